@@ -1,0 +1,195 @@
+"""When a reward model says 80%, does the favourite win 80% of the time?"""
+
+import math
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import CurveChart, Finding, Metric, Row, Verdict
+from prefaudit.audits.verdicts import more_data
+from prefaudit.models.brier import brier, corp, murphy
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.jackknife import clustered_share
+from prefaudit.models.reliability import Reliability, reliability
+from prefaudit.models.reward import LEAST_VOTES, RewardModels, credit, training_votes
+from prefaudit.models.uncertainty import coefficients
+from prefaudit.votes.arrays import Floats
+from prefaudit.votes.clusters import by_annotator_and_content
+from prefaudit.votes.log import VoteLog
+
+_YOURS, _FITTED = "your scores", "fitted model"
+_OWN_SCORES = "To check your own reward model, add its scores as left_score and right_score."
+_METHOD = (
+    "Predictions on decisive votes are folded to the favourite's side and put in bins of equal size. The noise floor "
+    "is the calibration error (ECE) that a perfect model would show here. Brier decompositions count each vote both "
+    "ways round. Murphy's sums as reliability - resolution + uncertainty + variance - covariance, "
+    "and CORP as miscalibration - discrimination + uncertainty."
+)
+
+
+@dataclass(frozen=True)
+class _Assessment:
+    verdict: Verdict
+    reliability: Reliability
+    metrics: dict[str, Metric]
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    votes = training_votes(context.log)
+    scored = votes.select(np.isfinite(votes.numbers("score")).all(axis=0))
+    assessments = {}
+    if scored.votes >= LEAST_VOTES:
+        left, right = scored.numbers("score")
+        assessments[_YOURS] = _assess(left - right, scored, standard)
+    models = context.reward_models
+    if models:
+        assessments[_FITTED] = _assess_fitted(models, standard)
+    too_few_scored = context.log.has("left_score") and _YOURS not in assessments
+    if not assessments or too_few_scored:
+        lack = "with both scores" if too_few_scored else "with scores, texts or recurring items to predict them from"
+        return Finding(
+            "not_measurable",
+            f"It takes {LEAST_VOTES} decisive votes {lack}.",
+            f"Audit a larger log, or add left_text and right_text. {_OWN_SCORES}",
+        )
+
+    name, judged = next(iter(assessments.items()))
+    method = "left_score minus right_score is read as log-odds; score only votes that your model did not train on. "
+    return Finding(
+        judged.verdict,
+        _summary(name, judged, standard),
+        _advice(name, judged, standard),
+        (method if name == _YOURS else "") + (f"{models.describe()} " if models else "") + _METHOD,
+        judged.metrics,
+        {
+            "models": [Row(model, found.metrics) for model, found in assessments.items()]
+            if len(assessments) > 1
+            else [],
+            "bins": [
+                Row(f"{part.confidence:.1%}", {"confidence": Metric("Confidence", "share", part.confidence), **metrics})
+                for part, metrics in zip(judged.reliability.bins, _bin_metrics(judged.reliability), strict=True)
+            ],
+        },
+        [
+            CurveChart(
+                "Reliability diagram",
+                "Confidence in the favourite",
+                "Favourite wins",
+                {model: _curve(found.reliability) for model, found in assessments.items()},
+                diagonal="perfect calibration",
+            )
+        ],
+    )
+
+
+def _reliability(log_odds: Floats, log: VoteLog) -> Reliability:
+    return reliability(log_odds, log.left_credit, log.weight, by_annotator_and_content(log))
+
+
+def _assess(log_odds: Floats, log: VoteLog, standard: Standard, p_value: float | None = None) -> _Assessment:
+    found = _reliability(log_odds, log)
+    verdict: Verdict = "clear" if found.ece_limits[1] < standard.threshold else "inconclusive"
+    if found.size >= standard.threshold and (found.p_value() if p_value is None else p_value) < standard.alpha:
+        verdict = "flag"
+    return _Assessment(verdict, found, _metrics(log_odds, log, found))
+
+
+def _assess_fitted(models: RewardModels, standard: Standard) -> _Assessment:
+    p_value = 1.0
+    if models.in_holdout.any():
+        holdout = _reliability(models.full.holdout, models.log.select(models.in_holdout))
+        # The luck of the training half is as large as that of the test half, and neither is a fault in the labels.
+        p_value = holdout.p_value(widen=math.sqrt(2))
+    return _assess(models.full.cross_fitted, models.log, standard, p_value)
+
+
+def _metrics(log_odds: Floats, log: VoteLog, found: Reliability) -> dict[str, Metric]:
+    clusters = by_annotator_and_content(log)
+    accuracy = clustered_share(credit(log_odds, log.left_credit), log.weight, clusters)
+    metrics = {
+        "ece": Metric("Calibration error (ECE)", "share", found.ece.value, *found.ece_limits),
+        "ece_noise_floor": Metric("Its noise floor", "share", found.noise_floor),
+        "overconfidence": Metric.of("Confidence minus accuracy", "points", found.overconfidence),
+        "accuracy": Metric.of("Accuracy", "share", accuracy),
+        "votes": Metric("Decisive votes used", "count", log.votes),
+    }
+    if log_odds.any():
+        scale = np.abs(log_odds).mean()
+        for slope in coefficients(
+            Comparisons.of(log.left_credit, log.weight, covariates=log_odds[:, None] / scale), clusters
+        ):
+            rescaled = replace(slope.widened(1 / scale), value=slope.value / scale)
+            metrics["slope"] = Metric.of("Calibration slope (1 is right)", "number", rescaled)
+
+    forecast = expit(np.append(log_odds, -log_odds))
+    outcome, weight = np.append(log.left_credit, 1 - log.left_credit), np.tile(log.weight, 2)
+    bins = (np.tile(found.bin_of_vote + 1, 2) * np.sign(forecast - 0.5)).astype(np.int64)
+    metrics["brier"] = Metric("Brier score (0.25 is guessing)", "number", brier(forecast, outcome, weight))
+    for family, terms in (
+        ("Murphy", murphy(forecast, outcome, weight, bins)),
+        ("CORP", corp(forecast, outcome, weight)),
+    ):
+        for term, value in asdict(terms).items():
+            metrics[f"{family.lower()}_{term}"] = Metric(f"{family}: {term.replace('_', ' ')}", "number", value)
+    return metrics
+
+
+def _bin_metrics(found: Reliability) -> list[dict[str, Metric]]:
+    return [
+        {
+            "wins": Metric.of(
+                "Favourite wins", "share", replace(part.excess, value=part.confidence - part.excess.value)
+            ),
+            "votes": Metric("Votes", "count", part.votes),
+        }
+        for part in found.bins
+    ]
+
+
+def _curve(found: Reliability) -> list[tuple[float, Metric]]:
+    return [(part.confidence, metrics["wins"]) for part, metrics in zip(found.bins, _bin_metrics(found), strict=True)]
+
+
+def _summary(name: str, judged: _Assessment, standard: Standard) -> str:
+    model = "Your reward model" if name == _YOURS else "A reward model that we fitted to these votes"
+    found, accuracy = judged.reliability, judged.metrics["accuracy"]
+    facts = (
+        f"it is on average {accuracy.value + found.overconfidence.value:.1%} sure and right {accuracy.shown} of the time. "
+        f"Its calibration error is {100 * found.ece.value:.1f} points, where noise alone would give {100 * found.noise_floor:.1f}."
+    )
+    if judged.verdict == "flag":
+        one_way = abs(found.overconfidence.value) > found.ece.value / 2
+        fault = (
+            ("overconfident" if found.overconfidence.value > 0 else "underconfident") if one_way else "miscalibrated"
+        )
+        return f"{model} is {fault}: {facts}"
+    if judged.verdict == "clear":
+        return f"{model} is calibrated to within {100 * standard.threshold:g} points: {facts}"
+    return f"{model} is neither shown to be miscalibrated nor cleared: {facts}"
+
+
+def _advice(name: str, judged: _Assessment, standard: Standard) -> str:
+    if judged.verdict == "flag" and name == _FITTED:
+        return f"Expect the same of models trained on these votes: recalibrate them on held-out prompts. {_OWN_SCORES}"
+    if judged.verdict == "flag":
+        slope = judged.metrics.get("slope")
+        if slope and slope.high is not None and slope.high < 0:
+            return "The lower score usually wins. Check that the scores are not swapped or negated."
+        if (
+            slope
+            and slope.low is not None
+            and slope.high is not None
+            and slope.low > 0
+            and not slope.low < 1 < slope.high
+        ):
+            return f"Multiply the scores by {slope.value:.2g} before reading their differences as log-odds, then audit again."
+        return "Rescaling will not repair this. Recalibrate on held-out prompts, by isotonic regression for instance."
+    advice = "Nothing to change."
+    if judged.verdict == "inconclusive":
+        found = judged.reliability
+        # The noise floor shrinks with more votes just as the margin does.
+        spread = found.ece.widened(1 + found.noise_floor / max(found.ece.margin(), 1e-12))
+        advice = more_data(replace(spread, value=found.size), 0, standard)
+    return advice if name == _YOURS else f"{advice} {_OWN_SCORES}"

@@ -1,0 +1,116 @@
+"""What an audit returns."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from prefaudit.models.estimate import Estimate
+
+Verdict = Literal["flag", "clear", "inconclusive", "not_measurable"]
+Unit = Literal["share", "points", "log_odds", "number", "count"]
+
+_FORMATS = {"share": "{:.1%}", "points": "{:+.1%}", "log_odds": "{:+.2f}", "number": "{:.4f}", "count": "{:,.0f}"}
+
+
+def json_number(value: float | None) -> float | None:
+    """Strict JSON has no NaN or infinity."""
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    unit: Unit
+    value: float
+    low: float | None = None
+    high: float | None = None
+    se: float | None = None
+
+    @classmethod
+    def of(cls, label: str, unit: Unit, estimate: Estimate) -> "Metric":
+        """With its 95% interval."""
+        least, most = {"share": (0, 1), "points": (-1, 1)}.get(unit, (-math.inf, math.inf))
+        low, high = estimate.value - estimate.margin(), estimate.value + estimate.margin()
+        return cls(label, unit, estimate.value, max(least, low), min(most, high), estimate.se)
+
+    @property
+    def shown(self) -> str:
+        return _FORMATS[self.unit].format(self.value)
+
+    @property
+    def interval(self) -> str:
+        if self.low is None or self.high is None:
+            return ""
+        if math.isinf(self.high - self.low):
+            return "no finite interval"
+        return " to ".join(map(_FORMATS[self.unit].format, (self.low, self.high)))
+
+    def __str__(self) -> str:
+        return f"{self.shown} ({self.interval})" if self.interval else self.shown
+
+    def to_dict(self) -> dict[str, Any]:
+        numbers = {"value": self.value, "low": self.low, "high": self.high, "se": self.se}
+        return {name: json_number(number) for name, number in numbers.items()} | {
+            "unit": self.unit,
+            "label": self.label,
+        }
+
+
+@dataclass(frozen=True)
+class Row:
+    """One judge, subset, feature or bin."""
+
+    name: str
+    metrics: dict[str, Metric]
+    verdict: Verdict | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "verdict": self.verdict, "metrics": _plain(self.metrics)}
+
+
+@dataclass(frozen=True)
+class IntervalChart:
+    title: str
+    axis: str
+    rows: list[tuple[str, Metric]]
+    reference: float
+    tolerance: float = 0.0
+    """Half the width of the band round `reference` that is too small to matter."""
+
+
+@dataclass(frozen=True)
+class CurveChart:
+    title: str
+    x_axis: str
+    y_axis: str
+    curves: dict[str, list[tuple[float, Metric]]]
+    diagonal: str | None = None
+    """What the line y = x stands for, if it is to be drawn."""
+
+
+Chart = IntervalChart | CurveChart
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    summary: str
+    advice: str
+    method: str = ""
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    tables: dict[str, list[Row]] = field(default_factory=dict)
+    charts: list[Chart] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "summary": self.summary,
+            "advice": self.advice,
+            "method": self.method,
+            "metrics": _plain(self.metrics),
+            "tables": {name: [row.to_dict() for row in rows] for name, rows in self.tables.items() if rows},
+        }
+
+
+def _plain(metrics: dict[str, Metric]) -> dict[str, Any]:
+    return {name: metric.to_dict() for name, metric in metrics.items()}

@@ -1,0 +1,203 @@
+"""Does a response win for being longer? Votes alone cannot say, since longer may be better; controls can."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import Finding, Metric, Verdict
+from prefaudit.audits.slices import Sliced, by_slice, subject
+from prefaudit.audits.verdicts import two_sided, what_would_settle
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.contrast import Contrast
+from prefaudit.models.estimate import Estimate
+from prefaudit.models.jackknife import clustered_mean, clustered_share
+from prefaudit.models.surface_features import log_lengths
+from prefaudit.models.uncertainty import coefficients
+from prefaudit.text import excerpt, listed
+from prefaudit.votes.arrays import Floats, Mask
+from prefaudit.votes.clusters import by_annotator_and_content
+from prefaudit.votes.log import VoteLog
+
+_ADD_TWINS = (
+    "Mix in about 400 padded twins (the same content, one side longer), placed on either side at random "
+    "and marked in a `padded` column. They separate a taste for length from longer answers being better."
+)
+_ADVICE = {
+    "longer": "Tell annotators that length is no merit by itself, and check again with twins. "
+    "Until then, balance the training pairs for length or give the reward model a length penalty.",
+    "shorter": "If your guideline asks for brevity, this is as intended. "
+    "If not, tell annotators that a longer answer with the same content is no worse.",
+}
+_METHOD = (
+    "The association is measured on ordinary decisive votes. Twins are compared across the two placements, with ties "
+    "as halves. Gold is evidence only when accuracy depends on whether the right answer is the longer one, and "
+    "mistakes also lean the same way; it never clears, because easy pairs hide a bias that decides close ones."
+)
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    verdict: Verdict
+    metrics: dict[str, Metric]
+    statement: str = ""
+    """What the controls show, to follow the word 'The'."""
+    advice: str = _ADD_TWINS
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    log = context.log
+    if not log.has("left_length") and not log.twin.any():
+        return Finding(
+            "not_measurable",
+            "The log has no texts or lengths.",
+            "Add left_text and right_text, or left_length and right_length.",
+        )
+    lengths = log_lengths(log.ordinary if log.ordinary.has("left_length") else log)
+    scale = float(np.nanstd(lengths)) if np.isfinite(lengths).any() else 0.0
+    evidence = by_slice(log, partial(_measure, scale=scale), standard)
+    if not evidence.whole.metrics:
+        return Finding("not_measurable", "No decisive vote is between responses of different lengths.", _ADD_TWINS)
+
+    speakers = evidence.flagged or {part: found for part, found in evidence.main.items() if found.statement}
+    statements = [f"{subject(part)} {found.statement}" for part, found in speakers.items()]
+    if evidence.verdict == "clear":
+        statements.append(f"A pull of {100 * standard.threshold:g} points or more is ruled out.")
+    elif evidence.verdict == "inconclusive":
+        statements.append("Whether length itself sways votes is not settled." if speakers else "")
+    association = _association_words(evidence)
+    if not speakers:
+        statements = ["This is an association, and no proof of bias: length may go with quality."]
+    unsettled = [found for found in speakers.values() if found.verdict == evidence.verdict]
+    return Finding(
+        evidence.verdict,
+        " ".join([*statements, association] if speakers else [association, *statements]).strip(),
+        unsettled[0].advice if unsettled else _ADD_TWINS,
+        f"{_METHOD} {by_annotator_and_content(log).describe()}",
+        evidence.whole.metrics,
+        evidence.tables(),
+        [
+            *evidence.share_chart(
+                "padded_share", "Twins: the same content, padded", "Padded twin wins", standard.threshold
+            ),
+            *evidence.share_chart("longer_share", "Ordinary votes: association only", "Longer response wins"),
+        ],
+    )
+
+
+def _measure(log: VoteLog, standard: Standard, scale: float) -> _Evidence:
+    has_gold = (log.equals("gold", "left") | log.equals("gold", "right")) & (_longer_side(log) != 0) & ~log.twin
+    standard = standard.shared_by(int(log.twin.any()) + int(has_gold.any()))
+    twins = _twins(log.select(log.twin), standard, scale) if log.twin.any() else None
+    gold = _gold(log.select(has_gold), standard) if has_gold.any() else None
+    controls = [found for found in (twins, gold) if found]
+    metrics = {name: metric for found in controls for name, metric in found.metrics.items()}
+    metrics |= _association(log.ordinary, scale)
+    deciding = next((found for found in controls if found.verdict == "flag"), twins)
+    return (
+        replace(deciding, metrics=metrics)
+        if deciding
+        else _Evidence("inconclusive" if metrics else "not_measurable", metrics)
+    )
+
+
+def _longer_side(log: VoteLog) -> Floats:
+    """1 for left, -1 for right, 0 for neither or not known."""
+    left, right = log.numbers("length")
+    return np.nan_to_num(np.sign(left - right))
+
+
+def _credit_of(side_is_left: Mask, log: VoteLog) -> Floats:
+    return np.where(side_is_left, log.left_credit, 1 - log.left_credit)
+
+
+def _association(log: VoteLog, scale: float) -> dict[str, Metric]:
+    log = log.select(log.decisive & (_longer_side(log) != 0))
+    if not len(log):
+        return {}
+    share = clustered_share(_credit_of(_longer_side(log) > 0, log), log.weight, by_annotator_and_content(log))
+    label = "Association with length, log-odds per SD of log length"
+    return {"longer_share": Metric.of("Longer response wins", "share", share)} | _slope(
+        "association", label, log, scale
+    )
+
+
+def _slope(name: str, label: str, log: VoteLog, scale: float, *, beside_position: bool = False) -> dict[str, Metric]:
+    log = log.select(log.decisive & (_longer_side(log) != 0))
+    if not len(log) or not scale:
+        return {}
+    left, right = log_lengths(log)
+    covariates = np.column_stack([(left - right) / scale, *([np.ones(len(log))] if beside_position else [])])
+    terms = coefficients(
+        Comparisons.of(log.left_credit, log.weight, covariates=covariates), by_annotator_and_content(log)
+    )
+    return {name: Metric.of(label, "log_odds", term) for term in terms[:1]}
+
+
+def _twins(log: VoteLog, standard: Standard, scale: float) -> _Evidence:
+    padded_is_left, clusters = log.equals("padded", "left"), by_annotator_and_content(log)
+    order_known = not log.equals("display_order", "unknown").any()
+    if order_known:
+        one_stratum = np.zeros(len(log), dtype=np.int64)
+        advantage = Contrast(one_stratum, padded_is_left, log.left_credit, log.weight).advantage(clusters)
+        if advantage is None:
+            return _Evidence(
+                "inconclusive", {}, "padded twin is always on one side, so length and position are mixed up."
+            )
+        share = advantage.share
+    else:
+        share = clustered_share(_credit_of(padded_is_left, log), log.weight, clusters)
+    label = "Pull of length on twins, log-odds per SD of log length"
+    metrics = _slope("effect", label, log, scale, beside_position=order_known) | {
+        "padded_share": Metric.of("Padded twin wins, ties as halves", "share", share),
+        "twin_votes": Metric("Votes on twins", "count", log.votes),
+    }
+    verdict = two_sided(share, 0.5, standard, log)
+    advice = {
+        "flag": _ADVICE["longer" if share.value > 0.5 else "shorter"],
+        "clear": "Nothing to change.",
+    }.get(verdict) or what_would_settle(share, 0.5, standard, log, "votes on twins")
+    statement = f"padded copy of a response wins {metrics['padded_share']} against the original, where 50% is fair."
+    return _Evidence(verdict, metrics, statement, advice)
+
+
+def _gold(log: VoteLog, standard: Standard) -> _Evidence | None:
+    """Two measures that bracket the bias.
+
+    If longer answers are better, gold pairs with a longer right answer are also easier, which inflates the first.
+    Unbiased mistakes then favour the shorter side, which deflates the second. Only bias moves both the same way.
+    """
+    gold_is_left, longer_is_left = log.equals("gold", "left"), _longer_side(log) > 0
+    gold_is_longer, clusters = gold_is_left == longer_is_left, by_annotator_and_content(log)
+    placement = (gold_is_left & ~log.equals("display_order", "unknown").any()).astype(np.int64)
+    accuracy = Contrast(placement, gold_is_longer, _credit_of(gold_is_left, log), log.weight).advantage(clusters)
+    if accuracy is None:
+        return None
+    lean = _credit_of(longer_is_left, log) - gold_is_longer
+    mistakes = clustered_mean(lean, log.weight, clusters, np.sqrt(log.weight @ lean**2 + 2) / log.votes)
+    measures: list[Estimate] = [replace(accuracy.share, value=accuracy.share.value - 0.5), mistakes]
+    gap = replace(measures[0].widened(2), value=2 * measures[0].value)
+    metrics = {
+        "gold_accuracy_gap": Metric.of("Gold accuracy, right answer longer minus shorter", "points", gap),
+        "gold_excess_longer": Metric.of("Longer side picked beyond what gold says", "points", mistakes),
+    }
+    if gap.value * mistakes.value <= 0 or any(two_sided(measure, 0, standard, log) != "flag" for measure in measures):
+        return _Evidence("inconclusive", metrics)
+    favoured = "longer" if gap.value > 0 else "shorter"
+    statement = (
+        f"{favoured} side is favoured on gold: accuracy is {100 * abs(gap.value):.0f} points higher "
+        f"when the right answer is the {favoured} one."
+    )
+    return _Evidence("flag", metrics, statement, _ADVICE[favoured])
+
+
+def _association_words(evidence: Sliced[_Evidence]) -> str:
+    shares = dict(evidence.chart_rows("longer_share"))
+    if not shares:
+        return ""
+    words = f"The longer response wins {shares.pop('all votes')} of ordinary decisive votes"
+    if len(shares) > 1:
+        extremes = [choose(shares, key=lambda part: shares[part].value) for choose in (max, min)]
+        words += ", between " + listed([f"{shares[part].shown} for {excerpt(part)}" for part in extremes])
+    return f"{words}."

@@ -1,0 +1,197 @@
+"""Does a response win more often for being on the left?"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import Finding, Metric, Row, Verdict
+from prefaudit.audits.slices import Sliced, annotator_logs, by_slice, subject
+from prefaudit.audits.verdicts import is_small_panel, two_sided, what_would_settle
+from prefaudit.models import unbounded
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.contrast import Advantage, Contrast
+from prefaudit.models.estimate import Estimate
+from prefaudit.models.jackknife import clustered_share
+from prefaudit.models.uncertainty import coefficients
+from prefaudit.text import excerpt, listed
+from prefaudit.votes.arrays import Ints, Mask, distinct, joint_codes, pair_codes
+from prefaudit.votes.clusters import (
+    ENOUGH_UNITS,
+    FEW_JUDGES,
+    Clusters,
+    by_annotator,
+    by_annotator_and_content,
+    by_content,
+)
+from prefaudit.votes.log import VoteLog
+
+_LEAST_OVERLAP_OF_RESPONSES = 0.02
+"""Of the overlap between items: a few chance repeats must not set aside the rest of a log."""
+_LEAST_OVERLAP_WHEN_RANDOMISED = 0.25
+
+_METHODS = {
+    "responses": "Votes on the same two responses are compared across the two orders (Mantel-Haenszel).",
+    "items": (
+        "Votes on the same two items are compared across the two orders (Mantel-Haenszel), since few or no responses "
+        "were seen both ways. This assumes that placement did not depend on which response was better."
+    ),
+    "randomised": (
+        "Placement is declared random, so the left side's share of wins measures the bias. "
+        "Its log-odds average over easy and hard pairs, and so understate the pull on any one pair."
+    ),
+}
+_ADVICE = (
+    "Place responses at random for every vote, and have an LLM judge rate both orders. Where the order was fixed, "
+    "these labels favour whatever stood on that side: relabel those pairs swapped. Where it was random, the bias "
+    "adds noise but favours no response."
+)
+
+
+@dataclass(frozen=True)
+class _Lean:
+    verdict: Verdict
+    metrics: dict[str, Metric] = field(default_factory=dict)
+    method: str = ""
+    to_settle: str = ""
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    log = context.log.ordinary
+    if len(log) and log.equals("display_order", "unknown").all():
+        return Finding(
+            "not_measurable",
+            "The log does not say which response was shown on the left.",
+            "Export the votes with left and right as annotators saw them.",
+        )
+    log = log.select(log.decisive & ~log.equals("display_order", "unknown"))
+    if not len(log):
+        return Finding("not_measurable", "The log has no decisive votes.", "Collect votes that pick a side.")
+
+    leans = by_slice(log, _measure, standard)
+    if leans.verdict == "not_measurable":
+        share = np.average(log.left_credit, weights=log.weight)
+        return Finding(
+            "not_measurable",
+            f"No pair was judged in both orders. The left side won {share:.1%} of decisive votes, "
+            "but that may only mean the better response was usually on one side.",
+            "Show some pairs in both orders. If sides were assigned at random, say so with --order randomised.",
+            metrics={"raw_left_share": Metric("Left wins, placement not allowed for", "share", share)},
+        )
+    summary, advice = _words(leans, standard)
+    return Finding(
+        leans.verdict,
+        summary,
+        advice,
+        leans.whole.method + (" Each judge is tested separately." if leans.judges else ""),
+        leans.whole.metrics | _model_effect(log),
+        leans.tables() | {"annotators": _small_panel_rows(log, standard)},
+        [
+            *leans.share_chart(
+                "left_share", "Wins for the left side, placement balanced", "Left wins", standard.threshold
+            )
+        ],
+    )
+
+
+def _measure(log: VoteLog, standard: Standard) -> _Lean:
+    measured = _advantage(log)
+    if measured is None:
+        return _Lean("not_measurable")
+    design, advantage, clusters = measured
+    return _Lean(
+        two_sided(advantage.share, 0.5, standard, log),
+        {
+            "effect": Metric.of("Advantage of the left side, log-odds", "log_odds", advantage.log_odds),
+            "left_share": Metric.of("Left wins, placement balanced", "share", advantage.share),
+            "votes": Metric("Decisive votes used", "count", advantage.votes),
+        },
+        f"{_METHODS[design]} {clusters.describe()}",
+        what_would_settle(advantage.share, 0.5, standard, log, "votes in both orders"),
+    )
+
+
+def _advantage(log: VoteLog) -> tuple[str, Advantage, Clusters] | None:
+    """By the finest unit seen in both orders, or else by declared randomisation."""
+    contrasts = {
+        "responses": _contrast(log, log.responses, log.identical),
+        "items": _contrast(log, log.items, log.identical | (log.items[0] == log.items[1])),
+    }
+    overlap = {design: contrast.balanced_votes() for design, (contrast, _) in contrasts.items()}
+    randomised = log.equals("display_order", "randomised").all()
+    needed = (
+        _LEAST_OVERLAP_WHEN_RANDOMISED * log.votes if randomised else _LEAST_OVERLAP_OF_RESPONSES * overlap["items"]
+    )
+    design = next((design for design in contrasts if overlap[design] >= needed and overlap[design] > 0), None)
+    if design is None:
+        clusters = by_annotator_and_content(log)
+        return ("randomised", _left_share(log, clusters), clusters) if randomised else None
+
+    clusters = by_annotator_and_content(log)
+    if design == "responses":
+        # What a pair of responses has in common cancels between its two orders.
+        clusters = by_annotator(log) or (
+            by_content(log) if distinct(log.response_pair) >= ENOUGH_UNITS else Clusters({})
+        )
+    contrast, rows = contrasts[design]
+    advantage = contrast.advantage(clusters.take(rows))
+    return (design, advantage, clusters) if advantage else None
+
+
+def _contrast(log: VoteLog, sides: Ints, same: Mask) -> tuple[Contrast, Ints]:
+    """Does a pair's first member win more when it is on the left? Also returns the log's row behind each entry."""
+    # Where both sides are the same, either may be called first: such a vote counts half each way.
+    rows = np.append(np.arange(len(log)), np.flatnonzero(same))
+    first_is_left = np.append(same | (sides[0] < sides[1]), np.zeros(same.sum(), dtype=bool))
+    pair = np.where(same, -1, pair_codes(*sides))
+    stratum = joint_codes(pair, log.annotator) if log.panel_size <= FEW_JUDGES else joint_codes(pair)
+    first_wins = np.where(first_is_left, log.left_credit[rows], 1 - log.left_credit[rows])
+    return Contrast(stratum[rows], first_is_left, first_wins, (log.weight / (1 + same))[rows]), rows
+
+
+def _left_share(log: VoteLog, clusters: Clusters) -> Advantage:
+    share = clustered_share(log.left_credit, log.weight, clusters)
+    smoothed = (share.value * log.votes + 0.5) / (log.votes + 1)
+    log_odds = Estimate(math.log(smoothed / (1 - smoothed)), share.independent_se, share.clustered_se, share.df)
+    return Advantage(share, log_odds.widened(1 / (smoothed * (1 - smoothed))), log.votes)
+
+
+def _model_effect(log: VoteLog) -> dict[str, Metric]:
+    """The position term that other Bradley-Terry tools report. It decides nothing here."""
+    if log.regime != "arena":
+        return {}
+    votes = Comparisons.of(log.left_credit, log.weight, items=log.items, covariates=np.ones((len(log), 1)))
+    group = unbounded.comparable_groups(votes.aggregated())
+    inside = group[votes.left] == group[votes.right]
+    terms = coefficients(votes.take(inside), by_annotator(log).take(inside)) if inside.any() else []
+    return {"model_effect": Metric.of("The same as a Bradley-Terry term", "log_odds", term) for term in terms}
+
+
+def _small_panel_rows(log: VoteLog, standard: Standard) -> list[Row]:
+    """With five to ten annotators one person's habit shapes the labels, so each is described."""
+    if not is_small_panel(log):
+        return []
+    leans = {name: _measure(VoteLog(part.table), standard) for name, part in annotator_logs(log).items()}
+    return [Row(name, lean.metrics) for name, lean in leans.items() if lean.metrics]
+
+
+def _words(leans: Sliced[_Lean], standard: Standard) -> tuple[str, str]:
+    if leans.flagged:
+        return " ".join(_sentence(part, lean) for part, lean in leans.flagged.items()), _ADVICE
+    tolerance = f"{100 * standard.threshold:g} points"
+    if leans.verdict == "clear":
+        who = "for each judge" if leans.judges else "on average"
+        return f"{_sentence('', leans.whole)} A lean of {tolerance} or more is ruled out {who}.", "Nothing to change."
+    unsettled = {name: lean for name, lean in leans.main.items() if lean.verdict != "clear"}
+    who = f" for {listed([excerpt(name) for name in unsettled])}" if leans.judges else ""
+    advice = next((lean.to_settle for lean in unsettled.values() if lean.to_settle), "Show each judge both orders.")
+    return f"{_sentence('', leans.whole)} A lean of {tolerance} is neither shown nor ruled out{who}.", advice
+
+
+def _sentence(part: str, lean: _Lean) -> str:
+    share = lean.metrics["left_share"]
+    favoured = (
+        f"{'left' if share.value > 0.5 else 'right'} side is favoured: left" if lean.verdict == "flag" else "left side"
+    )
+    return f"{subject(part)} {favoured} wins {share} of decisive votes with placement balanced, where 50% is fair."

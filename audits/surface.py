@@ -1,0 +1,147 @@
+"""Could a reward model win by length and formatting alone?"""
+
+import numpy as np
+
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
+from prefaudit.audits.verdicts import more_data
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.estimate import Estimate
+from prefaudit.models.jackknife import clustered_share
+from prefaudit.models.reward import LEAST_VOTES, HeldOut, RewardModels, credit
+from prefaudit.models.uncertainty import coefficients
+from prefaudit.text import excerpt, listed
+from prefaudit.votes.arrays import Floats, distinct
+from prefaudit.votes.clusters import by_annotator_and_content
+from prefaudit.votes.log import VoteLog
+
+_RESPONSES_PER_FEATURE = 10
+"""With fewer, and the same responses in training and test, features can serve as their names."""
+_ADVICE = (
+    "A reward model trained on these labels can gain from these features without reading, whether the cause is "
+    "annotators' bias or a real link with quality. Balance the training pairs on them or control for them in "
+    "training, and watch them when you optimise against the model."
+)
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    log = context.log
+    if not log.has("left_length") and not context.features:
+        return Finding(
+            "not_measurable",
+            "The log has no texts, lengths or named features.",
+            "Add left_text and right_text, or name numeric left_X and right_X columns with --feature X.",
+        )
+    models = context.reward_models
+    if models is None or models.surface is None:
+        return Finding(
+            "not_measurable",
+            f"It takes {LEAST_VOTES} decisive votes, on responses that differ in some surface feature.",
+            "Audit a larger log.",
+        )
+
+    accuracy = _accuracy(models.surface.cross_fitted, models.log)
+    full = _accuracy(models.full.cross_fitted, models.log)
+    metrics = {
+        "surface_accuracy": Metric.of("Held-out accuracy, surface features only", "share", accuracy),
+        "full_accuracy": Metric.of("Held-out accuracy, full model", "share", full),
+        "votes": Metric("Decisive votes used", "count", models.log.votes),
+    }
+    if full.value - full.margin() > 0.5:
+        gain = min(1.0, max(0.0, (accuracy.value - 0.5) / (full.value - 0.5)))
+        metrics["shortcut_share"] = Metric("Share of the full model's gain over chance", "share", gain)
+    features = _feature_rows(models)
+    verdict = _verdict(models, models.surface, accuracy, standard)
+    summary, advice = _words(verdict, metrics, features, models, standard)
+    if verdict == "inconclusive":
+        advice = (
+            "Add a prompt column or more responses: with so few, their features identify them."
+            if _can_memorise(models)
+            else more_data(accuracy.widened(2**0.5), 0.5, standard)
+        )
+    return Finding(
+        verdict,
+        summary,
+        advice,
+        f"{models.describe()} The full model may use {listed(models.full_inputs)}. Equal scores get half credit. "
+        f"The flag is tested on one half that the model never saw. {by_annotator_and_content(models.log).describe()}",
+        metrics,
+        {"features": features},
+        [
+            IntervalChart(
+                "Held-out accuracy of reward models",
+                "Votes predicted correctly",
+                [("surface only", metrics["surface_accuracy"]), ("full model", metrics["full_accuracy"])],
+                0.5,
+                standard.threshold,
+            ),
+            IntervalChart(
+                "What the surface-only model rewards",
+                "Log-odds per SD of the feature",
+                [(row.name, row.metrics["weight"]) for row in features],
+                0.0,
+            ),
+        ],
+    )
+
+
+def _accuracy(log_odds: Floats, log: VoteLog) -> Estimate:
+    return clustered_share(credit(log_odds, log.left_credit), log.weight, by_annotator_and_content(log))
+
+
+def _can_memorise(models: RewardModels) -> bool:
+    needed = _RESPONSES_PER_FEATURE * models.surface_features.shape[1]
+    return not models.split.responses_are_new and distinct(models.log.responses.ravel()) < needed
+
+
+def _verdict(models: RewardModels, surface: HeldOut, accuracy: Estimate, standard: Standard) -> Verdict:
+    gain = accuracy.value - 0.5
+    if gain >= standard.threshold and models.in_holdout.any() and not _can_memorise(models):
+        holdout = _accuracy(surface.holdout, models.log.select(models.in_holdout))
+        if holdout.value > 0.5 and holdout.p_value(0.5) / 2 < standard.alpha:
+            return "flag"
+    # Folds that disagree on a weak feature's sign score below chance, which is no evidence of safety.
+    return "clear" if max(gain, 0) + accuracy.widened(2**0.5).margin() < standard.threshold else "inconclusive"
+
+
+def _feature_rows(models: RewardModels) -> list[Row]:
+    """Each feature's weight beside all the others, the most certain first."""
+    log, features = models.log, models.surface_features
+    votes = Comparisons.of(log.left_credit, log.weight, covariates=features.to_numpy())
+    rows = []
+    for name, weight in zip(features, coefficients(votes, by_annotator_and_content(log)), strict=False):
+        differs = features[name].to_numpy() != 0
+        wins = credit(features[name].to_numpy(), log.left_credit)[differs]
+        metrics = {
+            "weight": Metric.of("Weight, log-odds per SD", "log_odds", weight),
+            "win_share": Metric("Side with more wins", "share", np.average(wins, weights=log.weight[differs])),
+            "votes": Metric("Votes where it differs", "count", log.weight[differs].sum()),
+        }
+        rows.append((weight.p_value(), Row(name, metrics)))
+    return [row for _, row in sorted(rows, key=lambda entry: (entry[0], -abs(entry[1].metrics["weight"].value)))]
+
+
+def _words(
+    verdict: Verdict, metrics: dict[str, Metric], features: list[Row], models: RewardModels, standard: Standard
+) -> tuple[str, str]:
+    inputs = (
+        "surface features"
+        if models.log.has("left_text")
+        else listed([excerpt(name) for name in models.surface_features])
+    )
+    result = (
+        f"A reward model that sees only {inputs} predicts {metrics['surface_accuracy']} of held-out votes, "
+        f"against {metrics['full_accuracy'].shown} for a full model and 50% for guessing."
+    )
+    if verdict == "flag":
+        weights = {row.name: row.metrics["weight"] for row in features}
+        certain = [name for name, weight in weights.items() if (weight.low or 0) * (weight.high or 0) > 0]
+        named = [
+            f"{excerpt(name)} ({'rewarded' if weights[name].value > 0 else 'penalised'})"
+            for name in (certain or [*weights][:1])[:4]
+        ]
+        return f"{result} It relies on {listed(named)}.", _ADVICE
+    limit = f"{0.5 + standard.threshold:.0%}"
+    if verdict == "clear":
+        return f"{result} A shortcut to {limit} through these features is ruled out.", "Nothing to change."
+    return f"{result} A shortcut to {limit} is neither shown nor ruled out.", ""

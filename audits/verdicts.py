@@ -1,0 +1,46 @@
+"""From an estimate to a verdict, and what it would take to settle one."""
+
+import math
+
+from prefaudit.audits.context import Standard
+from prefaudit.audits.finding import Verdict
+from prefaudit.models.estimate import Estimate
+from prefaudit.votes.arrays import distinct
+from prefaudit.votes.clusters import FEW_JUDGES
+from prefaudit.votes.log import VoteLog
+
+SMALL_PANEL = 10
+"""So few annotators cannot show that annotators in general are unbiased."""
+
+
+def is_small_panel(log: VoteLog) -> bool:
+    return log.panel_size > FEW_JUDGES and distinct(log.annotator) <= SMALL_PANEL
+
+
+def two_sided(estimate: Estimate, null: float, standard: Standard, log: VoteLog) -> Verdict:
+    distance = abs(estimate.value - null)
+    if distance >= standard.threshold and estimate.p_value(null) < standard.alpha:
+        return "flag"
+    if distance + estimate.margin() < standard.threshold and not is_small_panel(log):
+        return "clear"
+    return "inconclusive"
+
+
+def what_would_settle(estimate: Estimate, null: float, standard: Standard, log: VoteLog, votes: str) -> str:
+    """For an inconclusive test of annotators' bias."""
+    if is_small_panel(log):
+        return f"More than {SMALL_PANEL} annotators are needed to rule a bias out; here there are {distinct(log.annotator)}."
+    return more_data(estimate, null, standard, votes)
+
+
+def more_data(estimate: Estimate, null: float, standard: Standard, votes: str = "votes") -> str:
+    """How much would give a verdict, were the estimate to stay where it is."""
+    distance = abs(estimate.value - null)
+    if distance < standard.threshold:
+        ratio = estimate.margin() / (standard.threshold - distance)
+    else:
+        ratio = estimate.margin(standard.alpha) / distance
+    source = ", from new prompts or annotators," if estimate.clustered_se > 1.2 * estimate.independent_se else ""
+    if ratio > 10:
+        return f"Only far more {votes}{source} would settle it."
+    return f"About {max(2, math.ceil(ratio**2))} times as many {votes}{source} would settle it."

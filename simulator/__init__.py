@@ -1,0 +1,1 @@
+"""A labelling campaign in simpy: a scenario in, simulated votes and their truth out."""

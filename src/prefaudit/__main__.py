@@ -1,0 +1,3 @@
+from prefaudit.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `prefaudit` command. Heavy modules are imported inside commands, so that `--help` is quick."""

@@ -1,0 +1,22 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, table or option cannot be used. The message names the cause and the fix."""
+
+
+def suggest(wrong: object, valid: Iterable[str]) -> str:
+    """A sentence with the nearest valid name, if one is near, and one with all of them."""
+    names = list(valid)
+    nearest = get_close_matches(str(wrong).lower(), names, n=1, cutoff=0.5)
+    guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(names)}."
+
+
+def require_choice(what: str, value: object, valid: Iterable[str]) -> None:
+    names = list(valid)
+    if value not in names:
+        raise InputError(f"Unknown {what} {value!r}. {suggest(value, names)}")

@@ -1,0 +1,65 @@
+"""The delete-one-cluster jackknife, over one grouping or two crossed ones."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefaudit.models.estimate import Estimate
+from prefaudit.votes.arrays import Floats, Ints, joint_codes, sum_by
+from prefaudit.votes.clusters import Clusters
+
+Shifts = Callable[[Ints], Floats]
+"""Given each row's cluster, how far each statistic (columns) moves when each cluster (rows) is deleted."""
+
+
+@dataclass(frozen=True)
+class Spread:
+    se: Floats
+    df: float
+
+    def estimate(self, index: int, value: float, independent_se: float) -> Estimate:
+        return Estimate(float(value), float(independent_se), float(self.se[index]), self.df)
+
+
+def jackknife(shifts: Shifts, clusters: Clusters, weight: Floats, statistics: int) -> Spread:
+    """Variance `(G-1)/G * sum(shift^2)`; for two groupings `V_a + V_b - V_ab`, and at least the larger of the two."""
+    ways = list(clusters.ways.values())
+    if not ways:
+        return Spread(np.zeros(statistics), math.inf)
+    if min(codes.max(initial=0) for codes in ways) == 0:
+        return Spread(np.full(statistics, np.inf), 1.0)
+
+    def variance(codes: Ints) -> Floats:
+        moved = shifts(codes)
+        return (len(moved) - 1) / len(moved) * np.square(moved).sum(axis=0)
+
+    variances = [variance(codes) for codes in ways]
+    if len(ways) == 2:
+        variances.append(variances[0] + variances[1] - variance(joint_codes(*ways)))
+    return Spread(np.sqrt(np.max(variances, axis=0)), min(degrees_of_freedom(codes, weight) for codes in ways))
+
+
+def degrees_of_freedom(codes: Ints, weight: Floats) -> float:
+    """G - 1 for clusters of equal size; fewer when a few of them hold most votes (Kish's effective number)."""
+    sizes = np.bincount(codes, weight)
+    return max(1.0, float(sizes.sum() ** 2 / np.square(sizes).sum()) - 1)
+
+
+def mean_shifts(values: Floats, weight: Floats, codes: Ints) -> Floats:
+    """The exact shifts of the weighted means of the columns of `values`."""
+    residuals = (values - np.average(values, axis=0, weights=weight)) * weight[:, None]
+    return -sum_by(codes, residuals) / (weight.sum() - np.bincount(codes, weight))[:, None]
+
+
+def clustered_mean(values: Floats, weight: Floats, clusters: Clusters, independent_se: float) -> Estimate:
+    spread = jackknife(lambda codes: mean_shifts(values[:, None], weight, codes), clusters, weight, 1)
+    return spread.estimate(0, np.average(values, weights=weight), independent_se)
+
+
+def clustered_share(credit: Floats, weight: Floats, clusters: Clusters) -> Estimate:
+    """The mean of wins (1), losses (0) and ties (a half)."""
+    # The variance of fair coins, plus two more, keeps a short run of wins from looking certain.
+    independent_se = math.sqrt(weight @ np.square(credit - 0.5) + 0.5) / weight.sum()
+    return clustered_mean(credit, weight, clusters, independent_se)

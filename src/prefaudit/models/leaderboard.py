@@ -1,0 +1,131 @@
+"""Item scores with intervals, and plain words for whatever the votes cannot rank."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from prefaudit.errors import InputError, require_choice
+from prefaudit.models import bradley_terry, unbounded
+from prefaudit.models.bradley_terry import Fit
+from prefaudit.models.comparisons import TIE_RULES, Comparisons
+from prefaudit.models.estimate import margin_of_error
+from prefaudit.models.uncertainty import block_limit, uncertainty
+from prefaudit.text import counted, excerpt, listed
+from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows
+from prefaudit.votes.clusters import Clusters, by_annotator, by_prompt
+from prefaudit.votes.log import VoteLog, linked_groups
+
+_STATUS_NOTES = {
+    "unbounded_above": "Never lost, so the score is unbounded above and has at most a lower limit",
+    "unbounded_below": "Never won, so the score is unbounded below and has at most an upper limit",
+    "undetermined": "No chain of wins leads both to and from another item, so the score is undetermined",
+}
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    table: pd.DataFrame
+    """Indexed by item: score, se, low, high, votes, component, status."""
+    notes: list[str]
+    nu: float | None = None
+    """Davidson's tie parameter, where it was fitted."""
+
+
+def leaderboard(log: VoteLog, ties: str = "davidson", *, intervals: bool = True) -> Leaderboard:
+    require_choice("tie rule", ties, TIE_RULES)
+    work = log.ordinary
+    if not len(work):
+        raise InputError("Every vote is a hidden control, so there is nothing to rank.")
+    notes = [f"Left out of the scores: {counted(log.votes - work.votes, 'control vote')}."] if work is not log else []
+    every_vote = Comparisons.of(work.left_credit, work.weight, items=work.items)
+    between_items = every_vote.left != every_vote.right
+    table = pd.DataFrame(np.nan, index=work.item_names.rename("item"), columns=["score", "se", "low", "high"])
+    table["votes"] = np.bincount(work.items.ravel(), np.tile(work.weight * between_items, 2)).astype(int)
+
+    if between_items.any() and not (work.decisive & between_items).any():
+        table = table.assign(component=1, status="only_ties")
+        return Leaderboard(table, [*notes, "The log has only ties, so no item can be ranked above another."])
+
+    votes = every_vote.under(ties)
+    usable = between_items & votes.counts.any(axis=1)
+    pairings = votes.take(usable).aggregated()
+    group = unbounded.comparable_groups(pairings)
+    inside = usable & (group[votes.left] == group[votes.right])
+    votes = votes.take(inside)
+    fit = bradley_terry.fit(votes)
+    if not fit.converged and fit.has_ties:
+        notes.append("Davidson's model has no finite fit to these votes, so ties count as half a win each.")
+        votes = votes.under("half")
+        fit = bradley_terry.fit(votes)
+    if not fit.converged:
+        raise InputError("The scores did not converge: some pairs are too one-sided to place on one scale.")
+
+    scored = np.bincount(group)[group] > 1
+    # Rounding turns noise around zero into zero, and adding zero drops its sign.
+    table.loc[scored, "score"] = fit.scores[scored].round(12) + 0.0
+    if intervals and scored.any():
+        clusters = (by_annotator(work) or by_prompt(work)).take(inside)
+        notes.append(_add_intervals(table, fit, votes, clusters, scored))
+    component = _place_unscored(table, pairings, fit, group, scored)
+    notes = _shape_notes(table, pairings, component, scored) + notes
+    table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
+    return Leaderboard(table, notes, fit.nu if fit.has_ties else None)
+
+
+def _add_intervals(table: pd.DataFrame, fit: Fit, votes: Comparisons, clusters: Clusters, scored: Mask) -> str:
+    errors = uncertainty(fit, votes, clusters)
+    clustered, independent = errors.clustered.se[: len(table)], errors.independent_se[: len(table)]
+    margin = margin_of_error(clustered, errors.clustered.df, independent)
+    table.loc[scored, "se"] = np.maximum(clustered, independent)[scored]
+    table["low"], table["high"] = table["score"] - margin, table["score"] + margin
+    most = block_limit(len(table))
+    pooled = any(distinct(codes) > most for codes in clusters.ways.values())
+    return clusters.describe() + (f" Clusters were pooled into {most:,} blocks for speed." if pooled else "")
+
+
+def _place_unscored(table: pd.DataFrame, pairings: Comparisons, fit: Fit, group: Ints, scored: Mask) -> Ints:
+    """Give each item a status and a component. One without a score joins the largest scored group that it met."""
+    size = len(table)
+    winner, loser, counts = unbounded.wins(pairings)
+    won, lost = np.bincount(winner, minlength=size) > 0, np.bincount(loser, minlength=size) > 0
+    table["component"] = 0
+    table["status"] = np.select([scored, won & ~lost, lost & ~won], ["ok", *list(_STATUS_NOTES)[:2]], "undetermined")
+
+    by_size = _numbered_by_size(group)
+    home = np.where(scored, by_size, size)
+    for item, opponent in ((winner, loser), (loser, winner)):
+        met = ~scored[item] & scored[opponent]
+        np.minimum.at(home, item[met], by_size[opponent[met]])
+    for column, sign, item, opponent in (("low", 1, winner, loser), ("high", -1, loser, winner)):
+        met = ~scored[item] & scored[opponent] & (by_size[opponent] == home[item])
+        limit = sign * unbounded.limits(item[met], sign * fit.scores[opponent[met]], counts[met], size)
+        table.loc[~scored, column] = limit[~scored]
+
+    linked = linked_groups(winner, loser, size)
+    nearest_home = np.full(size, size)
+    np.minimum.at(nearest_home, linked, home)
+    home = np.where(home < size, home, nearest_home[linked])
+    component = np.unique(np.where(home < size, home, size + linked), return_inverse=True)[1]
+    table["component"] = component + 1
+    return component
+
+
+def _numbered_by_size(group: Ints) -> Ints:
+    return np.argsort(np.lexsort((first_rows(group), -np.bincount(group))))[group]
+
+
+def _shape_notes(table: pd.DataFrame, pairings: Comparisons, component: Ints, scored: Mask) -> list[str]:
+    notes = [] if scored.any() else ["No finite estimate exists: no item has both won and lost within a group."]
+    if distinct(component) > 1:
+        met = (component[pairings.left] != component[pairings.right]).any()
+        reason = "were never compared, or where one won every vote between them" if met else "were never compared"
+        notes.append(
+            f"The items form {distinct(component):,} components that {reason}. "
+            "Scores are per component, with no order across them."
+        )
+    for status, note in _STATUS_NOTES.items():
+        names = table.index[table["status"] == status]
+        if len(names):
+            notes.append(f"{note}: {listed([excerpt(name) for name in names])}.")
+    return notes

@@ -1,0 +1,47 @@
+"""What can be seen of a response without reading it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prefaudit.votes.arrays import Floats
+from prefaudit.votes.log import VoteLog
+
+# Matched against the lower-cased text with a newline put before it, by Arrow's linear-time engine.
+PATTERNS = {
+    "lists": r"\n[ \t]*(?:[-*+•]|\d+[.)])[ \t]",
+    "headers": r"\n#{1,6}[ \t]",
+    "bold": r"\*\*[^*\n]+\*\*|__[^_\n]+__",
+    "code blocks": r"```[^`]*```",
+    "paragraphs": r"\S[ \t]*\n[ \t]*\n",
+    "hedging": r"\b(?:perhaps|maybe|might|possibly|probably|likely|i think|i believe|it seems|it depends|not sure)\b",
+    "apologies": r"\b(?:sorry|apologi[sz]e|as an ai|i cannot|i can['\x{2019}]t|unable to)\b",
+    "questions": r"\?",
+    "exclamations": r"!",
+    "links": r"https?://",
+    "emoji": r"[\x{1F300}-\x{1FAFF}\x{2600}-\x{27BF}]",
+}
+
+
+def log_lengths(log: VoteLog) -> Floats:
+    """One row for each side."""
+    return np.log1p(log.numbers("length"))
+
+
+def surface_differences(log: VoteLog, named: Sequence[str] = ()) -> pd.DataFrame:
+    """Left minus right, for each feature that ever differs, in standard deviations between responses."""
+    sides = {"length": log_lengths(log)}
+    if log.has("left_text"):
+        codes, texts = log.texts
+        prepared = pa.array("\n" + pd.Series(texts, dtype="str").str.lower())
+        for name, pattern in PATTERNS.items():
+            sides[name] = np.log1p(pc.count_substring_regex(prepared, pattern).to_numpy())[codes]
+    sides |= {name: log.numbers(name) for name in named}
+    differences = {name: np.nan_to_num(values[0] - values[1]) for name, values in sides.items()}
+    return pd.DataFrame(
+        {name: difference / np.nanstd(sides[name]) for name, difference in differences.items() if difference.any()},
+        index=range(len(log)),
+    )

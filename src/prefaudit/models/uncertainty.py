@@ -1,0 +1,66 @@
+"""Standard errors for a Bradley-Terry fit that respect who voted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefaudit.models import bradley_terry
+from prefaudit.models.bradley_terry import Fit
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.estimate import Estimate
+from prefaudit.models.jackknife import Spread, jackknife
+from prefaudit.models.laplacian import MOST_DENSE_ITEMS
+from prefaudit.votes.arrays import Floats, Ints
+from prefaudit.votes.clusters import Clusters
+
+_MOST_BLOCKS = 1000
+_MOST_BLOCKS_WITH_MANY_ITEMS = 100
+_WEAK_RIDGE = 0.04
+"""A prior standard deviation of 5 log-odds: it matters only where a covariate decides every vote."""
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    independent_se: Floats
+    clustered: Spread
+
+
+def block_limit(items: int) -> int:
+    """Each deletion costs a linear solve, so clusters beyond this number are deleted several at a time."""
+    return _MOST_BLOCKS if items <= MOST_DENSE_ITEMS else _MOST_BLOCKS_WITH_MANY_ITEMS
+
+
+def uncertainty(fit: Fit, votes: Comparisons, clusters: Clusters) -> Uncertainty:
+    """The jackknife by one Newton step: deleting cluster g moves the parameters by `-(H - H_g)^-1 s_g`."""
+    _, information = fit.derivatives(votes.aggregated())
+    weight = votes.counts.sum(axis=1)
+
+    def shifts(codes: Ints) -> Floats:
+        codes = _blocks(codes, weight, block_limit(votes.items))
+        moved = []
+        for rows in np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]):
+            gradient, part = fit.derivatives(votes.take(rows), penalised=False)
+            moved.append(-information.without(part).solve(gradient))
+        return np.array(moved)
+
+    spread = jackknife(shifts, clusters, weight, len(fit.parameters))
+    spread = Spread(spread.se, min(spread.df, block_limit(votes.items) - 1)) if clusters else spread
+    return Uncertainty(np.sqrt(np.maximum(information.variances(), 0)), spread)
+
+
+def _blocks(codes: Ints, weight: Floats, most: int) -> Ints:
+    """Deal clusters, largest first, into at most `most` blocks."""
+    rank = np.argsort(np.argsort(-np.bincount(codes, weight), kind="stable"))
+    return (rank % most)[codes]
+
+
+def coefficients(votes: Comparisons, clusters: Clusters) -> list[Estimate]:
+    """The weight of each covariate, in log-odds. Empty if no finite fit exists."""
+    fit = bradley_terry.fit(votes, ridge=_WEAK_RIDGE)
+    if not fit.converged:
+        return []
+    errors = uncertainty(fit, votes, clusters)
+    return [
+        errors.clustered.estimate(index, value, errors.independent_se[index])
+        for index, value in enumerate(fit.coefficients, start=votes.items)
+    ]

@@ -1,0 +1,1 @@
+"""People's files in, a vote log out."""

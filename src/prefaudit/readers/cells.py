@@ -1,0 +1,93 @@
+"""Cells as text, ids and numbers. Each function keeps the series' name and index."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_bool_dtype, is_float_dtype, is_numeric_dtype
+
+from prefaudit.errors import InputError
+from prefaudit.readers.source import Source
+from prefaudit.text import excerpt
+
+NO_VALUE = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n")  # noqa: RUF001
+"""Spellings of an empty cell. Never applied to ids or texts: an item may be named `NA`."""
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+_LARGEST_NUMBER = 1e12
+
+
+def as_text(values: pd.Series, source: Source) -> pd.Series:
+    if values.dtype == object and infer_dtype(values) not in ("string", "empty"):
+        nested = values.map(lambda value: isinstance(value, list | dict | np.ndarray))
+        source.refuse(values, nested, "is a list or an object, and a single value is needed here.")
+    if is_float_dtype(values):
+        # A column of whole numbers turns to floats when one is missing.
+        return values.astype("str").str.removesuffix(".0")
+    try:
+        return values.astype("str")
+    except UnicodeError:
+        # JSON writers that cut a text short can leave half an emoji.
+        return values.map(lambda v: _HALF_A_CHARACTER.sub("\ufffd", str(v)), na_action="ignore").astype("str")
+
+
+def as_id(values: pd.Series, source: Source) -> pd.Series:
+    """Trimmed text, missing where blank."""
+    if values.dtype == object:
+        # MT-Bench names a judge by a list: the model, then its prompt.
+        values = values.map(lambda v: "/".join(v) if isinstance(v, list) and all(isinstance(p, str) for p in v) else v)
+    codes, spellings = pd.factorize(as_text(values, source))
+    tidy = pd.Series(spellings).str.normalize("NFC").str.replace("\xa0", " ").str.strip()
+    return pd.Series(tidy.mask(tidy == "").array.take(codes, allow_fill=True), values.index, name=values.name)
+
+
+def unify_case(ids: pd.Series, role: str, id_case: str | None) -> pd.Series:
+    """Ids that differ only in letter case may be one thing typed twice, or two things."""
+    if id_case == "keep":
+        return ids
+    spellings = pd.Series(ids.value_counts().index)
+    commonest = spellings.groupby(spellings.str.lower()).transform("first")
+    differs = commonest != spellings
+    if not differs.any():
+        return ids
+    if id_case is None:
+        raise InputError(
+            f"the {role} names '{excerpt(commonest[differs].iloc[0])}' and '{excerpt(spellings[differs].iloc[0])}' "
+            "differ only in letter case. Add --id-case merge if they are the same, or --id-case keep if not."
+        )
+    return ids.replace(dict(zip(spellings[differs], commonest[differs], strict=True)))
+
+
+def as_number(values: pd.Series, source: Source, *, whole: bool = False) -> pd.Series:
+    if is_numeric_dtype(values) and not is_bool_dtype(values):
+        numbers = values.astype(float)
+    else:
+        text = as_id(values, source)
+        text = text.mask(text.str.lower().isin(NO_VALUE))
+        numbers = pd.to_numeric(_with_decimal_point(text, source, whole=whole), errors="coerce").astype(float)
+        source.refuse(values, text.notna() & numbers.isna(), "is not a number.")
+    source.refuse(values, numbers.abs() > _LARGEST_NUMBER, "is too large a number.")
+    return numbers
+
+
+def _with_decimal_point(text: pd.Series, source: Source, *, whole: bool) -> pd.Series:
+    """The column as a whole says whether its commas are decimal marks or group thousands."""
+    digits = text.str.replace("[ '\u2009\u202f\u2019]", "", regex=True).str.replace("\u2212", "-")
+    either = digits.str.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+    if whole:
+        # A count of 1.250 can only be a thousand and more; 1.000 could be either.
+        unclear = either & digits.str.endswith(".000")
+        if not (digits.str.contains(".", regex=False) & ~either).any():
+            source.refuse(text, unclear, "could be one or one thousand. Write counts as plain digits.")
+            digits = digits.mask(either, digits.str.replace("[.,]", "", regex=True))
+            either &= False
+    telling = digits[~either]
+    comma = telling.str.fullmatch(r"[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][+-]?\d+)?|\d{1,3}(\.\d{3}){2,}")
+    point = telling.str.fullmatch(r"[+-]?(\d*|\d{1,3}(,\d{3})+)\.\d+([eE][+-]?\d+)?|\d{1,3}(,\d{3}){2,}")
+    if comma.any() and not point.any():
+        return digits.str.replace(".", "").str.replace(",", ".")
+    with_comma = either & digits.str.contains(",")
+    if comma.any() or not point.any():
+        source.refuse(text, with_comma, "could have a decimal comma or a thousands comma. Write it with a point.")
+    # In a column typed both ways, each of these is still clear by itself.
+    comma = comma.reindex(digits.index, fill_value=False)
+    return digits.str.replace(",", "").mask(comma, digits.str.replace(".", "").str.replace(",", "."))

@@ -1,0 +1,41 @@
+"""The usual spellings of column names."""
+
+import re
+
+from prefaudit.votes.schema import COLUMNS
+
+
+def plain(name: object) -> str:
+    """A name without its letter case, spaces or punctuation: 'Model A' and 'model_a' are the same."""
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:
+    return {
+        f"{side}{suffix}": [pattern.format(mark) for pattern in patterns.split() for mark in marks]
+        for side, marks in (("left", ("left", "a", "1")), ("right", ("right", "b", "2")))
+    }
+
+
+_ALIASES: dict[str, list[str]] = {
+    **_sides("", "model{} {}model item{} {}item system{} player{} team{} option{} generator{} {}id id{}"),
+    **_sides("_text", "text{} {}text response{} {}response output{} answer{} completion{}"),
+    **_sides("_length", "length{} {}length len{} {}len"),
+    # Not `score_a`: in many files that is the rating from which the winner was derived.
+    **_sides("_score", "reward{} {}reward"),
+    "winner": ["label", "choice", "preference", "preferred", "vote", "verdict", "outcome", "result"],
+    "annotator": [
+        f"{who}{suffix}"
+        for who in ("annotator", "worker", "judge", "rater", "labeler", "labeller", "evaluator", "voter", "user")
+        for suffix in ("", "id")
+    ],
+    "group": ["annotatorgroup", "workergroup"],
+    "prompt": ["promptid", "questionid", "question", "instruction", "queryid", "query"],
+    "gold": ["goldlabel", "goldanswer", "golden"],
+    "seconds": ["worktimeinseconds", "leadtime", "durationseconds"],
+    "time": ["timestamp", "tstamp", "createdat", "datetime", "date"],
+}
+
+ROLES = (*COLUMNS, "chosen", "rejected", "loser")
+SPELLINGS = {role: [plain(role), *_ALIASES.get(role, [])] for role in ROLES}
+KNOWN_NAMES = frozenset(spelling for spellings in SPELLINGS.values() for spelling in spellings)

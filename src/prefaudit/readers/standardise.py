@@ -1,0 +1,140 @@
+"""From a source table to the vote log. Every row is used or counted with a reason."""
+
+from collections import Counter
+from dataclasses import replace
+from hashlib import blake2b
+
+import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype
+
+from prefaudit.errors import InputError
+from prefaudit.readers import cells
+from prefaudit.readers.columns import assign_roles
+from prefaudit.readers.layouts import to_sides
+from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.source import Source
+from prefaudit.readers.winners import decode_sides
+from prefaudit.text import listed
+from prefaudit.votes import schema
+from prefaudit.votes.schema import Provenance
+
+_NOT_A_CONTROL = ("false", "no")
+
+
+def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
+    if source.cells.columns.empty:
+        raise InputError("the table is empty.")
+    roles = to_sides(assign_roles(source.cells, options), source)
+    if source.cells.empty:
+        raise InputError("the table has a header and no votes.")
+
+    table = pd.DataFrame(_sides(roles, source))
+    table["winner"] = _winners(roles["winner"], table, options, source)
+    skipped = Counter(source.skipped)
+    table = _skip_rows(table, roles, source, skipped)
+
+    roles = {role: column.loc[table.index] for role, column in roles.items()}
+    for role, column in roles.items():
+        if role not in table and role in (*schema.COLUMNS, *options.feature_columns):
+            table[role] = _convert(role, column, table, options, source)
+    if options.order or "display_order" not in table:
+        table["display_order"] = options.order or "shown"
+    _require_possible_order(table, roles, options)
+    table = table.drop(columns=[name for name in ("prompt", "annotator") if name in table and table[name].isna().all()])
+    _fill_lengths(table)
+
+    earlier = Provenance.of(source.cells)
+    origins = {role: str(column.name) for role, column in roles.items() if column.name and role in table}
+    provenance = replace(earlier, columns=earlier.columns or origins, skipped=dict(skipped + Counter(earlier.skipped)))
+    return provenance.attach(_with_unread_columns(table, source).reset_index(drop=True))
+
+
+def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
+    sides = {side: cells.as_id(roles[side], source) for side in ("left", "right") if side in roles}
+    if "left_text" in roles:
+        texts = {side: cells.as_text(roles[f"{side}_text"], source).fillna("") for side in ("left", "right")}
+        # One empty text is an empty response; two are a row without texts.
+        absent = (texts["left"] == "") & (texts["right"] == "")
+        for side, text in texts.items():
+            # Windows line ends must not make a response longer.
+            sides[f"{side}_text"] = text.str.replace("\r\n", "\n").mask(absent)
+            if side not in sides:
+                sides[side] = sides[f"{side}_text"].map(_text_id, na_action="ignore").astype("str")
+    return sides
+
+
+def _text_id(text: str) -> str:
+    return f"text-{blake2b(text.encode(), digest_size=8).hexdigest()}"
+
+
+def _winners(column: pd.Series, table: pd.DataFrame, options: ReadOptions, source: Source) -> pd.Series:
+    # A row without its items, such as a total under the table, is skipped whatever this cell holds.
+    values = cells.as_id(column, source).where(table["left"].notna() & table["right"].notna())
+    return decode_sides(values, table, options.labels if column.name else {}, source)
+
+
+def _skip_rows(table: pd.DataFrame, roles: dict[str, pd.Series], source: Source, skipped: Counter[str]) -> pd.DataFrame:
+    def skip(rows: pd.Series, reason: str) -> pd.DataFrame:
+        skipped[reason] += int(rows.sum())
+        return table[~rows]
+
+    table = skip(table["left"].isna() | table["right"].isna(), "missing item")
+    table = skip(table["winner"].isna(), "empty winner")
+    table = skip(table["winner"] == "skip", "labelled skip")
+    if "count" in roles:
+        written = roles["count"].loc[table.index]
+        count = cells.as_number(written, source, whole=True)
+        source.refuse(written, (count < 0) | (count % 1 > 0), "is not a whole number of votes.")
+        table["count"] = count
+        table = skip(table["count"].isna(), "empty count")
+        table = skip(table["count"] == 0, "count of zero").astype({"count": "int64"})
+    if table.empty:
+        reasons = listed([f"{reason} ({rows:,})" for reason, rows in skipped.items() if rows])
+        raise InputError(f"no row holds a vote. All were skipped: {reasons}.")
+    return table
+
+
+def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOptions, source: Source) -> pd.Series:
+    if role in schema.TEXT_COLUMNS:
+        return cells.as_text(column, source)
+    if role in schema.NUMBER_COLUMNS or role in options.feature_columns:
+        is_length = role.endswith("_length")
+        numbers = cells.as_number(column, source, whole=is_length)
+        source.refuse(column, (numbers < 0) & is_length, "is a negative length.")
+        return numbers
+    if role == "time" and is_datetime64_any_dtype(column):
+        return column
+    values = cells.as_id(column, source)
+    if role in schema.SIDE_COLUMNS:
+        sides = decode_sides(values, table, options.labels, source, absent=_NOT_A_CONTROL)
+        return sides.mask(sides == "skip")
+    if role == "display_order":
+        values = values.str.lower().replace("randomized", "randomised").fillna("shown")
+        problem = f"is not one of {listed(schema.ORDERS)}. To ignore the column, add --map display_order=."
+        source.refuse(column, ~values.isin(schema.ORDERS), problem)
+    return values
+
+
+def _require_possible_order(table: pd.DataFrame, roles: dict[str, pd.Series], options: ReadOptions) -> None:
+    if roles["winner"].name is None and (table["display_order"] != "unknown").any():
+        raise InputError(
+            f"the file lists the winner first, so its display order is lost. Drop --order {options.order}."
+        )
+
+
+def _fill_lengths(table: pd.DataFrame) -> None:
+    # Given lengths may count tokens, so gaps in them are not filled with characters.
+    if "left_text" in table and ("left_length" not in table or table["left_length"].isna().all()):
+        for side in ("left", "right"):
+            table[f"{side}_length"] = table[f"{side}_text"].str.len().astype(float)
+
+
+def _with_unread_columns(table: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """Other `left_X` and `right_X` columns come along as they are, so that a later audit can name them."""
+    unread = [
+        name
+        for name in source.cells.columns[~source.cells.columns.duplicated(keep=False)]
+        if str(name).startswith(("left_", "right_")) and name not in table and name not in schema.COLUMNS
+    ]
+    first = ["left", "right", "winner"]
+    return pd.concat([table[first], table.drop(columns=first), source.cells.loc[table.index, unread]], axis=1)

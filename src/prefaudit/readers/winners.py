@@ -1,0 +1,73 @@
+"""Which side a cell says won. A value that is not understood is refused, never guessed."""
+
+import shlex
+from collections.abc import Mapping
+
+import pandas as pd
+
+from prefaudit.readers.cells import NO_VALUE
+from prefaudit.readers.names import plain
+from prefaudit.readers.source import Source
+from prefaudit.text import excerpt, listed
+
+_SIDE_PATTERNS = "{} model{} response{} option{} item{} output{} answer{} {}wins {}isbetter {}better"
+_MEANINGS = {
+    **{
+        pattern.format(mark): side
+        for side, marks in (("left", ("left", "a", "1")), ("right", ("right", "b", "2")))
+        for pattern in _SIDE_PATTERNS.split()
+        for mark in marks
+    },
+    **dict.fromkeys(["first", "leftvote"], "left"),
+    **dict.fromkeys(["second", "rightvote"], "right"),
+    **dict.fromkeys(["tie", "tied", "draw", "equal", "same", "tievote", "tieinconsistent", "bothgood"], "tie"),
+    **dict.fromkeys(["bothbad", "tiebothbad", "bothbadvote", "botharebad", "neither"], "both_bad"),
+}
+# A bare 1 means the left side in some files and the right side in others.
+del _MEANINGS["1"], _MEANINGS["2"]
+
+
+def decode_sides(
+    values: pd.Series, items: pd.DataFrame, labels: Mapping[str, str], source: Source, *, absent: tuple[str, ...] = ()
+) -> pd.Series:
+    """`left`, `right`, `tie`, `both_bad`, `skip` or missing. A cell may name a side, or the item that won."""
+    given = {str(raw).strip().lower(): meaning for raw, meaning in labels.items()}
+    spellings = values.dropna().unique()
+    declared = values.map({raw: given.get(raw.lower()) for raw in spellings}).astype("str")
+    by_side = values.map({raw: _MEANINGS.get(plain(raw)) for raw in spellings}).astype("str")
+    open_rows = values.notna() & declared.isna()
+
+    meaning = by_side
+    by_name = _by_name(values, items)
+    sided = by_side.isin(["left", "right"])
+    named, told = (by_name.notna() & open_rows).sum(), (sided & open_rows).sum()
+    # With items called 0 and 1, a winner of 1 may as well be an index.
+    could_be_indices = set(values[open_rows & by_name.notna()]) <= {"0", "1", "2"}
+    if named == told and named:
+        problem = "could name a side or an item. Write the winners as left and right, or give each value a --label."
+        source.refuse(values, open_rows & sided & by_name.notna() & (by_name != by_side), problem)
+    elif named > told and not could_be_indices:
+        is_item = values.isin(items["left"]) | values.isin(items["right"])
+        meaning = by_name.fillna(by_side.mask(is_item | (sided & (values.str.len() == 1))))
+
+    meaning = declared.fillna(meaning)
+    unknown = values.notna() & meaning.isna() & ~values.str.lower().isin([*NO_VALUE, *absent])
+    if unknown.any():
+        source.refuse(values, unknown, _explain(list(values[unknown].unique())))
+    return meaning
+
+
+def _by_name(values: pd.Series, items: pd.DataFrame) -> pd.Series:
+    side = pd.Series(None, values.index, dtype="str")
+    # An exact match comes last, and so settles items that differ only in case.
+    for spell in (lambda text: text.str.lower(), lambda text: text):
+        side = side.mask(spell(values) == spell(items["right"]), "right").mask(
+            spell(values) == spell(items["left"]), "left"
+        )
+    return side
+
+
+def _explain(unknown: list[str]) -> str:
+    fix = f"Say what it means with --label {shlex.quote(excerpt(unknown[0]))}=left (or right, tie, both_bad, skip)."
+    others = [f"'{excerpt(value, 30)}'" for value in unknown[1:]]
+    return f"is not a known winner. {fix}" + (f" Also not known: {listed(others)}." if others else "")

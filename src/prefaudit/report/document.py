@@ -1,0 +1,93 @@
+"""An audit's results, and the files made from them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from html import escape
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from prefaudit.audits.battery import AUDITS
+from prefaudit.audits.finding import Finding, json_number
+from prefaudit.files import write_files
+from prefaudit.models.leaderboard import Leaderboard
+from prefaudit.report.overview import Overview
+from prefaudit.report.planted import Planted
+from prefaudit.report.wording import VERDICT_WORDS
+from prefaudit.text import counted, listed
+
+SCHEMA_VERSION = 1
+REPORT_FILES = ("report.html", "report.json")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    overview: Overview
+    findings: dict[str, Finding]
+    thresholds: dict[str, float]
+    leaderboard: Leaderboard | None
+    inputs: list[Path] = field(default_factory=list)
+    scenario: str | None = None
+    seed: int | None = None
+    planted: dict[str, Planted] = field(default_factory=dict)
+
+    @property
+    def flags(self) -> list[str]:
+        """The ids of the audits that found a problem."""
+        return [name for name, finding in self.findings.items() if finding.verdict == "flag"]
+
+    @property
+    def worst_first(self) -> list[tuple[str, str, Finding]]:
+        """Each finding with its id and title."""
+        order = sorted(self.findings, key=lambda name: list(VERDICT_WORDS).index(self.findings[name].verdict))
+        return [(name, AUDITS[name].title, self.findings[name]) for name in order]
+
+    @property
+    def headline(self) -> str:
+        titles = listed([AUDITS[name].title.lower() for name in self.flags], most=len(AUDITS))
+        found = f"{counted(len(self.flags), 'problem')} found: {titles}." if self.flags else "No problem was found."
+        unsettled = sum(finding.verdict not in ("flag", "clear") for finding in self.findings.values())
+        return found + (
+            f" {unsettled} of {counted(len(self.findings), 'check')} could not be settled." if unsettled else ""
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        board = self.leaderboard
+        scores = board.table.reset_index().to_dict("records") if board else []
+        document = {
+            "schema_version": SCHEMA_VERSION,
+            "prefaudit_version": version("prefaudit"),
+            "log": asdict(self.overview),
+            "thresholds": self.thresholds,
+            "findings": {name: finding.to_dict() for name, finding in self.findings.items()},
+            "scores": [
+                {key: json_number(v) if isinstance(v, float) else v for key, v in row.items()} for row in scores
+            ],
+            "score_notes": board.notes if board else [],
+            "tie_parameter": board.nu if board else None,
+        }
+        if self.planted:
+            effects = {name: effect.to_dict() for name, effect in self.planted.items()}
+            document["simulation"] = {"scenario": self.scenario, "seed": self.seed, "effects": effects}
+        return document
+
+    def to_html(self) -> str:
+        from prefaudit.report.page import render  # seaborn is slow to import, and only a page needs it
+
+        return render(self)
+
+    def contents(self) -> Mapping[str, bytes]:
+        texts = (self.to_html(), json.dumps(self.to_dict(), allow_nan=False, indent=1) + "\n")
+        return {name: text.encode() for name, text in zip(REPORT_FILES, texts, strict=True)}
+
+    def save(self, directory: str | Path) -> Path:
+        """Write report.html and report.json, and return the path of the first."""
+        write_files(Path(directory), self.contents(), self.inputs)
+        return Path(directory) / REPORT_FILES[0]
+
+    def _repr_html_(self) -> str:
+        return f'<iframe srcdoc="{escape(self.to_html())}" title="prefaudit report" sandbox width="100%" height="700"></iframe>'
+
+    def __repr__(self) -> str:
+        return f"<prefaudit report: {self.headline}>"

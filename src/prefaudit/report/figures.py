@@ -1,0 +1,90 @@
+"""Charts drawn with seaborn, as SVG for embedding."""
+
+import base64
+import io
+import warnings
+from dataclasses import dataclass
+
+import matplotlib as mpl
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from prefaudit.audits.finding import Chart, CurveChart, IntervalChart, Metric
+from prefaudit.text import excerpt
+
+_WIDTH_INCHES = 6.0
+_COLOURS = sns.color_palette("colorblind")
+_STYLE = {
+    **sns.axes_style("whitegrid"),
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
+    "font.size": 10.5,
+    "grid.color": "#e8e8e8",
+    "text.parse_math": False,  # an item may be named "$5 or $10"
+    "text.usetex": False,
+    "svg.fonttype": "none",  # the browser sets the text, in any script
+    "svg.hashsalt": "prefaudit",
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    source: str
+    alt: str
+
+
+def draw(chart: Chart) -> Picture:
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        height = 0.9 + 0.28 * len(chart.rows) if isinstance(chart, IntervalChart) else 3.8
+        figure = Figure((_WIDTH_INCHES, height), layout="constrained")
+        axes = figure.subplots()
+        alt = _intervals(axes, chart) if isinstance(chart, IntervalChart) else _curves(axes, chart)
+        sns.despine(figure, left=True, bottom=True)
+        svg = io.BytesIO()
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    return Picture(chart.title, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}", alt)
+
+
+def _numbers(metrics: list[Metric]) -> np.ndarray:
+    """Rows: value, low, high. An end that is missing or infinite is not drawn."""
+    numbers = np.array([(metric.value, metric.low, metric.high) for metric in metrics], dtype=float).T
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _intervals(axes: Axes, chart: IntervalChart) -> str:
+    names, metrics = [excerpt(name, 28) for name, _ in chart.rows], [metric for _, metric in chart.rows]
+    value, low, high = _numbers(metrics)
+    rows = np.arange(len(names))
+    if chart.tolerance:
+        axes.axvspan(chart.reference - chart.tolerance, chart.reference + chart.tolerance, color="0.9", linewidth=0)
+    axes.axvline(chart.reference, color="0.35", linewidth=1)
+    axes.hlines(rows, low, high, color=_COLOURS[0], linewidth=2)
+    sns.scatterplot(x=value, y=rows, color=_COLOURS[0], s=60, zorder=3, ax=axes)
+    axes.set_yticks(rows, names)
+    axes.set(
+        ylim=(len(names) - 0.4, -0.6), xlabel=chart.axis + (" (grey: too small to matter)" if chart.tolerance else "")
+    )
+    if metrics[0].unit in ("share", "points"):
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return f"{chart.title}. " + "; ".join(f"{name}: {metric}" for name, metric in zip(names, metrics, strict=True))
+
+
+def _curves(axes: Axes, chart: CurveChart) -> str:
+    descriptions = []
+    for (name, points), colour, marker in zip(chart.curves.items(), _COLOURS, "osD^v", strict=False):
+        x, metrics = [x for x, _ in points], [metric for _, metric in points]
+        value, low, high = _numbers(metrics)
+        sns.lineplot(x=x, y=value, color=colour, marker=marker, label=name, errorbar=None, ax=axes)
+        axes.vlines(x, low, high, color=colour, alpha=0.6)
+        descriptions.append(f"{name}: " + ", ".join(f"{metric.shown} at {x:.2g}" for x, metric in points))
+    if chart.diagonal:
+        axes.plot([0.5, 1], [0.5, 1], color="0.35", linewidth=1, linestyle="--", label=chart.diagonal)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(xlabel=chart.x_axis, ylabel=chart.y_axis)
+    axes.legend(frameon=False)
+    return f"{chart.title}. {'; '.join(descriptions)}"

@@ -1,0 +1,89 @@
+"""What was read: counts, and a few votes spelt out so that a misread file is obvious."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from prefaudit.text import counted, excerpt, listed
+from prefaudit.votes.annotator_names import annotator_name
+from prefaudit.votes.log import VoteLog
+from prefaudit.votes.schema import Provenance
+
+_EXCERPT = 240
+
+
+@dataclass(frozen=True)
+class Overview:
+    rows: int
+    rows_used: int
+    skipped: dict[str, int]
+    votes: int
+    decisive: int
+    ties: int
+    annotators: int
+    items: int
+    prompts: int
+    gold: int
+    twins: int
+    repeats: int
+    regime: str
+    order: str
+    simulated: bool
+    files: list[str]
+    columns: dict[str, str]
+    examples: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, log: VoteLog) -> "Overview":
+        provenance, work = Provenance.of(log.table), log.ordinary
+        decisive = int(log.weight[log.decisive].sum())
+        orders = log.table["display_order"].unique()
+        return cls(
+            rows=len(log) + sum(provenance.skipped.values()),
+            rows_used=len(log),
+            skipped=provenance.skipped,
+            votes=log.votes,
+            decisive=decisive,
+            ties=log.votes - decisive,
+            annotators=log.table["annotator"].nunique() if "annotator" in log.table else 0,
+            items=len(work.item_names),
+            prompts=work.table["prompt"].nunique() if "prompt" in log.table else 0,
+            gold=int(log.weight[log.gold].sum()),
+            twins=int(log.weight[log.twin].sum()),
+            repeats=work.repeats,
+            regime=work.regime,
+            order=orders[0] if len(orders) == 1 else "mixed",
+            simulated=provenance.simulated,
+            files=[Path(file).name for file in provenance.files],
+            columns=provenance.columns,
+            examples=[_example(log, row) for row in _example_rows(log)],
+        )
+
+    def describe(self) -> str:
+        parts = [
+            f"{counted(self.votes, 'simulated vote' if self.simulated else 'vote')} ({counted(self.ties, 'tie')})",
+            *([f"by {counted(self.annotators, 'annotator')}"] if self.annotators else []),
+            f"on {counted(self.items, 'item' if self.regime == 'arena' else 'response')}",
+            *([f"and {counted(self.prompts, 'prompt')}"] if self.prompts else []),
+        ]
+        return f"{' '.join(parts)}."
+
+    def account_for_rows(self) -> str:
+        reasons = listed([f"{reason} ({rows:,})" for reason, rows in self.skipped.items()], most=20)
+        skipped = f"{self.rows - self.rows_used:,} skipped: {reasons}" if reasons else "none skipped"
+        return f"{counted(self.rows, 'row')} read, {self.rows_used:,} used, {skipped}."
+
+
+def _example_rows(log: VoteLog) -> list[int]:
+    """The first vote of each outcome, made up to three with the first rows."""
+    firsts = np.unique(log.left_credit, return_index=True)[1].tolist()
+    return sorted(list(dict.fromkeys([*firsts, *range(min(3, len(log)))]))[:3])
+
+
+def _example(log: VoteLog, row: int) -> dict[str, Any]:
+    vote = log.table.iloc[row].dropna()
+    shown = ("prompt", "left", "right", "winner", "left_text", "right_text")
+    example = {"vote": row + 1} | {name: excerpt(vote[name], _EXCERPT) for name in shown if name in vote}
+    return example | ({"annotator": excerpt(annotator_name(log, row))} if "annotator" in vote else {})

@@ -1,0 +1,72 @@
+"""For a simulated run: what the scenario planted, beside what the audits found without seeing it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prefaudit.audits.finding import Finding, Metric
+from prefaudit.models.leaderboard import Leaderboard
+from prefaudit.report.overview import Overview
+from prefaudit.simulator.simulation import Simulation
+from prefaudit.text import listed
+
+
+@dataclass(frozen=True)
+class Planted:
+    planted: Metric
+    found: Metric | None
+    note: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"planted": self.planted.to_dict(), "found": self.found and self.found.to_dict(), "note": self.note}
+
+
+def planted_and_found(
+    simulation: Simulation, findings: dict[str, Finding], overview: Overview, board: Leaderboard | None
+) -> dict[str, Planted]:
+    voters = simulation.truth.annotators.loc[simulation.votes["annotator"]]
+    kinds = simulation.truth.votes["kind"].value_counts()
+    tastes = {group.name: group.taste for group in simulation.scenario.annotators}
+
+    def effect(audit: str, label: str, trait: str, if_missing: str) -> Planted:
+        planted = Metric(label, "log_odds", voters[trait].mean())
+        if audit not in findings:
+            return Planted(planted, None, "The audit was not run.")
+        found = findings[audit].metrics.get("effect")
+        return Planted(planted, found, _agreement(planted.value, found) if found else if_missing)
+
+    def tally(label: str, planted: int, found: int) -> Planted:
+        return Planted(Metric(label, "count", planted), Metric(label, "count", found))
+
+    rows = {
+        "position": effect("position", "Position bias, log-odds", "position_bias", "No pair was seen in both orders."),
+        "length": effect("length", "Length cue, log-odds per SD", "length_cue", "Only padded twins measure it."),
+        "repeats": tally("Repeated votes", kinds.get("repeat", 0), overview.repeats),
+        "controls": tally(
+            "Hidden controls", kinds.get("gold", 0) + kinds.get("twin", 0), overview.gold + overview.twins
+        ),
+        "groups": Planted(
+            Metric("Gap between group tastes, log-odds per SD of style", "log_odds", float(np.ptp([*tastes.values()]))),
+            None,
+            f"Tastes: {listed([f'{name} {taste:+g}' for name, taste in tastes.items()])}. No audit measures them.",
+        ),
+    }
+    return rows | (_scores(simulation.truth.items["quality"], board) if board else {})
+
+
+def _agreement(planted: float, found: Metric) -> str:
+    if found.low is not None and found.high is not None and found.low <= planted <= found.high:
+        return "The interval holds the planted value."
+    return (
+        "The interval misses the planted value, as 1 in 20 do; differences between annotators also shrink the estimate."
+    )
+
+
+def _scores(quality: pd.Series, board: Leaderboard) -> dict[str, Planted]:
+    scores = board.table["score"].dropna()
+    if scores.nunique() < 3 or quality.nunique() < 3:
+        return {}
+    label = "Correlation of scores with true quality"
+    return {"scores": Planted(Metric(label, "number", 1.0), Metric(label, "number", scores.corr(quality)))}

@@ -1,0 +1,50 @@
+"""The sampling units of a log. Votes by one annotator, or on one prompt, are not independent."""
+
+from dataclasses import dataclass
+
+from prefaudit.text import listed
+from prefaudit.votes.arrays import Ints, Mask, distinct, joint_codes
+from prefaudit.votes.log import VoteLog
+
+FEW_JUDGES = 4
+"""Up to this many, a log is about its judges rather than a sample of annotators."""
+ENOUGH_UNITS = 10
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Up to two crossed groupings of the rows, by name. With none, votes count as independent."""
+
+    ways: dict[str, Ints]
+
+    def take(self, rows: Mask | Ints) -> "Clusters":
+        return Clusters({name: joint_codes(codes[rows]) for name, codes in self.ways.items()})
+
+    def __or__(self, other: "Clusters") -> "Clusters":
+        return Clusters(self.ways | other.ways)
+
+    def __bool__(self) -> bool:
+        return bool(self.ways)
+
+    def describe(self) -> str:
+        if not self:
+            return "Intervals treat votes as independent, so they are optimistic if the same people voted many times."
+        caveat = "" if "annotator" in self.ways else " They describe these voters, not others who might be hired."
+        return f"Intervals are clustered by {listed(list(self.ways))}.{caveat}"
+
+
+def by_annotator(log: VoteLog) -> Clusters:
+    return Clusters({"annotator": log.annotator} if log.panel_size > FEW_JUDGES else {})
+
+
+def by_prompt(log: VoteLog) -> Clusters:
+    return Clusters({"prompt": log.prompt} if distinct(log.prompt) >= ENOUGH_UNITS else {})
+
+
+def by_content(log: VoteLog) -> Clusters:
+    """Prompts, or else pairs of responses."""
+    return by_prompt(log) or Clusters({"pair": log.response_pair})
+
+
+def by_annotator_and_content(log: VoteLog) -> Clusters:
+    return by_annotator(log) | by_content(log)
