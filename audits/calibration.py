@@ -10,11 +10,10 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import CurveChart, Finding, Metric, Row, Verdict
 from prefaudit.audits.verdicts import more_data
 from prefaudit.models.brier import brier, corp, murphy
-from prefaudit.models.comparisons import Comparisons
 from prefaudit.models.jackknife import clustered_share
+from prefaudit.models.regression import weights
 from prefaudit.models.reliability import Reliability, reliability
 from prefaudit.models.reward import LEAST_VOTES, RewardModels, credit, training_votes
-from prefaudit.models.uncertainty import coefficients
 from prefaudit.votes.arrays import Floats
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
@@ -38,7 +37,7 @@ class _Assessment:
 
 def audit(context: Context, standard: Standard) -> Finding:
     votes = training_votes(context.log)
-    scored = votes.select(np.isfinite(votes.numbers("score")).all(axis=0))
+    scored = votes.select(np.isfinite(votes.numbers("score").sum(axis=0)))
     assessments = {}
     if scored.votes >= LEAST_VOTES:
         left, right = scored.numbers("score")
@@ -117,11 +116,8 @@ def _metrics(log_odds: Floats, log: VoteLog, found: Reliability) -> dict[str, Me
     }
     if log_odds.any():
         scale = np.abs(log_odds).mean()
-        for slope in coefficients(
-            Comparisons.of(log.left_credit, log.weight, covariates=log_odds[:, None] / scale), clusters
-        ):
-            rescaled = replace(slope.widened(1 / scale), value=slope.value / scale)
-            metrics["slope"] = Metric.of("Calibration slope (1 is right)", "number", rescaled)
+        (slope,) = weights(log, log_odds[:, None] / scale, clusters)
+        metrics["slope"] = Metric.of("Calibration slope (1 is right)", "number", slope.scaled(1 / scale))
 
     forecast = expit(np.append(log_odds, -log_odds))
     outcome, weight = np.append(log.left_credit, 1 - log.left_credit), np.tile(log.weight, 2)
@@ -175,15 +171,9 @@ def _advice(name: str, judged: _Assessment, standard: Standard) -> str:
         return f"Expect the same of models trained on these votes: recalibrate them on held-out prompts. {_OWN_SCORES}"
     if judged.verdict == "flag":
         slope = judged.metrics.get("slope")
-        if slope and slope.high is not None and slope.high < 0:
+        if slope and slope.value < 0 and slope.excludes(0):
             return "The lower score usually wins. Check that the scores are not swapped or negated."
-        if (
-            slope
-            and slope.low is not None
-            and slope.high is not None
-            and slope.low > 0
-            and not slope.low < 1 < slope.high
-        ):
+        if slope and slope.excludes(0) and slope.excludes(1):
             return f"Multiply the scores by {slope.value:.2g} before reading their differences as log-odds, then audit again."
         return "Rescaling will not repair this. Recalibrate on held-out prompts, by isotonic regression for instance."
     advice = "Nothing to change."

@@ -45,6 +45,9 @@ class Metric:
             return "no finite interval"
         return " to ".join(map(_FORMATS[self.unit].format, (self.low, self.high)))
 
+    def excludes(self, value: float) -> bool:
+        return self.low is not None and self.high is not None and not self.low <= value <= self.high
+
     def __str__(self) -> str:
         return f"{self.shown} ({self.interval})" if self.interval else self.shown
 

@@ -9,12 +9,11 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, Metric, Verdict
 from prefaudit.audits.slices import Sliced, by_slice, subject
 from prefaudit.audits.verdicts import two_sided, what_would_settle
-from prefaudit.models.comparisons import Comparisons
 from prefaudit.models.contrast import Contrast
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_mean, clustered_share
+from prefaudit.models.regression import weights
 from prefaudit.models.surface_features import log_lengths
-from prefaudit.models.uncertainty import coefficients
 from prefaudit.text import excerpt, listed
 from prefaudit.votes.arrays import Floats, Mask
 from prefaudit.votes.clusters import by_annotator_and_content
@@ -129,10 +128,7 @@ def _slope(name: str, label: str, log: VoteLog, scale: float, *, beside_position
         return {}
     left, right = log_lengths(log)
     covariates = np.column_stack([(left - right) / scale, *([np.ones(len(log))] if beside_position else [])])
-    terms = coefficients(
-        Comparisons.of(log.left_credit, log.weight, covariates=covariates), by_annotator_and_content(log)
-    )
-    return {name: Metric.of(label, "log_odds", term) for term in terms[:1]}
+    return {name: Metric.of(label, "log_odds", weights(log, covariates, by_annotator_and_content(log))[0])}
 
 
 def _twins(log: VoteLog, standard: Standard, scale: float) -> _Evidence:
@@ -177,7 +173,7 @@ def _gold(log: VoteLog, standard: Standard) -> _Evidence | None:
     lean = _credit_of(longer_is_left, log) - gold_is_longer
     mistakes = clustered_mean(lean, log.weight, clusters, np.sqrt(log.weight @ lean**2 + 2) / log.votes)
     measures: list[Estimate] = [replace(accuracy.share, value=accuracy.share.value - 0.5), mistakes]
-    gap = replace(measures[0].widened(2), value=2 * measures[0].value)
+    gap = measures[0].scaled(2)
     metrics = {
         "gold_accuracy_gap": Metric.of("Gold accuracy, right answer longer minus shorter", "points", gap),
         "gold_excess_longer": Metric.of("Longer side picked beyond what gold says", "points", mistakes),

@@ -8,13 +8,11 @@ import numpy as np
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, Metric, Row, Verdict
 from prefaudit.audits.slices import Sliced, annotator_logs, by_slice, subject
-from prefaudit.audits.verdicts import is_small_panel, two_sided, what_would_settle
-from prefaudit.models import unbounded
-from prefaudit.models.comparisons import Comparisons
+from prefaudit.audits.verdicts import is_small_panel, short_of_proof, two_sided, what_would_settle
 from prefaudit.models.contrast import Advantage, Contrast
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_share
-from prefaudit.models.uncertainty import coefficients
+from prefaudit.models.regression import weights_beside_items
 from prefaudit.text import excerpt, listed
 from prefaudit.votes.arrays import Ints, Mask, distinct, joint_codes, pair_codes
 from prefaudit.votes.clusters import (
@@ -43,9 +41,12 @@ _METHODS = {
     ),
 }
 _ADVICE = (
-    "Place responses at random for every vote, and have an LLM judge rate both orders. Where the order was fixed, "
-    "these labels favour whatever stood on that side: relabel those pairs swapped. Where it was random, the bias "
-    "adds noise but favours no response."
+    "Place responses at random for every vote, and have an LLM judge rate both orders. Pairs that were shown one way "
+    "only are tilted towards that side: relabel them swapped."
+)
+_ADVICE_WHEN_RANDOMISED = (
+    "Keep the random order: with it, the bias adds noise but favours no response. To cut the noise, have each pair "
+    "judged in both orders, and remind annotators to read both sides before they vote."
 )
 
 
@@ -80,6 +81,8 @@ def audit(context: Context, standard: Standard) -> Finding:
             metrics={"raw_left_share": Metric("Left wins, placement not allowed for", "share", share)},
         )
     summary, advice = _words(leans, standard)
+    if leans.flagged and log.equals("display_order", "randomised").all():
+        advice = _ADVICE_WHEN_RANDOMISED
     return Finding(
         leans.verdict,
         summary,
@@ -161,11 +164,8 @@ def _model_effect(log: VoteLog) -> dict[str, Metric]:
     """The position term that other Bradley-Terry tools report. It decides nothing here."""
     if log.regime != "arena":
         return {}
-    votes = Comparisons.of(log.left_credit, log.weight, items=log.items, covariates=np.ones((len(log), 1)))
-    group = unbounded.comparable_groups(votes.aggregated())
-    inside = group[votes.left] == group[votes.right]
-    terms = coefficients(votes.take(inside), by_annotator(log).take(inside)) if inside.any() else []
-    return {"model_effect": Metric.of("The same as a Bradley-Terry term", "log_odds", term) for term in terms}
+    terms = weights_beside_items(log, np.ones((len(log), 1)), by_annotator(log))
+    return {"model_effect": Metric.of("The same as a Bradley-Terry term", "log_odds", terms[0])} if terms else {}
 
 
 def _small_panel_rows(log: VoteLog, standard: Standard) -> list[Row]:
@@ -185,8 +185,9 @@ def _words(leans: Sliced[_Lean], standard: Standard) -> tuple[str, str]:
         return f"{_sentence('', leans.whole)} A lean of {tolerance} or more is ruled out {who}.", "Nothing to change."
     unsettled = {name: lean for name, lean in leans.main.items() if lean.verdict != "clear"}
     who = f" for {listed([excerpt(name) for name in unsettled])}" if leans.judges else ""
+    hint = short_of_proof([lean.metrics["left_share"] for lean in unsettled.values() if lean.metrics], 0.5, standard)
     advice = next((lean.to_settle for lean in unsettled.values() if lean.to_settle), "Show each judge both orders.")
-    return f"{_sentence('', leans.whole)} A lean of {tolerance} is neither shown nor ruled out{who}.", advice
+    return f"{_sentence('', leans.whole)} A lean of {tolerance} is neither shown nor ruled out{who}.{hint}", advice
 
 
 def _sentence(part: str, lean: _Lean) -> str:

@@ -5,11 +5,10 @@ import numpy as np
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
 from prefaudit.audits.verdicts import more_data
-from prefaudit.models.comparisons import Comparisons
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_share
+from prefaudit.models.regression import weights
 from prefaudit.models.reward import LEAST_VOTES, HeldOut, RewardModels, credit
-from prefaudit.models.uncertainty import coefficients
 from prefaudit.text import excerpt, listed
 from prefaudit.votes.arrays import Floats, distinct
 from prefaudit.votes.clusters import by_annotator_and_content
@@ -107,9 +106,8 @@ def _verdict(models: RewardModels, surface: HeldOut, accuracy: Estimate, standar
 def _feature_rows(models: RewardModels) -> list[Row]:
     """Each feature's weight beside all the others, the most certain first."""
     log, features = models.log, models.surface_features
-    votes = Comparisons.of(log.left_credit, log.weight, covariates=features.to_numpy())
     rows = []
-    for name, weight in zip(features, coefficients(votes, by_annotator_and_content(log)), strict=False):
+    for name, weight in zip(features, weights(log, features.to_numpy(), by_annotator_and_content(log)), strict=True):
         differs = features[name].to_numpy() != 0
         wins = credit(features[name].to_numpy(), log.left_credit)[differs]
         metrics = {
@@ -134,12 +132,9 @@ def _words(
         f"against {metrics['full_accuracy'].shown} for a full model and 50% for guessing."
     )
     if verdict == "flag":
-        weights = {row.name: row.metrics["weight"] for row in features}
-        certain = [name for name, weight in weights.items() if (weight.low or 0) * (weight.high or 0) > 0]
-        named = [
-            f"{excerpt(name)} ({'rewarded' if weights[name].value > 0 else 'penalised'})"
-            for name in (certain or [*weights][:1])[:4]
-        ]
+        by_name = {row.name: row.metrics["weight"] for row in features}
+        certain = [name for name, weight in by_name.items() if weight.excludes(0)] or [*by_name][:1]
+        named = [f"{excerpt(name)} ({'rewarded' if by_name[name].value > 0 else 'penalised'})" for name in certain[:4]]
         return f"{result} It relies on {listed(named)}.", _ADVICE
     limit = f"{0.5 + standard.threshold:.0%}"
     if verdict == "clear":

@@ -3,7 +3,7 @@
 import math
 
 from prefaudit.audits.context import Standard
-from prefaudit.audits.finding import Verdict
+from prefaudit.audits.finding import Metric, Verdict
 from prefaudit.models.estimate import Estimate
 from prefaudit.votes.arrays import distinct
 from prefaudit.votes.clusters import FEW_JUDGES
@@ -41,6 +41,13 @@ def more_data(estimate: Estimate, null: float, standard: Standard, votes: str = 
     else:
         ratio = estimate.margin(standard.alpha) / distance
     source = ", from new prompts or annotators," if estimate.clustered_se > 1.2 * estimate.independent_se else ""
-    if ratio > 10:
+    if not ratio <= 10:
         return f"Only far more {votes}{source} would settle it."
     return f"About {max(2, math.ceil(ratio**2))} times as many {votes}{source} would settle it."
+
+
+def short_of_proof(metrics: list[Metric], null: float, standard: Standard) -> str:
+    """Why there is no flag, for a reader who sees a large effect with an interval clear of `null`."""
+    if any(metric.excludes(null) and abs(metric.value - null) >= standard.threshold for metric in metrics):
+        return " The evidence points to one, but a flag takes more than a 95% interval: a report makes many tests."
+    return ""

@@ -14,13 +14,11 @@ annotators:            # effects are in log-odds
     size: 40
     taste: 0.2
     position_bias: 0.35
-    position_bias_sd: 0.15
     length_cue: 0.4
   - name: specialists
     size: 20
     taste: -0.4
     position_bias: 0.35
-    position_bias_sd: 0.15
     length_cue: 0.4
 
 protocol:

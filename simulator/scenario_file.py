@@ -33,7 +33,8 @@ def locate(scenario: str | Path) -> Path:
 def load_scenario(path: Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
     lines: dict[Location, int] = {}
     try:
-        root = yaml.compose(files.decode(files.read_bytes(path, MOST_BYTES)), yaml.SafeLoader)
+        # Text pasted from a page or a document brings non-breaking spaces, which YAML does not take for spaces.
+        root = yaml.compose(files.decode(files.read_bytes(path, MOST_BYTES)).replace("\xa0", " "), yaml.SafeLoader)
         if not isinstance(root, yaml.MappingNode):
             raise InputError("the file is empty." if root is None else "a scenario is a set of `key: value` lines.")
         settings = {"name": path.stem} | _settings(root, (), lines)

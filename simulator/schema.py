@@ -25,54 +25,66 @@ class Section(BaseModel):
 
 
 class Length(Section):
-    median: int = Field(400, ge=150, le=100_000, description="Characters in a typical response.")
-    spread: float = Field(0.4, gt=0, le=1.5, description="Standard deviation (SD) of log length.")
-    quality_correlation: float = Field(0.0, ge=-1, le=1, description="Correlation of log length with true quality.")
+    median: int = Field(default=400, ge=150, le=100_000, description="Characters in a typical response.")
+    spread: float = Field(default=0.4, gt=0, le=1.5, description="Standard deviation (SD) of log length.")
+    quality_correlation: float = Field(
+        default=0.0, ge=-1, le=1, description="Correlation of log length with true quality."
+    )
 
 
 class World(Section):
     kind: Literal["arena", "rlhf"] = Field(
-        "arena",
+        default="arena",
         description="`arena`: the same items answer every prompt. `rlhf`: each prompt has its own two responses.",
     )
-    items: int = Field(12, ge=2, le=100_000, description="Arena only: items, such as models.")
-    prompts: int = Field(200, ge=1, le=MOST_VOTES, description="Arena only: prompts.")
-    item_sd: Spread = Field(0.6, description="Arena only: SD of the items' mean quality, in log-odds.")
-    response_sd: Spread = Field(0.6, description="SD of a response's quality around its item's mean, in log-odds.")
-    learnable: Share = Field(0.7, description="Share of that variance which a response's words reveal.")
+    items: int = Field(default=12, ge=2, le=100_000, description="Arena only: items, such as models.")
+    prompts: int = Field(default=200, ge=1, le=MOST_VOTES, description="Arena only: prompts.")
+    item_sd: Spread = Field(default=0.6, description="Arena only: SD of the items' mean quality, in log-odds.")
+    response_sd: Spread = Field(
+        default=0.6, description="SD of a response's quality around its item's mean, in log-odds."
+    )
+    learnable: Share = Field(default=0.7, description="Share of that variance which a response's words reveal.")
     length: Length = Length()
 
 
 class Group(Section):
-    name: str = Field("crowd", min_length=1, description="Goes in the log's `group` column.")
-    size: int = Field(40, ge=1, le=MOST_ANNOTATORS, description="Annotators in the group.")
-    sharpness: Effect = Field(1.0, description="Multiplies quality differences. 0 is guessing; below 0 is contrary.")
-    taste: Effect = Field(0.0, description="Log-odds per SD of style, a trait unrelated to quality and length.")
-    taste_sd: Spread = Field(0.0, description="SD of `taste` between the group's annotators.")
-    position_bias: Effect = Field(0.0, description="Log-odds added to the left side.")
-    position_bias_sd: Spread = Field(0.0, description="SD of `position_bias` between annotators.")
-    length_cue: Effect = Field(0.0, description="Log-odds per SD of log length, whatever the quality.")
-    length_cue_sd: Spread = Field(0.0, description="SD of `length_cue` between annotators.")
-    tie_rate: float = Field(0.25, ge=0, lt=1, description="Chance of a tie between equally liked responses.")
-    spammers: Share = Field(0.0, description="Share of the group who pick a side at random, five times as fast.")
-    seconds: float = Field(37.0, gt=0, le=86_400, description="Median time for a vote.")
-    workload_sd: float = Field(0.5, ge=0, le=3, description="SD of the log of annotators' breaks between votes.")
+    name: str = Field(default="crowd", min_length=1, description="Goes in the log's `group` column.")
+    size: int = Field(default=40, ge=1, le=MOST_ANNOTATORS, description="Annotators in the group.")
+    sharpness: Effect = Field(
+        default=1.0, description="Multiplies quality differences. 0 is guessing; below 0 is contrary."
+    )
+    taste: Effect = Field(default=0.0, description="Log-odds per SD of style, a trait unrelated to quality and length.")
+    taste_sd: Spread = Field(default=0.0, description="SD of `taste` between the group's annotators.")
+    position_bias: Effect = Field(default=0.0, description="Log-odds added to the left side.")
+    position_bias_sd: Spread = Field(default=0.0, description="SD of `position_bias` between annotators.")
+    length_cue: Effect = Field(default=0.0, description="Log-odds per SD of log length, whatever the quality.")
+    length_cue_sd: Spread = Field(default=0.0, description="SD of `length_cue` between annotators.")
+    tie_rate: float = Field(default=0.25, ge=0, lt=1, description="Chance of a tie between equally liked responses.")
+    spammers: Share = Field(
+        default=0.0, description="Share of the group who pick a side at random, five times as fast."
+    )
+    seconds: float = Field(default=37.0, gt=0, le=86_400, description="Median time for a vote.")
+    workload_sd: float = Field(
+        default=0.5, ge=0, le=3, description="SD of the log of annotators' breaks between votes."
+    )
 
 
 class Protocol(Section):
-    budget: float = Field(1800.0, gt=0, description="Money for all votes, controls and repeats included.")
-    pay_per_vote: float = Field(0.30, gt=0, description="In the budget's currency.")
-    votes_per_pair: int = Field(3, ge=1, description="Different annotators who see each pair.")
+    budget: float = Field(default=1800.0, gt=0, description="Money for all votes, controls and repeats included.")
+    pay_per_vote: float = Field(default=0.30, gt=0, description="In the budget's currency.")
+    votes_per_pair: int = Field(default=3, ge=1, description="Different annotators who see each pair.")
     order: Literal["random", "fixed", "better_left"] = Field(
-        "random", description="`random` draws sides for each vote; `fixed` shows a pair one way only."
+        default="random", description="`random` draws sides for each vote; `fixed` shows a pair one way only."
     )
-    better_left_share: Share = Field(0.7, description="With `better_left`: how often the better response is left.")
-    repeats: Share = Field(0.0, description="Share of votes that show an annotator an earlier pair, swapped.")
-    gold: Share = Field(0.0, description="Share of votes on hidden controls with a known answer.")
-    gold_pairs: int = Field(50, ge=1, le=100_000, description="Different gold pairs.")
-    gold_gap: float = Field(2.5, gt=0, le=20, description="Quality difference within a gold pair, in log-odds.")
-    twins: Share = Field(0.0, description="Share of votes on padded twins: the same content, one side longer.")
-    twin_padding: float = Field(2.0, gt=1, le=20, description="How many times as long the padded twin is.")
+    better_left_share: Share = Field(
+        default=0.7, description="With `better_left`: how often the better response is left."
+    )
+    repeats: Share = Field(default=0.0, description="Share of votes that show an annotator an earlier pair, swapped.")
+    gold: Share = Field(default=0.0, description="Share of votes on hidden controls with a known answer.")
+    gold_pairs: int = Field(default=50, ge=1, le=100_000, description="Different gold pairs.")
+    gold_gap: float = Field(default=2.5, gt=0, le=20, description="Quality difference within a gold pair, in log-odds.")
+    twins: Share = Field(default=0.0, description="Share of votes on padded twins: the same content, one side longer.")
+    twin_padding: float = Field(default=2.0, gt=1, le=20, description="How many times as long the padded twin is.")
 
     @property
     def votes(self) -> int:
@@ -93,12 +105,12 @@ class Protocol(Section):
 
 
 class Scenario(Section):
-    version: Literal[1] = Field(1, description="The scenario format's version.")
-    name: str = Field("scenario", description="Shown in the report. Defaults to the file's name.")
-    description: str = Field("", description="A sentence on what the scenario is for.")
-    seed: int = Field(0, ge=0, description="The same scenario and seed give the same votes.")
+    version: Literal[1] = Field(default=1, description="The scenario format's version.")
+    name: str = Field(default="scenario", description="Shown in the report. Defaults to the file's name.")
+    description: str = Field(default="", description="A sentence on what the scenario is for.")
+    seed: int = Field(default=0, ge=0, description="The same scenario and seed give the same votes.")
     world: World = World()
-    annotators: list[Group] = Field([Group()], min_length=1)
+    annotators: list[Group] = Field(default=[Group()], min_length=1)
     protocol: Protocol = Protocol()
 
     @model_validator(mode="after")

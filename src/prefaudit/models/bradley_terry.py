@@ -19,6 +19,8 @@ from prefaudit.votes.log import linked_groups
 _MOST_STEPS = 60
 _TOLERANCE = 1e-8
 _LARGEST_GAP_STEP = 4.0
+_DIVERGED = 15.0
+"""A coefficient or log nu this large is on its way to infinity, where rounding would pass for convergence."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Fit:
         log_probabilities = np.log(np.maximum(self.probabilities(self.gaps(votes)), 1e-300))
         return float(np.sum(votes.counts.T * log_probabilities) - self.ridge * np.square(self.coefficients).sum() / 2)
 
-    def derivatives(self, votes: Comparisons, *, penalised: bool = True) -> tuple[Floats, Information]:
+    def derivatives(self, votes: Comparisons) -> tuple[Floats, Information]:
         """The gradient of the objective and its information matrix."""
         p_left, p_right, p_tie = self.probabilities(self.gaps(votes))
         wins, losses, ties = votes.counts.T
@@ -95,10 +97,9 @@ class Fit:
         residual = (wins * (2 * p_right + p_tie) - losses * (2 * p_left + p_tie) - ties * lean) / 2
         curvature = total * (p_left * p_right + p_tie * decided / 4)
 
-        ridge = self.ridge if penalised else 0.0
         coupling = votes.covariates * curvature[:, None]
-        gradient = votes.covariates.T @ residual - ridge * self.coefficients
-        others = votes.covariates.T @ coupling + ridge * np.eye(len(gradient))
+        gradient = votes.covariates.T @ residual - self.ridge * self.coefficients
+        others = votes.covariates.T @ coupling + self.ridge * np.eye(len(gradient))
         if self.has_ties:
             tie_coupling = -total * lean * p_tie / 2
             edge = votes.covariates.T @ tie_coupling
@@ -121,7 +122,7 @@ def fit(votes: Comparisons, *, ridge: float = 0.0) -> Fit:
     The result is not `converged` when no finite maximum exists, as when an item never loses.
     """
     votes = votes.aggregated()
-    votes = votes.take(votes.counts.any(axis=1))
+    votes = votes.take(votes.counts.sum(axis=1) > 0)
     has_ties = bool(votes.counts[:, 2].any())
     start = np.zeros(votes.items + votes.covariates.shape[1] + has_ties)
     current = Fit(start, linked_groups(votes.left, votes.right, votes.items), has_ties, ridge)
@@ -136,6 +137,8 @@ def fit(votes: Comparisons, *, ridge: float = 0.0) -> Fit:
         if np.abs(step).max() < _TOLERANCE:
             return current.at(current.parameters + step, converged=True)
         current = _climb(current, step, votes)
+        if not ridge and np.abs(current.parameters[votes.items :]).max(initial=0) > _DIVERGED:
+            break
     return current
 
 

@@ -39,3 +39,6 @@ class Estimate:
 
     def widened(self, factor: float) -> "Estimate":
         return replace(self, independent_se=self.independent_se * factor, clustered_se=self.clustered_se * factor)
+
+    def scaled(self, factor: float) -> "Estimate":
+        return replace(self.widened(abs(factor)), value=self.value * factor)

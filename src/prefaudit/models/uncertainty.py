@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prefaudit.models import bradley_terry
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import Comparisons
-from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import Spread, jackknife
 from prefaudit.models.laplacian import MOST_DENSE_ITEMS
 from prefaudit.votes.arrays import Floats, Ints
@@ -15,8 +13,6 @@ from prefaudit.votes.clusters import Clusters
 
 _MOST_BLOCKS = 1000
 _MOST_BLOCKS_WITH_MANY_ITEMS = 100
-_WEAK_RIDGE = 0.04
-"""A prior standard deviation of 5 log-odds: it matters only where a covariate decides every vote."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ def uncertainty(fit: Fit, votes: Comparisons, clusters: Clusters) -> Uncertainty
         codes = _blocks(codes, weight, block_limit(votes.items))
         moved = []
         for rows in np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]):
-            gradient, part = fit.derivatives(votes.take(rows), penalised=False)
+            gradient, part = fit.derivatives(votes.take(rows))
             moved.append(-information.without(part).solve(gradient))
         return np.array(moved)
 
@@ -52,15 +48,3 @@ def _blocks(codes: Ints, weight: Floats, most: int) -> Ints:
     """Deal clusters, largest first, into at most `most` blocks."""
     rank = np.argsort(np.argsort(-np.bincount(codes, weight), kind="stable"))
     return (rank % most)[codes]
-
-
-def coefficients(votes: Comparisons, clusters: Clusters) -> list[Estimate]:
-    """The weight of each covariate, in log-odds. Empty if no finite fit exists."""
-    fit = bradley_terry.fit(votes, ridge=_WEAK_RIDGE)
-    if not fit.converged:
-        return []
-    errors = uncertainty(fit, votes, clusters)
-    return [
-        errors.clustered.estimate(index, value, errors.independent_se[index])
-        for index, value in enumerate(fit.coefficients, start=votes.items)
-    ]

@@ -64,7 +64,7 @@ def as_number(values: pd.Series, source: Source, *, whole: bool = False) -> pd.S
         text = as_id(values, source)
         text = text.mask(text.str.lower().isin(NO_VALUE))
         numbers = pd.to_numeric(_with_decimal_point(text, source, whole=whole), errors="coerce").astype(float)
-        source.refuse(values, text.notna() & numbers.isna(), "is not a number.")
+        source.refuse(values, text.notna() & numbers.isna(), "is not a number. Correct it or leave it empty.")
     source.refuse(values, numbers.abs() > _LARGEST_NUMBER, "is too large a number.")
     return numbers
 

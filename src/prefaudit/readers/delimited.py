@@ -19,7 +19,7 @@ MOST_COLUMNS = 10_000
 
 
 def read_delimited(text: str, mapped_names: frozenset[str]) -> Source:
-    if "\0" in text:
+    if text[:10_000].count("\0") > 1:
         raise InputError("this is a binary file, not CSV, TSV, JSON, JSON Lines or Parquet.")
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text, newline="")

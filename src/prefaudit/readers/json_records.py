@@ -13,6 +13,7 @@ from prefaudit.readers.names import KNOWN_NAMES, plain
 from prefaudit.readers.source import Source
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_CUT_SHORT = re.compile(r"[\w\\.+-]{0,6}\s*")
 _SHAPES = "Expected a list of objects, one object per line, or an object of equally long columns."
 
 
@@ -36,7 +37,7 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            cut_off = error.msg.startswith("Unterminated") or len(text[error.pos :].strip()) < len("false")
+            cut_off = error.msg.startswith("Unterminated") or _CUT_SHORT.fullmatch(text, error.pos)
             problem = "the file looks truncated" if cut_off else f"column {error.colno}"
             raise InputError(f"line {error.lineno} is not valid JSON ({error.msg}); {problem}.") from error
         except RecursionError as error:

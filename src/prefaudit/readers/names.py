@@ -1,13 +1,14 @@
 """The usual spellings of column names."""
 
 import re
+import unicodedata
 
 from prefaudit.votes.schema import COLUMNS
 
 
 def plain(name: object) -> str:
     """A name without its letter case, spaces or punctuation: 'Model A' and 'model_a' are the same."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
 def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:

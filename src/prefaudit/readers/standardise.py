@@ -11,6 +11,7 @@ from prefaudit.errors import InputError
 from prefaudit.readers import cells
 from prefaudit.readers.columns import assign_roles
 from prefaudit.readers.layouts import to_sides
+from prefaudit.readers.names import KNOWN_NAMES, plain
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
 from prefaudit.readers.winners import decode_sides
@@ -50,7 +51,9 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
 
 
 def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
-    sides = {side: cells.as_id(roles[side], source) for side in ("left", "right") if side in roles}
+    sides: dict[str, pd.Series] = {
+        side: cells.as_id(roles[side], source) for side in ("left", "right") if side in roles
+    }
     if "left_text" in roles:
         texts = {side: cells.as_text(roles[f"{side}_text"], source).fillna("") for side in ("left", "right")}
         # One empty text is an empty response; two are a row without texts.
@@ -131,10 +134,11 @@ def _fill_lengths(table: pd.DataFrame) -> None:
 
 def _with_unread_columns(table: pd.DataFrame, source: Source) -> pd.DataFrame:
     """Other `left_X` and `right_X` columns come along as they are, so that a later audit can name them."""
+    known = KNOWN_NAMES | {plain(name) for name in table}
     unread = [
         name
         for name in source.cells.columns[~source.cells.columns.duplicated(keep=False)]
-        if str(name).startswith(("left_", "right_")) and name not in table and name not in schema.COLUMNS
+        if str(name).startswith(("left_", "right_")) and plain(name) not in known
     ]
     first = ["left", "right", "winner"]
     return pd.concat([table[first], table.drop(columns=first), source.cells.loc[table.index, unread]], axis=1)

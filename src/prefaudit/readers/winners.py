@@ -59,12 +59,10 @@ def decode_sides(
 
 def _by_name(values: pd.Series, items: pd.DataFrame) -> pd.Series:
     side = pd.Series(None, values.index, dtype="str")
-    # An exact match comes last, and so settles items that differ only in case.
-    for spell in (lambda text: text.str.lower(), lambda text: text):
-        side = side.mask(spell(values) == spell(items["right"]), "right").mask(
-            spell(values) == spell(items["left"]), "left"
-        )
-    return side
+    for name in ("right", "left"):
+        side = side.mask(values.str.lower() == items[name].str.lower(), name)
+    # An exact match settles items that differ only in case.
+    return side.mask((values == items["right"]) & (values != items["left"]), "right")
 
 
 def _explain(unknown: list[str]) -> str:

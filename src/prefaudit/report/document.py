@@ -46,11 +46,11 @@ class Report:
     @property
     def headline(self) -> str:
         titles = listed([AUDITS[name].title.lower() for name in self.flags], most=len(AUDITS))
-        found = f"{counted(len(self.flags), 'problem')} found: {titles}." if self.flags else "No problem was found."
         unsettled = sum(finding.verdict not in ("flag", "clear") for finding in self.findings.values())
-        return found + (
-            f" {unsettled} of {counted(len(self.findings), 'check')} could not be settled." if unsettled else ""
-        )
+        rest = f"{unsettled} of {counted(len(self.findings), 'check')} could not be settled."
+        if not self.flags:
+            return f"Nothing is flagged, but {rest}" if unsettled else "Nothing is flagged, and every check is clear."
+        return f"{counted(len(self.flags), 'problem')} found: {titles}." + (f" {rest}" if unsettled else "")
 
     def to_dict(self) -> dict[str, Any]:
         board = self.leaderboard

@@ -57,7 +57,7 @@ def planted_and_found(
 
 
 def _agreement(planted: float, found: Metric) -> str:
-    if found.low is not None and found.high is not None and found.low <= planted <= found.high:
+    if not found.excludes(planted):
         return "The interval holds the planted value."
     return (
         "The interval misses the planted value, as 1 in 20 do; differences between annotators also shrink the estimate."

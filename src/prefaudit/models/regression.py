@@ -1,0 +1,51 @@
+"""Weights of covariates, such as position or length, with clustered intervals."""
+
+import numpy as np
+
+from prefaudit.models import bradley_terry
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.estimate import Estimate
+from prefaudit.models.jackknife import jackknife
+from prefaudit.models.unbounded import comparable_groups
+from prefaudit.models.uncertainty import uncertainty
+from prefaudit.votes.arrays import Floats, Ints, sum_by
+from prefaudit.votes.clusters import Clusters
+from prefaudit.votes.log import VoteLog
+
+_WEAK_RIDGE = 0.04
+"""A prior standard deviation of 5 log-odds: it matters only where a covariate decides every vote."""
+
+
+def weights(log: VoteLog, covariates: Floats, clusters: Clusters) -> list[Estimate]:
+    """Logistic regression of decisive votes on `covariates`, in log-odds. With no items, all deletions are one solve."""
+    votes = Comparisons.of(log.left_credit, log.weight, covariates=covariates)
+    fit = bradley_terry.fit(votes, ridge=_WEAK_RIDGE)
+    p_left, p_right, _ = fit.probabilities(fit.gaps(votes))
+    scores = covariates * (log.weight * (log.left_credit - p_left))[:, None]
+    curved = covariates * (log.weight * p_left * p_right)[:, None]
+    size = covariates.shape[1]
+    information = covariates.T @ curved + _WEAK_RIDGE * np.eye(size)
+
+    def shifts(codes: Ints) -> Floats:
+        parts = np.stack([sum_by(codes, curved * column[:, None]) for column in covariates.T], axis=1)
+        return -np.linalg.solve(information - parts, sum_by(codes, scores)[..., None])[..., 0]
+
+    spread = jackknife(shifts, clusters, log.weight, size)
+    independent_se = np.sqrt(np.diag(np.linalg.inv(information)))
+    return [spread.estimate(index, fit.coefficients[index], independent_se[index]) for index in range(size)]
+
+
+def weights_beside_items(log: VoteLog, covariates: Floats, clusters: Clusters) -> list[Estimate]:
+    """The same with a score for each item. Empty if no finite fit exists."""
+    votes = Comparisons.of(log.left_credit, log.weight, items=log.items, covariates=covariates)
+    group = comparable_groups(votes.aggregated())
+    inside = group[votes.left] == group[votes.right]
+    votes = votes.take(inside)
+    fit = bradley_terry.fit(votes)
+    if not fit.converged:
+        return []
+    errors = uncertainty(fit, votes, clusters.take(inside))
+    return [
+        errors.clustered.estimate(index, value, errors.independent_se[index])
+        for index, value in enumerate(fit.coefficients, start=votes.items)
+    ]

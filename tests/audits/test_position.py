@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+from planted import arena, finding, rlhf, votes
+
+
+@pytest.mark.parametrize("regime", ["arena", "rlhf"])
+def test_a_planted_bias_is_found_without_bias_when_the_better_side_is_left(regime):
+    def log(seed):
+        planted = {"position": 0.35, "better_left": 0.7}
+        return arena(seed, **planted)[0] if regime == "arena" else rlhf(seed, prompts=3000, **planted)
+
+    found = [finding("position", log(seed)) for seed in range(10)]
+    assert sum(each.verdict == "flag" for each in found) >= 9
+    assert np.mean([each.metrics["effect"].value for each in found]) == pytest.approx(0.35, abs=0.05)
+
+
+@pytest.mark.parametrize("annotators", [6, 30])
+def test_habits_and_placement_are_not_called_bias(annotators):
+    logs = (arena(seed, annotators=annotators, habit_sd=0.5, better_left=0.7)[0] for seed in range(40))
+    assert sum(finding("position", log).verdict == "flag" for log in logs) <= 2
+
+
+def test_a_large_fair_log_is_clear_but_not_from_a_small_panel():
+    assert finding("position", arena(0, n=20_000)[0]).verdict == "clear"
+    small = finding("position", arena(0, n=20_000, annotators=8)[0])
+    assert small.verdict == "inconclusive"
+    assert "annotators" in small.advice
+    assert len(small.tables["annotators"]) == 8
+
+
+def test_one_order_only_is_not_measurable():
+    found = finding("position", rlhf(0, better_left=1.0))
+    assert found.verdict == "not_measurable"
+    assert "--order randomised" in found.advice
+
+
+def test_single_votes_need_declared_randomisation():
+    log = rlhf(0, prompts=4000, repeats=1, position=-0.5)
+    assert finding("position", log).verdict == "not_measurable"
+    assert finding("position", log, order="unknown").verdict == "not_measurable"
+    found = finding("position", log, order="randomised")
+    assert found.verdict == "flag"
+    assert "right side is favoured" in found.summary
+    assert found.metrics["left_share"].value == pytest.approx((log["winner"] == "left").mean())
+
+
+def test_the_same_responses_outrank_the_same_items():
+    log = rlhf(0, prompts=4000, better_left=0.8)
+    log["left"], log["right"] = log["left"].str[-1], log["right"].str[-1]
+    found = finding("position", log)
+    assert "same two responses" in found.method
+    assert found.verdict != "flag"
+
+
+def test_judges_with_opposite_biases_are_each_flagged():
+    leans = {"lefty": 1, "righty": -1, "fair": 0}
+    log = pd.concat([rlhf(0, position=lean).assign(annotator=name) for name, lean in leans.items()])
+    found = finding("position", log)
+    assert {row.name for row in found.tables["judges"] if row.verdict == "flag"} == {"lefty", "righty"}
+    assert "clustered by prompt" in found.method
+
+
+def test_opposite_subsets_do_not_cancel():
+    halves = [arena(0, n=8000, position=lean)[0].assign(subset=name) for name, lean in (("x", 0.6), ("y", -0.6))]
+    found = finding("position", pd.concat(halves))
+    assert found.verdict == "flag"
+    assert "subset x" in found.summary
+
+
+def test_an_item_against_itself_is_evidence():
+    found = finding("position", votes(("A", "A", "left", 300), ("A", "A", "right", 100)))
+    assert found.verdict == "flag"
+    assert found.metrics["effect"].value == pytest.approx(np.log(3), abs=0.02)
+    assert found.metrics["left_share"].value == pytest.approx(0.75)
+
+
+def test_a_judge_who_always_picks_left_is_flagged_and_a_short_run_is_not():
+    assert finding("position", rlhf(0, prompts=100).assign(winner="left", annotator="j")).verdict == "flag"
+    assert finding("position", votes(("A", "B", "left", 2), ("B", "A", "left", 2))).verdict == "inconclusive"
+
+
+def test_the_threshold_is_the_users():
+    log, _ = arena(0, n=8000, position=0.35)
+    assert finding("position", log, thresholds={"position": 0.2}).verdict == "clear"

@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import Phase, settings
+
+import prefaudit
+from prefaudit.cli.app import main
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=40, database=None, phases=[Phase.generate]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("PREFAUDIT_TEST_DATA"):
+        pytest.skip("set PREFAUDIT_TEST_DATA to the folder of public logs")
+    return Path(os.environ["PREFAUDIT_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def quickstart():
+    return prefaudit.audit(prefaudit.simulate("quickstart"))
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(content, name="votes.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Run the command in a scratch folder; returns its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["prefaudit", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

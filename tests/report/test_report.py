@@ -1,0 +1,115 @@
+import base64
+import json
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from planted import arena
+
+import prefaudit
+from prefaudit.files import write_files
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def figures(self):
+        return [base64.b64decode(attrs["src"].split(",")[1]).decode() for tag, attrs in self.tags if tag == "img"]
+
+
+def test_the_page_is_self_contained_and_leads_with_what_is_wrong(quickstart):
+    page = Page(quickstart.to_html())
+    links = [attrs[name] for _, attrs in page.tags for name in ("src", "href") if name in attrs]
+    assert all(link.startswith(("data:", "#")) for link in links)
+    assert all(attrs["alt"] for tag, attrs in page.tags if tag == "img")
+    assert len(page.figures()) >= 5
+    landmarks = ["problems found", "What to do", "Planted and found", "How the log was read", "Evidence and methods"]
+    assert sorted(landmarks, key=page.text.index) == landmarks
+    assert len(re.findall(r"Vote \d+:", page.text)) == 3
+    assert "simulated votes" in page.text
+
+
+def test_users_text_stays_text_and_addresses_stay_private():
+    names = ["<script>alert(1)</script>", r"$\frac{$", "\x1b[31mred", "模型"]
+    log, scores = arena(0, items=4, n=600, annotators=3, position=1)
+    log = log.replace(dict(zip(scores.index, names, strict=True)))
+    log["annotator"] = log["annotator"].map({0: "kim@example.org", 1: "192.0.2.7", 2: "<b>judge</b>"})
+    report = prefaudit.audit(log)
+    html = report.to_html()
+    page = Page(html)
+    assert "script" not in [tag for tag, _ in page.tags]
+    assert names[0] in page.text
+    assert "<b>judge</b>" in page.text
+    assert "\x1b" not in html
+    drawn = "".join(text for figure in page.figures() for text in ElementTree.fromstring(figure).itertext())
+    assert names[0] in drawn
+    assert names[1] in drawn
+    assert not re.search(r"kim@|192\.0\.2", html + drawn + json.dumps(report.to_dict()))
+
+
+rows = st.fixed_dictionaries(
+    {
+        "left": st.sampled_from("ABC"),
+        "right": st.sampled_from("ABCD"),
+        "winner": st.sampled_from(["left", "right", "tie"]),
+        "annotator": st.sampled_from([*"uvwxyz", None]),
+        "group": st.sampled_from("gh"),
+        "prompt": st.sampled_from([*"pq", None]),
+        "left_text": st.sampled_from(["", "a", "**bb**"]),
+        "right_text": st.sampled_from(["", "a", "ccc"]),
+        "left_score": st.sampled_from([0, 1, 500, None]),
+        "right_score": st.sampled_from([0, 1]),
+        "gold": st.sampled_from([None, None, "left", "tie"]),
+        "padded": st.sampled_from([None, None, None, "left", "right"]),
+        "subset": st.sampled_from("st"),
+        "seconds": st.sampled_from([0, 1, 30, None]),
+        "count": st.sampled_from([1, 1, 60]),
+    }
+)
+
+
+@given(
+    st.lists(rows, min_size=1, max_size=12),
+    st.sets(st.sampled_from(["annotator", "prompt", "gold", "padded", "count"])),
+)
+def test_any_tiny_log_gives_strict_json_with_advice(records, dropped):
+    report = prefaudit.audit(pd.DataFrame(records).drop(columns=list(dropped))).to_dict()
+    json.dumps(report, allow_nan=False)
+    assert report["log"]["votes"] == report["log"]["decisive"] + report["log"]["ties"]
+    for finding in report["findings"].values():
+        assert finding["summary"]
+        assert finding["advice"]
+        assert not re.search(r"\b(nan|inf)\b", finding["summary"] + finding["advice"])
+
+
+def test_row_order_changes_no_result():
+    log = prefaudit.simulate("quickstart", overrides={"protocol.budget": 450}).votes
+    first, second = (prefaudit.audit(table).findings for table in (log, log.sample(frac=1, random_state=0)))
+    for name, finding in first.items():
+        assert second[name].verdict == finding.verdict
+        for key, metric in finding.metrics.items():
+            assert second[name].metrics[key].value == pytest.approx(metric.value, abs=2e-3), (name, key)
+
+
+def test_a_notebook_shows_the_page():
+    assert "Position bias" in prefaudit.audit(arena(0, n=30)[0])._repr_html_()
+
+
+def test_a_failed_write_leaves_earlier_files_whole(tmp_path):
+    write_files(tmp_path, {"a": b"old"})
+    with pytest.raises(prefaudit.InputError, match="Cannot write"):
+        write_files(tmp_path, {"a": b"new", "missing/b": b"new"})
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a": b"old"}

@@ -1,0 +1,71 @@
+"""Published figures for public logs. Each log's source and licence is in docs/validation.md."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import prefaudit
+
+
+@cache
+def audited(path):
+    return prefaudit.audit(prefaudit.read_votes(path)).to_dict()
+
+
+def metric(report, audit, name):
+    return report["findings"][audit]["metrics"][name]
+
+
+@pytest.mark.parametrize("name", ["crowd-with-text.parquet", "crowd-comparisons.csv"])
+def test_llmfao_crowd(data, name):
+    report = audited(data / "llmfao" / name)
+    assert [report["log"][key] for key in ("votes", "ties", "annotators", "items")] == [8931, 3471, 124, 59]
+    assert metric(report, "position", "model_effect")["value"] == pytest.approx(0.188, abs=1e-3)
+    assert metric(report, "position", "model_effect")["se"] == pytest.approx(0.057, abs=3e-3)
+    assert "same two items" in report["findings"]["position"]["method"]
+    strength = np.exp(prefaudit.rank(prefaudit.read_votes(data / "llmfao" / name), ties="half")["score"])
+    published = {"GPT 4": 0.041218, "Platypus-2 Instruct (70B)": 0.029233}
+    assert (strength / strength.sum())[list(published)].to_dict() == pytest.approx(published, abs=1e-6)
+
+
+def test_llmfao_length(data):
+    report = audited(data / "llmfao/crowd-with-text.parquet")
+    assert metric(report, "length", "longer_share")["value"] == pytest.approx(0.410, abs=1e-3)
+    assert report["findings"]["length"]["verdict"] == "inconclusive"
+
+
+def test_mtbench_humans(data):
+    report = audited(data / "mtbench/human.jsonl")
+    assert [report["log"][key] for key in ("votes", "ties", "annotators")] == [3355, 780, 65]
+    assert metric(report, "position", "model_effect")["value"] == pytest.approx(0.01, abs=5e-3)
+    assert report["findings"]["position"]["verdict"] != "flag"
+    scores = prefaudit.rank(prefaudit.read_votes(data / "mtbench/human.jsonl"), ties="drop")["score"]
+    assert scores[["gpt-4", "claude-v1", "llama-13b"]].tolist() == pytest.approx([1.4308, 0.8983, -2.0590], abs=1e-4)
+
+
+def test_mtbench_gpt4_lists_pairs_in_one_order(data):
+    assert audited(data / "mtbench/gpt4_pair.jsonl")["findings"]["position"]["verdict"] == "not_measurable"
+
+
+def test_llmbar_judges(data):
+    report = audited(data / "llmbar/natural.csv")
+    verdicts = {row["name"]: row["verdict"] for row in report["findings"]["position"]["tables"]["judges"]}
+    assert report["findings"]["position"]["verdict"] == verdicts["Falcon"] == "flag"
+    assert verdicts["GPT-4"] != "flag"
+    assert (report["log"]["votes"], report["log"]["regime"], report["scores"]) == (600, "rlhf", [])
+
+
+def test_baseball_home_advantage(data):
+    report = audited(data / "baseball/games.csv")
+    assert report["log"]["votes"] == 273
+    assert metric(report, "position", "model_effect")["value"] == pytest.approx(0.3023, abs=1e-4)
+    assert metric(report, "position", "model_effect")["se"] == pytest.approx(0.131, abs=1e-3)
+    assert metric(report, "position", "effect")["value"] == pytest.approx(0.3023, abs=0.02)
+
+
+def test_hh_rlhf(data):
+    report = audited(data / "hh_rlhf/harmless-base-test.jsonl.gz")
+    assert report["log"]["votes"] == 2312
+    assert metric(report, "length", "longer_share")["value"] == pytest.approx(0.445, abs=1e-3)
+    assert report["findings"]["position"]["verdict"] == "not_measurable"
