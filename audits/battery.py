@@ -1,15 +1,30 @@
 """The list of audits, and running them on one log."""
 
-import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from threadpoolctl import threadpool_limits
 
-from prefaudit.audits import calibration, length, position, surface
+from prefaudit.audits import (
+    agreement,
+    annotators,
+    calibration,
+    controls,
+    cycles,
+    goodhart,
+    graph,
+    groups,
+    integrity,
+    length,
+    position,
+    repeats,
+    surface,
+    ties,
+    timing,
+)
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding
-from prefaudit.errors import InputError, require_choice
+from prefaudit.audits.subsets import subset_contexts, with_subsets
 
 FALSE_ALARM_RATE = 0.05
 """For a whole report. Each audit has an equal part, whichever are run, so `only` changes no verdict."""
@@ -21,36 +36,39 @@ class Audit:
     run: Callable[[Context, Standard], Finding]
     threshold: float
     """The default for "large enough to matter"."""
+    by_subset: tuple[str, ...] = ()
+    """The metrics to show for each subset. With none, the audit is about the log as a whole."""
 
 
 AUDITS = {
-    "position": Audit("Position bias", position.audit, 0.03),
-    "length": Audit("Length bias", length.audit, 0.05),
-    "surface": Audit("Surface shortcuts", surface.audit, 0.05),
-    "calibration": Audit("Calibration", calibration.audit, 0.03),
+    "integrity": Audit("Broken pairs", integrity.audit, 0.01, ("broken_share",)),
+    "graph": Audit("Comparison graph", graph.audit, 0.2),
+    "position": Audit("Position bias", position.audit, 0.03, ("left_share", "effect")),
+    "length": Audit("Length bias", length.audit, 0.05, ("longer_share", "padded_share")),
+    "surface": Audit("Surface shortcuts", surface.audit, 0.05, ("surface_accuracy", "full_accuracy")),
+    "repeats": Audit("Self-consistency", repeats.audit, 0.53, ("consistency",)),
+    "controls": Audit("Gold accuracy", controls.audit, 0.8, ("accuracy",)),
+    "annotators": Audit("Careless annotators", annotators.audit, 0.01),
+    "agreement": Audit("Agreement", agreement.audit, 0.53, ("agreement", "alpha")),
+    "timing": Audit("Effort and drift", timing.audit, 0.05, ("median_seconds", "rushed_share")),
+    "ties": Audit("Ties", ties.audit, 0.1, ("tie_share", "accuracy_inflation")),
+    "groups": Audit("Group tastes", groups.audit, 0.05, ("distance",)),
+    "cycles": Audit("Preference cycles", cycles.audit, 0.05, ("misfit", "majority_cycles")),
+    "calibration": Audit("Calibration", calibration.audit, 0.03, ("overconfidence", "ece", "accuracy")),
+    "goodhart": Audit("Goodhart risk", goodhart.audit, 0.1, ("late_gain",)),
 }
 
 
-def choose_thresholds(only: Collection[str] | None, given: Mapping[str, float | str]) -> dict[str, float]:
-    """The audits to run, each with its threshold."""
-    for name in [*(only or ()), *given]:
-        require_choice("audit", name, AUDITS)
-    thresholds = {name: audit.threshold for name, audit in AUDITS.items()}
-    for name, value in given.items():
-        try:
-            thresholds[name] = float(value)
-        except (TypeError, ValueError):
-            thresholds[name] = math.nan
-        if not 0 < thresholds[name] < 0.5:
-            raise InputError(f"The threshold for {name} is a share between 0 and 0.5, such as 0.03, not {value!r}.")
-    return {name: threshold for name, threshold in thresholds.items() if not only or name in only}
-
-
 def run_audits(context: Context, thresholds: Mapping[str, float]) -> dict[str, Finding]:
-    findings = {}
+    subsets, findings = subset_contexts(context), {}
     # The matrices are small, and starting threads for them costs more than it saves.
     with threadpool_limits(1):
         for name, threshold in thresholds.items():
             context.progress(f"Auditing {name}")
-            findings[name] = AUDITS[name].run(context, Standard(threshold, FALSE_ALARM_RATE / len(AUDITS)))
+            audit, standard = AUDITS[name], Standard(threshold, FALSE_ALARM_RATE / len(AUDITS))
+            if subsets and audit.by_subset:
+                parts = {key: audit.run(part, standard.shared_by(2 * len(subsets))) for key, part in subsets.items()}
+                findings[name] = with_subsets(audit.run(context, standard.shared_by(2)), parts, audit.by_subset)
+            else:
+                findings[name] = audit.run(context, standard)
     return findings

@@ -8,17 +8,17 @@ from scipy.special import expit
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import CurveChart, Finding, Metric, Row, Verdict
+from prefaudit.audits.proxies import FITTED, YOURS, users_scores
 from prefaudit.audits.verdicts import more_data
 from prefaudit.models.brier import brier, corp, murphy
 from prefaudit.models.jackknife import clustered_share
 from prefaudit.models.regression import weights
 from prefaudit.models.reliability import Reliability, reliability
-from prefaudit.models.reward import LEAST_VOTES, RewardModels, credit, training_votes
+from prefaudit.models.reward import LEAST_VOTES, RewardModels, credit
 from prefaudit.votes.arrays import Floats
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
-_YOURS, _FITTED = "your scores", "fitted model"
 _OWN_SCORES = "To check your own reward model, add its scores as left_score and right_score."
 _METHOD = (
     "Predictions on decisive votes are folded to the favourite's side and put in bins of equal size. The noise floor "
@@ -36,16 +36,13 @@ class _Assessment:
 
 
 def audit(context: Context, standard: Standard) -> Finding:
-    votes = training_votes(context.log)
-    scored = votes.select(np.isfinite(votes.numbers("score").sum(axis=0)))
     assessments = {}
-    if scored.votes >= LEAST_VOTES:
-        left, right = scored.numbers("score")
-        assessments[_YOURS] = _assess(left - right, scored, standard)
-    models = context.reward_models
-    if models:
-        assessments[_FITTED] = _assess_fitted(models, standard)
-    too_few_scored = context.log.has("left_score") and _YOURS not in assessments
+    if scores := users_scores(context.log):
+        assessments[YOURS] = _assess(scores.rewards[0] - scores.rewards[1], scores.log, standard)
+    models = context.reward_models and context.reward_models.decisive
+    if models and models.log.votes >= LEAST_VOTES:
+        assessments[FITTED] = _assess_fitted(models, standard)
+    too_few_scored = context.log.has("left_score") and YOURS not in assessments
     if not assessments or too_few_scored:
         lack = "with both scores" if too_few_scored else "with scores, texts or recurring items to predict them from"
         return Finding(
@@ -60,7 +57,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         judged.verdict,
         _summary(name, judged, standard),
         _advice(name, judged, standard),
-        (method if name == _YOURS else "") + (f"{models.describe()} " if models else "") + _METHOD,
+        (method if name == YOURS else "") + (f"{models.describe()} " if models else "") + _METHOD,
         judged.metrics,
         {
             "models": [Row(model, found.metrics) for model, found in assessments.items()]
@@ -98,7 +95,7 @@ def _assess(log_odds: Floats, log: VoteLog, standard: Standard, p_value: float |
 def _assess_fitted(models: RewardModels, standard: Standard) -> _Assessment:
     p_value = 1.0
     if models.in_holdout.any():
-        holdout = _reliability(models.full.holdout, models.log.select(models.in_holdout))
+        holdout = _reliability(models.holdout.full.log_odds, models.holdout.log)
         # The luck of the training half is as large as that of the test half, and neither is a fault in the labels.
         p_value = holdout.p_value(widen=math.sqrt(2))
     return _assess(models.full.cross_fitted, models.log, standard, p_value)
@@ -149,7 +146,7 @@ def _curve(found: Reliability) -> list[tuple[float, Metric]]:
 
 
 def _summary(name: str, judged: _Assessment, standard: Standard) -> str:
-    model = "Your reward model" if name == _YOURS else "A reward model that we fitted to these votes"
+    model = "Your reward model" if name == YOURS else "A reward model that we fitted to these votes"
     found, accuracy = judged.reliability, judged.metrics["accuracy"]
     facts = (
         f"it is on average {accuracy.value + found.overconfidence.value:.1%} sure and right {accuracy.shown} of the time. "
@@ -167,7 +164,7 @@ def _summary(name: str, judged: _Assessment, standard: Standard) -> str:
 
 
 def _advice(name: str, judged: _Assessment, standard: Standard) -> str:
-    if judged.verdict == "flag" and name == _FITTED:
+    if judged.verdict == "flag" and name == FITTED:
         return f"Expect the same of models trained on these votes: recalibrate them on held-out prompts. {_OWN_SCORES}"
     if judged.verdict == "flag":
         slope = judged.metrics.get("slope")
@@ -182,4 +179,4 @@ def _advice(name: str, judged: _Assessment, standard: Standard) -> str:
         # The noise floor shrinks with more votes just as the margin does.
         spread = found.ece.widened(1 + found.noise_floor / max(found.ece.margin(), 1e-12))
         advice = more_data(replace(spread, value=found.size), 0, standard)
-    return advice if name == _YOURS else f"{advice} {_OWN_SCORES}"
+    return advice if name == YOURS else f"{advice} {_OWN_SCORES}"

@@ -1,15 +1,17 @@
 """What an audit returns."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from prefaudit.models.estimate import Estimate
+from prefaudit.votes.arrays import Ints
 
 Verdict = Literal["flag", "clear", "inconclusive", "not_measurable"]
 Unit = Literal["share", "points", "log_odds", "number", "count"]
 
-_FORMATS = {"share": "{:.1%}", "points": "{:+.1%}", "log_odds": "{:+.2f}", "number": "{:.4f}", "count": "{:,.0f}"}
+MOST_VOTES_LISTED = 10_000
+_FORMATS = {"share": "{:.1%}", "points": "{:+.1%}", "log_odds": "{:+.2f}", "number": "{:.4g}", "count": "{:,.0f}"}
 
 
 def json_number(value: float | None) -> float | None:
@@ -45,6 +47,9 @@ class Metric:
             return "no finite interval"
         return " to ".join(map(_FORMATS[self.unit].format, (self.low, self.high)))
 
+    def labelled(self, label: str) -> "Metric":
+        return replace(self, label=label)
+
     def excludes(self, value: float) -> bool:
         return self.low is not None and self.high is not None and not self.low <= value <= self.high
 
@@ -66,9 +71,10 @@ class Row:
     name: str
     metrics: dict[str, Metric]
     verdict: Verdict | None = None
+    note: str = ""
 
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "verdict": self.verdict, "metrics": _plain(self.metrics)}
+        return {"name": self.name, "verdict": self.verdict, "note": self.note, "metrics": _plain(self.metrics)}
 
 
 @dataclass(frozen=True)
@@ -76,7 +82,7 @@ class IntervalChart:
     title: str
     axis: str
     rows: list[tuple[str, Metric]]
-    reference: float
+    reference: float | None = None
     tolerance: float = 0.0
     """Half the width of the band round `reference` that is too small to matter."""
 
@@ -89,6 +95,8 @@ class CurveChart:
     curves: dict[str, list[tuple[float, Metric]]]
     diagonal: str | None = None
     """What the line y = x stands for, if it is to be drawn."""
+    doubling: bool = False
+    """Whether x runs 1, 2, 4 and so on."""
 
 
 Chart = IntervalChart | CurveChart
@@ -103,6 +111,8 @@ class Finding:
     metrics: dict[str, Metric] = field(default_factory=dict)
     tables: dict[str, list[Row]] = field(default_factory=dict)
     charts: list[Chart] = field(default_factory=list)
+    votes: dict[str, Ints] = field(default_factory=dict)
+    """The rows concerned, by reason, as places in the log from 0."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -112,6 +122,9 @@ class Finding:
             "method": self.method,
             "metrics": _plain(self.metrics),
             "tables": {name: [row.to_dict() for row in rows] for name, rows in self.tables.items() if rows},
+            "votes": {
+                reason: (rows[:MOST_VOTES_LISTED] + 1).tolist() for reason, rows in self.votes.items() if len(rows)
+            },
         }
 
 

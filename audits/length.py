@@ -7,14 +7,13 @@ import numpy as np
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, Metric, Verdict
-from prefaudit.audits.slices import Sliced, by_slice, subject
+from prefaudit.audits.judges import by_judge, subject
 from prefaudit.audits.verdicts import two_sided, what_would_settle
 from prefaudit.models.contrast import Contrast
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_mean, clustered_share
 from prefaudit.models.regression import weights
 from prefaudit.models.surface_features import log_lengths
-from prefaudit.text import excerpt, listed
 from prefaudit.votes.arrays import Floats, Mask
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
@@ -55,17 +54,18 @@ def audit(context: Context, standard: Standard) -> Finding:
         )
     lengths = log_lengths(log.ordinary if log.ordinary.has("left_length") else log)
     scale = float(np.nanstd(lengths)) if np.isfinite(lengths).any() else 0.0
-    evidence = by_slice(log, partial(_measure, scale=scale), standard)
+    evidence = by_judge(log, partial(_measure, scale=scale), standard)
     if not evidence.whole.metrics:
         return Finding("not_measurable", "No decisive vote is between responses of different lengths.", _ADD_TWINS)
 
-    speakers = evidence.flagged or {part: found for part, found in evidence.main.items() if found.statement}
+    speakers = evidence.flagged or {part: found for part, found in evidence.tested.items() if found.statement}
     statements = [f"{subject(part)} {found.statement}" for part, found in speakers.items()]
     if evidence.verdict == "clear":
-        statements.append(f"A pull of {100 * standard.threshold:g} points or more is ruled out.")
+        statements.append(f"A pull of {standard.points} or more is ruled out.")
     elif evidence.verdict == "inconclusive":
         statements.append("Whether length itself sways votes is not settled." if speakers else "")
-    association = _association_words(evidence)
+    longer = evidence.whole.metrics.get("longer_share")
+    association = f"The longer response wins {longer} of ordinary decisive votes." if longer else ""
     if not speakers:
         statements = ["This is an association, and no proof of bias: length may go with quality."]
     unsettled = [found for found in speakers.values() if found.verdict == evidence.verdict]
@@ -77,10 +77,10 @@ def audit(context: Context, standard: Standard) -> Finding:
         evidence.whole.metrics,
         evidence.tables(),
         [
-            *evidence.share_chart(
+            evidence.share_chart(
                 "padded_share", "Twins: the same content, padded", "Padded twin wins", standard.threshold
             ),
-            *evidence.share_chart("longer_share", "Ordinary votes: association only", "Longer response wins"),
+            evidence.share_chart("longer_share", "Ordinary votes: association only", "Longer response wins"),
         ],
     )
 
@@ -172,7 +172,7 @@ def _gold(log: VoteLog, standard: Standard) -> _Evidence | None:
         return None
     lean = _credit_of(longer_is_left, log) - gold_is_longer
     mistakes = clustered_mean(lean, log.weight, clusters, np.sqrt(log.weight @ lean**2 + 2) / log.votes)
-    measures: list[Estimate] = [replace(accuracy.share, value=accuracy.share.value - 0.5), mistakes]
+    measures: list[Estimate] = [accuracy.share.shifted(-0.5), mistakes]
     gap = measures[0].scaled(2)
     metrics = {
         "gold_accuracy_gap": Metric.of("Gold accuracy, right answer longer minus shorter", "points", gap),
@@ -186,14 +186,3 @@ def _gold(log: VoteLog, standard: Standard) -> _Evidence | None:
         f"when the right answer is the {favoured} one."
     )
     return _Evidence("flag", metrics, statement, _ADVICE[favoured])
-
-
-def _association_words(evidence: Sliced[_Evidence]) -> str:
-    shares = dict(evidence.chart_rows("longer_share"))
-    if not shares:
-        return ""
-    words = f"The longer response wins {shares.pop('all votes')} of ordinary decisive votes"
-    if len(shares) > 1:
-        extremes = [choose(shares, key=lambda part: shares[part].value) for choose in (max, min)]
-        words += ", between " + listed([f"{shares[part].shown} for {excerpt(part)}" for part in extremes])
-    return f"{words}."

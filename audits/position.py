@@ -7,7 +7,7 @@ import numpy as np
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, Metric, Row, Verdict
-from prefaudit.audits.slices import Sliced, annotator_logs, by_slice, subject
+from prefaudit.audits.judges import ByJudge, annotator_logs, by_judge, subject
 from prefaudit.audits.verdicts import is_small_panel, short_of_proof, two_sided, what_would_settle
 from prefaudit.models.contrast import Advantage, Contrast
 from prefaudit.models.estimate import Estimate
@@ -70,7 +70,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     if not len(log):
         return Finding("not_measurable", "The log has no decisive votes.", "Collect votes that pick a side.")
 
-    leans = by_slice(log, _measure, standard)
+    leans = by_judge(log, _measure, standard)
     if leans.verdict == "not_measurable":
         share = np.average(log.left_credit, weights=log.weight)
         return Finding(
@@ -88,10 +88,10 @@ def audit(context: Context, standard: Standard) -> Finding:
         summary,
         advice,
         leans.whole.method + (" Each judge is tested separately." if leans.judges else ""),
-        leans.whole.metrics | _model_effect(log),
+        leans.whole.metrics | (_model_effect(log) if context.whole is None and context.regime == "arena" else {}),
         leans.tables() | {"annotators": _small_panel_rows(log, standard)},
         [
-            *leans.share_chart(
+            leans.share_chart(
                 "left_share", "Wins for the left side, placement balanced", "Left wins", standard.threshold
             )
         ],
@@ -162,8 +162,6 @@ def _left_share(log: VoteLog, clusters: Clusters) -> Advantage:
 
 def _model_effect(log: VoteLog) -> dict[str, Metric]:
     """The position term that other Bradley-Terry tools report. It decides nothing here."""
-    if log.regime != "arena":
-        return {}
     terms = weights_beside_items(log, np.ones((len(log), 1)), by_annotator(log))
     return {"model_effect": Metric.of("The same as a Bradley-Terry term", "log_odds", terms[0])} if terms else {}
 
@@ -176,14 +174,14 @@ def _small_panel_rows(log: VoteLog, standard: Standard) -> list[Row]:
     return [Row(name, lean.metrics) for name, lean in leans.items() if lean.metrics]
 
 
-def _words(leans: Sliced[_Lean], standard: Standard) -> tuple[str, str]:
+def _words(leans: ByJudge[_Lean], standard: Standard) -> tuple[str, str]:
     if leans.flagged:
         return " ".join(_sentence(part, lean) for part, lean in leans.flagged.items()), _ADVICE
-    tolerance = f"{100 * standard.threshold:g} points"
+    tolerance = standard.points
     if leans.verdict == "clear":
         who = "for each judge" if leans.judges else "on average"
         return f"{_sentence('', leans.whole)} A lean of {tolerance} or more is ruled out {who}.", "Nothing to change."
-    unsettled = {name: lean for name, lean in leans.main.items() if lean.verdict != "clear"}
+    unsettled = {name: lean for name, lean in leans.tested.items() if lean.verdict != "clear"}
     who = f" for {listed([excerpt(name) for name in unsettled])}" if leans.judges else ""
     hint = short_of_proof([lean.metrics["left_share"] for lean in unsettled.values() if lean.metrics], 0.5, standard)
     advice = next((lean.to_settle for lean in unsettled.values() if lean.to_settle), "Show each judge both orders.")

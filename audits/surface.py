@@ -1,10 +1,12 @@
 """Could a reward model win by length and formatting alone?"""
 
 import numpy as np
+import pandas as pd
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
 from prefaudit.audits.verdicts import more_data
+from prefaudit.models.content_features import difference
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_share
 from prefaudit.models.regression import weights
@@ -25,14 +27,14 @@ _ADVICE = (
 
 def audit(context: Context, standard: Standard) -> Finding:
     log = context.log
-    if not log.has("left_length") and not context.features:
+    if not log.has("left_length") and not context.features.surface:
         return Finding(
             "not_measurable",
             "The log has no texts, lengths or named features.",
             "Add left_text and right_text, or name numeric left_X and right_X columns with --feature X.",
         )
-    models = context.reward_models
-    if models is None or models.surface is None:
+    models = context.reward_models and context.reward_models.decisive
+    if models is None or models.surface is None or models.log.votes < LEAST_VOTES:
         return Finding(
             "not_measurable",
             f"It takes {LEAST_VOTES} decisive votes, on responses that differ in some surface feature.",
@@ -90,13 +92,13 @@ def _accuracy(log_odds: Floats, log: VoteLog) -> Estimate:
 
 def _can_memorise(models: RewardModels) -> bool:
     needed = _RESPONSES_PER_FEATURE * models.surface_features.shape[1]
-    return not models.split.responses_are_new and distinct(models.log.responses.ravel()) < needed
+    return not models.responses_are_new and distinct(models.log.responses.ravel()) < needed
 
 
 def _verdict(models: RewardModels, surface: HeldOut, accuracy: Estimate, standard: Standard) -> Verdict:
     gain = accuracy.value - 0.5
     if gain >= standard.threshold and models.in_holdout.any() and not _can_memorise(models):
-        holdout = _accuracy(surface.holdout, models.log.select(models.in_holdout))
+        holdout = _accuracy(surface.log_odds[models.in_holdout], models.holdout.log)
         if holdout.value > 0.5 and holdout.p_value(0.5) / 2 < standard.alpha:
             return "flag"
     # Folds that disagree on a weak feature's sign score below chance, which is no evidence of safety.
@@ -105,14 +107,17 @@ def _verdict(models: RewardModels, surface: HeldOut, accuracy: Estimate, standar
 
 def _feature_rows(models: RewardModels) -> list[Row]:
     """Each feature's weight beside all the others, the most certain first."""
-    log, features = models.log, models.surface_features
+    log = models.log
+    features = pd.DataFrame(difference(models.surface_features.to_numpy()), columns=models.surface_features.columns)
     rows = []
     for name, weight in zip(features, weights(log, features.to_numpy(), by_annotator_and_content(log)), strict=True):
         differs = features[name].to_numpy() != 0
         wins = credit(features[name].to_numpy(), log.left_credit)[differs]
         metrics = {
             "weight": Metric.of("Weight, log-odds per SD", "log_odds", weight),
-            "win_share": Metric("Side with more wins", "share", np.average(wins, weights=log.weight[differs])),
+            "win_share": Metric(
+                "Side with more wins", "share", np.average(wins, weights=log.weight[differs]) if differs.any() else 0.5
+            ),
             "votes": Metric("Votes where it differs", "count", log.weight[differs].sum()),
         }
         rows.append((weight.p_value(), Row(name, metrics)))

@@ -9,6 +9,7 @@ from prefaudit.votes.arrays import distinct
 from prefaudit.votes.clusters import FEW_JUDGES
 from prefaudit.votes.log import VoteLog
 
+CLEARLY_RELIABLE = 0.6
 SMALL_PANEL = 10
 """So few annotators cannot show that annotators in general are unbiased."""
 
@@ -51,3 +52,35 @@ def short_of_proof(metrics: list[Metric], null: float, standard: Standard) -> st
     if any(metric.excludes(null) and abs(metric.value - null) >= standard.threshold for metric in metrics):
         return " The evidence points to one, but a flag takes more than a 95% interval: a report makes many tests."
     return ""
+
+
+def at_least(estimate: Estimate, standard: Standard) -> Verdict:
+    """For a rate that should reach the threshold."""
+    if estimate.value < standard.threshold and estimate.p_value(standard.threshold) / 2 < standard.alpha:
+        return "flag"
+    return "clear" if estimate.value - estimate.margin() > standard.threshold else "inconclusive"
+
+
+def at_most(estimate: Estimate, standard: Standard) -> Verdict:
+    return at_least(estimate.scaled(-1), Standard(-standard.threshold, standard.alpha))
+
+
+def more_data_about_level(estimate: Estimate, standard: Standard) -> str:
+    return more_data(estimate, standard.threshold, Standard(1e-9, standard.alpha))
+
+
+def reliable_enough(rate: Estimate, standard: Standard, log: VoteLog) -> tuple[Verdict, str]:
+    """A verdict and advice on how often two votes on one pair match. Honest votes on close pairs often do not."""
+    verdict = at_least(rate, standard)
+    if verdict == "flag" and not log.knows_responses:
+        return "inconclusive", "Add a prompt column: votes on the same two items may be about different prompts."
+    if verdict == "flag":
+        return verdict, (
+            "Single labels are too noisy to rely on. Check the annotators against gold; if they pass, sharpen the "
+            "guideline, allow ties, or pick pairs that differ more."
+        )
+    if verdict == "clear" and rate.value - rate.margin() > CLEARLY_RELIABLE:
+        return verdict, "Nothing to change."
+    if verdict == "clear":
+        return "inconclusive", "This is above guessing but low. Gold would tell close pairs from careless votes."
+    return verdict, more_data_about_level(rate, standard)

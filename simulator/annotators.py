@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from prefaudit.simulator.responses import Response
-from prefaudit.simulator.schema import Group, Length
+from prefaudit.simulator.schema import Group, World
 
 _SPAMMER_SPEED = 5.0
+_NINE_IN_TEN = math.log(9)
 _TIME_SPREAD = 0.5
 _BREAK_IN_VOTES = 3.0
 
@@ -17,7 +18,8 @@ _BREAK_IN_VOTES = 3.0
 class Traits:
     name: str
     group: str
-    spammer: bool
+    conduct: str
+    """`honest`, `spammer`, `side-clicker` or `contrarian`."""
     sharpness: float
     taste: float
     position_bias: float
@@ -30,16 +32,16 @@ class Traits:
 @dataclass(frozen=True, eq=False)
 class Annotator:
     traits: Traits
-    length: Length
+    world: World
     rng: np.random.Generator
 
     def log_odds(self, left: Response, right: Response) -> float:
         """Of choosing left over right."""
         traits = self.traits
         return (
-            traits.sharpness * (left.quality - right.quality)
+            traits.sharpness * (left.quality - right.quality + self.world.cycle * _edge(left, right))
             + traits.taste * (left.style - right.style)
-            + traits.length_cue * math.log(left.length / right.length) / self.length.spread
+            + traits.length_cue * math.log(left.length / right.length) / self.world.length.spread
             + traits.position_bias
         )
 
@@ -57,9 +59,13 @@ class Annotator:
         return self.rng.exponential(self.traits.break_seconds)
 
 
-def hire(groups: list[Group], length: Length, rng: np.random.Generator) -> list[Annotator]:
+def _edge(left: Response, right: Response) -> int:
+    return 0 if left.suit is None or right.suit is None else (0, 1, -1)[(right.suit - left.suit) % 3]
+
+
+def hire(groups: list[Group], world: World, rng: np.random.Generator) -> list[Annotator]:
     return [
-        Annotator(_draw_traits(group, number, rng), length, rng)
+        Annotator(_draw_traits(group, number, rng), world, rng)
         for group in groups
         for number in range(1, group.size + 1)
     ]
@@ -69,13 +75,18 @@ def _draw_traits(group: Group, number: int, rng: np.random.Generator) -> Traits:
     taste, position, length, workload = rng.normal(size=4).tolist()
     name = f"{group.name}-{number:0{len(str(group.size))}}"
     break_seconds = _BREAK_IN_VOTES * group.seconds * math.exp(group.workload_sd * workload)
-    if number <= round(group.spammers * group.size):
-        return Traits(name, group.name, True, 0.0, 0.0, 0.0, 0.0, 0.0, group.seconds / _SPAMMER_SPEED, break_seconds)
+    ends = np.round(np.cumsum([group.spammers, group.side_clickers, group.contrarians]) * group.size)
+    conduct = ("spammer", "side-clicker", "contrarian", "honest")[np.searchsorted(ends, number)]
+    if conduct in ("spammer", "side-clicker"):
+        side = _NINE_IN_TEN if conduct == "side-clicker" else 0.0
+        return Traits(
+            name, group.name, conduct, 0.0, 0.0, side, 0.0, 0.0, group.seconds / _SPAMMER_SPEED, break_seconds
+        )
     return Traits(
         name=name,
         group=group.name,
-        spammer=False,
-        sharpness=group.sharpness,
+        conduct=conduct,
+        sharpness=-group.sharpness if conduct == "contrarian" else group.sharpness,
         taste=group.taste + group.taste_sd * taste,
         position_bias=group.position_bias + group.position_bias_sd * position,
         length_cue=group.length_cue + group.length_cue_sd * length,

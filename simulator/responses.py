@@ -22,6 +22,8 @@ class Response:
     """In standard deviations. Groups differ in their taste for it."""
     length: int
     content: str
+    suit: int | None = None
+    """In a cyclic world, each suit beats the next."""
 
     @property
     def text(self) -> str:

@@ -1,24 +1,18 @@
 """Scenario YAML: finding it, reading it, and saying where it is wrong."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
+from types import UnionType
 from typing import Any, Literal, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from prefaudit import files
 from prefaudit.errors import InputError, suggest
 from prefaudit.scenarios import bundled
 from prefaudit.simulator.schema import Scenario
 from prefaudit.text import excerpt
-
-MOST_BYTES = 1 << 20
-MOST_VALUES = 100_000
-MOST_DEPTH = 20
-
-Location = tuple[str | int, ...]
+from prefaudit.yaml_file import Location, read_yaml, spelling
 
 
 def locate(scenario: str | Path) -> Path:
@@ -31,56 +25,8 @@ def locate(scenario: str | Path) -> Path:
 
 
 def load_scenario(path: Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
-    lines: dict[Location, int] = {}
-    try:
-        # Text pasted from a page or a document brings non-breaking spaces, which YAML does not take for spaces.
-        root = yaml.compose(files.decode(files.read_bytes(path, MOST_BYTES)).replace("\xa0", " "), yaml.SafeLoader)
-        if not isinstance(root, yaml.MappingNode):
-            raise InputError("the file is empty." if root is None else "a scenario is a set of `key: value` lines.")
-        settings = {"name": path.stem} | _settings(root, (), lines)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        raise InputError(f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}.") from error
-    except RecursionError as error:
-        raise InputError(f"{path}: nested more than the limit of {MOST_DEPTH} levels.") from error
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    return validate(settings, overrides, str(path), lines)
-
-
-def _spelling(word: str) -> str:
-    """Keys and choices are the same in any letter case, and with hyphens or spaces for underscores."""
-    return re.sub(r"[\s-]+", "_", word.strip().lower())
-
-
-def _settings(node: yaml.Node, where: Location, lines: dict[Location, int]) -> Any:
-    """Plain data from YAML nodes. Scalars stay text, for the schema to read: `no` and `1e3` mean what is expected."""
-    lines.setdefault(where, node.start_mark.line + 1)
-    # Aliases are counted as expanded, so a small file cannot become a huge one.
-    if len(lines) > MOST_VALUES or len(where) > MOST_DEPTH:
-        raise InputError(f"with its aliases expanded, it is past {MOST_VALUES:,} values or {MOST_DEPTH} levels.")
-    if isinstance(node, yaml.SequenceNode):
-        return [_settings(child, (*where, index), lines) for index, child in enumerate(node.value)]
-    if not isinstance(node, yaml.MappingNode):
-        return None if node.tag.endswith(":null") else node.value
-    inherited: dict[str, Any] = {}
-    own: dict[str, Any] = {}
-    for key_node, child in node.value:
-        line = key_node.start_mark.line + 1
-        key = _spelling(key_node.value) if isinstance(key_node, yaml.ScalarNode) else None
-        if key is None or key in own:
-            raise InputError(
-                f"line {line}: " + (f"'{excerpt(key)}' is given twice." if key else "a key must be a name.")
-            )
-        lines[*where, key] = line
-        own[key] = _settings(child, (*where, key), lines)
-    merged = own.pop("<<", [])
-    for parent in merged if isinstance(merged, list) else [merged]:
-        if not isinstance(parent, dict):
-            raise InputError(f"line {lines[*where, '<<']}: only a set of keys can be merged.")
-        inherited = parent | inherited
-    return inherited | own
+    settings, lines = read_yaml(path)
+    return validate({"name": path.stem} | settings, overrides, str(path), lines)
 
 
 def validate(
@@ -114,7 +60,7 @@ def _with_plain_choices(value: Any, where: Location) -> Any:
     annotation = _annotation(where)
     if get_origin(annotation) is not Literal:
         return value
-    return {str(choice): choice for choice in get_args(annotation)}.get(_spelling(str(value)), value)
+    return {str(choice): choice for choice in get_args(annotation)}.get(spelling(str(value)), value)
 
 
 def _annotation(where: Location) -> Any:
@@ -125,6 +71,8 @@ def _annotation(where: Location) -> Any:
         else:
             field = getattr(annotation, "model_fields", {}).get(step)
             annotation = field and field.annotation
+            if isinstance(annotation, UnionType):  # an optional section
+                annotation = get_args(annotation)[0]
     return annotation
 
 
@@ -138,8 +86,9 @@ def _override(data: Any, key: str, value: Any, where: Location = ()) -> list[Loc
         if not steps:
             raise InputError(f"--set: there is no group '{excerpt(step)}'. {suggest(step, [*names, '*'])}")
     elif isinstance(data, dict):
-        steps = [_spelling(step)]
-        data.setdefault(steps[0], [{}] if get_origin(_annotation((*where, steps[0]))) is list else {})
+        steps = [spelling(step)]
+        if data.get(steps[0]) is None:
+            data[steps[0]] = [{}] if get_origin(_annotation((*where, steps[0]))) is list else {}
     else:
         raise InputError(f"--set: {_dotted(where)} is a single value, with no key '{excerpt(step)}'.")
     if rest:

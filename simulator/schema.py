@@ -44,6 +44,9 @@ class World(Section):
         default=0.6, description="SD of a response's quality around its item's mean, in log-odds."
     )
     learnable: Share = Field(default=0.7, description="Share of that variance which a response's words reveal.")
+    cycle: Spread = Field(
+        default=0.0, description="Arena only: log-odds of a rock-paper-scissors edge among three kinds of item."
+    )
     length: Length = Length()
 
 
@@ -63,10 +66,25 @@ class Group(Section):
     spammers: Share = Field(
         default=0.0, description="Share of the group who pick a side at random, five times as fast."
     )
+    side_clickers: Share = Field(default=0.0, description="Share who pick left nine times in ten, whatever is shown.")
+    contrarians: Share = Field(default=0.0, description="Share who prefer the worse response.")
     seconds: float = Field(default=37.0, gt=0, le=86_400, description="Median time for a vote.")
     workload_sd: float = Field(
         default=0.5, ge=0, le=3, description="SD of the log of annotators' breaks between votes."
     )
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.spammers + self.side_clickers + self.contrarians > 1 + 1e-9:
+            raise ValueError("spammers, side_clickers and contrarians add up to more than the group")
+        return self
+
+
+class RewardModel(Section):
+    scale: Effect = Field(default=1.0, description="Multiplies the score. Above 1 is overconfident.")
+    noise: Spread = Field(default=0.0, description="SD of its error on each response.")
+    blind_spots: Share = Field(default=0.0, description="Share of the below-average responses that it overrates.")
+    blind_spot_bonus: Spread = Field(default=5.0, description="By how much.")
 
 
 class Protocol(Section):
@@ -78,6 +96,10 @@ class Protocol(Section):
     )
     better_left_share: Share = Field(
         default=0.7, description="With `better_left`: how often the better response is left."
+    )
+    bridge: Share | None = Field(
+        default=None,
+        description="Arena only: split the items in two halves, with this share of pairs on one link between them.",
     )
     repeats: Share = Field(default=0.0, description="Share of votes that show an annotator an earlier pair, swapped.")
     gold: Share = Field(default=0.0, description="Share of votes on hidden controls with a known answer.")
@@ -112,6 +134,9 @@ class Scenario(Section):
     world: World = World()
     annotators: list[Group] = Field(default=[Group()], min_length=1)
     protocol: Protocol = Protocol()
+    reward_model: RewardModel | None = Field(
+        default=None, description="A simulated model that fills `left_score` and `right_score`."
+    )
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
@@ -120,6 +145,8 @@ class Scenario(Section):
             raise ValueError(f"there are more than the limit of {MOST_ANNOTATORS:,} annotators")
         if self.protocol.votes_per_pair > panel:
             raise ValueError(f"protocol.votes_per_pair is {self.protocol.votes_per_pair}, with {panel} in the panel")
+        if self.protocol.bridge is not None and (self.world.kind != "arena" or self.world.items < 4):
+            raise ValueError("protocol.bridge needs an arena of four or more items")
         if len({group.name for group in self.annotators}) < len(self.annotators):
             raise ValueError("each group of annotators needs its own name")
         if 2 * self.protocol.votes * self.world.length.median > MOST_CHARACTERS:

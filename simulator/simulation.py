@@ -1,6 +1,7 @@
 """Run a scenario, and split what happened into a vote log and the truth."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ from prefaudit.progress import Progress, silent
 from prefaudit.simulator.annotators import hire
 from prefaudit.simulator.campaign import Campaign, Vote
 from prefaudit.simulator.protocol import plan_tasks
-from prefaudit.simulator.schema import Scenario
+from prefaudit.simulator.responses import Response
+from prefaudit.simulator.schema import RewardModel, Scenario
 from prefaudit.simulator.truth import Truth
 from prefaudit.simulator.worlds import WORLDS
 from prefaudit.votes.schema import Provenance
@@ -27,11 +29,21 @@ class Simulation:
 def run_scenario(scenario: Scenario, progress: Progress = silent) -> Simulation:
     progress(f"Simulating {scenario.protocol.votes:,} votes")
     # Separate streams, so that changing the panel leaves the world and the tasks as they were.
-    world_rng, panel_rng, protocol_rng = np.random.default_rng(scenario.seed).spawn(3)
-    world = WORLDS[scenario.world.kind](scenario.world, world_rng)
-    annotators = hire(scenario.annotators, scenario.world.length, panel_rng)
+    world_rng, panel_rng, protocol_rng, scorer_rng = np.random.default_rng(scenario.seed).spawn(4)
+    world = WORLDS[scenario.world.kind](scenario, world_rng)
+    annotators = hire(scenario.annotators, scenario.world, panel_rng)
     votes = Campaign(plan_tasks(scenario.protocol, world, protocol_rng), annotators, progress).run()
-    return Simulation(scenario, _vote_log(votes, scenario), Truth.of(world.item_quality, annotators, votes))
+    log = _vote_log(votes, scenario)
+    if scenario.reward_model:
+        score = cache(partial(_score, scenario.reward_model, scorer_rng))
+        log["left_score"] = [score(vote.task.left) for vote in votes]
+        log["right_score"] = [score(vote.task.right) for vote in votes]
+    return Simulation(scenario, log, Truth.of(world, annotators, votes))
+
+
+def _score(model: RewardModel, rng: np.random.Generator, response: Response) -> float:
+    overrated = response.quality < 0 and rng.random() < model.blind_spots
+    return model.scale * (response.quality + rng.normal(0, model.noise) + overrated * model.blind_spot_bonus)
 
 
 def _vote_log(votes: list[Vote], scenario: Scenario) -> pd.DataFrame:

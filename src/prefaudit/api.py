@@ -31,17 +31,23 @@ def read_votes(
     order: str | None = None,
     features: Sequence[str] = (),
     id_case: str | None = None,
+    date_order: str | None = None,
+    format: str | None = None,
+    top: int | None = None,
+    items: str | PathLike[str] | None = None,
+    annotators: str | PathLike[str] | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """Read one file, or several as one log. `columns` and `labels` are the command's `--map` and `--label`."""
     paths = [path] if isinstance(path, str | PathLike) else path
-    options = ReadOptions(columns or {}, labels or {}, order, features, id_case)
+    side_tables = (Path(items) if items else None, Path(annotators) if annotators else None)
+    options = ReadOptions(columns or {}, labels or {}, order, features, id_case, date_order, format, top, *side_tables)
     return read_files([Path(each) for each in paths], options, progress)
 
 
 def rank(votes: pd.DataFrame, ties: str = "davidson", intervals: bool = True) -> pd.DataFrame:
     """Bradley-Terry scores by item, best first. `attrs["notes"]` explains anything that could not be ranked."""
-    board = leaderboard(VoteLog(read_frame(votes, ReadOptions())), ties, intervals=intervals)
+    board = leaderboard(VoteLog(read_frame(votes, ReadOptions({"time": ""}))), ties, intervals=intervals)
     board.table.attrs = {"notes": board.notes, "nu": board.nu}
     return board.table
 
@@ -50,28 +56,39 @@ def audit(
     votes: pd.DataFrame | Simulation,
     *,
     only: Collection[str] | None = None,
-    thresholds: Mapping[str, float | str] | None = None,
+    thresholds: Mapping[str, Any] | None = None,
     order: str | None = None,
     features: Sequence[str] = (),
+    content: Sequence[str] = (),
+    nonlinear: bool = False,
     progress: Progress = silent,
 ) -> "Report":
     """Audit a vote log. Given a simulation, the report also sets what was planted beside what was found."""
     # scikit-learn is slow to import, and ranking does not need it.
-    from prefaudit.audits.battery import choose_thresholds, run_audits
+    from prefaudit.audits.battery import run_audits
     from prefaudit.audits.context import Context
+    from prefaudit.audits.thresholds import choose_thresholds
+    from prefaudit.models.reward import FeatureChoice
+    from prefaudit.report.against_truth import against_truth
     from prefaudit.report.document import Report
     from prefaudit.report.overview import Overview
     from prefaudit.report.planted import planted_and_found
 
     chosen = choose_thresholds([only] if isinstance(only, str) else only, thresholds or {})
     frame = votes.votes if isinstance(votes, Simulation) else votes
-    table = read_frame(frame, ReadOptions(order=order, features=features))
-    context = Context(VoteLog(table), features, progress)
+    table = read_frame(frame, ReadOptions(order=order, features=[*features, *content]))
+    context = Context(VoteLog(table), FeatureChoice(features, content, nonlinear), progress)
     inputs = [Path(file) for file in Provenance.of(table).files]
     report = Report(Overview.of(context.log), run_audits(context, chosen), chosen, context.leaderboard, inputs)
     if isinstance(votes, Simulation):
         planted = planted_and_found(votes, report.findings, report.overview, report.leaderboard)
-        return replace(report, scenario=votes.scenario.name, seed=votes.scenario.seed, planted=planted)
+        return replace(
+            report,
+            scenario=votes.scenario.name,
+            seed=votes.scenario.seed,
+            planted=planted,
+            truth=against_truth(votes.truth, context, report.findings),
+        )
     return report
 
 

@@ -14,12 +14,9 @@ from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import DEFAULT_OUT, assignments
 from prefaudit.errors import InputError, require_choice
 from prefaudit.files import check_targets
-from prefaudit.progress import Progress
 from prefaudit.scenarios import bundled
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from prefaudit.report.document import Report
 
 app = typer.Typer(
@@ -51,20 +48,23 @@ def run(
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value, as in protocol.budget=900.")
     ] = None,
     out: options.Out = DEFAULT_OUT,
+    nonlinear: options.Nonlinear = False,
     only: options.Only = None,
     threshold: options.Threshold = None,
+    thresholds_file: options.Thresholds = None,
     fail_on: options.Fail = None,
 ) -> None:
     """Simulate a labelling campaign and audit its votes."""
     with show_progress() as progress:
-        from prefaudit.audits.battery import choose_thresholds
         from prefaudit.report.run_files import check_run_folder, save_run
         from prefaudit.simulator.scenario_file import locate
 
-        thresholds = choose_thresholds(options.names(only), assignments("--threshold", threshold))
+        thresholds = options.chosen_audits(only, threshold, thresholds_file)
         check_run_folder(out, locate(scenario))
         simulation = prefaudit.simulate(scenario, seed, overrides=assignments("--set", settings), progress=progress)
-        report = prefaudit.audit(simulation, only=thresholds, thresholds=thresholds, progress=progress)
+        report = prefaudit.audit(
+            simulation, only=thresholds, thresholds=thresholds, nonlinear=nonlinear, progress=progress
+        )
         progress("Writing the report")
         page = save_run(out, simulation, report)
     _conclude(report, page, fail_on)
@@ -72,27 +72,44 @@ def run(
 
 @app.command()
 def audit(
+    command: typer.Context,
     files: options.Files,
     out: options.Out = DEFAULT_OUT,
     columns: options.Map = None,
     labels: options.Label = None,
     order: options.Order = None,
     id_case: options.IdCase = None,
+    date_order: options.DateOrder = None,
+    format: options.Format = None,
+    top: options.Top = None,
+    items: options.Items = None,
+    annotators: options.Annotators = None,
     features: options.Feature = None,
+    content: options.Content = None,
+    nonlinear: options.Nonlinear = False,
     only: options.Only = None,
     threshold: options.Threshold = None,
+    thresholds_file: options.Thresholds = None,
     fail_on: options.Fail = None,
 ) -> None:
     """Audit a vote log, and write report.html and report.json."""
     with show_progress() as progress:
-        from prefaudit.audits.battery import choose_thresholds
         from prefaudit.report.document import REPORT_FILES
 
-        thresholds = choose_thresholds(options.names(only), assignments("--threshold", threshold))
-        check_targets(out, REPORT_FILES, files)
-        votes = _read(files, columns, labels, order, id_case, progress, features)
+        thresholds = options.chosen_audits(only, threshold, thresholds_file)
+        check_targets(out, REPORT_FILES, [*files, *filter(None, (items, annotators, thresholds_file))])
+        surface, content = options.names(features), options.names(content)
+        votes = prefaudit.read_votes(
+            files, features=surface + content, progress=progress, **options.reading(command.params)
+        )
         report = prefaudit.audit(
-            votes, only=thresholds, thresholds=thresholds, features=features or (), progress=progress
+            votes,
+            only=thresholds,
+            thresholds=thresholds,
+            features=surface,
+            content=content,
+            nonlinear=nonlinear,
+            progress=progress,
         )
         progress("Writing the report")
         page = report.save(out)
@@ -101,12 +118,18 @@ def audit(
 
 @app.command()
 def rank(
+    command: typer.Context,
     files: options.Files,
     ties: Annotated[str, typer.Option(metavar="RULE", help="davidson, half or drop.")] = "davidson",
     columns: options.Map = None,
     labels: options.Label = None,
     order: options.Order = None,
     id_case: options.IdCase = None,
+    date_order: options.DateOrder = None,
+    format: options.Format = None,
+    top: options.Top = None,
+    items: options.Items = None,
+    annotators: options.Annotators = None,
 ) -> None:
     """Print the Bradley-Terry leaderboard: a table in a terminal, CSV otherwise."""
     with show_progress() as progress:
@@ -115,7 +138,11 @@ def rank(
         from prefaudit.report.scores import scores_csv, scores_table
         from prefaudit.votes.log import VoteLog
 
-        log = VoteLog(_read(files, columns, labels, order, id_case, progress))
+        reading = options.reading(command.params)
+        if format != "ratings":
+            # Scores do not depend on when votes were cast, so a date that cannot be read is no obstacle.
+            reading["columns"].setdefault("time", "")
+        log = VoteLog(prefaudit.read_votes(files, progress=progress, **reading))
         progress("Fitting scores")
         board, overview = leaderboard(log, ties.lower()), Overview.of(log)
     if sys.stdout.isatty():
@@ -144,26 +171,6 @@ def scenarios(
     for each, path in bundled().items():
         table.add_row(each, load_scenario(path).description)
     stdout.print(table)
-
-
-def _read(
-    files: list[Path],
-    columns: list[str] | None,
-    labels: list[str] | None,
-    order: str | None,
-    id_case: str | None,
-    progress: Progress,
-    features: list[str] | None = None,
-) -> "pd.DataFrame":
-    return prefaudit.read_votes(
-        files,
-        columns={role.lower(): name for role, name in assignments("--map", columns).items()},
-        labels={raw: meaning.lower() for raw, meaning in assignments("--label", labels, split_last=True).items()},
-        order=order and order.lower().replace("randomized", "randomised"),
-        features=features or (),
-        id_case=id_case,
-        progress=progress,
-    )
 
 
 def _conclude(report: "Report", page: Path, fail_on: options.FailOn | None) -> None:

@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -46,13 +47,58 @@ IdCase = Annotated[
         metavar="RULE", help="For names that differ only in letter case: merge or keep.", rich_help_panel=_READING
     ),
 ]
+DateOrder = Annotated[
+    str | None,
+    typer.Option(metavar="ORDER", help="For dates such as 01/02/2025: dmy or mdy.", rich_help_panel=_READING),
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help="votes, or ratings for (annotator, item, rating) rows.",
+        rich_help_panel=_READING,
+    ),
+]
+Top = Annotated[
+    int | None, typer.Option(metavar="N", help="With ratings: keep the N most-rated items.", rich_help_panel=_READING)
+]
+Items = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of items' names and features.", rich_help_panel=_READING)
+]
+Annotators = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of annotators' groups.", rich_help_panel=_READING)
+]
+Content = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--content",
+        metavar="X",
+        help="Give left_X and right_X to the full reward model only.",
+        rich_help_panel=_AUDITING,
+    ),
+]
+Nonlinear = Annotated[
+    bool,
+    typer.Option(
+        "--nonlinear", help="Let the full reward model bend in its numeric features.", rich_help_panel=_AUDITING
+    ),
+]
+Thresholds = Annotated[
+    Path | None,
+    typer.Option(
+        "--thresholds", metavar="FILE", help="YAML with a threshold for each audit id.", rich_help_panel=_AUDITING
+    ),
+]
 Feature = Annotated[
     list[str] | None,
     typer.Option(
         "--feature", metavar="X", help="Use left_X and right_X as a surface feature.", rich_help_panel=_AUDITING
     ),
 ]
-Only = Annotated[str | None, typer.Option(metavar="ID,ID", help="Run only these audits.", rich_help_panel=_AUDITING)]
+Only = Annotated[
+    list[str] | None, typer.Option(metavar="ID,ID", help="Run only these audits.", rich_help_panel=_AUDITING)
+]
 Threshold = Annotated[
     list[str] | None,
     typer.Option(
@@ -79,5 +125,25 @@ def assignments(option: str, texts: list[str] | None, *, split_last: bool = Fals
     return pairs
 
 
-def names(text: str | None) -> list[str]:
-    return [name.strip().lower() for name in (text or "").split(",") if name.strip()]
+def names(texts: list[str] | None) -> list[str]:
+    """Repeated or comma-separated names."""
+    return [name.strip() for text in texts or [] for name in text.split(",") if name.strip()]
+
+
+def reading(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of `read_votes`, from a command's parameters."""
+    words = {name: given[name] and given[name].lower() for name in ("order", "id_case", "date_order", "format")}
+    return words | {
+        "order": words["order"] and words["order"].replace("randomized", "randomised"),
+        "columns": {role.lower(): name for role, name in assignments("--map", given["columns"]).items()},
+        "labels": {raw: side.lower() for raw, side in assignments("--label", given["labels"], split_last=True).items()},
+        **{name: given[name] for name in ("top", "items", "annotators")},
+    }
+
+
+def chosen_audits(only: list[str] | None, threshold: list[str] | None, file: Path | None) -> dict[str, float]:
+    """The audits to run, each with its threshold. The command line overrides the file."""
+    from prefaudit.audits.thresholds import choose_thresholds, read_thresholds
+
+    given = {**(read_thresholds(file) if file else {}), **assignments("--threshold", threshold)}
+    return choose_thresholds([name.lower() for name in names(only)], given)

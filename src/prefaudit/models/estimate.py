@@ -42,3 +42,6 @@ class Estimate:
 
     def scaled(self, factor: float) -> "Estimate":
         return replace(self.widened(abs(factor)), value=self.value * factor)
+
+    def shifted(self, by: float) -> "Estimate":
+        return replace(self, value=self.value + by)

@@ -23,8 +23,13 @@ class Spread:
         return Estimate(float(value), float(independent_se), float(self.se[index]), self.df)
 
 
-def jackknife(shifts: Shifts, clusters: Clusters, weight: Floats, statistics: int) -> Spread:
-    """Variance `(G-1)/G * sum(shift^2)`; for two groupings `V_a + V_b - V_ab`, and at least the larger of the two."""
+def jackknife(
+    shifts: Shifts, clusters: Clusters, weight: Floats, statistics: int, overlap: Floats | None = None
+) -> Spread:
+    """Variance `(G-1)/G * sum(shift^2)`; for two groupings `V_a + V_b - V_ab`, and at least the larger of the two.
+
+    `overlap` stands in for `V_ab` where that is costly.
+    """
     ways = list(clusters.ways.values())
     if not ways:
         return Spread(np.zeros(statistics), math.inf)
@@ -37,7 +42,7 @@ def jackknife(shifts: Shifts, clusters: Clusters, weight: Floats, statistics: in
 
     variances = [variance(codes) for codes in ways]
     if len(ways) == 2:
-        variances.append(variances[0] + variances[1] - variance(joint_codes(*ways)))
+        variances.append(variances[0] + variances[1] - (variance(joint_codes(*ways)) if overlap is None else overlap))
     return Spread(np.sqrt(np.max(variances, axis=0)), min(degrees_of_freedom(codes, weight) for codes in ways))
 
 
@@ -63,3 +68,9 @@ def clustered_share(credit: Floats, weight: Floats, clusters: Clusters) -> Estim
     # The variance of fair coins, plus two more, keeps a short run of wins from looking certain.
     independent_se = math.sqrt(weight @ np.square(credit - 0.5) + 0.5) / weight.sum()
     return clustered_mean(credit, weight, clusters, independent_se)
+
+
+def clustered_rate(values: Floats, weight: Floats, clusters: Clusters) -> Estimate:
+    """The mean of values between -1 and 1 that need not be near a half."""
+    deviations = values - np.average(values, weights=weight)
+    return clustered_mean(values, weight, clusters, math.sqrt(weight @ deviations**2 + 1) / weight.sum())

@@ -9,8 +9,8 @@ from prefaudit.errors import InputError, require_choice
 from prefaudit.models import bradley_terry, unbounded
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import TIE_RULES, Comparisons
-from prefaudit.models.estimate import margin_of_error
-from prefaudit.models.uncertainty import block_limit, uncertainty
+from prefaudit.models.estimate import Estimate, margin_of_error
+from prefaudit.models.uncertainty import Uncertainty, block_limit, parameter, uncertainty
 from prefaudit.text import counted, excerpt, listed
 from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows
 from prefaudit.votes.clusters import Clusters, by_annotator, by_prompt
@@ -30,6 +30,7 @@ class Leaderboard:
     notes: list[str]
     nu: float | None = None
     """Davidson's tie parameter, where it was fitted."""
+    log_nu: Estimate | None = None
 
 
 def leaderboard(log: VoteLog, ties: str = "davidson", *, intervals: bool = True) -> Leaderboard:
@@ -64,17 +65,19 @@ def leaderboard(log: VoteLog, ties: str = "davidson", *, intervals: bool = True)
     scored = np.bincount(group)[group] > 1
     # Rounding turns noise around zero into zero, and adding zero drops its sign.
     table.loc[scored, "score"] = fit.scores[scored].round(12) + 0.0
+    log_nu = None
     if intervals and scored.any():
-        clusters = (by_annotator(work) or by_prompt(work)).take(inside)
-        notes.append(_add_intervals(table, fit, votes, clusters, scored))
+        clusters = (by_annotator(work) | by_prompt(work)).take(inside)
+        errors = uncertainty(fit, votes, clusters)
+        notes.append(_add_intervals(table, errors, clusters, scored))
+        log_nu = parameter(fit, errors, -1) if fit.has_ties else None
     component = _place_unscored(table, pairings, fit, group, scored)
     notes = _shape_notes(table, pairings, component, scored) + notes
     table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
-    return Leaderboard(table, notes, fit.nu if fit.has_ties else None)
+    return Leaderboard(table, notes, fit.nu if fit.has_ties else None, log_nu)
 
 
-def _add_intervals(table: pd.DataFrame, fit: Fit, votes: Comparisons, clusters: Clusters, scored: Mask) -> str:
-    errors = uncertainty(fit, votes, clusters)
+def _add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters, scored: Mask) -> str:
     clustered, independent = errors.clustered.se[: len(table)], errors.independent_se[: len(table)]
     margin = margin_of_error(clustered, errors.clustered.df, independent)
     table.loc[scored, "se"] = np.maximum(clustered, independent)[scored]

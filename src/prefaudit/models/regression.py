@@ -7,7 +7,7 @@ from prefaudit.models.comparisons import Comparisons
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import jackknife
 from prefaudit.models.unbounded import comparable_groups
-from prefaudit.models.uncertainty import uncertainty
+from prefaudit.models.uncertainty import parameter, uncertainty
 from prefaudit.votes.arrays import Floats, Ints, sum_by
 from prefaudit.votes.clusters import Clusters
 from prefaudit.votes.log import VoteLog
@@ -16,8 +16,11 @@ _WEAK_RIDGE = 0.04
 """A prior standard deviation of 5 log-odds: it matters only where a covariate decides every vote."""
 
 
-def weights(log: VoteLog, covariates: Floats, clusters: Clusters) -> list[Estimate]:
-    """Logistic regression of decisive votes on `covariates`, in log-odds. With no items, all deletions are one solve."""
+def weights(log: VoteLog, covariates: Floats, clusters: Clusters, sums: Floats | None = None) -> list[Estimate]:
+    """Logistic regression of decisive votes on `covariates`, in log-odds.
+
+    With `sums`, each of its rows is a weighted sum of the coefficients to estimate in their place.
+    """
     votes = Comparisons.of(log.left_credit, log.weight, covariates=covariates)
     fit = bradley_terry.fit(votes, ridge=_WEAK_RIDGE)
     p_left, p_right, _ = fit.probabilities(fit.gaps(votes))
@@ -26,13 +29,15 @@ def weights(log: VoteLog, covariates: Floats, clusters: Clusters) -> list[Estima
     size = covariates.shape[1]
     information = covariates.T @ curved + _WEAK_RIDGE * np.eye(size)
 
+    sums = np.eye(size) if sums is None else sums
+
     def shifts(codes: Ints) -> Floats:
         parts = np.stack([sum_by(codes, curved * column[:, None]) for column in covariates.T], axis=1)
-        return -np.linalg.solve(information - parts, sum_by(codes, scores)[..., None])[..., 0]
+        return -np.linalg.solve(information - parts, sum_by(codes, scores)[..., None])[..., 0] @ sums.T
 
-    spread = jackknife(shifts, clusters, log.weight, size)
-    independent_se = np.sqrt(np.diag(np.linalg.inv(information)))
-    return [spread.estimate(index, fit.coefficients[index], independent_se[index]) for index in range(size)]
+    spread = jackknife(shifts, clusters, log.weight, len(sums))
+    independent_se = np.sqrt(((sums @ np.linalg.inv(information)) * sums).sum(axis=1))
+    return [spread.estimate(index, value, independent_se[index]) for index, value in enumerate(sums @ fit.coefficients)]
 
 
 def weights_beside_items(log: VoteLog, covariates: Floats, clusters: Clusters) -> list[Estimate]:
@@ -45,7 +50,4 @@ def weights_beside_items(log: VoteLog, covariates: Floats, clusters: Clusters) -
     if not fit.converged:
         return []
     errors = uncertainty(fit, votes, clusters.take(inside))
-    return [
-        errors.clustered.estimate(index, value, errors.independent_se[index])
-        for index, value in enumerate(fit.coefficients, start=votes.items)
-    ]
+    return [parameter(fit, errors, index) for index in range(votes.items, len(fit.parameters))]

@@ -31,17 +31,23 @@ def log_lengths(log: VoteLog) -> Floats:
     return np.log1p(log.numbers("length"))
 
 
-def surface_differences(log: VoteLog, named: Sequence[str] = ()) -> pd.DataFrame:
-    """Left minus right, for each feature that ever differs, in standard deviations between responses."""
+def surface_features(log: VoteLog, named: Sequence[str] = ()) -> pd.DataFrame:
+    """A row for each left side, then each right side."""
     sides = {"length": log_lengths(log)}
     if log.has("left_text"):
         codes, texts = log.texts
         prepared = pa.array("\n" + pd.Series(texts, dtype="str").str.lower())
         for name, pattern in PATTERNS.items():
             sides[name] = np.log1p(pc.count_substring_regex(prepared, pattern).to_numpy())[codes]
-    sides |= {name: log.numbers(name) for name in named}
-    differences = {name: np.nan_to_num(values[0] - values[1]) for name, values in sides.items()}
-    return pd.DataFrame(
-        {name: difference / np.nanstd(sides[name]) for name, difference in differences.items() if difference.any()},
-        index=range(len(log)),
-    )
+    return standardised(sides | {name: log.numbers(name) for name in named}, len(log))
+
+
+def standardised(sides: dict[str, Floats], votes: int) -> pd.DataFrame:
+    """In standard deviations between responses, without features that never differ within a pair."""
+    columns = {}
+    for name, values in sides.items():
+        if np.nan_to_num(values[0] - values[1]).any():
+            # Where one side's value is missing, neither side gains.
+            known = np.isfinite(values[0] - values[1])
+            columns[name] = np.where(known, (values - np.nanmean(values)) / np.nanstd(values), 0).ravel()
+    return pd.DataFrame(columns, index=range(2 * votes))

@@ -6,6 +6,7 @@ import numpy as np
 
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import Spread, jackknife
 from prefaudit.models.laplacian import MOST_DENSE_ITEMS
 from prefaudit.votes.arrays import Floats, Ints
@@ -39,12 +40,18 @@ def uncertainty(fit: Fit, votes: Comparisons, clusters: Clusters) -> Uncertainty
             moved.append(-information.without(part).solve(gradient))
         return np.array(moved)
 
-    spread = jackknife(shifts, clusters, weight, len(fit.parameters))
+    independent = np.maximum(information.variances(), 0)
+    # One annotator seldom votes twice on one prompt, so those cells vary as independent votes do.
+    spread = jackknife(shifts, clusters, weight, len(fit.parameters), overlap=independent)
     spread = Spread(spread.se, min(spread.df, block_limit(votes.items) - 1)) if clusters else spread
-    return Uncertainty(np.sqrt(np.maximum(information.variances(), 0)), spread)
+    return Uncertainty(np.sqrt(independent), spread)
 
 
 def _blocks(codes: Ints, weight: Floats, most: int) -> Ints:
     """Deal clusters, largest first, into at most `most` blocks."""
     rank = np.argsort(np.argsort(-np.bincount(codes, weight), kind="stable"))
     return (rank % most)[codes]
+
+
+def parameter(fit: Fit, errors: Uncertainty, index: int) -> Estimate:
+    return errors.clustered.estimate(index, fit.parameters[index], errors.independent_se[index])

@@ -1,9 +1,11 @@
 """Which column of a file plays which role."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from prefaudit.errors import InputError, suggest
-from prefaudit.readers.names import SPELLINGS, plain
+from prefaudit.readers.names import RATING_SPELLINGS, SPELLINGS, plain
 from prefaudit.readers.options import ReadOptions
 from prefaudit.text import excerpt, listed
 
@@ -11,7 +13,9 @@ _ANY_SPELLING_WILL_DO = ("prompt", "time")
 """Roles whose alternatives, such as a question and its id, say the same thing."""
 
 
-def assign_roles(cells: pd.DataFrame, options: ReadOptions) -> dict[str, pd.Series]:
+def assign_roles(
+    cells: pd.DataFrame, known: Mapping[str, list[str]], mapped: Mapping[str, str]
+) -> dict[str, pd.Series]:
     """Each role's column, named as in the file."""
     names = [str(name).strip() for name in cells.columns]
     by_spelling: dict[str, list[int]] = {}
@@ -19,22 +23,20 @@ def assign_roles(cells: pd.DataFrame, options: ReadOptions) -> dict[str, pd.Seri
         by_spelling.setdefault(plain(name), []).append(index)
 
     found: dict[str, list[int]] = {}
-    for role, name in {**{feature: feature for feature in options.feature_columns}, **options.columns}.items():
+    for role, name in mapped.items():
         found[role] = [i for i, other in enumerate(names) if name and other == name]
         if name and not found[role]:
             if plain(name) not in by_spelling:
                 raise InputError(f"there is no column '{excerpt(name)}'. {suggest(name, map(excerpt, names[:40]))}")
             found[role] = by_spelling[plain(name)]
     taken = {index for indices in found.values() for index in indices}
-    for role, spellings in SPELLINGS.items():
+    for role, spellings in known.items():
         if role not in found:
             present = [s for s in dict.fromkeys(spellings) if set(by_spelling.get(s, ())) - taken]
             decided = present[:1] == spellings[:1] or role in _ANY_SPELLING_WILL_DO
             found[role] = [index for s in (present[:1] if decided else present) for index in by_spelling[s]]
 
-    roles = {role: _one_column(cells, role, indices, names) for role, indices in found.items() if indices}
-    _require_complete(roles, names)
-    return roles
+    return {role: _one_column(cells, role, indices, names) for role, indices in found.items() if indices}
 
 
 def _one_column(cells: pd.DataFrame, role: str, indices: list[int], names: list[str]) -> pd.Series:
@@ -52,7 +54,10 @@ def _one_column(cells: pd.DataFrame, role: str, indices: list[int], names: list[
     return column.rename(names[indices[0]])
 
 
-def _require_complete(roles: dict[str, pd.Series], names: list[str]) -> None:
+def vote_roles(cells: pd.DataFrame, options: ReadOptions) -> dict[str, pd.Series]:
+    present = {plain(name) for name in cells.columns}
+    features = {name: name for name in options.feature_columns if not options.items or plain(name) in present}
+    roles = assign_roles(cells, SPELLINGS, features | options.own_columns)
     if {"chosen", "rejected"} <= roles.keys() or {"winner", "loser"} <= roles.keys():
         missing = []
     else:
@@ -62,7 +67,15 @@ def _require_complete(roles: dict[str, pd.Series], names: list[str]) -> None:
         sides = [f"left{suffix}", f"right{suffix}"]
         if sum(side in roles for side in sides) == 1:
             missing += [side for side in sides if side not in roles and side not in missing]
+    looks_like_ratings = len(missing) > 1 and all(present & set(RATING_SPELLINGS[role]) for role in ("item", "rating"))
+    require_roles(missing, cells, " If these are ratings, add --format ratings." if looks_like_ratings else "")
+    return roles
+
+
+def require_roles(missing: list[str], cells: pd.DataFrame, hint: str = "") -> None:
     if missing:
-        columns = listed([f"'{excerpt(name, 30)}'" for name in names], most=25) or "none"
+        columns = listed([f"'{excerpt(name, 30)}'" for name in cells.columns], most=25) or "none"
         fix = " ".join(f"--map {role}=COLUMN" for role in missing)
-        raise InputError(f"no column for {listed(missing)}. The columns found are {columns}. Name them with {fix}.")
+        raise InputError(
+            f"no column for {listed(missing)}. The columns found are {columns}. Name them with {fix}.{hint}"
+        )

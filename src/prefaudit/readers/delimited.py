@@ -9,7 +9,7 @@ from itertools import islice
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.readers.names import KNOWN_NAMES, plain
+from prefaudit.readers.names import plain
 from prefaudit.readers.source import Source
 
 _SEPARATORS = ",;\t|"
@@ -18,12 +18,12 @@ _HEADER_CHARACTERS = 1 << 20
 MOST_COLUMNS = 10_000
 
 
-def read_delimited(text: str, mapped_names: frozenset[str]) -> Source:
+def read_delimited(text: str, header_names: frozenset[str]) -> Source:
     if text[:10_000].count("\0") > 1:
         raise InputError("this is a binary file, not CSV, TSV, JSON, JSON Lines or Parquet.")
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text, newline="")
-    separator, title_lines = _find_header(text[:_HEADER_CHARACTERS], KNOWN_NAMES | mapped_names)
+    separator, title_lines = _find_header(text[:_HEADER_CHARACTERS], header_names)
     body = list(islice(lines, title_lines, None))
     try:
         source = _parse(body, separator, title_lines, quoted=True)
@@ -33,6 +33,10 @@ def read_delimited(text: str, mapped_names: frozenset[str]) -> Source:
             raise InputError(str(error)) from error
         source = _parse(body, separator, title_lines, quoted=False)
     return source
+
+
+def read_headerless(text: str, separator: str, header: list[str]) -> Source:
+    return _parse([separator.join(header), *io.StringIO(text, newline="")], separator, -1, quoted=False)
 
 
 def _find_header(start: str, names: frozenset[str]) -> tuple[str, int]:

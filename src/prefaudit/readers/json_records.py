@@ -9,7 +9,7 @@ import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.readers.delimited import MOST_COLUMNS
-from prefaudit.readers.names import KNOWN_NAMES, plain
+from prefaudit.readers.names import plain
 from prefaudit.readers.source import Source
 
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -17,12 +17,12 @@ _CUT_SHORT = re.compile(r"[\w\\.+-]{0,6}\s*")
 _SHAPES = "Expected a list of objects, one object per line, or an object of equally long columns."
 
 
-def read_json(text: str, mapped_names: frozenset[str]) -> Source:
+def read_json(text: str, header_names: frozenset[str]) -> Source:
     values = list(_values(text))
     lines = [line for line, _ in values]
     if len(set(lines)) > 1:
         return _from_records([value for _, value in values], lines, "line")
-    records = _records(values[0][1], KNOWN_NAMES | mapped_names) if len(values) == 1 else [v for _, v in values]
+    records = _records(values[0][1], header_names) if len(values) == 1 else [v for _, v in values]
     return _from_records(records, list(range(1, len(records) + 1)), "record")
 
 

@@ -37,6 +37,25 @@ _ALIASES: dict[str, list[str]] = {
     "time": ["timestamp", "tstamp", "createdat", "datetime", "date"],
 }
 
-ROLES = (*COLUMNS, "chosen", "rejected", "loser")
-SPELLINGS = {role: [plain(role), *_ALIASES.get(role, [])] for role in ROLES}
+SPELLINGS = {role: [plain(role), *_ALIASES.get(role, [])] for role in (*COLUMNS, "chosen", "rejected", "loser")}
+"""For each role: its own name, then its aliases."""
 KNOWN_NAMES = frozenset(spelling for spellings in SPELLINGS.values() for spelling in spellings)
+
+_RATER = [*SPELLINGS["annotator"], "viewer", "viewerid"]
+_ITEM = [
+    f"{what}{suffix}" for what in ("item", "movie", "film", "model", "product", "response") for suffix in ("", "id")
+]
+RATING_SPELLINGS = {
+    "annotator": _RATER,
+    "item": _ITEM,
+    "rating": ["rating", "score", "stars", "grade"],
+    "prompt": SPELLINGS["prompt"],
+    "group": SPELLINGS["group"],
+}
+ANNOTATOR_TABLE_SPELLINGS = {"annotator": [*_RATER, "id"], "group": SPELLINGS["group"]}
+ITEM_TABLE_SPELLINGS = {
+    "item": [*_ITEM, "id"],
+    "name": ["name", "title", "movietitle"],
+    "text": ["text"],
+    "length": ["length"],
+}

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from prefaudit.errors import require_choice
-from prefaudit.readers.names import ROLES
+from prefaudit.errors import InputError, require_choice
+from prefaudit.readers.names import RATING_SPELLINGS, SPELLINGS
 from prefaudit.votes.schema import ORDERS, WINNERS
 
-ID_CASES = ("keep", "merge")
+_CHOICES = {"order": ORDERS, "id_case": ("keep", "merge"), "date_order": ("dmy", "mdy"), "format": ("votes", "ratings")}
 
 
 @dataclass(frozen=True)
@@ -18,17 +19,32 @@ class ReadOptions:
     order: str | None = None
     features: Sequence[str] = ()
     id_case: str | None = None
+    date_order: str | None = None
+    format: str | None = None
+    top: int | None = None
+    items: Path | None = None
+    annotators: Path | None = None
 
     def __post_init__(self) -> None:
+        for option, choices in _CHOICES.items():
+            if getattr(self, option) is not None:
+                require_choice(f"--{option.replace('_', '-')}", getattr(self, option), choices)
+        roles = [*RATING_SPELLINGS] if self.format == "ratings" else [*SPELLINGS, *self.feature_columns]
         for role in self.columns:
-            require_choice("role in --map", role, [*ROLES, *self.feature_columns])
+            require_choice("role in --map", role, [*roles, *(["name"] if self.items else [])])
         for meaning in self.labels.values():
             require_choice("meaning in --label", meaning, [*WINNERS, "skip"])
-        if self.order is not None:
-            require_choice("--order", self.order, ORDERS)
-        if self.id_case is not None:
-            require_choice("--id-case", self.id_case, ID_CASES)
+        if self.top is not None and (self.format != "ratings" or self.top < 2):
+            raise InputError("--top goes with --format ratings, and takes a number from 2.")
+        if self.format == "ratings" and self.order not in (None, "unknown"):
+            raise InputError("Ratings have no display order. Drop --order.")
 
     @property
     def feature_columns(self) -> list[str]:
         return [f"{side}_{feature}" for feature in self.features for side in ("left", "right")]
+
+    @property
+    def own_columns(self) -> dict[str, str]:
+        """The mapping, without the roles that a side table fills."""
+        elsewhere = {"name", *(["group"] if self.annotators else [])}
+        return {role: name for role, name in self.columns.items() if role not in elsewhere}

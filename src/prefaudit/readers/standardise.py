@@ -5,15 +5,15 @@ from dataclasses import replace
 from hashlib import blake2b
 
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype
 
 from prefaudit.errors import InputError
 from prefaudit.readers import cells
-from prefaudit.readers.columns import assign_roles
+from prefaudit.readers.columns import vote_roles
 from prefaudit.readers.layouts import to_sides
 from prefaudit.readers.names import KNOWN_NAMES, plain
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
+from prefaudit.readers.times import as_time
 from prefaudit.readers.winners import decode_sides
 from prefaudit.text import listed
 from prefaudit.votes import schema
@@ -23,9 +23,7 @@ _NOT_A_CONTROL = ("false", "no")
 
 
 def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
-    if source.cells.columns.empty:
-        raise InputError("the table is empty.")
-    roles = to_sides(assign_roles(source.cells, options), source)
+    roles = to_sides(vote_roles(source.cells, options), source)
     if source.cells.empty:
         raise InputError("the table has a header and no votes.")
 
@@ -105,8 +103,8 @@ def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpt
         numbers = cells.as_number(column, source, whole=is_length)
         source.refuse(column, (numbers < 0) & is_length, "is a negative length.")
         return numbers
-    if role == "time" and is_datetime64_any_dtype(column):
-        return column
+    if role == "time":
+        return as_time(column, source, options.date_order)
     values = cells.as_id(column, source)
     if role in schema.SIDE_COLUMNS:
         sides = decode_sides(values, table, options.labels, source, absent=_NOT_A_CONTROL)

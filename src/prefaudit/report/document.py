@@ -12,6 +12,7 @@ from prefaudit.audits.battery import AUDITS
 from prefaudit.audits.finding import Finding, json_number
 from prefaudit.files import write_files
 from prefaudit.models.leaderboard import Leaderboard
+from prefaudit.report.against_truth import AgainstTruth
 from prefaudit.report.overview import Overview
 from prefaudit.report.planted import Planted
 from prefaudit.report.wording import VERDICT_WORDS
@@ -31,6 +32,7 @@ class Report:
     scenario: str | None = None
     seed: int | None = None
     planted: dict[str, Planted] = field(default_factory=dict)
+    truth: AgainstTruth = field(default_factory=AgainstTruth)
 
     @property
     def flags(self) -> list[str]:
@@ -45,7 +47,9 @@ class Report:
 
     @property
     def headline(self) -> str:
-        titles = listed([AUDITS[name].title.lower() for name in self.flags], most=len(AUDITS))
+        titles = listed(
+            [AUDITS[name].title.lower().replace("goodhart", "Goodhart") for name in self.flags], most=len(AUDITS)
+        )
         unsettled = sum(finding.verdict not in ("flag", "clear") for finding in self.findings.values())
         rest = f"{unsettled} of {counted(len(self.findings), 'check')} could not be settled."
         if not self.flags:
@@ -69,7 +73,12 @@ class Report:
         }
         if self.planted:
             effects = {name: effect.to_dict() for name, effect in self.planted.items()}
-            document["simulation"] = {"scenario": self.scenario, "seed": self.seed, "effects": effects}
+            document["simulation"] = {
+                "scenario": self.scenario,
+                "seed": self.seed,
+                "effects": effects,
+                **self.truth.to_dict(),
+            }
         return document
 
     def to_html(self) -> str:

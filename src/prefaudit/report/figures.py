@@ -39,7 +39,7 @@ class Picture:
 def draw(chart: Chart) -> Picture:
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        height = 0.9 + 0.28 * len(chart.rows) if isinstance(chart, IntervalChart) else 3.8
+        height = 0.9 + 0.28 * len(chart.rows) if isinstance(chart, IntervalChart) else 3.3
         figure = Figure((_WIDTH_INCHES, height), layout="constrained")
         axes = figure.subplots()
         alt = _intervals(axes, chart) if isinstance(chart, IntervalChart) else _curves(axes, chart)
@@ -56,12 +56,13 @@ def _numbers(metrics: list[Metric]) -> np.ndarray:
 
 
 def _intervals(axes: Axes, chart: IntervalChart) -> str:
-    names, metrics = [excerpt(name, 28) for name, _ in chart.rows], [metric for _, metric in chart.rows]
+    names, metrics = [excerpt(name, 36) for name, _ in chart.rows], [metric for _, metric in chart.rows]
     value, low, high = _numbers(metrics)
     rows = np.arange(len(names))
-    if chart.tolerance:
+    if chart.reference is not None:
+        axes.axvline(chart.reference, color="0.35", linewidth=1)
+    if chart.reference is not None and chart.tolerance:
         axes.axvspan(chart.reference - chart.tolerance, chart.reference + chart.tolerance, color="0.9", linewidth=0)
-    axes.axvline(chart.reference, color="0.35", linewidth=1)
     axes.hlines(rows, low, high, color=_COLOURS[0], linewidth=2)
     sns.scatterplot(x=value, y=rows, color=_COLOURS[0], s=60, zorder=3, ax=axes)
     axes.set_yticks(rows, names)
@@ -79,11 +80,18 @@ def _curves(axes: Axes, chart: CurveChart) -> str:
         x, metrics = [x for x, _ in points], [metric for _, metric in points]
         value, low, high = _numbers(metrics)
         sns.lineplot(x=x, y=value, color=colour, marker=marker, label=name, errorbar=None, ax=axes)
-        axes.vlines(x, low, high, color=colour, alpha=0.6)
-        descriptions.append(f"{name}: " + ", ".join(f"{metric.shown} at {x:.2g}" for x, metric in points))
+        if chart.doubling:
+            axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+        else:
+            axes.vlines(x, low, high, color=colour, alpha=0.6)
+        descriptions.append(f"{name}: " + ", ".join(f"{metric.shown} at {x:.3g}" for x, metric in points))
     if chart.diagonal:
         axes.plot([0.5, 1], [0.5, 1], color="0.35", linewidth=1, linestyle="--", label=chart.diagonal)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
+    if chart.doubling:
+        axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_formatter("{x:g}")
+    if metrics[0].unit in ("share", "points"):
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlabel=chart.x_axis, ylabel=chart.y_axis)
     axes.legend(frameon=False)

@@ -39,10 +39,11 @@ class Overview:
     def of(cls, log: VoteLog) -> "Overview":
         provenance, work = Provenance.of(log.table), log.ordinary
         decisive = int(log.weight[log.decisive].sum())
+        rows_used = provenance.ratings or len(log)
         orders = log.table["display_order"].unique()
         return cls(
-            rows=len(log) + sum(provenance.skipped.values()),
-            rows_used=len(log),
+            rows=rows_used + sum(provenance.skipped.values()),
+            rows_used=rows_used,
             skipped=provenance.skipped,
             votes=log.votes,
             decisive=decisive,

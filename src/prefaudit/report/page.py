@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from prefaudit.audits.battery import FALSE_ALARM_RATE
-from prefaudit.audits.finding import IntervalChart, Metric, Row
+from prefaudit.audits.finding import Chart, IntervalChart, Metric, Row
 from prefaudit.models.leaderboard import Leaderboard
 from prefaudit.report.figures import Picture, draw
 from prefaudit.report.wording import VERDICT_WORDS
@@ -36,15 +36,17 @@ def render(report: "Report") -> str:
         report=report,
         log=report.overview,
         verdict_words=VERDICT_WORDS,
-        pictures={
-            name: [draw(chart) for chart in finding.charts if not isinstance(chart, IntervalChart) or chart.rows]
-            for name, finding in report.findings.items()
-        },
+        pictures={name: _pictures(finding.charts) for name, finding in report.findings.items()},
         scores=board.table.head(_MOST_SCORES_LISTED).reset_index().to_dict("records") if board else [],
         scores_picture=_scores_picture(board) if board else None,
+        truth_pictures=_pictures([report.truth.chart]),
         false_alarm_rate=FALSE_ALARM_RATE,
         version=version("prefaudit"),
     )
+
+
+def _pictures(charts: list[Chart]) -> list[Picture]:
+    return [draw(chart) for chart in charts if (chart.rows if isinstance(chart, IntervalChart) else chart.curves)]
 
 
 def _printable(value: Any) -> Any:

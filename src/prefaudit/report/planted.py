@@ -49,10 +49,12 @@ def planted_and_found(
         ),
         "groups": Planted(
             Metric("Gap between group tastes, log-odds per SD of style", "log_odds", float(np.ptp([*tastes.values()]))),
-            None,
-            f"Tastes: {listed([f'{name} {taste:+g}' for name, taste in tastes.items()])}. No audit measures them.",
+            findings["groups"].metrics.get("distance") if "groups" in findings else None,
+            f"Tastes: {listed([f'{name} {taste:+g}' for name, taste in tastes.items()])}. Found is the difference they make to a pair's win probability.",
         ),
     }
+    if "annotators" in findings:
+        rows |= _careless(simulation.truth.annotators, findings["annotators"])
     return rows | (_scores(simulation.truth.items["quality"], board) if board else {})
 
 
@@ -62,6 +64,17 @@ def _agreement(planted: float, found: Metric) -> str:
     return (
         "The interval misses the planted value, as 1 in 20 do; differences between annotators also shrink the estimate."
     )
+
+
+def _careless(annotators: pd.DataFrame, finding: Finding) -> dict[str, Planted]:
+    planted = set(annotators.index[annotators["conduct"] != "honest"])
+    accused = {row.name for row in finding.tables.get("careless", [])}
+    label, note = "Careless annotators", f"Wrongly accused: {len(accused - planted)}."
+    return {
+        "annotators": Planted(
+            Metric(label, "count", len(planted)), Metric(label, "count", len(accused & planted)), note
+        )
+    }
 
 
 def _scores(quality: pd.Series, board: Leaderboard) -> dict[str, Planted]:

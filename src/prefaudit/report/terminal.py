@@ -13,16 +13,19 @@ _COLOURS = {"flag": "bold red", "inconclusive": "yellow", "not_measurable": "dim
 
 def summary(report: Report) -> Group:
     findings = Table.grid(padding=(0, 2))
-    for _ in range(2):
-        findings.add_column(no_wrap=True)
+    findings.add_column(no_wrap=True)
     findings.add_column(overflow="fold")
     for name, _, finding in report.worst_first:
-        words = finding.summary + (f"\n→ {finding.advice}" if finding.verdict == "flag" else "")
-        findings.add_row(Text(VERDICT_WORDS[finding.verdict], _COLOURS[finding.verdict]), name, Text(printable(words)))
+        if finding.verdict == "flag":
+            findings.add_row(Text("Flag", _COLOURS["flag"]), Text(printable(f"{name}: {finding.summary}")))
+    for verdict, word in VERDICT_WORDS.items():
+        names = [name for name, finding in report.findings.items() if finding.verdict == verdict]
+        if names and verdict != "flag":
+            findings.add_row(Text(word, _COLOURS[verdict]), ", ".join(names))
     planted = [
         Text(f"{effect.planted.label}: planted {effect.planted}, found {effect.found}")
         for effect in report.planted.values()
-        if effect.found and effect.found.interval
+        if effect.found and effect.found.interval and effect.found.unit == effect.planted.unit
     ]
     log = report.overview
     return Group(

@@ -2,7 +2,7 @@
 
 import re
 
-from prefaudit.votes.arrays import first_rows
+from prefaudit.votes.arrays import Ints, first_rows
 from prefaudit.votes.log import VoteLog
 
 _ADDRESS = re.compile(r"[^@\s]@[^@\s]+\.[a-z]{2}|\d{1,3}(\.\d{1,3}){3}|([0-9a-f]{0,4}:){2}[0-9a-f]{1,4}", re.IGNORECASE)
@@ -18,6 +18,6 @@ def annotator_name(log: VoteLog, row: int) -> str:
     return f"annotator of vote {(log.whole or log).equals('annotator', name).argmax() + 1}"
 
 
-def annotator_names(log: VoteLog) -> list[str]:
+def annotator_names(log: VoteLog, codes: Ints | slice = slice(None)) -> list[str]:
     """By annotator code."""
-    return [annotator_name(log, row) for row in first_rows(log.annotator)]
+    return [annotator_name(log, row) for row in first_rows(log.annotator)[codes]]

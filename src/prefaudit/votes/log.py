@@ -31,7 +31,11 @@ class VoteLog:
         return self if rows.dtype == bool and rows.all() else VoteLog(self.table.iloc[rows], self.whole or self)
 
     def has(self, column: str) -> bool:
-        return column in self.table and bool(self.table[column].notna().any())
+        return column in self._filled_columns
+
+    @cached_property
+    def _filled_columns(self) -> set[str]:
+        return set(self.table.columns[self.table.count() > 0])
 
     def equals(self, column: str, value: str) -> Mask:
         if column not in self.table:
@@ -109,6 +113,8 @@ class VoteLog:
         """Response codes for the two sides. An item that answers a prompt twice gives two responses."""
         context = np.tile(joint_codes(self.prompt, self.codes("turn")), 2)
         content = self.texts[0] if self.has("left_text") else self.numbers("length")
+        if not any(map(self.has, ("prompt", "left_text", "left_length"))):
+            content = self.numbers("score")
         return joint_codes(context, self.items.ravel(), content.ravel()).reshape(2, -1)
 
     @cached_property
@@ -138,9 +144,30 @@ class VoteLog:
         return self.select(~self.twin if is_benchmark else ~self.twin & ~self.gold)
 
     @cached_property
+    def informative(self) -> "VoteLog":
+        """Ordinary, decisive votes between two different things."""
+        return self.ordinary.select(self.ordinary.decisive & ~self.ordinary.identical)
+
+    @cached_property
+    def knows_responses(self) -> bool:
+        """False where two votes on the same items may be about different, unrecorded prompts."""
+        whole = self.whole or self
+        return whole.has("prompt") or whole.has("left_text") or whole.ordinary.regime == "rlhf"
+
+    @cached_property
+    def first_credit(self) -> Floats:
+        """The credit of the pair's lower-coded response, whichever side it was on."""
+        return np.where(self.responses[0] < self.responses[1], self.left_credit, 1 - self.left_credit)
+
+    @property
+    def numbering(self) -> Ints:
+        """Each row's place in the whole log, from 0."""
+        return self.table.index.to_numpy()
+
+    @cached_property
     def repeats(self) -> int:
         """Votes on two responses that the same annotator had compared before."""
-        if not self.has("annotator"):
+        if not self.has("annotator") or not self.knows_responses:
             return 0
         return self.votes - distinct(joint_codes(self.annotator, self.response_pair))
 

@@ -29,6 +29,8 @@ class Provenance:
     """The source column behind each role."""
     skipped: dict[str, int] = field(default_factory=dict)
     """Rows left out, by reason."""
+    ratings: int | None = None
+    """How many ratings the votes were made from, if they were."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Provenance":

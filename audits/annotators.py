@@ -1,0 +1,100 @@
+"""Is anyone voting without judging?"""
+
+import numpy as np
+
+from prefaudit.audits.conduct import FAULTS, Conduct, judge_conduct
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
+from prefaudit.text import counted, excerpt, listed
+from prefaudit.votes.annotator_names import annotator_names
+from prefaudit.votes.arrays import Floats, Ints
+from prefaudit.votes.log import VoteLog
+
+_MOST_WHO_DIFFER = 100
+_MORE_GOLD = "Give each annotator 20 or more gold pairs on which tastes agree; without them a minority and a contrarian look alike."
+_METHOD = (
+    "A side-clicker picks one side on over 75% of votes, whichever side the evidence favours. A contrarian is below "
+    "chance on gold. A spammer is near chance on gold or on their own repeats, and agrees with no one. "
+    "All are exact tests, with false discoveries controlled. Low agreement alone is reported as differing. "
+    "The interval runs from the votes of those proven careless to all votes by people not shown to be attentive."
+)
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    log = context.log
+    if not log.has("annotator"):
+        return Finding("not_measurable", "The log does not say who voted.", "Add an annotator column.")
+    conduct = judge_conduct(context, standard.alpha)
+    if not (conduct.left.estimable | conduct.along.estimable | conduct.gold.estimable).any():
+        return Finding("not_measurable", "No annotator has enough votes to be judged.", _MORE_GOLD)
+
+    votes = np.bincount(log.annotator, log.weight).astype(float)
+    careless, differs = np.isin(conduct.kind, FAULTS), conduct.kind == "differs"
+    vouched = (conduct.kind == "attentive") | (differs & (conduct.gold.above(0.5) < 0.01))
+    proven, possible = votes[careless].sum() / log.votes, votes[~vouched].sum() / log.votes
+    metrics = {"careless_share": Metric("Votes by careless annotators", "share", proven, proven, possible)}
+    for kind in (*FAULTS, "differs", "attentive", "unknown"):
+        label = {"differs": "Annotators who differ", "attentive": "Attentive", "unknown": "Too little evidence"}.get(
+            kind
+        )
+        metrics[kind.replace("-", "_")] = Metric(
+            label or f"{kind.capitalize()}s", "count", np.sum(conduct.kind == kind)
+        )
+    tables = {
+        "careless": _rows(log, conduct, np.flatnonzero(careless), votes, "flag"),
+        "differing": _rows(log, conduct, np.flatnonzero(differs)[:_MOST_WHO_DIFFER], votes, None),
+    }
+
+    verdict: Verdict = (
+        "flag" if proven >= standard.threshold else "clear" if possible < standard.threshold else "inconclusive"
+    )
+    groups = {kind: [excerpt(row.name) for row in tables["careless"] if row.note == kind] for kind in FAULTS}
+    found = listed(
+        [f"{counted(len(names), kind)} ({listed(names, most=3)})" for kind, names in groups.items() if names]
+    )
+    summary = f"{proven:.1%} of votes come from {found}." if found else "No annotator is shown to be careless."
+    if verdict == "inconclusive":
+        summary += f" There is too little evidence on those who cast {possible - proven:.1%} of the votes."
+    if differs.any():
+        summary += f" Differing from the rest, which is no fault: {counted(differs.sum(), 'annotator')}."
+    remove = "Leave these annotators' votes out and relabel their pairs. Keep those who merely differ."
+    lowest = np.argsort(np.where(conduct.along.estimable, conduct.along.rate, 2))[
+        : min(15, conduct.along.estimable.sum())
+    ]
+    chart = [
+        (f"{name} ({conduct.kind[code]})", conduct.along.metric(code, "Goes with the rest"))
+        for code, name in zip(lowest, annotator_names(log, lowest), strict=True)
+    ]
+    return Finding(
+        verdict,
+        summary,
+        remove if found else "Nothing to change." if verdict == "clear" else _MORE_GOLD,
+        _METHOD,
+        metrics,
+        tables,
+        [IntervalChart("Who goes with the rest least often", "Votes on the expected side", chart, 0.5)],
+        {"by careless annotators": log.numbering[careless[log.annotator]]},
+    )
+
+
+def _rows(log: VoteLog, conduct: Conduct, codes: Ints, votes: Floats, verdict: Verdict | None) -> list[Row]:
+    signatures = {
+        "left_share": ("Picks left", conduct.left),
+        "gold_accuracy": ("Gold accuracy", conduct.gold),
+        "agreement": ("Goes with the rest", conduct.along),
+        "consistency": ("Same answer twice", conduct.consistent),
+    }
+    return [
+        Row(
+            name,
+            {"votes": Metric("Votes", "count", votes[code])}
+            | {
+                key: records.metric(code, label)
+                for key, (label, records) in signatures.items()
+                if records.estimable[code]
+            },
+            verdict,
+            str(conduct.kind[code]),
+        )
+        for code, name in zip(codes, annotator_names(log, codes), strict=True)
+    ]

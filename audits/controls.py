@@ -1,0 +1,103 @@
+"""Do annotators get the known answers right?"""
+
+import numpy as np
+
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
+from prefaudit.audits.records import Records, gold_results, named
+from prefaudit.audits.verdicts import at_least, more_data_about_level
+from prefaudit.models.jackknife import clustered_rate
+from prefaudit.models.multiplicity import discoveries
+from prefaudit.text import counted, excerpt, listed
+from prefaudit.votes.annotator_names import annotator_names
+from prefaudit.votes.arrays import Mask
+from prefaudit.votes.clusters import FEW_JUDGES, by_annotator_and_content
+from prefaudit.votes.log import VoteLog
+
+_MOST_LISTED = 200
+_METHOD = (
+    "A tie on gold that names a side counts as no answer. Each annotator with five or more gold answers gets an exact "
+    "test against the threshold, with false discoveries controlled. Gold on which tastes differ fails honest people."
+)
+_ADVICE = (
+    "First read the gold pairs that are most often missed: a wrong or taste-dependent key fails honest annotators. "
+    "If the key holds, retrain or replace those who fail, and relabel their work."
+)
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    log = context.log
+    right, answered = gold_results(log)
+    if not answered.any():
+        return Finding(
+            "not_measurable",
+            "Every vote on gold is a tie." if log.gold.any() else "The log has no gold.",
+            "Mix in pairs whose answer no one would dispute, 20 or more for each annotator, with it in a `gold` column.",
+        )
+    clusters = by_annotator_and_content(log).take(answered)
+    accuracy = clustered_rate(right[answered], log.weight[answered], clusters)
+    metrics = {
+        "accuracy": Metric.of("Gold answered correctly", "share", accuracy),
+        "votes": Metric("Gold answers", "count", log.weight[answered].sum()),
+        "abstentions": Metric("Ties on gold, not counted", "count", log.weight[log.gold & ~answered].sum()),
+    }
+    verdict = at_least(accuracy, standard.shared_by(2))
+    summary = f"{metrics['accuracy']} of gold answers are right, against a standard of {standard.threshold:.0%}."
+    advice = (
+        _ADVICE
+        if verdict == "flag"
+        else "Nothing to change."
+        if verdict == "clear"
+        else more_data_about_level(accuracy, standard)
+    )
+
+    rows = _annotator_rows(log, Records.of(log, right, answered), standard) if log.has("annotator") else []
+    failing = [excerpt(row.name) for row in rows if row.verdict == "flag"]
+    unproven = [excerpt(row.name) for row in rows if row.verdict != "clear"]
+    if failing:
+        verdict, advice = "flag", _ADVICE
+        summary += f" It is missed by {counted(len(failing), 'annotator')}: {listed(failing)}."
+    elif verdict == "clear" and unproven and log.panel_size <= FEW_JUDGES:
+        verdict, advice = "inconclusive", "Add more gold pairs."
+        summary += f" It is not shown to be met by {listed(unproven)}."
+    if log.weight[answered].sum() < log.weight[log.gold].sum() / 2 and verdict == "clear":
+        verdict, advice = (
+            "inconclusive",
+            "Most votes on gold are ties. Check that the gold pairs have an obvious answer.",
+        )
+    worst = [(row.name, row.metrics["accuracy"]) for row in rows[:15]]
+    return Finding(
+        verdict,
+        summary,
+        advice,
+        f"{_METHOD} {clusters.describe()}",
+        metrics,
+        {"annotators": rows[: max(_MOST_LISTED, len(failing))]},
+        [
+            IntervalChart(
+                "Gold accuracy, lowest first",
+                "Right answers",
+                [("everyone", metrics["accuracy"]), *worst],
+                standard.threshold,
+            )
+        ],
+        {"wrong on gold": log.numbering[answered & (right == 0)]},
+    )
+
+
+def _annotator_rows(log: VoteLog, records: Records, standard: Standard) -> list[Row]:
+    """Those who fail, then the rest from the lowest up."""
+    known: Mask = named(log)
+    failing = discoveries(np.where(known, records.below(standard.threshold), np.nan), standard.alpha / 2)
+    passing = records.above(standard.threshold) < 0.025
+    codes = np.flatnonzero(records.estimable & known)
+    codes = codes[np.lexsort((records.rate[codes], ~failing[codes]))][: _MOST_LISTED + failing.sum()]
+    rows = []
+    for code, name in zip(codes.tolist(), annotator_names(log, codes), strict=True):
+        verdict: Verdict = "flag" if failing[code] else "clear" if passing[code] else "inconclusive"
+        metrics = {
+            "accuracy": records.metric(code, "Gold accuracy"),
+            "votes": Metric("Gold answers", "count", records.tries[code]),
+        }
+        rows.append(Row(name, metrics, verdict))
+    return rows

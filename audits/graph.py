@@ -1,0 +1,152 @@
+"""Do the comparisons tie all items to one scale, and how tightly?"""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
+from prefaudit.models.bridges import Cut, Network
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.text import counted, excerpt, listed
+from prefaudit.votes.arrays import distinct, first_rows, joint_codes
+from prefaudit.votes.log import VoteLog, linked_groups
+
+_THIN = 2.5
+"""How many times less precise than in a well-mixed log a gap must be, for its bridge to be called thin."""
+_PAIRS_SUGGESTED = 5
+_Z = float(ndtri(0.975))
+_METHOD = (
+    "Each pairing conducts as much as its votes tell about the gap. The weakest cut is sought along the direction "
+    "that the votes pin down least, and its effective resistance is set against a log in which the same items met "
+    f"opponents at random. A bridge is thin when that makes the gap {_THIN} times less precise, with a margin above "
+    "the threshold."
+)
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    log, board = context.log.ordinary, context.leaderboard
+    if not len(log) or (board and (board.table["status"] == "only_ties").all()):
+        return Finding("not_measurable", "The log has no ordinary decisive votes.", "Collect votes that pick a side.")
+    if board is None:
+        return _rlhf(log)
+
+    table = board.table
+    main = table[(table["component"] == 1) & (table["status"] == "ok")]
+    unbounded, components = table.index[table["status"] != "ok"], int(table["component"].max())
+    metrics = {
+        "components": Metric("Components", "count", components),
+        "unbounded_items": Metric("Items without a finite score", "count", len(unbounded)),
+    }
+    faults, pairs = [], _linking_pairs(table, main)
+    if components > 1:
+        faults.append(f"The items fall into {components:,} components with no order across them.")
+    if len(unbounded):
+        faults.append(f"No finite score exists for {listed([excerpt(name) for name in unbounded])}.")
+    margins, precision = [], ""
+    if len(main):
+        network = _network(log, main)
+        cut = network.weakest_cut()
+        if cut:
+            metrics |= _cut_metrics(cut, main)
+            if cut.inflation >= _THIN and _Z * cut.se > standard.threshold:
+                faults.append(_thin_bridge(cut, main))
+        for first, second, se in network.pairs_worth_adding(_PAIRS_SUGGESTED, log.votes / len(main) / 10):
+            pairs.append(
+                _pair(
+                    main.index[first],
+                    main.index[second],
+                    {"margin": Metric("Margin of their gap now", "number", _Z * se)},
+                )
+            )
+        margin = (main["high"] - main["score"]).sort_values(ascending=False)
+        margins = [(name, Metric("Margin", "log_odds", 0.0, -width, width)) for name, width in margin.head(12).items()]
+        metrics["median_margin"] = Metric("Median margin of a score, log-odds", "number", margin.median())
+        if math.isfinite(margin.median()):
+            needed = math.ceil(log.votes * (margin.median() / standard.threshold) ** 2)
+            metrics["votes_needed"] = Metric(f"Votes for a median margin of {standard.threshold:g}", "count", needed)
+            precision = (
+                f" A typical score is known to ±{margin.median():.2f}; ±{standard.threshold:g} takes about "
+                f"{counted(float(f'{needed:.2g}'), 'vote')}, with annotators and prompts in proportion."
+            )
+    compare = f"Compare {listed([row.name for row in pairs[:3]])}."
+    return Finding(
+        "flag" if faults else "clear",
+        (" ".join(faults) or f"All {len(table):,} items are on one scale, with no thin bridge.") + precision,
+        f"Do not read an order across these gaps yet. {compare}" if faults else "Nothing to change.",
+        _METHOD,
+        metrics,
+        {
+            "pairs_to_add": pairs,
+            "items_without_a_score": [
+                Row(name, {"votes": Metric("Votes", "count", table.loc[name, "votes"])}) for name in unbounded[:100]
+            ],
+        },
+        [IntervalChart("The least certain scores", "95% margin, log-odds", margins, 0.0, standard.threshold)],
+    )
+
+
+def _rlhf(log: VoteLog) -> Finding:
+    component = linked_groups(*log.items)[log.items[0]]
+    metrics = {"components": Metric("Sets of linked responses", "count", distinct(component))}
+    summary = "Each prompt's responses are compared only with each other, which is normal for RLHF data."
+    charts = []
+    if log.has("prompt"):
+        parts = np.bincount(log.prompt[first_rows(joint_codes(log.prompt, component))])
+        metrics["linked_prompts"] = Metric("Prompts whose responses are all linked", "share", np.mean(parts == 1))
+        summary += f" In {metrics['linked_prompts'].shown} of prompts they are all linked."
+        charts = [
+            IntervalChart("Links within prompts", "Share of prompts", [("all linked", metrics["linked_prompts"])], 1.0)
+        ]
+    method = "A reward model links prompts through features, so the items need no common scale."
+    return Finding("clear", summary, "Nothing to change.", method, metrics, charts=[*charts])
+
+
+def _network(log: VoteLog, main: pd.DataFrame) -> Network:
+    items = main.index.get_indexer(log.item_names)[log.items]
+    inside = (items.min(axis=0) >= 0) & (items[0] != items[1])
+    pairings = Comparisons.of(log.left_credit[inside], log.weight[inside], items=items[:, inside]).aggregated()
+    # A tie says less about a gap than a decisive vote does, but it does link two items.
+    votes = pairings.counts @ np.array([1.0, 1.0, 0.25])
+    return Network(pairings.left, pairings.right, votes, main["score"].to_numpy())
+
+
+def _cut_metrics(cut: Cut, main: pd.DataFrame) -> dict[str, Metric]:
+    gap = main["score"][cut.side].mean() - main["score"][~cut.side].mean()
+    return {
+        "cut_gap": Metric(
+            "Gap across the weakest cut, log-odds", "log_odds", gap, gap - _Z * cut.se, gap + _Z * cut.se, cut.se
+        ),
+        "cut_inflation": Metric("Its margin over that of a well-mixed log", "number", cut.inflation),
+    }
+
+
+def _thin_bridge(cut: Cut, main: pd.DataFrame) -> str:
+    return (
+        f"A thin bridge joins {listed([excerpt(name) for name in main.index[cut.side]], most=4)} to the other "
+        f"{(~cut.side).sum():,} items: the gap between the two sets is known only to ±{_Z * cut.se:.2f}, "
+        f"{cut.inflation:.1f} times worse than if opponents were mixed."
+    )
+
+
+def _linking_pairs(table: pd.DataFrame, main: pd.DataFrame) -> list[Row]:
+    """Each other component's middle item, and each unscored item, against the likeliest match on the main scale."""
+    anchors = main.index if len(main) else table.index
+    middles = [part.index[len(part) // 2] for _, part in table[table["component"] > 1].head(1000).groupby("component")]
+    pairs = [(name, anchors[len(anchors) // 2]) for name in middles]
+    for status, anchor in (
+        ("unbounded_above", anchors[0]),
+        ("unbounded_below", anchors[-1]),
+        ("undetermined", anchors[len(anchors) // 2]),
+    ):
+        pairs += [(name, anchor) for name in table.index[table["status"] == status][:_PAIRS_SUGGESTED]]
+    pairs = [pair for pair in pairs if pair[0] != pair[1]] or (
+        [(table.index[0], table.index[-1])] if not len(main) else []
+    )
+    return [_pair(*pair, {}) for pair in pairs[: 4 * _PAIRS_SUGGESTED]]
+
+
+def _pair(first: str, second: str, metrics: dict[str, Metric]) -> Row:
+    return Row(f"{excerpt(first, 40)} with {excerpt(second, 40)}", metrics)

@@ -1,0 +1,117 @@
+"""Do groups of annotators want different things? Without a `group` column: are there hidden camps?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import Finding, Metric, Row
+from prefaudit.audits.group_comparison import LEAST_MEMBERS, compare_groups
+from prefaudit.audits.records import named
+from prefaudit.models import camps
+from prefaudit.models.reward import LEAST_VOTES, sample
+from prefaudit.models.tastes import Tastes
+from prefaudit.text import excerpt, listed
+from prefaudit.votes.annotator_names import annotator_names
+from prefaudit.votes.arrays import Mask, first_rows, joint_codes
+from prefaudit.votes.log import VoteLog
+
+_MOST_GROUPS = 12
+_MOST_ANNOTATORS = 5000
+_MOST_ROWS = 300_000
+_LEAST_FOR_CAMPS = 20
+"""Annotators, and votes by each."""
+_ADD_GROUPS = "If you know annotators' teams, locales or expertise, add them in a `group` column."
+_CAMPS_METHOD = (
+    "Annotators are placed on the main axis of their disagreement, found without them. Camps need a gap along that "
+    "axis, which a spread of individual tastes does not leave, and a difference beyond one side being noisier."
+)
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    log = context.log.informative
+    if not log.has("annotator") or log.votes < LEAST_VOTES:
+        lack = (
+            f"It takes {LEAST_VOTES} decisive votes."
+            if context.log.has("annotator")
+            else "The log does not say who voted."
+        )
+        return Finding("not_measurable", lack, "Audit a log with annotator and group columns.")
+    labelled = log.has("group") and log.table["group"].nunique() > 1
+    if labelled:
+        log = log.select(log.table["group"].notna().to_numpy())
+    used = _busiest(log, least_votes=1 if labelled else _LEAST_FOR_CAMPS)
+    if not labelled and (not len(used) or used.annotator.max() + 1 < _LEAST_FOR_CAMPS):
+        lack = f"The log has no groups, and finding camps takes {_LEAST_FOR_CAMPS} annotators with {_LEAST_FOR_CAMPS} decisive votes each."
+        return Finding("not_measurable", lack, _ADD_GROUPS)
+    if not len(used):
+        return Finding("not_measurable", "No vote has both an annotator and a group.", _ADD_GROUPS)
+    sampled = sample(used, _MOST_ROWS)
+    tastes = Tastes(sampled, context.features, with_items=context.regime == "arena")
+    finding = _labelled(tastes, standard) if labelled else _hidden(tastes, standard)
+    if finding.method and len(sampled) < len(log):
+        return replace(finding, method=f"{finding.method} It uses {sampled.votes:,} of {log.votes:,} decisive votes.")
+    return finding
+
+
+def _busiest(log: VoteLog, least_votes: int) -> VoteLog:
+    votes = np.bincount(log.annotator, log.weight) * named(log)
+    chosen = np.argsort(-votes, kind="stable")[:_MOST_ANNOTATORS]
+    return log.select(np.isin(log.annotator, chosen[votes[chosen] >= least_votes]))
+
+
+def _labelled(tastes: Tastes, standard: Standard) -> Finding:
+    log = tastes.log
+    if len(first_rows(joint_codes(log.annotator, log.codes("group")))) > tastes.annotators:
+        return Finding(
+            "not_measurable",
+            "Some annotators appear in more than one group, so `group` does not describe annotators.",
+            "If it describes the prompts, read it with --map subset=COLUMN --map group=.",
+        )
+    group = log.table["group"].iloc[first_rows(log.annotator)]
+    sizes = group.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    large = sizes.index[(sizes >= LEAST_MEMBERS) & (len(group) - sizes >= LEAST_MEMBERS)][:_MOST_GROUPS]
+    if not len(large):
+        lack = f"Comparing tastes takes {LEAST_MEMBERS} annotators in a group and {LEAST_MEMBERS} outside it."
+        return Finding("not_measurable", lack, "See the agreement audit for single judges.")
+    return compare_groups(tastes, {name: (group == name).to_numpy() for name in large}, standard)
+
+
+def _hidden(tastes: Tastes, standard: Standard) -> Finding:
+    if not tastes.names:
+        return Finding(
+            "not_measurable", "The log has no groups, and no texts or features in which to look for camps.", _ADD_GROUPS
+        )
+    splits: list[tuple[Mask, float]] = [
+        camps.valley(camps.positions(tastes.profiles(keep_scale=keep) / tastes.votes[:, None]))
+        for keep in (True, False)
+    ]
+    for side, p_value in sorted(splits, key=lambda split: split[1]):
+        if p_value < standard.alpha / len(splits) and side.sum() >= LEAST_MEMBERS:
+            finding = compare_groups(tastes, {"the larger camp": ~side, "the smaller camp": side}, standard)
+            if finding.verdict == "flag":
+                return _with_members(finding, tastes, side)
+    gap = Metric("Gap between annotators, p-value", "number", min(1.0, len(splits) * min(p for _, p in splits)))
+    return Finding(
+        "inconclusive",
+        f"No hidden camps show among {tastes.annotators:,} annotators. Camps that overlap, or are small, would be missed.",
+        _ADD_GROUPS,
+        _CAMPS_METHOD,
+        {"camps_p": gap, "annotators": Metric("Annotators examined", "count", tastes.annotators)},
+    )
+
+
+def _with_members(finding: Finding, tastes: Tastes, side: Mask) -> Finding:
+    codes = np.flatnonzero(side)
+    names = annotator_names(tastes.log, codes)
+    members = [
+        Row(name, {"votes": Metric("Decisive votes", "count", tastes.votes[code])})
+        for name, code in zip(names, codes, strict=True)
+    ]
+    opening = f"Annotators fall into two camps, of {(~side).sum():,} and {side.sum():,} ({listed([excerpt(name) for name in names], most=3)})."
+    return replace(
+        finding,
+        summary=f"{opening} {finding.summary}",
+        method=f"{_CAMPS_METHOD} {finding.method}",
+        tables=finding.tables | {"smaller_camp": members},
+    )

@@ -1,0 +1,58 @@
+"""The scores that a user might optimise against, each on votes that it was not trained on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prefaudit.audits.context import Context
+from prefaudit.models.best_of_n import gain_weights
+from prefaudit.models.reward import LEAST_VOTES
+from prefaudit.votes.arrays import Floats, first_rows
+from prefaudit.votes.log import VoteLog
+
+YOURS, FITTED, SURFACE = "your scores", "fitted model", "surface only"
+_LARGEST_N = 256
+_SMALL_POOL = 64
+_POOL_PER_N = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Proxy:
+    log: VoteLog
+    rewards: Floats
+    """A row for each side."""
+
+    def per_response(self, sides: Floats) -> Floats:
+        """One value for each response, from values for the left sides and then the right sides."""
+        return sides.ravel()[first_rows(self.log.responses.ravel())]
+
+    @cached_property
+    def scores(self) -> Floats:
+        responses = self.log.responses.ravel()
+        return np.bincount(responses, self.rewards.ravel()) / np.bincount(responses)
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The values of n. Among many responses they stop short of the pool, whose very best is one draw."""
+        pool = len(self.scores)
+        largest = min(_LARGEST_N, max(min(pool, _SMALL_POOL // 2), pool // _POOL_PER_N))
+        return [2**power for power in range(largest.bit_length())]
+
+    @cached_property
+    def gains(self) -> Floats:
+        return gain_weights(self.scores, self.sizes)
+
+
+def users_scores(log: VoteLog) -> Proxy | None:
+    scored = log.informative.select(np.isfinite(log.informative.numbers("score").sum(axis=0)))
+    return Proxy(scored, scored.numbers("score")) if scored.votes >= LEAST_VOTES else None
+
+
+def proxies(context: Context) -> dict[str, Proxy]:
+    """The user's own comes first."""
+    found = {YOURS: users_scores(context.log)}
+    if context.reward_models and (models := context.reward_models.holdout).log.votes >= LEAST_VOTES:
+        found[FITTED] = Proxy(models.log, models.full.rewards)
+        found[SURFACE] = Proxy(models.log, models.surface.rewards) if models.surface else None
+    return {name: proxy for name, proxy in found.items() if proxy}

@@ -1,0 +1,72 @@
+"""Each annotator's record on one kind of vote, and exact tests of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import beta, binom
+
+from prefaudit.audits.finding import Metric
+from prefaudit.votes.arrays import Floats, Mask, first_rows, joint_codes, sum_by
+from prefaudit.votes.log import VoteLog
+
+LEAST_VOTES = 5
+"""Fewer say nothing about a person."""
+
+
+@dataclass(frozen=True)
+class Records:
+    """By annotator code."""
+
+    hits: Floats
+    tries: Floats
+
+    @classmethod
+    def of(cls, log: VoteLog, hit: Floats, rows: Mask) -> "Records":
+        """A pair that one annotator saw several times the same way round counts once, as their average."""
+        weight = log.weight[rows]
+        who, hit, size = log.annotator[rows], hit[rows], int(log.annotator.max(initial=-1)) + 1
+        if log.knows_responses:
+            showing = joint_codes(who, *log.responses[:, rows])
+            hit = np.bincount(showing, weight * hit) / np.bincount(showing, weight)
+            who, weight = who[first_rows(showing)], np.ones(len(hit))
+        return cls(*sum_by(who, np.column_stack([weight * hit, weight]), size).T)
+
+    @property
+    def estimable(self) -> Mask:
+        return self.tries >= LEAST_VOTES
+
+    @property
+    def rate(self) -> Floats:
+        return np.divide(self.hits, self.tries, out=np.full(len(self.tries), np.nan), where=self.tries > 0)
+
+    @property
+    def typical(self) -> float:
+        """The median annotator's rate."""
+        return float(np.median(self.rate[self.estimable])) if self.estimable.any() else np.nan
+
+    @property
+    def misses(self) -> "Records":
+        return Records(self.tries - self.hits, self.tries)
+
+    def below(self, level: float) -> Floats:
+        """The p-value that the true rate is under `level`; NaN where it cannot be estimated."""
+        return np.where(self.estimable, binom.cdf(np.ceil(self.hits - 1e-9), self.tries, level), np.nan)
+
+    def above(self, level: float) -> Floats:
+        return self.misses.below(1 - level)
+
+    def metric(self, code: int, label: str) -> Metric:
+        """With a Jeffreys interval."""
+        low, high = beta.ppf([0.025, 0.975], self.hits[code] + 0.5, self.tries[code] - self.hits[code] + 0.5)
+        return Metric(label, "share", self.rate[code], min(low, self.rate[code]), max(high, self.rate[code]))
+
+
+def gold_results(log: VoteLog) -> tuple[Floats, Mask]:
+    """Whether each vote matches its gold, and which count. A tie on gold that names a side is an abstention."""
+    key = np.select([log.equals("gold", "left"), log.equals("gold", "right")], [1.0, 0.0], 0.5)
+    return (log.left_credit == key).astype(float), log.gold & (log.decisive | (key == 0.5))
+
+
+def named(log: VoteLog) -> Mask:
+    """By annotator code: false for the one that stands for all votes without a name."""
+    return log.table["annotator"].notna().to_numpy()[first_rows(log.annotator)]

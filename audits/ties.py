@@ -1,0 +1,114 @@
+"""How common are ties, do they mark close pairs, and how much does dropping them flatter a model?"""
+
+import math
+
+import numpy as np
+
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import CurveChart, Finding, IntervalChart, Metric, Row
+from prefaudit.audits.verdicts import at_most, more_data_about_level
+from prefaudit.models import bradley_terry
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.estimate import Estimate
+from prefaudit.models.jackknife import clustered_mean, clustered_rate
+from prefaudit.models.reward import LEAST_VOTES, RewardModels, credit
+from prefaudit.models.uncertainty import parameter, uncertainty
+from prefaudit.votes.arrays import Floats, joint_codes
+from prefaudit.votes.clusters import by_annotator, by_annotator_and_content
+from prefaudit.votes.log import VoteLog
+
+_GAP_BINS = 5
+_METHOD = (
+    "Gaps and accuracy come from the full reward model's held-out predictions. Inflation is its accuracy on decisive "
+    "votes less its accuracy on all votes with ties as half right. Davidson's nu sets the odds of a tie between equals."
+)
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    log = context.log.ordinary
+    if log.decisive.all():
+        return Finding(
+            "not_measurable",
+            "The log has no ties: either a choice was forced, or ties were removed.",
+            "If ties were removed, audit the log with them: accuracy measured without them is too high.",
+        )
+    tie_share = Metric.of("Ties", "share", _tie_share(log))
+    both_bad = log.weight[log.equals("winner", "both_bad")].sum()
+    metrics = {"tie_share": tie_share, "both_bad": Metric("Of which both were bad", "count", both_bad)}
+    models = context.reward_models
+    if models is None or models.decisive.log.votes < LEAST_VOTES:
+        return Finding(
+            "inconclusive",
+            f"{tie_share.shown} of votes are ties{'' if log.decisive.any() else ': the log has only ties'}. "
+            "No reward model could be fitted to show what dropping them would do.",
+            f"That takes {LEAST_VOTES} decisive votes, with texts or recurring items.",
+            "Ties and 'both bad' are counted together.",
+            metrics,
+            charts=[IntervalChart("Ties", "Share of votes", [("all votes", tie_share)])],
+        )
+
+    inflation, accuracy = _inflation(models)
+    metrics |= _nu(context, models) | {
+        "accuracy_without_ties": Metric("Accuracy with ties dropped", "share", accuracy),
+        "accuracy_with_ties": Metric("Accuracy with ties as halves", "share", accuracy - inflation.value),
+        "accuracy_inflation": Metric.of("Inflation from dropping ties", "points", inflation),
+    }
+    curve = _by_gap(models)
+    verdict = at_most(inflation, standard)
+    advice = {
+        "flag": "Keep ties when you report accuracy, and train on them as soft labels or with Davidson's model. "
+        "So many ties also mean that much of the budget goes on pairs that annotators cannot tell apart.",
+        "clear": "State whether ties were dropped whenever you quote an accuracy.",
+    }.get(verdict) or more_data_about_level(inflation, standard)
+    return Finding(
+        verdict,
+        f"{tie_share.shown} of votes are ties: {curve[0][1].shown} on the closest pairs and {curve[-1][1].shown} on the "
+        f"clearest. Dropping them lifts a reward model's accuracy from {metrics['accuracy_with_ties'].shown} to "
+        f"{accuracy:.1%}, where {standard.points} or more would mislead.",
+        advice,
+        f"{_METHOD} {models.describe()}",
+        metrics,
+        {"by_score_gap": [Row(f"{gap:.2f}", {"tie_share": share}) for gap, share in curve]},
+        [CurveChart("Ties against score gap", "Predicted gap, log-odds", "Ties", {"observed": curve})],
+    )
+
+
+def _tie_share(log: VoteLog) -> Estimate:
+    return clustered_rate((~log.decisive).astype(float), log.weight, by_annotator_and_content(log))
+
+
+def _inflation(models: RewardModels) -> tuple[Estimate, float]:
+    """The tie share times the accuracy above a half, with the influence of both."""
+    log = models.log
+    right, tied = credit(models.full.cross_fitted, log.left_credit), ~log.decisive
+    share = np.average(tied, weights=log.weight)
+    accuracy = float(np.average(right, weights=log.weight * log.decisive))
+    influence: Floats = (accuracy - 0.5) * tied + share / (1 - share) * log.decisive * (right - accuracy)
+    independent_se = math.sqrt(log.weight @ (influence - share * (accuracy - 0.5)) ** 2 + 0.5) / log.votes
+    return clustered_mean(influence, log.weight, by_annotator_and_content(log), independent_se), accuracy
+
+
+def _nu(context: Context, models: RewardModels) -> dict[str, Metric]:
+    log_nu = context.leaderboard.log_nu if context.whole is None and context.leaderboard else None
+    if log_nu is None:
+        log = models.log
+        votes = Comparisons.of(log.left_credit, log.weight, covariates=models.full.cross_fitted[:, None])
+        fit = bradley_terry.fit(votes)
+        if not (fit.converged and fit.has_ties):
+            return {}
+        log_nu = parameter(fit, uncertainty(fit, votes, by_annotator(log)), -1)
+    low, high = (math.exp(min(50, log_nu.value + sign * log_nu.margin())) for sign in (-1, 1))
+    return {"nu": Metric("Davidson's nu", "number", math.exp(log_nu.value), low, high)}
+
+
+def _by_gap(models: RewardModels) -> list[tuple[float, Metric]]:
+    log, gap = models.log, np.abs(models.full.cross_fitted)
+    cuts = np.quantile(gap, np.arange(1, _GAP_BINS) / _GAP_BINS, weights=log.weight, method="inverted_cdf")
+    bins, clusters = joint_codes(np.searchsorted(cuts, gap)), by_annotator_and_content(log)
+    return [
+        (
+            float(np.average(gap[rows], weights=log.weight[rows])),
+            Metric.of("Ties", "share", clustered_rate(1.0 - log.decisive[rows], log.weight[rows], clusters.take(rows))),
+        )
+        for rows in (bins == index for index in range(bins.max() + 1))
+    ]

@@ -1,0 +1,75 @@
+"""Votes set against other annotators' votes on the same two responses."""
+
+import math
+
+import numpy as np
+
+from prefaudit.models.estimate import Estimate
+from prefaudit.models.jackknife import jackknife
+from prefaudit.votes.arrays import Floats, Ints, distinct, joint_codes, sum_by
+from prefaudit.votes.clusters import by_annotator_and_content
+from prefaudit.votes.log import VoteLog
+
+
+def answers(log: VoteLog) -> Floats:
+    """Votes for a pair's first response, for its second, and ties, whichever way round it was shown."""
+    return (log.first_credit[:, None] == np.array([1.0, 0.0, 0.5])) * log.weight[:, None]
+
+
+def from_others(log: VoteLog, values: Floats) -> Floats:
+    """For each vote, the sum of `values` over the votes that other annotators cast on its pair."""
+    pair = log.response_pair
+    own = joint_codes(pair, log.annotator) if log.has("annotator") else np.arange(len(log))
+    return sum_by(pair, values)[pair] - sum_by(own, values)[own]
+
+
+def listings(pair: Ints, codes: Ints) -> int:
+    """A comparison is listed under both its votes, so deleting a cluster deletes twice its own listings.
+
+    The exception is a cluster of whole pairs, which holds both.
+    """
+    return 1 if distinct(joint_codes(pair, codes)) == distinct(pair) else 2
+
+
+def agreement(log: VoteLog, agreeing: Floats, compared: Floats) -> Estimate:
+    """`agreeing / compared`, both counted for each vote over the other annotators' votes on its pair."""
+    rows = compared > 0
+    agreeing, compared, pair = agreeing[rows], compared[rows], joint_codes(log.response_pair[rows])
+    value = agreeing.sum() / compared.sum()
+
+    def shifts(codes: Ints) -> Floats:
+        times = listings(pair, codes)
+        left = compared.sum() - times * np.bincount(codes, compared)
+        moved = -times * np.bincount(codes, agreeing - value * compared)
+        return np.divide(moved, left, out=np.ones(len(left)), where=left > 1e-9)[:, None]
+
+    spread = jackknife(shifts, by_annotator_and_content(log).take(rows), log.weight[rows], 1)
+    independent = log.weight[rows].sum() - distinct(pair)
+    return spread.estimate(0, value, math.sqrt(value * (1 - value) * independent + 0.5) / independent)
+
+
+def krippendorff_alpha(log: VoteLog) -> Estimate | None:
+    """Nominal alpha over first, second and tie. Which response is called first is arbitrary, so the two are pooled."""
+    own = answers(log)
+    others = from_others(log, own)
+    compared = log.weight * others.sum(axis=1)
+    pair, pairable = log.response_pair, compared > 0
+    if not pairable.any():
+        return None
+    # Each pair of responses counts as many times as it has votes.
+    scale = (np.bincount(pair, log.weight) / np.maximum(np.bincount(pair, compared), 1))[pair]
+    observed = agreement(log, scale * (own * others).sum(axis=1), scale * compared)
+    first, second, ties = own[pairable].sum(axis=0)
+    totals = np.array([(first + second) / 2, (first + second) / 2, ties])
+    chance = totals @ (totals - 1) / (totals.sum() * (totals.sum() - 1))
+    return None if chance >= 1 else observed.shifted(-chance).scaled(1 / (1 - chance))
+
+
+def repeated_votes(log: VoteLog) -> tuple[Ints, Ints]:
+    """The rows of each annotator's consecutive votes on the same two responses: the earlier, and the later."""
+    sitting = joint_codes(log.annotator, log.response_pair)
+    order = np.lexsort((log.codes("time"), sitting))
+    again = sitting[order][1:] == sitting[order][:-1]
+    # Rows that stand for several votes are tallies by outcome, and two tallies always disagree.
+    again &= (log.weight[order][1:] == 1) & (log.weight[order][:-1] == 1)
+    return order[:-1][again], order[1:][again]

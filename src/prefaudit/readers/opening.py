@@ -1,0 +1,48 @@
+"""Which reader a file needs."""
+
+from pathlib import Path
+
+from prefaudit import files
+from prefaudit.errors import InputError
+from prefaudit.readers import parquet
+from prefaudit.readers.delimited import read_delimited, read_headerless
+from prefaudit.readers.json_records import read_json
+from prefaudit.readers.source import Source
+
+MOST_BYTES = 2 << 30
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_TABLE_SUFFIXES = {".csv", ".tsv"}
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MOVIELENS = {
+    "u.data": ("\t", ["user", "item", "rating", "timestamp"]),
+    "u.user": ("|", ["user", "age", "gender", "occupation", "zip"]),
+    "u.item": ("|", ["item", "title", "released", "video_released", "url", *(f"genre_{n}" for n in range(19))]),
+}
+"""MovieLens 100K's files have no header."""
+
+
+def open_table(path: Path, header_names: frozenset[str]) -> Source:
+    """`header_names`, in plain spelling, help to tell the header from a title above it."""
+    content = files.read_bytes(path, MOST_BYTES)
+    if content.startswith(parquet.MAGIC) or (content and path.suffix.lower() == ".parquet"):
+        source = parquet.read_parquet(content, MOST_BYTES)
+    elif content.startswith(_WORKBOOK_MAGIC):
+        raise InputError("this is a workbook or a zip archive. Save the table as CSV.")
+    else:
+        source = _from_text(files.decode(content), path, header_names)
+    if source.cells.columns.empty:
+        raise InputError("the table is empty.")
+    return source
+
+
+def _from_text(text: str, path: Path, header_names: frozenset[str]) -> Source:
+    if not text or text.isspace():
+        raise InputError("the file is empty.")
+    if path.name.lower() in _MOVIELENS and text[0].isdigit():
+        source = read_headerless(text, *_MOVIELENS[path.name.lower()])
+        if "released" in source.cells:
+            source.cells["year"] = source.cells["released"].str[-4:]
+        return source
+    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
+    is_json = suffixes & _JSON_SUFFIXES or (not suffixes & _TABLE_SUFFIXES and text[:1000].lstrip()[:1] in ("[", "{"))
+    return (read_json if is_json else read_delimited)(text, header_names)
