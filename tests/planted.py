@@ -53,5 +53,13 @@ def rlhf(seed, *, prompts=1000, repeats=3, annotators=30, position=0.0, cue=0.0,
     return log.assign(winner=cast(rng, gap + position))
 
 
+def with_gold(log):
+    return log.assign(gold=np.where(log["left_quality"] > log["right_quality"], "left", "right"))
+
+
+def flip(winners):
+    return winners.map({"left": "right", "right": "left", "tie": "tie"})
+
+
 def finding(name, log, **options):
     return prefaudit.audit(log, only=[name], **options).findings[name]

@@ -46,6 +46,23 @@ def test_fail_on_flag(cli, write):
     assert cli(*arguments, "--fail-on", "flag", "--threshold", "position=0.4")[0] == 0
 
 
+def test_thresholds_in_a_file(cli, write):
+    arguments = (
+        "audit",
+        write(arena(0, position=1)[0].to_csv()),
+        "--only",
+        "position",
+        "--fail-on",
+        "flag",
+        "--thresholds",
+    )
+    assert cli(*arguments, write("version: 1\nPosition: 40%\n", "terms.yaml"))[0] == 0
+    assert cli(*arguments, "terms.yaml", "--threshold", "position=0.05")[0] == 1
+    status, _, err = cli(*arguments, write("length: 0.1\npositon: 0.4\n", "terms.yaml"))
+    assert status == 2
+    assert "terms.yaml, line 2: Unknown audit 'positon'. Did you mean 'position'" in err
+
+
 def test_rank_prints_csv_that_a_spreadsheet_will_not_run(cli, write):
     status, out, err = cli(
         "rank", write("left,right,winner,count\n=1+1,-3,left,3\n=1+1,-3,right,1\n=1+1,c\x1b[2J,left,1\n")

@@ -69,3 +69,26 @@ def test_hh_rlhf(data):
     assert report["log"]["votes"] == 2312
     assert metric(report, "length", "longer_share")["value"] == pytest.approx(0.445, abs=1e-3)
     assert report["findings"]["position"]["verdict"] == "not_measurable"
+
+
+def test_llmbar_gold_accuracy_and_swap_consistency(data):
+    findings = audited(data / "llmbar/natural.csv")["findings"]
+    accuracy = {
+        row["name"]: row["metrics"]["accuracy"]["value"] for row in findings["controls"]["tables"]["annotators"]
+    }
+    swapped = {row["name"]: row["metrics"]["swapped_order"]["value"] for row in findings["repeats"]["tables"]["judges"]}
+    assert accuracy == pytest.approx({"GPT-4": 0.955, "ChatGPT": 0.815, "Falcon": 0.74})
+    assert swapped == pytest.approx({"GPT-4": 0.95, "ChatGPT": 0.71, "Falcon": 0.52})
+
+
+def test_mtbench_agreement_as_zheng_et_al_report_it(data):
+    votes = prefaudit.read_votes([data / "mtbench/human.jsonl", data / "mtbench/gpt4_pair.jsonl"])
+    votes = votes[(votes["turn"] == "1") & ~votes["annotator"].str.startswith("author")]
+    experts = prefaudit.audit(votes[votes["annotator"] != "gpt4_pair"], only="agreement").findings["agreement"]
+    assert experts.metrics["agreement"].value == pytest.approx(0.81, abs=0.01)
+    (gpt4,) = prefaudit.audit(votes, only="agreement").findings["agreement"].tables["judges"]
+    assert gpt4.metrics["with_the_rest"].value == pytest.approx(0.85, abs=0.01)
+
+
+def test_hh_rlhf_has_four_empty_replies(data):
+    assert metric(audited(data / "hh_rlhf/harmless-base-test.jsonl.gz"), "integrity", "empty")["value"] == 4

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from planted import cast, finding, rlhf
+from planted import cast, finding, rlhf, with_gold
 
 
 def twins(seed, n=1500, pull=0.0, position=0.0, padded_left=0.5):
@@ -16,10 +16,6 @@ def twins(seed, n=1500, pull=0.0, position=0.0, padded_left=0.5):
         right_length=np.where(on_left, 400, 800),
         winner=cast(rng, np.where(on_left, pull, -pull) + position),
     )
-
-
-def with_gold(log):
-    return log.assign(gold=np.where(log["left_quality"] > log["right_quality"], "left", "right"))
 
 
 def test_votes_alone_give_an_association_and_no_verdict():

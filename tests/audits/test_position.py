@@ -65,7 +65,7 @@ def test_opposite_subsets_do_not_cancel():
     halves = [arena(0, n=8000, position=lean)[0].assign(subset=name) for name, lean in (("x", 0.6), ("y", -0.6))]
     found = finding("position", pd.concat(halves))
     assert found.verdict == "flag"
-    assert "subset x" in found.summary
+    assert "Subset x" in found.summary
 
 
 def test_an_item_against_itself_is_evidence():

@@ -13,7 +13,7 @@ from prefaudit.models.estimate import Estimate
 from prefaudit.models.folds import split
 from prefaudit.models.regression import weights
 from prefaudit.models.reward import credit
-from prefaudit.models.surface_features import surface_differences
+from prefaudit.models.surface_features import surface_features
 from prefaudit.votes.clusters import Clusters
 from prefaudit.votes.log import VoteLog
 
@@ -104,6 +104,6 @@ def test_equal_scores_get_half_credit():
 )
 def test_each_surface_feature_is_seen_alone(feature, text):
     table = votes(("a", "b", "left")).assign(left_text=text, right_text="3 - 2 * 1 is #1")
-    differences = surface_differences(VoteLog(table))
-    assert list(differences) == [feature]
-    assert differences[feature][0] > 0
+    features = surface_features(VoteLog(table))
+    assert list(features) == [feature]
+    assert features[feature][0] > features[feature][1]

@@ -99,7 +99,7 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
 
 
 def test_the_size_limit_counts_decompressed_bytes(write, monkeypatch):
-    monkeypatch.setattr("prefaudit.readers.load.MOST_BYTES", 1 << 20)
+    monkeypatch.setattr("prefaudit.readers.opening.MOST_BYTES", 1 << 20)
     with pytest.raises(InputError, match="limit of 1 MiB"):
         read_votes(write(gzip.compress(b" " * (2 << 20)), "votes.csv.gz"))
 

@@ -24,7 +24,7 @@ def test_the_same_seed_gives_the_same_votes():
 
 def test_the_log_holds_no_truth():
     simulation = simulate(scenario())
-    assert not [name for name in simulation.votes if "quality" in name or name in ("kind", "spammer", "log_odds")]
+    assert not [name for name in simulation.votes if "quality" in name or name in ("kind", "conduct", "log_odds")]
     assert len(simulation.truth.votes) == len(simulation.votes)
 
 
@@ -94,8 +94,10 @@ def test_a_logistic_regression_on_the_truth_recovers_what_was_planted(kind):
 
 def test_tie_rate_holds_between_equals_and_spammers_rush():
     simulation = simulate(scenario({"tie_rate": 0.4, "spammers": 0.25}, {"item_sd": 0, "response_sd": 0}, budget=5000))
-    votes = simulation.votes.join(simulation.truth.annotators["spammer"], on="annotator")
-    assert simulation.truth.annotators["spammer"].sum() == 10
+    votes = simulation.votes.join(
+        (simulation.truth.annotators["conduct"] == "spammer").rename("spammer"), on="annotator"
+    )
+    assert votes.loc[votes["spammer"], "annotator"].nunique() == 10
     assert (votes.loc[~votes["spammer"], "winner"] == "tie").mean() == pytest.approx(0.4, abs=0.03)
     assert votes.loc[votes["spammer"], "seconds"].median() == pytest.approx(37 / 5, rel=0.1)
 

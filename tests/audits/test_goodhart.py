@@ -1,0 +1,56 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from planted import cast, finding, rlhf
+
+from prefaudit.models.best_of_n import pick_chances
+
+
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=8), st.integers(1, 8))
+def test_pick_chances_match_enumeration(scores, n):
+    proxy, n = np.array(scores, dtype=float), min(n, len(scores))
+    picks = []
+    for drawn in combinations(range(len(proxy)), n):
+        best = np.isin(np.arange(len(proxy)), drawn) & (proxy == proxy[list(drawn)].max())
+        picks.append(best / best.sum())
+    assert pick_chances(proxy, n) == pytest.approx(np.mean(picks, axis=0), abs=1e-12)
+
+
+def test_true_scores_keep_paying_by_the_known_order_statistics():
+    log = rlhf(0, prompts=4000)
+    found = finding("goodhart", log.assign(left_score=log["left_quality"], right_score=log["right_quality"]))
+    rows = {row.name: row.metrics for row in found.tables["best_of_n_by_your_scores"]}
+    assert found.verdict == "clear"
+    # The expected maxima of 2 and of 16 standard normals.
+    assert [rows[n]["preference"].value for n in ("n = 2", "n = 16")] == pytest.approx([0.564, 1.766], rel=0.1)
+    assert rows["n = 2"]["kl"].value == pytest.approx(np.log(2) - 0.5)
+    assert "all annotators share" in found.summary
+
+
+def liking_middling_length(seed):
+    log = rlhf(seed, prompts=6000)
+    left, right = (np.log(log[f"{side}_length"] / 400).to_numpy() / 0.4 for side in ("left", "right"))
+    return log.assign(winner=cast(np.random.default_rng(seed), left - 0.6 * left**2 - right + 0.6 * right**2))
+
+
+def test_a_linear_model_overshoots_on_length_and_a_nonlinear_one_does_not():
+    log = liking_middling_length(0)
+    linear = finding("goodhart", log)
+    assert linear.verdict == "flag"
+    assert linear.metrics["stops_paying_n"].value <= 8
+    assert "longer than average" in linear.summary
+    assert finding("goodhart", log, nonlinear=True).verdict != "flag"
+    accuracy = [finding("surface", log, nonlinear=bend).metrics["full_accuracy"].value for bend in (False, True)]
+    assert accuracy[1] > accuracy[0] + 0.02
+
+
+def test_content_columns_reach_the_full_model_only():
+    found = finding("surface", rlhf(0), content=["quality"])
+    assert found.metrics["surface_accuracy"].value < 0.55 < 0.68 < found.metrics["full_accuracy"].value
+
+
+def test_a_model_that_learnt_nothing_is_neither_flagged_nor_cleared():
+    assert {finding("goodhart", rlhf(seed, prompts=400)).verdict for seed in range(10)} == {"inconclusive"}

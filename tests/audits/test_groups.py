@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from planted import arena, cast, finding, rlhf
+
+
+def grouped(seed, *, shift=0.0, scale=1.0, spread=0.5, habit=0.0, annotators=40, smaller=12, n=5000):
+    """The smaller group's scores are `scale` times the others' plus a shift; its members vary by `spread`."""
+    log, scores = arena(seed, annotators=annotators, n=n, better_left=0.7)
+    rng, small = np.random.default_rng(seed + 1000), np.arange(annotators)[:, None] < smaller
+    personal = np.where(small, scale * scores.to_numpy() + rng.normal(0, shift, 12), scores.to_numpy())
+    personal += rng.normal(size=personal.shape) * np.where(small, spread, min(spread, 0.5))
+    who, (left, right) = log["annotator"], (scores.index.get_indexer(log[side]) for side in ("left", "right"))
+    gap = personal[who, left] - personal[who, right] + habit * small[who, 0]
+    return log.assign(winner=cast(rng, gap), group=np.where(small[who, 0], "few", "many"))
+
+
+@pytest.mark.parametrize("nuisance", [{}, {"spread": 1.0}, {"scale": 0.3}, {"habit": 1.0}], ids=str)
+def test_individual_taste_noise_and_side_habits_are_no_group_taste(nuisance):
+    assert sum(finding("groups", grouped(seed, **nuisance)).verdict == "flag" for seed in range(12)) <= 1
+
+
+def test_a_group_taste_is_flagged_with_true_reversals_and_pooled_weights():
+    found = finding("groups", grouped(0, shift=1.0))
+    assert found.verdict == "flag"
+    assert found.tables["reversals"]
+    assert all(row.metrics["group"].value * row.metrics["rest"].value < 0 for row in found.tables["reversals"])
+    assert found.metrics["tau"].value > 0.3
+
+
+def test_pooling_pulls_together_groups_that_differ_by_chance():
+    found = finding("groups", grouped(0))
+    gaps = [row.metrics["few"].value - row.metrics["many"].value for row in found.tables["partially_pooled_weights"]]
+    assert np.std(gaps) < 0.15
+    assert found.metrics["reversals"].value > 0
+    assert not found.tables["reversals"]
+
+
+@pytest.mark.parametrize("smaller", [12, 20])
+def test_exactly_opposite_tastes_are_not_mistaken_for_noise(smaller):
+    log = grouped(0, scale=-1, spread=0, smaller=smaller)
+    assert finding("groups", log).verdict == "flag"
+    assert finding("groups", log.drop(columns="group")).verdict == "flag"
+
+
+def test_a_large_uniform_panel_is_clear():
+    assert finding("groups", grouped(0, spread=0, n=30_000)).verdict == "clear"
+
+
+def test_hidden_camps_are_found_with_their_members():
+    found = finding("groups", grouped(0, shift=1.5, spread=0, annotators=120, smaller=36, n=7200).drop(columns="group"))
+    assert found.verdict == "flag"
+    assert len({int(row.name) for row in found.tables["smaller_camp"]} ^ set(range(36))) <= 3
+
+
+@pytest.mark.parametrize("truth", ["spammers", "axis"])
+def test_spammers_and_a_continuous_axis_are_not_camps(truth):
+    flags = 0
+    for seed in range(8):
+        log, scores = arena(seed, items=8, annotators=120, n=12_000)
+        rng = np.random.default_rng(seed + 1000)
+        personal = 2 * scores.to_numpy() * (np.arange(120)[:, None] >= 30)
+        if truth == "axis":
+            personal = scores.to_numpy() + np.outer(rng.uniform(-1.5, 1.5, 120), rng.normal(size=8))
+        left, right = (personal[log["annotator"], scores.index.get_indexer(log[side])] for side in ("left", "right"))
+        flags += finding("groups", log.assign(winner=cast(rng, left - right))).verdict == "flag"
+    assert flags == 0
+
+
+def rlhf_groups(seed, taste):
+    log = rlhf(seed, prompts=1500, repeats=5, annotators=40)
+    few = log["annotator"] < 14
+    gap = 2 * (log["left_quality"] - log["right_quality"]) * np.where(few, 0.5, 1)
+    gap += few * taste * np.log(log["left_length"] / log["right_length"])
+    return log.assign(winner=cast(np.random.default_rng(seed), gap.to_numpy()), group=np.where(few, "few", "many"))
+
+
+@pytest.mark.parametrize("hidden", [[], ["left_length", "right_length"]], ids=["features", "no features"])
+def test_rlhf_tastes_show_and_mere_noise_does_not(hidden):
+    assert finding("groups", rlhf_groups(0, 4).drop(columns=hidden)).verdict == "flag"
+    assert not any(finding("groups", rlhf_groups(seed, 0).drop(columns=hidden)).verdict == "flag" for seed in range(5))
+
+
+def test_groups_that_share_no_prompts_cannot_be_compared():
+    log = rlhf_groups(0, 4)
+    assert finding("groups", log[(log["group"] == "few") == (log["prompt"] < 700)]).verdict == "not_measurable"

@@ -1,0 +1,113 @@
+"""annotators and timing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from planted import cast, finding, flip, rlhf, with_gold
+
+MINORITY, SPAMMERS, CLICKERS, CONTRARIANS = range(6), (6, 7), (8, 9), (10, 11)
+
+
+def panel(seed, *, careless=True, gold_splits_tastes=False):
+    """The minority reverses 40% of prompts. The first 240 prompts are easy, and gold."""
+    log, rng = with_gold(rlhf(seed, prompts=1400, repeats=5, annotators=40)), np.random.default_rng(seed)
+    who, is_gold = log["annotator"], log["prompt"] < 240
+    gap = np.where(is_gold, np.where(log["gold"] == "left", 3, -3), 2 * (log["left_quality"] - log["right_quality"]))
+    gap[who.isin(MINORITY) & (log["prompt"] % 5 < 2) & (~is_gold | gold_splits_tastes)] *= -1
+    if careless:
+        gap = np.select([who.isin(SPAMMERS), who.isin(CLICKERS), who.isin(CONTRARIANS)], [0, 2.2, -gap], gap)
+    return log.assign(winner=cast(rng, gap), gold=log["gold"].where(is_gold)).drop(
+        columns=["left_length", "right_length"]
+    )
+
+
+def accused(log):
+    return {int(row.name): row.note for row in finding("annotators", log).tables["careless"]}
+
+
+def test_each_kind_is_named_and_the_minority_is_not():
+    truth = (
+        dict.fromkeys(SPAMMERS, "spammer")
+        | dict.fromkeys(CLICKERS, "side-clicker")
+        | dict.fromkeys(CONTRARIANS, "contrarian")
+    )
+    found = [accused(panel(seed)) for seed in range(8)]
+    assert all(set(names) <= set(truth) for names in found)
+    assert np.mean([names.get(who) == kind for names in found for who, kind in truth.items()]) > 0.85
+
+
+def test_a_minority_only_differs():
+    found = finding("annotators", panel(0, careless=False))
+    assert found.verdict == "clear"
+    assert {int(row.name) for row in found.tables["differing"]} <= set(MINORITY)
+    assert found.tables["differing"]
+
+
+def test_gold_that_splits_tastes_does_not_turn_a_minority_into_spammers():
+    assert sum(len(accused(panel(seed, careless=False, gold_splits_tastes=True))) for seed in range(8)) <= 1
+
+
+def test_without_gold_only_side_clickers_can_be_named():
+    log = panel(0).drop(columns="gold")
+    assert accused(log) == dict.fromkeys(CLICKERS, "side-clicker")
+    assert finding("annotators", log[~log["annotator"].isin(CLICKERS)]).verdict == "inconclusive"
+
+
+def test_an_inverted_gold_key_accuses_no_one():
+    log = panel(0, careless=False)
+    assert accused(log.assign(gold=flip(log["gold"]))) == {}
+
+
+def test_no_one_is_a_side_clicker_when_the_better_response_is_always_left():
+    log = rlhf(0, better_left=1.0)
+    assert accused(log.assign(winner=cast(np.random.default_rng(0), np.full(len(log), 3.0)))) == {}
+
+
+def test_one_vote_accuses_no_one():
+    log = panel(0, careless=False)
+    log.loc[0, ["annotator", "winner"]] = 99, flip(log["gold"])[0]
+    assert accused(log) == {}
+
+
+def timed(seed, sharpness=lambda log: 2):
+    """Forty annotators vote once a minute, in sittings of 50 votes a day apart."""
+    log, rng = rlhf(seed, prompts=3000, repeats=4, annotators=40), np.random.default_rng(seed)
+    log["step"] = log.groupby("annotator").cumcount()
+    log["time"] = pd.Timestamp("2025-01-01") + pd.to_timedelta(
+        log["step"] % 50 + 1440 * (log["step"] // 50), unit="min"
+    )
+    log["seconds"] = rng.lognormal(3.5, 0.4, len(log)) / np.where(rng.random(len(log)) < 0.1, 8, 1)
+    return log.assign(winner=cast(rng, (sharpness(log) * (log["left_quality"] - log["right_quality"])).to_numpy()))
+
+
+def test_fast_but_careful_votes_and_one_long_pause_are_no_fault():
+    log = timed(0)
+    log.loc[5, "seconds"] = 3600
+    found = finding("timing", log)
+    assert found.verdict == "clear"
+    assert found.metrics["median_seconds"].value == log["seconds"].median()
+
+
+@pytest.mark.parametrize(
+    ("sharpness", "words"),
+    [
+        (lambda log: np.where(log["seconds"] < 10, 0, 2), "took under"),
+        (lambda log: np.where(log["step"] % 50 < 25, 2, 0.7), "late in a sitting"),
+        (lambda log: np.where(log["step"] < 150, 2, 0.7), "agreement fell"),
+    ],
+    ids=["rushing", "fatigue", "drift"],
+)
+def test_each_lapse_is_flagged_as_itself(sharpness, words):
+    found = finding("timing", timed(0, sharpness))
+    assert found.verdict == "flag"
+    assert [w for w in ("took under", "late in a sitting", "agreement fell") if w in found.summary] == [words]
+
+
+def test_pasted_rationales_are_flagged_but_a_menu_or_an_optional_box_is_not():
+    log = rlhf(0, prompts=200)
+    own = "because of " + log["left"]
+    pasted = finding("timing", log.assign(rationale=own.mask(log["annotator"] < 6, "Better answer.")))
+    assert pasted.verdict == "flag"
+    assert pasted.metrics["pasted_rationales"].value == pytest.approx((log["annotator"] < 6).mean())
+    assert finding("timing", log.assign(rationale=np.resize(["accuracy", "tone"], len(log)))).verdict != "flag"
+    assert finding("timing", log.assign(rationale=own.where(log["prompt"] < 10))).verdict != "flag"
