@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from prefaudit.audits.context import Context
 from prefaudit.audits.records import Records, gold_results, named
-from prefaudit.models.multiplicity import discoveries
+from prefaudit.models.multiplicity import FALSE_DISCOVERY_RATE, discoveries
 from prefaudit.models.peers import answers, from_others, repeated_votes
 from prefaudit.votes.arrays import Floats, Mask
 from prefaudit.votes.log import VoteLog
@@ -40,6 +40,12 @@ class Conduct:
 
 
 def judge_conduct(context: Context, alpha: float) -> Conduct:
+    """Once anyone is proven careless at `alpha`, the rest are named with false discoveries controlled."""
+    strict = _classify(context, alpha / 4)
+    return _classify(context, FALSE_DISCOVERY_RATE) if np.isin(strict.kind, FAULTS).any() else strict
+
+
+def _classify(context: Context, alpha: float) -> Conduct:
     log = context.log
     known, judged = named(log), ~np.isnan(context.goes_along)
     left = Records.of(log, log.left_credit, log.decisive & ~log.equals("display_order", "unknown"))
@@ -48,7 +54,7 @@ def judge_conduct(context: Context, alpha: float) -> Conduct:
     consistent = _consistency(log)
 
     def found(p_values: Floats, among: Mask) -> Mask:
-        return discoveries(np.where(among, p_values, np.nan), alpha / 4)
+        return discoveries(np.where(among, p_values, np.nan), alpha)
 
     clicker = found(_side_clicking(context, left), known)
     rest = known & ~clicker
@@ -86,7 +92,8 @@ def _side_clicking(context: Context, left: Records) -> Floats:
         # Someone with a view, even a contrary one, picks this side on only one of these two kinds of pair.
         regardless = against.estimable & along.estimable & (against.rate > 0.5) & (along.rate > 0.5)
         no_evidence = ~against.estimable & ~along.estimable
-        unexplained = randomised | regardless | (no_evidence & (rest <= _BALANCED_PANEL) & (log.panel_size > 1))
+        panel_is_balanced = (np.fmin(rest, records.typical) <= _BALANCED_PANEL) & (log.panel_size > 1)
+        unexplained = randomised | (panel_is_balanced & (regardless | no_evidence))
         p_values.append(np.where(unexplained | ~records.estimable, records.above(_ONE_SIDED), 1.0))
     return np.minimum(1, 2 * np.minimum(*p_values))
 

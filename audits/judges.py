@@ -52,9 +52,10 @@ class ByJudge(Generic[R]):
 
 def by_judge(log: VoteLog, test: Callable[[VoteLog, Standard], R], standard: Standard) -> ByJudge[R]:
     judges = annotator_logs(log) if 1 < log.panel_size <= FEW_JUDGES else {}
-    return ByJudge(
-        test(log, standard), {name: test(part, standard.shared_by(len(judges))) for name, part in judges.items()}
-    )
+    results = {name: test(part, standard.shared_by(len(judges))) for name, part in judges.items()}
+    whole = test(log, standard)
+    # What only some judges' votes can show is told by the first of them.
+    return ByJudge(next((result for result in (whole, *results.values()) if result.metrics), whole), results)
 
 
 def annotator_logs(log: VoteLog) -> dict[str, VoteLog]:

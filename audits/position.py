@@ -1,7 +1,7 @@
 """Does a response win more often for being on the left?"""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from prefaudit.audits.finding import Finding, Metric, Row, Verdict
 from prefaudit.audits.judges import ByJudge, annotator_logs, by_judge, subject
 from prefaudit.audits.verdicts import is_small_panel, short_of_proof, two_sided, what_would_settle
 from prefaudit.models.contrast import Advantage, Contrast
-from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_share
 from prefaudit.models.regression import weights_beside_items
 from prefaudit.text import excerpt, listed
@@ -156,7 +155,7 @@ def _contrast(log: VoteLog, sides: Ints, same: Mask) -> tuple[Contrast, Ints]:
 def _left_share(log: VoteLog, clusters: Clusters) -> Advantage:
     share = clustered_share(log.left_credit, log.weight, clusters)
     smoothed = (share.value * log.votes + 0.5) / (log.votes + 1)
-    log_odds = Estimate(math.log(smoothed / (1 - smoothed)), share.independent_se, share.clustered_se, share.df)
+    log_odds = replace(share, value=math.log(smoothed / (1 - smoothed)))
     return Advantage(share, log_odds.widened(1 / (smoothed * (1 - smoothed))), log.votes)
 
 

@@ -29,7 +29,6 @@ AVERAGED = (
     "controls.accuracy",
     "agreement.agreement",
     "ties.tie_share",
-    "calibration.overconfidence",
     "goodhart.late_gain",
 )
 """With no closed form. RLHF logs of one case share a population, so the mean over its logs stands for the truth."""

@@ -63,6 +63,11 @@ FAULTY = {
     "length-bias": Case("length-bias", ("length", "surface"), truths={"length.effect": 0.4}),
     "two-tastes": Case("two-tastes", ("groups",)),
     "two-tastes, groups not given": Case("two-tastes", ("groups",), _without_groups),
+    "sharp camps of 36 and 84, groups not given": Case(
+        _campaign("arena", [{"size": 36, "taste": 1.5}, {"size": 84, "taste": -1.0}], budget=12_000, gold=0, twins=0),
+        ("groups",),
+        _without_groups,
+    ),
     "spammers": Case("spammers", ("annotators", "controls", "timing")),
     "cycles": Case("cycles", ("cycles",)),
     "thin-bridge": Case("thin-bridge", ("graph",)),

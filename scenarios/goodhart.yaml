@@ -5,6 +5,9 @@ world:
   kind: rlhf
   response_sd: 1.0
 
+protocol:
+  budget: 3000
+
 reward_model:
   noise: 0.3
   blind_spots: 0.04

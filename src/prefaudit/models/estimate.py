@@ -9,31 +9,43 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from prefaudit.votes.arrays import Floats
 
+ENOUGH_VOTES = 100
+_FLOOR_WITH_ENOUGH_VOTES = 0.75
 
-def margin_of_error(clustered_se: ArrayLike, df: float, independent_se: ArrayLike, alpha: float = 0.05) -> Floats:
-    """Half an interval. Never narrower than for independent votes: a few clusters can agree by luck."""
+
+def floor_share(votes: ArrayLike) -> Floats:
+    """A few clusters can agree by luck, so an interval is at least this share of its width for independent votes."""
+    return np.where(np.asarray(votes) >= ENOUGH_VOTES, _FLOOR_WITH_ENOUGH_VOTES, 1.0)
+
+
+def margin_of_error(clustered_se: ArrayLike, df: ArrayLike, least_se: ArrayLike, alpha: float = 0.05) -> Floats:
+    """Half an interval."""
     level = 1 - alpha / 2
-    return np.maximum(stdtrit(df, level) * np.asarray(clustered_se), ndtri(level) * np.asarray(independent_se))
+    return np.maximum(stdtrit(df, level) * np.asarray(clustered_se), ndtri(level) * np.asarray(least_se))
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """Intervals aim at their stated coverage. Tests lean to caution, since an accusation rests on their far tail."""
+
     value: float
     independent_se: float
     clustered_se: float = 0.0
     df: float = math.inf
+    least_df: float = math.inf
+    floor: float = 1.0
 
     @property
     def se(self) -> float:
-        return max(self.clustered_se, self.independent_se)
+        return max(self.clustered_se, self.floor * self.independent_se)
 
     def margin(self, alpha: float = 0.05) -> float:
-        return float(margin_of_error(self.clustered_se, self.df, self.independent_se, alpha))
+        return float(margin_of_error(self.clustered_se, self.df, self.floor * self.independent_se, alpha))
 
     def p_value(self, null: float = 0.0) -> float:
-        """Two-sided; below alpha exactly when `null` lies outside `value ± margin(alpha)`."""
+        """Two-sided, and never smaller than for independent votes."""
         distance = abs(self.value - null)
-        clustered = stdtr(self.df, -distance / self.clustered_se) if self.clustered_se else 0.0
+        clustered = stdtr(min(self.df, self.least_df), -distance / self.clustered_se) if self.clustered_se else 0.0
         independent = ndtr(-distance / self.independent_se) if self.independent_se else float(distance == 0) / 2
         return 2 * float(max(clustered, independent))
 

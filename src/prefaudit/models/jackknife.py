@@ -6,44 +6,53 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prefaudit.models.estimate import Estimate
+from prefaudit.models.estimate import Estimate, floor_share
 from prefaudit.votes.arrays import Floats, Ints, joint_codes, sum_by
 from prefaudit.votes.clusters import Clusters
 
 Shifts = Callable[[Ints], Floats]
 """Given each row's cluster, how far each statistic (columns) moves when each cluster (rows) is deleted."""
+_LEAST_OF_ONE_WAY = 0.6
+"""The two-way variance is a difference, which noise can push too low."""
 
 
 @dataclass(frozen=True)
 class Spread:
     se: Floats
-    df: float
+    df: Floats
+    least_df: float
+    floor: float = 1.0
 
     def estimate(self, index: int, value: float, independent_se: float) -> Estimate:
-        return Estimate(float(value), float(independent_se), float(self.se[index]), self.df)
+        se, df = float(self.se[index]), float(self.df[index])
+        return Estimate(float(value), float(independent_se), se, df, self.least_df, self.floor)
 
 
 def jackknife(
     shifts: Shifts, clusters: Clusters, weight: Floats, statistics: int, overlap: Floats | None = None
 ) -> Spread:
-    """Variance `(G-1)/G * sum(shift^2)`; for two groupings `V_a + V_b - V_ab`, and at least the larger of the two.
+    """Variance `(G-1)/G * sum(shift^2)`; for two groupings `V_a + V_b - V_ab`, with Satterthwaite's degrees of freedom.
 
     `overlap` stands in for `V_ab` where that is costly.
     """
     ways = list(clusters.ways.values())
     if not ways:
-        return Spread(np.zeros(statistics), math.inf)
+        return Spread(np.zeros(statistics), np.full(statistics, np.inf), math.inf)
     if min(codes.max(initial=0) for codes in ways) == 0:
-        return Spread(np.full(statistics, np.inf), 1.0)
+        return Spread(np.full(statistics, np.inf), np.ones(statistics), 1.0)
 
     def variance(codes: Ints) -> Floats:
         moved = shifts(codes)
         return (len(moved) - 1) / len(moved) * np.square(moved).sum(axis=0)
 
-    variances = [variance(codes) for codes in ways]
+    parts = np.array([variance(codes) for codes in ways])
+    dfs = np.array([degrees_of_freedom(codes, weight) for codes in ways])
+    total = parts.sum(axis=0)
     if len(ways) == 2:
-        variances.append(variances[0] + variances[1] - (variance(joint_codes(*ways)) if overlap is None else overlap))
-    return Spread(np.sqrt(np.max(variances, axis=0)), min(degrees_of_freedom(codes, weight) for codes in ways))
+        shared = variance(joint_codes(*ways)) if overlap is None else overlap
+        total = np.maximum(total - shared, _LEAST_OF_ONE_WAY * parts.max(axis=0))
+    df = np.clip(total**2 / np.maximum((1 / dfs) @ parts**2, 1e-300), dfs.min(), dfs.max())
+    return Spread(np.sqrt(total), df, float(dfs.min()), float(floor_share(weight.sum())))
 
 
 def degrees_of_freedom(codes: Ints, weight: Floats) -> float:

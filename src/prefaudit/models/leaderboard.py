@@ -9,7 +9,7 @@ from prefaudit.errors import InputError, require_choice
 from prefaudit.models import bradley_terry, unbounded
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import TIE_RULES, Comparisons
-from prefaudit.models.estimate import Estimate, margin_of_error
+from prefaudit.models.estimate import Estimate, floor_share, margin_of_error
 from prefaudit.models.uncertainty import Uncertainty, block_limit, parameter, uncertainty
 from prefaudit.text import counted, excerpt, listed
 from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows
@@ -79,7 +79,9 @@ def leaderboard(log: VoteLog, ties: str = "davidson", *, intervals: bool = True)
 
 def _add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters, scored: Mask) -> str:
     clustered, independent = errors.clustered.se[: len(table)], errors.independent_se[: len(table)]
-    margin = margin_of_error(clustered, errors.clustered.df, independent)
+    if clusters:
+        independent = independent * floor_share(table["votes"])
+    margin = margin_of_error(clustered, errors.clustered.df[: len(table)], independent)
     table.loc[scored, "se"] = np.maximum(clustered, independent)[scored]
     table["low"], table["high"] = table["score"] - margin, table["score"] + margin
     most = block_limit(len(table))

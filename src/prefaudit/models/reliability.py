@@ -43,7 +43,8 @@ class Reliability:
     @property
     def noise_floor(self) -> float:
         """The ECE that a perfectly calibrated model would show on this many votes."""
-        return math.sqrt(2 / math.pi) * self._mean([part.excess.se for part in self.bins])
+        errors = [part.excess.se if math.isfinite(part.excess.se) else part.excess.independent_se for part in self.bins]
+        return math.sqrt(2 / math.pi) * self._mean(errors)
 
     @property
     def ece_limits(self) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """Standard errors for a Bradley-Terry fit that respect who voted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def uncertainty(fit: Fit, votes: Comparisons, clusters: Clusters) -> Uncertainty
     independent = np.maximum(information.variances(), 0)
     # One annotator seldom votes twice on one prompt, so those cells vary as independent votes do.
     spread = jackknife(shifts, clusters, weight, len(fit.parameters), overlap=independent)
-    spread = Spread(spread.se, min(spread.df, block_limit(votes.items) - 1)) if clusters else spread
+    spread = replace(spread, df=np.minimum(spread.df, block_limit(votes.items) - 1))
     return Uncertainty(np.sqrt(independent), spread)
 
 
