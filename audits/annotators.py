@@ -11,7 +11,10 @@ from prefaudit.votes.arrays import Floats, Ints
 from prefaudit.votes.log import VoteLog
 
 _MOST_WHO_DIFFER = 100
-_MORE_GOLD = "Give each annotator 20 or more gold pairs on which tastes agree; without them a minority and a contrarian look alike."
+_MORE_GOLD = (
+    "Give each annotator 20 or more gold pairs on which tastes agree; "
+    "without them a minority and a contrarian look alike."
+)
 _METHOD = (
     "A side-clicker picks one side on over 75% of votes, whichever side the evidence favours. A contrarian is below "
     "chance on gold. A spammer is near chance on gold or on their own repeats, and agrees with no one. "

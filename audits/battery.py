@@ -50,7 +50,7 @@ AUDITS = {
     "controls": Audit("Gold accuracy", controls.audit, 0.8, ("accuracy",)),
     "annotators": Audit("Careless annotators", annotators.audit, 0.01),
     "agreement": Audit("Agreement", agreement.audit, 0.53, ("agreement", "alpha")),
-    "timing": Audit("Effort and drift", timing.audit, 0.05, ("median_seconds", "rushed_share")),
+    "timing": Audit("Effort over time", timing.audit, 0.05, ("median_seconds", "rushed_share")),
     "ties": Audit("Ties", ties.audit, 0.1, ("tie_share", "accuracy_inflation")),
     "groups": Audit("Group tastes", groups.audit, 0.05, ("distance",)),
     "cycles": Audit("Preference cycles", cycles.audit, 0.05, ("misfit", "majority_cycles")),

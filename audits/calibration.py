@@ -52,6 +52,9 @@ def audit(context: Context, standard: Standard) -> Finding:
         )
 
     name, judged = next(iter(assessments.items()))
+    if scores and (scores.rewards[0] == scores.rewards[1]).all():
+        summary = "left_score equals right_score on every vote, so the scores predict nothing."
+        return Finding("not_measurable", summary, "Check how the scores were exported.", metrics=judged.metrics)
     method = "left_score minus right_score is read as log-odds; score only votes that your model did not train on. "
     return Finding(
         judged.verdict,
@@ -149,8 +152,9 @@ def _summary(name: str, judged: _Assessment, standard: Standard) -> str:
     model = "Your reward model" if name == YOURS else "A reward model that we fitted to these votes"
     found, accuracy = judged.reliability, judged.metrics["accuracy"]
     facts = (
-        f"it is on average {accuracy.value + found.overconfidence.value:.1%} sure and right {accuracy.shown} of the time. "
-        f"Its calibration error is {100 * found.ece.value:.1f} points, where noise alone would give {100 * found.noise_floor:.1f}."
+        f"it is on average {accuracy.value + found.overconfidence.value:.1%} sure and right {accuracy.shown} "
+        f"of the time. Its calibration error is {100 * found.ece.value:.1f} points, "
+        f"where noise alone would give {100 * found.noise_floor:.1f}."
     )
     if judged.verdict == "flag":
         one_way = abs(found.overconfidence.value) > found.ece.value / 2
@@ -171,7 +175,7 @@ def _advice(name: str, judged: _Assessment, standard: Standard) -> str:
         if slope and slope.value < 0 and slope.excludes(0):
             return "The lower score usually wins. Check that the scores are not swapped or negated."
         if slope and slope.excludes(0) and slope.excludes(1):
-            return f"Multiply the scores by {slope.value:.2g} before reading their differences as log-odds, then audit again."
+            return f"Multiply the scores by {slope.value:.2g} before reading their differences as log-odds."
         return "Rescaling will not repair this. Recalibrate on held-out prompts, by isotonic regression for instance."
     advice = "Nothing to change."
     if judged.verdict == "inconclusive":

@@ -10,7 +10,7 @@ from prefaudit.models.jackknife import clustered_rate
 from prefaudit.models.multiplicity import discoveries
 from prefaudit.text import counted, excerpt, listed
 from prefaudit.votes.annotator_names import annotator_names
-from prefaudit.votes.arrays import Mask
+from prefaudit.votes.arrays import Floats, Mask, first_rows
 from prefaudit.votes.clusters import FEW_JUDGES, by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
@@ -32,7 +32,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         return Finding(
             "not_measurable",
             "Every vote on gold is a tie." if log.gold.any() else "The log has no gold.",
-            "Mix in pairs whose answer no one would dispute, 20 or more for each annotator, with it in a `gold` column.",
+            "Give each annotator 20 or more pairs whose answer no one would dispute, noted in a column named gold.",
         )
     clusters = by_annotator_and_content(log).take(answered)
     accuracy = clustered_rate(right[answered], log.weight[answered], clusters)
@@ -60,11 +60,12 @@ def audit(context: Context, standard: Standard) -> Finding:
     elif verdict == "clear" and unproven and log.panel_size <= FEW_JUDGES:
         verdict, advice = "inconclusive", "Add more gold pairs."
         summary += f" It is not shown to be met by {listed(unproven)}."
-    if log.weight[answered].sum() < log.weight[log.gold].sum() / 2 and verdict == "clear":
-        verdict, advice = (
-            "inconclusive",
-            "Most votes on gold are ties. Check that the gold pairs have an obvious answer.",
-        )
+    if abstainers := _abstainers(log, answered):
+        summary += f" Most gold was answered with a tie by {listed(abstainers)}, whose accuracy is not known."
+        if verdict == "clear":
+            verdict, advice = "inconclusive", "Check that the gold pairs have an obvious answer, then ask why."
+    elif metrics["abstentions"].value:
+        summary += f" Ties on gold are not counted: {metrics['abstentions'].shown}."
     worst = [(row.name, row.metrics["accuracy"]) for row in rows[:15]]
     return Finding(
         verdict,
@@ -72,7 +73,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         advice,
         f"{_METHOD} {clusters.describe()}",
         metrics,
-        {"annotators": rows[: max(_MOST_LISTED, len(failing))]},
+        {"annotators": rows, "gold_most_often_missed": _most_missed(log.select(answered), right[answered])},
         [
             IntervalChart(
                 "Gold accuracy, lowest first",
@@ -83,6 +84,13 @@ def audit(context: Context, standard: Standard) -> Finding:
         ],
         {"wrong on gold": log.numbering[answered & (right == 0)]},
     )
+
+
+def _abstainers(log: VoteLog, answered: Mask) -> list[str]:
+    """Those who tie on significantly more than half their gold."""
+    ties = Records.of(log, (~answered).astype(float), log.gold)
+    codes = np.flatnonzero(ties.above(0.5) < 0.05)
+    return [excerpt(name) for name in annotator_names(log, codes)]
 
 
 def _annotator_rows(log: VoteLog, records: Records, standard: Standard) -> list[Row]:
@@ -101,3 +109,20 @@ def _annotator_rows(log: VoteLog, records: Records, standard: Standard) -> list[
         }
         rows.append(Row(name, metrics, verdict))
     return rows
+
+
+def _most_missed(log: VoteLog, right: Floats) -> list[Row]:
+    pair = log.response_pair
+    answers, misses = np.bincount(pair, log.weight), np.bincount(pair, log.weight * (1 - right))
+    # Two imagined right answers keep a pair that was missed once from heading the list.
+    worst = np.argsort(-misses / (answers + 2), kind="stable")[: min(10, np.count_nonzero(misses))]
+    return [
+        Row(
+            f"the pair in vote {log.numbering[row] + 1}",
+            {
+                "missed": Metric("Missed", "share", misses[code] / answers[code]),
+                "votes": Metric("Answers", "count", answers[code]),
+            },
+        )
+        for code, row in zip(worst, first_rows(pair)[worst], strict=True)
+    ]

@@ -95,7 +95,10 @@ def _with_misfit(
     possible = pairs.items * (pairs.items - 1) / 2
     evenness = pairs.votes.sum() ** 2 / np.square(pairs.votes).sum() / possible
     chance = Metric(
-        "The same by chance", "count", fit.chance_triangles.mean(), *np.quantile(fit.chance_triangles, [0.025, 0.975])
+        "Triples that would go round by chance",
+        "count",
+        fit.chance_triangles.mean(),
+        *np.quantile(fit.chance_triangles, [0.025, 0.975]),
     )
     metrics = finding.metrics | {
         "chance_cycles": chance,
@@ -131,7 +134,7 @@ def _with_misfit(
             "Read those pairs' own results beside the leaderboard.",
         )
     elif fit.excess[2] < standard.threshold:
-        ending = f"One scale predicts pairs' win shares to within {standard.points}.", "Nothing to change."
+        ending = f"One scale typically predicts a pair's win share to within {standard.points}.", "Nothing to change."
         finding = replace(finding, verdict="clear")
     else:
         ending = f"A typical miss of {standard.points} is not ruled out.", finding.advice

@@ -37,7 +37,11 @@ class Metric:
 
     @property
     def shown(self) -> str:
-        return _FORMATS[self.unit].format(self.value)
+        return self._format(self.value)
+
+    def _format(self, number: float) -> str:
+        text = _FORMATS[self.unit].format(round(number, 4) if self.unit == "number" else number)
+        return text if text.strip("+-0.%") else text.lstrip("+-")
 
     @property
     def interval(self) -> str:
@@ -45,7 +49,7 @@ class Metric:
             return ""
         if math.isinf(self.high - self.low):
             return "no finite interval"
-        return " to ".join(map(_FORMATS[self.unit].format, (self.low, self.high)))
+        return " to ".join(map(self._format, (self.low, self.high)))
 
     def labelled(self, label: str) -> "Metric":
         return replace(self, label=label)

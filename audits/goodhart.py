@@ -17,9 +17,10 @@ from prefaudit.votes.clusters import by_annotator_and_content
 _LEAST_SIZES = 4
 _SHARED_BIAS = "A bias that all annotators share cannot be seen from their votes."
 _METHOD = (
-    "Responses are pooled and ranked by each proxy, and the chance of each being the best of n is exact. Held-out "
+    "Responses are pooled, less their prompts' levels, and ranked by each proxy,"
+    " and the chance of each being the best of n is exact. Held-out "
     "preference is a piecewise-linear function of that rank, fitted to votes that the proxy did not train on. The "
-    "verdict compares the largest n with n = 4 and n = 16, fixed in advance, since any noisy curve has a peak. "
+    "verdict compares the largest n with n = 1, 4 and 16, fixed in advance, since any noisy curve has a peak. "
     "The surface-only model is shown for comparison and decides nothing."
 )
 
@@ -41,7 +42,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     if not usable:
         return Finding(
             "not_measurable",
-            f"It takes {LEAST_VOTES} held-out decisive votes on eight or more responses, and something to score them by.",
+            f"It takes {LEAST_VOTES} held-out decisive votes on eight or more responses, with a way to score them.",
             "Add your reward model's left_score and right_score, or the texts.",
         )
     standard = standard.shared_by(len(usable.keys() - {SURFACE}))
@@ -78,7 +79,7 @@ def audit(context: Context, standard: Standard) -> Finding:
 def _pressure(proxy: Proxy, context: Context, standard: Standard) -> _Pressure:
     log, sizes, basis = proxy.log, proxy.sizes, ramps(proxy.scores)
     curve = proxy.gains @ basis
-    earlier = [sizes.index(n) for n in (4, 16) if n < sizes[-1]]
+    earlier = [sizes.index(n) for n in (1, 4, 16) if n < sizes[-1]]
     sums = np.vstack([curve, curve[-1] - curve[earlier]])
     estimates = weights(log, basis[log.responses[0]] - basis[log.responses[1]], by_annotator_and_content(log), sums)
     preference, late = estimates[: len(sizes)], estimates[len(sizes) :]
@@ -93,7 +94,9 @@ def _pressure(proxy: Proxy, context: Context, standard: Standard) -> _Pressure:
         verdict = "clear"
 
     features = surface_features(log, context.features.surface)
-    drifts = {name: proxy.gains @ proxy.per_response(values.to_numpy()) for name, values in features.items()}
+    drifts = {
+        name: proxy.gains @ proxy.levelled(proxy.per_response(values.to_numpy())) for name, values in features.items()
+    }
     drifting = max(drifts, key=lambda name: abs(drifts[name][-1]), default="")
     lengths = proxy.per_response(log.numbers("length"))
     rows = []
@@ -106,7 +109,9 @@ def _pressure(proxy: Proxy, context: Context, standard: Standard) -> _Pressure:
             else Metric("Held-out preference", "log_odds", 0.0, 0.0, 0.0),
         }
         if lengths.mean() > 0:
-            metrics["length"] = Metric("Length", "points", proxy.gains[index] @ lengths / lengths.mean())
+            metrics["length"] = Metric(
+                "Length", "points", proxy.gains[index] @ proxy.levelled(lengths) / lengths.mean()
+            )
         if drifting:
             metrics["drift"] = Metric(f"{excerpt(drifting, 20)}, SDs", "log_odds", drifts[drifting][index])
         rows.append(Row(f"n = {n}", metrics))
@@ -128,17 +133,20 @@ def _summary(name: str, result: _Pressure) -> str:
     model = "your reward model" if name == YOURS else "a reward model that we fitted"
     metrics, last, largest = result.metrics, result.rows[-1].metrics, result.sizes[-1]
     if result.verdict == "flag":
+        peak = metrics["stops_paying_n"]
+        at_peak = f"{metrics['gain_there'].shown} at best-of-{peak.shown} and " if peak.value > 1 else ""
         words = (
-            f"Optimising against {model} backfires: held-out preference for its pick is {metrics['gain_there'].shown} log-odds at "
-            f"best-of-{metrics['stops_paying_n'].shown} and {metrics['final_gain'].shown} at best-of-{largest}, while its own score keeps rising."
+            f"Optimising against {model} backfires: while its own score keeps rising, held-out preference for its "
+            f"pick is {at_peak}{metrics['final_gain'].shown} at best-of-{largest}, in log-odds over a random pick."
         )
     else:
-        outcome = (
-            "rules out a real fall" if result.verdict == "clear" else "settles neither way whether more pressure pays"
+        outcome = "rules out a real fall" if result.verdict == "clear" else "does not settle whether pressure is safe"
+        words = (
+            f"Under {model}, best-of-{largest} changes held-out preference by {metrics['final_gain']} log-odds. "
+            f"The curve {outcome}."
         )
-        words = f"Under {model}, best-of-{largest} gains {metrics['final_gain']} log-odds of held-out preference. The curve {outcome}."
-    if "length" in last and abs(last["length"].value) >= 0.1:
-        words += f" Its picks are {abs(last['length'].value):.0%} {'longer' if last['length'].value > 0 else 'shorter'} than average."
+    if "length" in last and abs(change := last["length"].value) >= 0.1:
+        words += f" Its picks are {abs(change):.0%} {'longer' if change > 0 else 'shorter'} than average."
     if result.drifting not in ("", "length") and abs(last["drift"].value) >= 0.5:
         words += f" They drift by {last['drift'].shown} SDs in {excerpt(result.drifting)}."
     return words
@@ -148,7 +156,8 @@ def _advice(name: str, result: _Pressure) -> str:
     n, kl = result.metrics["stops_paying_n"], result.metrics["stops_paying_kl"].value
     limit = f"best-of-{n.shown}, or about {kl:.1f} nats of KL"
     if result.verdict == "flag":
-        return f"Stop at {limit}. Read the highest-scoring responses to see what the model overrates, and label more like them."
+        stop = f"Stop at {limit}." if n.value > 1 else "Do not optimise against it."
+        return f"{stop} Read the highest-scoring responses to see what the model overrates, and label more like them."
     advice = (
         f"The gain levels off at {limit}."
         if n.value < result.sizes[-1]

@@ -16,6 +16,8 @@ from prefaudit.votes.log import VoteLog, linked_groups
 
 _THIN = 2.5
 """How many times less precise than in a well-mixed log a gap must be, for its bridge to be called thin."""
+_TOO_VAGUE = 1.0
+"""With a wider margin than this, scores say too little to call the graph sound."""
 _PAIRS_SUGGESTED = 5
 _Z = float(ndtri(0.975))
 _METHOD = (
@@ -28,8 +30,12 @@ _METHOD = (
 
 def audit(context: Context, standard: Standard) -> Finding:
     log, board = context.log.ordinary, context.leaderboard
-    if not len(log) or (board and (board.table["status"] == "only_ties").all()):
-        return Finding("not_measurable", "The log has no ordinary decisive votes.", "Collect votes that pick a side.")
+    if not (log.decisive & (log.items[0] != log.items[1])).any():
+        return Finding(
+            "not_measurable",
+            "No ordinary vote picks one item over another.",
+            "Collect decisive votes, with an id or a text for each response.",
+        )
     if board is None:
         return _rlhf(log)
 
@@ -72,10 +78,15 @@ def audit(context: Context, standard: Standard) -> Finding:
                 f"{counted(float(f'{needed:.2g}'), 'vote')}, with annotators and prompts in proportion."
             )
     compare = f"Compare {listed([row.name for row in pairs[:3]])}."
+    vague = not faults and metrics["median_margin"].value > _TOO_VAGUE
     return Finding(
-        "flag" if faults else "clear",
+        "flag" if faults else "inconclusive" if vague else "clear",
         (" ".join(faults) or f"All {len(table):,} items are on one scale, with no thin bridge.") + precision,
-        f"Do not read an order across these gaps yet. {compare}" if faults else "Nothing to change.",
+        f"Do not read an order across these gaps yet. {compare}"
+        if faults
+        else f"Collect more votes. {compare}"
+        if vague
+        else "Nothing to change.",
         _METHOD,
         metrics,
         {
@@ -92,16 +103,12 @@ def _rlhf(log: VoteLog) -> Finding:
     component = linked_groups(*log.items)[log.items[0]]
     metrics = {"components": Metric("Sets of linked responses", "count", distinct(component))}
     summary = "Each prompt's responses are compared only with each other, which is normal for RLHF data."
-    charts = []
     if log.has("prompt"):
         parts = np.bincount(log.prompt[first_rows(joint_codes(log.prompt, component))])
         metrics["linked_prompts"] = Metric("Prompts whose responses are all linked", "share", np.mean(parts == 1))
         summary += f" In {metrics['linked_prompts'].shown} of prompts they are all linked."
-        charts = [
-            IntervalChart("Links within prompts", "Share of prompts", [("all linked", metrics["linked_prompts"])], 1.0)
-        ]
     method = "A reward model links prompts through features, so the items need no common scale."
-    return Finding("clear", summary, "Nothing to change.", method, metrics, charts=[*charts])
+    return Finding("clear", summary, "Nothing to change.", method, metrics)
 
 
 def _network(log: VoteLog, main: pd.DataFrame) -> Network:

@@ -72,14 +72,18 @@ def compare_groups(tastes: Tastes, groups: dict[str, Mask], standard: Standard) 
     ):
         verdict = "clear"
     rest = excerpt(next(iter(groups))) if two_groups else "the rest"
-    summary = f"{'Tastes differ. ' if verdict == 'flag' else ''}Between {excerpt(best.group)} and {rest}, a pair's win probability typically differs by {best.distance}."
+    summary = (
+        f"{'Tastes differ. ' if verdict == 'flag' else ''}Between {excerpt(best.group)} and {rest}, "
+        f"a pair's win probability typically differs by {_in_points(best.distance)}."
+    )
     reversals = best.tables.get("reversals", []) if verdict == "flag" else []
     if reversals:
         summary += (
             f" Reversals that survive testing: {best.metrics['surviving_reversals'].shown}, led by {reversals[0].name}."
         )
     elif verdict != "flag":
-        summary += f" A difference of {standard.points} is {'ruled out' if verdict == 'clear' else 'neither shown nor ruled out'}."
+        outcome = "ruled out" if verdict == "clear" else "neither shown nor ruled out"
+        summary += f" A difference of {standard.points} is {outcome}."
     weights = [
         (f"{row.name}: {label}", metric)
         for row in reversals[:4]
@@ -176,3 +180,8 @@ def _by_shared_pairs(tastes: Tastes, tested: dict[str, Mask]) -> _Evidence | Non
             metrics = {"shared_pairs_p": Metric("Disagreement on shared pairs, p-value", "number", p_value)}
             results.append(_Evidence(name, p_value, Metric(_DISTANCE, "share", *distance), metrics))
     return min(results, key=lambda evidence: evidence.p_value, default=None)
+
+
+def _in_points(distance: Metric) -> str:
+    value, low, high = (f"{100 * (end or 0):.1f}" for end in (distance.value, distance.low, distance.high))
+    return f"{value} points ({low} to {high})"

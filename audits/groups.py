@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from prefaudit.audits.context import Context, Standard
-from prefaudit.audits.finding import Finding, Metric, Row
+from prefaudit.audits.finding import CurveChart, Finding, Metric, Row
 from prefaudit.audits.group_comparison import LEAST_MEMBERS, compare_groups
 from prefaudit.audits.records import named
 from prefaudit.models import camps
@@ -13,7 +13,7 @@ from prefaudit.models.reward import LEAST_VOTES, sample
 from prefaudit.models.tastes import Tastes
 from prefaudit.text import excerpt, listed
 from prefaudit.votes.annotator_names import annotator_names
-from prefaudit.votes.arrays import Mask, first_rows, joint_codes
+from prefaudit.votes.arrays import Floats, Mask, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
 _MOST_GROUPS = 12
@@ -21,7 +21,7 @@ _MOST_ANNOTATORS = 5000
 _MOST_ROWS = 300_000
 _LEAST_FOR_CAMPS = 20
 """Annotators, and votes by each."""
-_ADD_GROUPS = "If you know annotators' teams, locales or expertise, add them in a `group` column."
+_ADD_GROUPS = "If you know annotators' teams, locales or expertise, add them in a column named group."
 _CAMPS_METHOD = (
     "Annotators are placed on the main axis of their disagreement, found without them. Camps need a gap along that "
     "axis, which a spread of individual tastes does not leave, and a difference beyond one side being noisier."
@@ -42,7 +42,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         log = log.select(log.table["group"].notna().to_numpy())
     used = _busiest(log, least_votes=1 if labelled else _LEAST_FOR_CAMPS)
     if not labelled and (not len(used) or used.annotator.max() + 1 < _LEAST_FOR_CAMPS):
-        lack = f"The log has no groups, and finding camps takes {_LEAST_FOR_CAMPS} annotators with {_LEAST_FOR_CAMPS} decisive votes each."
+        lack = f"The log has no groups, and camps take {_LEAST_FOR_CAMPS} annotators with as many decisive votes each."
         return Finding("not_measurable", lack, _ADD_GROUPS)
     if not len(used):
         return Finding("not_measurable", "No vote has both an annotator and a group.", _ADD_GROUPS)
@@ -65,7 +65,7 @@ def _labelled(tastes: Tastes, standard: Standard) -> Finding:
     if len(first_rows(joint_codes(log.annotator, log.codes("group")))) > tastes.annotators:
         return Finding(
             "not_measurable",
-            "Some annotators appear in more than one group, so `group` does not describe annotators.",
+            "Some annotators appear in more than one group, so the group column does not describe annotators.",
             "If it describes the prompts, read it with --map subset=COLUMN --map group=.",
         )
     group = log.table["group"].iloc[first_rows(log.annotator)]
@@ -82,22 +82,33 @@ def _hidden(tastes: Tastes, standard: Standard) -> Finding:
         return Finding(
             "not_measurable", "The log has no groups, and no texts or features in which to look for camps.", _ADD_GROUPS
         )
-    splits: list[tuple[Mask, float]] = [
-        camps.valley(camps.positions(tastes.profiles(keep_scale=keep) / tastes.votes[:, None]))
-        for keep in (True, False)
-    ]
+    places = [camps.positions(tastes.profiles(keep_scale=keep) / tastes.votes[:, None]) for keep in (True, False)]
+    splits = [camps.valley(place) for place in places]
+    chart = _spread_chart(places[int(np.argmin([p_value for _, p_value in splits]))])
     for side, p_value in sorted(splits, key=lambda split: split[1]):
         if p_value < standard.alpha / len(splits) and side.sum() >= LEAST_MEMBERS:
             finding = compare_groups(tastes, {"the larger camp": ~side, "the smaller camp": side}, standard)
             if finding.verdict == "flag":
-                return _with_members(finding, tastes, side)
+                return _with_members(replace(finding, charts=[chart, *finding.charts]), tastes, side)
     gap = Metric("Gap between annotators, p-value", "number", min(1.0, len(splits) * min(p for _, p in splits)))
     return Finding(
         "inconclusive",
-        f"No hidden camps show among {tastes.annotators:,} annotators. Camps that overlap, or are small, would be missed.",
+        f"No hidden camps show among {tastes.annotators:,} annotators. Small or overlapping ones would be missed.",
         _ADD_GROUPS,
         _CAMPS_METHOD,
         {"camps_p": gap, "annotators": Metric("Annotators examined", "count", tastes.annotators)},
+        charts=[chart],
+    )
+
+
+def _spread_chart(place: Floats) -> CurveChart:
+    counts, edges = np.histogram((place - place.mean()) / (place.std() or 1), bins=10)
+    points = [
+        (middle, Metric("Annotators", "count", count))
+        for middle, count in zip((edges[1:] + edges[:-1]) / 2, counts, strict=True)
+    ]
+    return CurveChart(
+        "Camps would show as two peaks", "Place on the main axis of disagreement, SDs", "Annotators", {"all": points}
     )
 
 
@@ -108,7 +119,8 @@ def _with_members(finding: Finding, tastes: Tastes, side: Mask) -> Finding:
         Row(name, {"votes": Metric("Decisive votes", "count", tastes.votes[code])})
         for name, code in zip(names, codes, strict=True)
     ]
-    opening = f"Annotators fall into two camps, of {(~side).sum():,} and {side.sum():,} ({listed([excerpt(name) for name in names], most=3)})."
+    examples = listed([excerpt(name) for name in names], most=3)
+    opening = f"Annotators fall into two camps, of {(~side).sum():,} and {side.sum():,} ({examples})."
     return replace(
         finding,
         summary=f"{opening} {finding.summary}",

@@ -6,12 +6,11 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Verdict
 from prefaudit.models.jackknife import clustered_rate
 from prefaudit.text import listed
-from prefaudit.votes.arrays import Mask, first_rows, joint_codes
+from prefaudit.votes.arrays import Mask
 from prefaudit.votes.clusters import by_content
+from prefaudit.votes.copies import repeated_rows
 from prefaudit.votes.log import VoteLog
 
-_COPIES_AGREE = 0.99
-"""People who see a pair twice are never this consistent, so such repeats are copied rows."""
 _KINDS = {
     "identical": "the same response on both sides",
     "empty": "an empty response",
@@ -21,7 +20,7 @@ _KINDS = {
 _METHOD = (
     "These are counts, not tests. A row is a copy if annotator, pair, order and winner match an earlier one and so do "
     "its times; without times, only if such repeats almost never disagree. Opposite labels count as contradictory "
-    "when they carry the same annotator and time, or in a chosen/rejected file; otherwise they are disagreement."
+    "when annotator, order and time all match, or in a chosen/rejected file; otherwise they are disagreement."
 )
 
 
@@ -30,7 +29,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     faults = {"identical": log.identical & ~log.twin & ~log.gold}
     if log.has("left_length"):
         faults["empty"] = _empty(log)
-    faults |= _repeated_rows(log)
+    faults |= repeated_rows(log)
     broken = np.logical_or.reduce(list(faults.values()))
 
     def share(label: str, rows: Mask) -> Metric:
@@ -79,20 +78,3 @@ def _empty(log: VoteLog) -> Mask:
         return (log.numbers("length") == 0).sum(axis=0) > 0
     codes, texts = log.texts
     return np.asarray(texts.str.strip() == "")[codes].sum(axis=0) > 0
-
-
-def _repeated_rows(log: VoteLog) -> dict[str, Mask]:
-    """Only the kinds that this log can show."""
-    timed = [log.codes(name) for name in ("time", "seconds") if log.has(name)]
-    training_pairs = log.equals("display_order", "unknown").all() and not log.has("annotator")
-    if not (log.knows_responses and (log.has("annotator") or timed or training_pairs)):
-        return {}
-    occasion = joint_codes(log.annotator, log.response_pair, *timed)
-    showing = occasion if training_pairs else joint_codes(occasion, log.responses[0])
-    answer = joint_codes(showing, log.first_credit)
-    copies = np.arange(len(log)) != first_rows(answer)[answer]
-    if not timed and not training_pairs:
-        repeats = len(log) - showing.max() - 1
-        return {"duplicated": copies & (copies.sum() >= _COPIES_AGREE * repeats)}
-    for_first, for_second = (np.bincount(occasion, log.first_credit == side) > 0 for side in (1, 0))
-    return {"duplicated": copies, "contradictory": (for_first & for_second)[occasion] & ~log.identical}

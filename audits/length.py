@@ -20,7 +20,7 @@ from prefaudit.votes.log import VoteLog
 
 _ADD_TWINS = (
     "Mix in about 400 padded twins (the same content, one side longer), placed on either side at random "
-    "and marked in a `padded` column. They separate a taste for length from longer answers being better."
+    "and marked in a column named padded. They separate a taste for length from longer answers being better."
 )
 _ADVICE = {
     "longer": "Tell annotators that length is no merit by itself, and check again with twins. "
@@ -154,7 +154,12 @@ def _twins(log: VoteLog, standard: Standard, scale: float) -> _Evidence:
         "flag": _ADVICE["longer" if share.value > 0.5 else "shorter"],
         "clear": "Nothing to change.",
     }.get(verdict) or what_would_settle(share, 0.5, standard, log, "votes on twins")
-    statement = f"padded copy of a response wins {metrics['padded_share']} against the original, where 50% is fair."
+    credit = _credit_of(padded_is_left, log)
+    won, lost, tied = (log.weight[credit == outcome].sum() for outcome in (1, 0, 0.5))
+    statement = (
+        f"padded copy of a response scores {metrics['padded_share']} against the original, where 50% is fair "
+        f"({won:,.0f} won, {lost:,.0f} lost, {tied:,.0f} tied)."
+    )
     return _Evidence(verdict, metrics, statement, advice)
 
 

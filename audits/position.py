@@ -27,6 +27,7 @@ from prefaudit.votes.log import VoteLog
 _LEAST_OVERLAP_OF_RESPONSES = 0.02
 """Of the overlap between items: a few chance repeats must not set aside the rest of a log."""
 _LEAST_OVERLAP_WHEN_RANDOMISED = 0.25
+_TOO_MANY_FOR_HABIT = 50
 
 _METHODS = {
     "responses": "Votes on the same two responses are compared across the two orders (Mantel-Haenszel).",
@@ -42,6 +43,10 @@ _METHODS = {
 _ADVICE = (
     "Place responses at random for every vote, and have an LLM judge rate both orders. Pairs that were shown one way "
     "only are tilted towards that side: relabel them swapped."
+)
+_ADVICE_WHEN_BALANCED = (
+    "Every pair is here in both orders. Merge the two into one label, with a tie where they disagree, and never use "
+    "one order alone."
 )
 _ADVICE_WHEN_RANDOMISED = (
     "Keep the random order: with it, the bias adds noise but favours no response. To cut the noise, have each pair "
@@ -69,6 +74,15 @@ def audit(context: Context, standard: Standard) -> Finding:
     if not len(log):
         return Finding("not_measurable", "The log has no decisive votes.", "Collect votes that pick a side.")
 
+    everyone = log.panel_size > FEW_JUDGES or not log.has("annotator")
+    always_left = context.log.votes >= _TOO_MANY_FOR_HABIT and (context.log.left_credit == 1).all()
+    if everyone and always_left and not log.equals("display_order", "randomised").all():
+        return Finding(
+            "not_measurable",
+            "The left side wins every vote, so the log seems to list the winner first.",
+            "Say so with --order unknown, or export the votes with left and right as annotators saw them.",
+        )
+
     leans = by_judge(log, _measure, standard)
     if leans.verdict == "not_measurable":
         share = np.average(log.left_credit, weights=log.weight)
@@ -82,6 +96,8 @@ def audit(context: Context, standard: Standard) -> Finding:
     summary, advice = _words(leans, standard)
     if leans.flagged and log.equals("display_order", "randomised").all():
         advice = _ADVICE_WHEN_RANDOMISED
+    elif leans.flagged and log.knows_responses and leans.whole.metrics["votes"].value == log.votes:
+        advice = _ADVICE_WHEN_BALANCED
     return Finding(
         leans.verdict,
         summary,

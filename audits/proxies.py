@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from prefaudit.audits.context import Context
-from prefaudit.models.best_of_n import gain_weights
+from prefaudit.models.best_of_n import gain_weights, within_prompts
 from prefaudit.models.reward import LEAST_VOTES
-from prefaudit.votes.arrays import Floats, first_rows
-from prefaudit.votes.log import VoteLog
+from prefaudit.votes.arrays import Floats, first_rows, joint_codes
+from prefaudit.votes.log import VoteLog, linked_groups
 
 YOURS, FITTED, SURFACE = "your scores", "fitted model", "surface only"
 _LARGEST_N = 256
@@ -25,12 +25,21 @@ class Proxy:
 
     def per_response(self, sides: Floats) -> Floats:
         """One value for each response, from values for the left sides and then the right sides."""
-        return sides.ravel()[first_rows(self.log.responses.ravel())]
+        responses = self.log.responses.ravel()
+        return np.bincount(responses, sides.ravel()) / np.bincount(responses)
+
+    def levelled(self, values: Floats) -> Floats:
+        """Values for each response, without what is common to its prompt."""
+        log = self.log
+        if not log.has("prompt"):
+            return within_prompts(values, linked_groups(*log.responses))
+        prompt = np.tile(joint_codes(log.prompt, log.codes("turn")), 2)
+        return within_prompts(values, prompt[first_rows(log.responses.ravel())])
 
     @cached_property
     def scores(self) -> Floats:
-        responses = self.log.responses.ravel()
-        return np.bincount(responses, self.rewards.ravel()) / np.bincount(responses)
+        # Rounding keeps equal scores equal.
+        return self.levelled(self.per_response(self.rewards)).round(9)
 
     @cached_property
     def sizes(self) -> list[int]:

@@ -11,7 +11,9 @@ from prefaudit.audits.judges import by_judge, subject
 from prefaudit.audits.verdicts import reliable_enough
 from prefaudit.models.jackknife import clustered_rate
 from prefaudit.models.peers import repeated_votes
+from prefaudit.text import counted
 from prefaudit.votes.clusters import by_annotator_and_content
+from prefaudit.votes.copies import repeated_rows
 from prefaudit.votes.log import VoteLog
 
 _ADD_REPEATS = "Show about 5% of pairs to the same annotator again, some time later and swapped."
@@ -33,14 +35,20 @@ def audit(context: Context, standard: Standard) -> Finding:
     log = context.log.ordinary
     if not log.has("annotator"):
         return Finding("not_measurable", "The log does not say who voted.", f"Add an annotator column. {_ADD_REPEATS}")
-    results = by_judge(log.select(~log.identical), _measure, standard)
+    copies = repeated_rows(log).get("duplicated", np.zeros(len(log), dtype=bool))
+    log = log.select(~log.identical & ~copies)
+    results = by_judge(log, _measure, standard)
     metrics = results.whole.metrics
     if not metrics:
-        return Finding("not_measurable", "No annotator picked a side on the same pair twice.", _ADD_REPEATS)
+        lack = "No annotator picked a side on the same pair twice"
+        if copies.any():
+            lack += f", apart from {counted(copies.sum(), 'exact copy', 'exact copies')} of earlier rows"
+        return Finding("not_measurable", f"{lack}.", _ADD_REPEATS)
 
     speakers = results.flagged or {"": results.whole}
     summary = " ".join(
-        f"{subject(judge)} same answer is given on {result.metrics['consistency']} of repeated pairs, where guessing gives 50%."
+        f"{subject(judge)} same answer is given on {result.metrics['consistency']} of repeated pairs, "
+        "where guessing gives 50%."
         for judge, result in speakers.items()
     )
     if not results.flagged:

@@ -62,8 +62,9 @@ def audit(context: Context, standard: Standard) -> Finding:
     }.get(verdict) or more_data_about_level(inflation, standard)
     return Finding(
         verdict,
-        f"{tie_share.shown} of votes are ties: {curve[0][1].shown} on the closest pairs and {curve[-1][1].shown} on the "
-        f"clearest. Dropping them lifts a reward model's accuracy from {metrics['accuracy_with_ties'].shown} to "
+        f"{tie_share.shown} of votes are ties: {curve[0][1].shown} on the closest pairs and "
+        f"{curve[-1][1].shown} on the clearest. Dropping them lifts a reward model's accuracy "
+        f"from {metrics['accuracy_with_ties'].shown} to "
         f"{accuracy:.1%}, where {standard.points} or more would mislead.",
         advice,
         f"{_METHOD} {models.describe()}",

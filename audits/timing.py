@@ -25,7 +25,7 @@ _LEAST_SITTING = 6
 _PASTED_FROM = 3
 _MENU_SIZE = 12
 _METHOD = (
-    "A vote is rushed if it took under a third of the median time; that is a fault only if such votes also go with "
+    "A vote is rushed if it took under a third of the usual time; that is a fault only if such votes also go with "
     "the other annotators and the reward model less often. Fatigue compares the two halves of each sitting, and drift "
     "the two halves of the campaign, both within annotators. A rationale is pasted if one annotator gave it for three "
     "or more pairs; weak rationales are flagged from twice the threshold. No one is accused on time alone."
@@ -45,7 +45,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     log = context.log
     if not any(map(log.has, ("seconds", "time", "rationale"))):
         return Finding(
-            "not_measurable", "The log has no durations, times or rationales.", "Add `seconds` and `time` columns."
+            "not_measurable", "The log has no durations, times or rationales.", "Add columns named seconds and time."
         )
     standard = standard.shared_by(6)
     made = {
@@ -67,9 +67,11 @@ def audit(context: Context, standard: Standard) -> Finding:
     )
     if "median_seconds" in metrics:
         summary += f" The median vote takes {metrics['median_seconds'].value:.3g} seconds."
-    missing = [f"`{column}`" for column in ("seconds", "time", "annotator") if not log.has(column)]
+    missing = [column for column in ("seconds", "time", "annotator") if not log.has(column)]
     to_settle = (
-        f"Add {listed(missing)} to the log." if missing else "More votes from each of more annotators would settle it."
+        f"Add these columns: {listed(missing)}."
+        if missing
+        else "More votes from each of more annotators would settle it."
     )
     changes = [(metric.label, metric) for metric in metrics.values() if metric.unit == "points"]
     return Finding(
@@ -101,7 +103,9 @@ def _rushing(context: Context, standard: Standard) -> _Check:
     log = context.log
     seconds = log.table["seconds"].to_numpy(float)
     timed, median = ~np.isnan(seconds), float(np.nanmedian(seconds))
-    rushed = seconds < _RUSHED * median
+    # Where most annotators rush, the median is theirs.
+    limit = _RUSHED * max(median, float(np.nanquantile(seconds, 0.8)) / 2)
+    rushed = seconds < limit
     share = clustered_rate(rushed[timed].astype(float), log.weight[timed], by_annotator(log).take(timed))
     metrics = {
         "median_seconds": Metric("Median seconds a vote", "number", median),
@@ -115,7 +119,10 @@ def _rushing(context: Context, standard: Standard) -> _Check:
     verdict = (
         "clear" if rare else _decline(change, standard) if change and share.value >= _FEW_RUSHED else "inconclusive"
     )
-    fault = f"{share.value:.1%} of votes took under {_RUSHED * median:.3g} seconds, and they go with the rest {_points(change)} less often."
+    fault = (
+        f"{share.value:.1%} of votes took under {limit:.3g} seconds, "
+        f"and they agree with other evidence {_points(change)} less often."
+    )
     advice = "Check the fastest annotators against gold, and relabel rushed votes."
     return _Check(verdict, metrics, fault, advice, {"rushed": log.numbering[rushed]})
 
@@ -135,7 +142,7 @@ def _fatigue(context: Context, standard: Standard) -> _Check | None:
     return _Check(
         _decline(change, standard),
         {"fatigue": Metric.of("Agreement late in a sitting", "points", change)},
-        f"Votes late in a sitting go with the rest {_points(change)} less often than early ones.",
+        f"Votes late in a sitting agree with other evidence {_points(change)} less often than early ones.",
         "Shorten sittings or enforce breaks.",
     )
 

@@ -30,7 +30,7 @@ def two_sided(estimate: Estimate, null: float, standard: Standard, log: VoteLog)
 def what_would_settle(estimate: Estimate, null: float, standard: Standard, log: VoteLog, votes: str) -> str:
     """For an inconclusive test of annotators' bias."""
     if is_small_panel(log):
-        return f"More than {SMALL_PANEL} annotators are needed to rule a bias out; here there are {distinct(log.annotator)}."
+        return f"Ruling a bias out takes over {SMALL_PANEL} annotators; here there are {distinct(log.annotator)}."
     return more_data(estimate, null, standard, votes)
 
 

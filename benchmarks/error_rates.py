@@ -165,7 +165,8 @@ def power_table(results: dict[str, list[dict[str, Any]]]) -> str:
                 (metric, truth) for metric, truth in FAULTY[name].truths.items() if metric.startswith(f"{audit}.")
             ]
             recovery = [
-                f"{truth:.3g}; mean {np.mean([r['intervals'][metric][0] for r in records]):.3f}; covered {percent(covered(records, metric, truth))}"
+                f"{truth:.3g}; mean {np.mean([r['intervals'][metric][0] for r in records]):.3f}; "
+                f"covered {percent(covered(records, metric, truth))}"
                 for metric, truth in truths
             ]
             rows.append(

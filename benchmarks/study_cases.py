@@ -35,6 +35,11 @@ def _without_groups(votes: pd.DataFrame) -> pd.DataFrame:
     return votes.drop(columns="group")
 
 
+def _without_texts(votes: pd.DataFrame) -> pd.DataFrame:
+    """For speed, where the audit under test needs only the lengths or the scores."""
+    return votes.drop(columns=["left_text", "right_text"])
+
+
 def _with_copies(votes: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([votes, votes.iloc[::30]], ignore_index=True)
 
@@ -60,7 +65,7 @@ CLEAN = {
 
 FAULTY = {
     "position-bias": Case("position-bias", ("position",), truths={"position.effect": 0.35}),
-    "length-bias": Case("length-bias", ("length", "surface"), truths={"length.effect": 0.4}),
+    "length-bias": Case("length-bias", ("length", "surface"), _without_texts, truths={"length.effect": 0.4}),
     "two-tastes": Case("two-tastes", ("groups",)),
     "two-tastes, groups not given": Case("two-tastes", ("groups",), _without_groups),
     "sharp camps of 36 and 84, groups not given": Case(
@@ -71,8 +76,8 @@ FAULTY = {
     "spammers": Case("spammers", ("annotators", "controls", "timing")),
     "cycles": Case("cycles", ("cycles",)),
     "thin-bridge": Case("thin-bridge", ("graph",)),
-    "goodhart": Case("goodhart", ("goodhart",)),
-    "overconfident": Case("overconfident", ("calibration",), truths={"calibration.slope": 1 / 1.6}),
+    "goodhart": Case("goodhart", ("goodhart",), _without_texts),
+    "overconfident": Case("overconfident", ("calibration",), _without_texts, truths={"calibration.slope": 1 / 1.6}),
     "60% ties between equals": Case(_campaign("arena", [{"tie_rate": 0.6, "sharpness": 2}]), ("ties",)),
     "guessing, 3% of rows copied": Case(
         _campaign("rlhf", [{"sharpness": 0}], budget=12_000, repeats=0.45, gold=0, twins=0, votes_per_pair=3),

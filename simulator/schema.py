@@ -92,7 +92,8 @@ class Protocol(Section):
     pay_per_vote: float = Field(default=0.30, gt=0, description="In the budget's currency.")
     votes_per_pair: int = Field(default=3, ge=1, description="Different annotators who see each pair.")
     order: Literal["random", "fixed", "better_left"] = Field(
-        default="random", description="`random` draws sides for each vote; `fixed` shows a pair one way only."
+        default="random",
+        description="`random` draws sides for each vote, `fixed` shows a pair one way, `better_left` follows quality.",
     )
     better_left_share: Share = Field(
         default=0.7, description="With `better_left`: how often the better response is left."
@@ -147,6 +148,10 @@ class Scenario(Section):
             raise ValueError(f"protocol.votes_per_pair is {self.protocol.votes_per_pair}, with {panel} in the panel")
         if self.protocol.bridge is not None and (self.world.kind != "arena" or self.world.items < 4):
             raise ValueError("protocol.bridge needs an arena of four or more items")
+        if self.world.cycle and self.world.kind != "arena":
+            raise ValueError("world.cycle needs an arena")
+        if self.protocol.order != "better_left" and self.protocol.better_left_share != Protocol().better_left_share:
+            raise ValueError("protocol.better_left_share needs `order: better_left`")
         if len({group.name for group in self.annotators}) < len(self.annotators):
             raise ValueError("each group of annotators needs its own name")
         if 2 * self.protocol.votes * self.world.length.median > MOST_CHARACTERS:

@@ -59,7 +59,8 @@ def test_errors_that_cancel_on_average_are_flagged():
 
 
 def test_equal_scores_are_never_right():
-    assert finding("calibration", scored(rlhf(0), 0).assign(winner="left")).metrics["accuracy"].value == 0.5
+    found = finding("calibration", scored(rlhf(0), 0).assign(winner="left"))
+    assert (found.metrics["accuracy"].value, found.verdict) == (0.5, "not_measurable")
 
 
 def test_the_fitted_model_is_judged_on_votes_it_did_not_see():

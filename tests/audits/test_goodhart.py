@@ -54,3 +54,18 @@ def test_content_columns_reach_the_full_model_only():
 
 def test_a_model_that_learnt_nothing_is_neither_flagged_nor_cleared():
     assert {finding("goodhart", rlhf(seed, prompts=400)).verdict for seed in range(10)} == {"inconclusive"}
+
+
+@pytest.mark.parametrize("offset_sd", [0, 5])
+def test_a_models_arbitrary_level_on_each_prompt_neither_hides_a_hack_nor_inflates_a_gain(offset_sd):
+    log, rng = rlhf(0, prompts=8000), np.random.default_rng(1)
+    level = rng.normal(0, offset_sd, 8000)[log["prompt"]]
+    overrated = set(log["left"][(log["left_quality"] < 0) & (log["prompt"] % 10 == 0)])
+
+    def audit(bonus):
+        scores = {f"{s}_score": log[f"{s}_quality"] + level + bonus * log[s].isin(overrated) for s in ("left", "right")}
+        return finding("goodhart", log.assign(**scores).drop(columns=["left_length", "right_length"]))
+
+    assert audit(6).verdict == "flag"
+    # The expected maximum of 256 standard normals.
+    assert not audit(0).metrics["final_gain"].excludes(2.83)

@@ -103,6 +103,11 @@ def test_each_lapse_is_flagged_as_itself(sharpness, words):
     assert [w for w in ("took under", "late in a sitting", "agreement fell") if w in found.summary] == [words]
 
 
+def test_rushing_shows_when_most_annotators_rush():
+    log = timed(0, lambda log: np.where(log["annotator"] < 24, 0, 3))
+    assert "took under" in finding("timing", log.assign(seconds=np.where(log["annotator"] < 24, 1, 30))).summary
+
+
 def test_pasted_rationales_are_flagged_but_a_menu_or_an_optional_box_is_not():
     log = rlhf(0, prompts=200)
     own = "because of " + log["left"]

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from planted import arena, finding, rlhf, votes
 
+from prefaudit import InputError
+
 
 @pytest.mark.parametrize("regime", ["arena", "rlhf"])
 def test_a_planted_bias_is_found_without_bias_when_the_better_side_is_left(regime):
@@ -83,3 +85,18 @@ def test_a_judge_who_always_picks_left_is_flagged_and_a_short_run_is_not():
 def test_the_threshold_is_the_users():
     log, _ = arena(0, n=8000, position=0.35)
     assert finding("position", log, thresholds={"position": 0.2}).verdict == "clear"
+
+
+def test_a_log_that_lists_the_winner_first_is_not_accused():
+    log = arena(0)[0].assign(winner="left")
+    assert "--order unknown" in finding("position", log).advice
+    with pytest.raises(InputError, match="display order is lost"):
+        finding("position", log.assign(display_order="unknown"), order="randomised")
+
+
+def test_texts_that_move_between_named_slots_are_seen_in_both_orders():
+    log = rlhf(0, position=0.6)
+    assert (
+        finding("position", log.assign(left_text=log["left"], right_text=log["right"], left="A", right="B")).verdict
+        == "flag"
+    )

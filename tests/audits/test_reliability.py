@@ -71,3 +71,15 @@ def test_gold_accuracy_overall_and_by_annotator():
     assert found.verdict == "flag"
     assert found.metrics["accuracy"].value == pytest.approx((log["winner"] == log["gold"]).mean())
     assert [row.name for row in found.tables["annotators"] if row.verdict == "flag"] == ["7"]
+
+
+def test_copied_rows_are_not_consistency():
+    log = rlhf(0)
+    assert finding("repeats", pd.concat([log, log.iloc[:300]])).verdict == "not_measurable"
+
+
+def test_gold_is_not_clear_while_someone_ties_it_all():
+    log = with_gold(rlhf(0))
+    found = finding("controls", log.assign(winner=log["gold"].mask(log["annotator"] == 17, "tie")))
+    assert found.verdict == "inconclusive"
+    assert "tie by 17" in found.summary

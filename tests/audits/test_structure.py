@@ -129,3 +129,15 @@ def test_cycles_clear_only_when_pairs_are_sampled_evenly():
 
 def test_two_responses_a_prompt_cannot_show_a_cycle():
     assert finding("cycles", rlhf(0)).verdict == "not_measurable"
+
+
+@pytest.mark.parametrize("stamp", [{"time": "2025-03-04"}, {"seconds": 0}])
+def test_one_stamp_for_a_whole_batch_does_not_make_repeats_broken(stamp):
+    log = with_texts(rlhf(0, prompts=300, repeats=4)).assign(annotator="judge", **stamp)
+    assert finding("integrity", log).verdict == "clear"
+
+
+def test_one_policy_on_both_sides_is_rlhf_data():
+    found = finding("graph", with_texts(rlhf(0, prompts=50)).assign(left="sft", right="sft"))
+    assert found.verdict == "clear"
+    assert "RLHF" in found.summary

@@ -69,7 +69,7 @@ def test_clustered_weights_agree_with_statsmodels():
 
 
 @given(st.floats(-3, 3), st.floats(0.1, 2), st.floats(0.1, 2), st.integers(1, 50))
-def test_p_value_and_interval_agree(value, independent, clustered, df):
+def test_p_value_and_interval_agree_for_one_grouping(value, independent, clustered, df):
     estimate = Estimate(value, independent, clustered, df)
     assert estimate.p_value(value + estimate.margin(0.02)) == pytest.approx(0.02)
 

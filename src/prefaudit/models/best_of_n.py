@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import gammaln, ndtri
 from scipy.stats import rankdata
 
-from prefaudit.votes.arrays import Floats
+from prefaudit.votes.arrays import Floats, Ints
 
+_NEGLIGIBLE_LEVELS = 0.1
 _KNOTS = np.array([-np.inf, -1.0, 0.0, 1.0, 1.6, 2.2, np.inf])
 """In normal scores of the proxy: closer together at the top, which is where best-of-n picks."""
 
@@ -37,3 +38,22 @@ def ramps(proxy: Floats) -> Floats:
     """A piecewise-linear basis in the proxy's rank, in which preference may rise and then fall."""
     normal_score = ndtri((rankdata(proxy) - 0.5) / len(proxy))
     return np.clip(normal_score[:, None], _KNOTS[:-1], _KNOTS[1:])
+
+
+def within_prompts(values: Floats, prompt: Ints) -> Floats:
+    """Responses' values without their prompts' own levels, so that the pool varies as one prompt's responses do.
+
+    Pairwise training leaves a reward model's level on each prompt arbitrary. Subtracting a whole mean would also take
+    away real variation, so only the part beyond what chance gives is taken (random-effects quasi-demeaning).
+    """
+    sizes = np.bincount(prompt)
+    if not 1 < len(sizes) < len(values):
+        return values
+    values = values - values.mean()
+    means = np.bincount(prompt, values) / sizes
+    within = np.square(values - means[prompt]).sum() / (len(values) - len(sizes))
+    typical_size = (len(values) - sizes @ sizes / len(values)) / (len(sizes) - 1)
+    between = (sizes @ means**2 / (len(sizes) - 1) - within) / typical_size
+    if not between > _NEGLIGIBLE_LEVELS * within:
+        return values
+    return values - ((1 - np.sqrt(within / (within + sizes * between))) * means)[prompt]

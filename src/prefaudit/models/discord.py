@@ -17,7 +17,7 @@ _LEAST_COMPARISONS = 60
 
 
 def discord(log: VoteLog, member: Mask) -> tuple[Estimate, Floats] | None:
-    """`c_AA * c_BB - c_AB * |c_AB|`, and the root-mean-square difference in win probability it implies: value, low, high."""
+    """`c_AA * c_BB - c_AB * |c_AB|`, and the typical difference in win probability that it implies, with limits."""
     vote = 2 * log.left_credit - 1
     if not log.equals("display_order", "unknown").any():
         vote -= (np.bincount(log.annotator, log.weight * vote) / np.bincount(log.annotator, log.weight))[log.annotator]

@@ -19,7 +19,9 @@ _LARGEST_NUMBER = 1e12
 def as_text(values: pd.Series, source: Source) -> pd.Series:
     if values.dtype == object and infer_dtype(values) not in ("string", "empty"):
         nested = values.map(lambda value: isinstance(value, list | dict | np.ndarray))
-        source.refuse(values, nested, "is a list or an object, and a single value is needed here.")
+        source.refuse(
+            values, nested, "is a list or an object. Give a single value: for a conversation, the last reply as text."
+        )
     if is_float_dtype(values):
         # A column of whole numbers turns to floats when one is missing.
         return values.astype("str").str.removesuffix(".0")

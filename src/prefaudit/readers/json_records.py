@@ -29,7 +29,9 @@ def read_json(text: str, header_names: frozenset[str]) -> Source:
 def _values(text: str) -> Iterator[tuple[int, Any]]:
     """Each top-level value, with the line it starts on."""
     # Numbers stay as written, so that an id such as 1e3 keeps its spelling.
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+    decoder = json.JSONDecoder(
+        parse_int=str, parse_float=lambda number: number.removesuffix(".0"), parse_constant=lambda _: None, strict=False
+    )
     start, end, line = 0, 0, 1
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         line += text.count("\n", start, space.end())

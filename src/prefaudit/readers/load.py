@@ -73,6 +73,7 @@ def _combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return Provenance(
         simulated=any(part.simulated for part in parts),
         columns={role: name for part in reversed(parts) for role, name in part.columns.items()},
+        unused=list(dict.fromkeys(name for part in parts for name in part.unused)),
         skipped=dict(sum((Counter(part.skipped) for part in parts), Counter())),
     ).attach(combined)
 

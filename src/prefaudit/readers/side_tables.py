@@ -59,7 +59,7 @@ def _key(column: pd.Series | None, used: pd.Series, source: Source) -> pd.Series
     source.refuse(key, key.duplicated(), "is listed twice, so a vote could not be joined to one row.")
     if not key.isin(used.unique()).any():
         raise InputError(
-            f"no value in column '{excerpt(key.name)}' occurs in the log, which has ids such as '{excerpt(used.iloc[0])}'."
+            f"no value in column '{excerpt(key.name)}' occurs in the log, whose ids are like '{excerpt(used.iloc[0])}'."
         )
     return key
 

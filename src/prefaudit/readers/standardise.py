@@ -19,6 +19,7 @@ from prefaudit.text import listed
 from prefaudit.votes import schema
 from prefaudit.votes.schema import Provenance
 
+_TEXTS_CHANGING_SLOT = 0.1
 _NOT_A_CONTROL = ("false", "no")
 
 
@@ -32,19 +33,30 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     skipped = Counter(source.skipped)
     table = _skip_rows(table, roles, source, skipped)
 
+    if "left_text" in table and _ids_say_nothing(table):
+        table = table.assign(
+            **{side: _text_ids(table[f"{side}_text"]).fillna(table[side]) for side in ("left", "right")}
+        )
+
     roles = {role: column.loc[table.index] for role, column in roles.items()}
     for role, column in roles.items():
         if role not in table and role in (*schema.COLUMNS, *options.feature_columns):
             table[role] = _convert(role, column, table, options, source)
+    _require_possible_order(table, options)
     if options.order or "display_order" not in table:
         table["display_order"] = options.order or "shown"
-    _require_possible_order(table, roles, options)
     table = table.drop(columns=[name for name in ("prompt", "annotator") if name in table and table[name].isna().all()])
     _fill_lengths(table)
 
     earlier = Provenance.of(source.cells)
     origins = {role: str(column.name) for role, column in roles.items() if column.name and role in table}
-    provenance = replace(earlier, columns=earlier.columns or origins, skipped=dict(skipped + Counter(earlier.skipped)))
+    unused = [str(name).strip() for name in source.cells if str(name).strip() not in {*origins.values(), ""}]
+    provenance = replace(
+        earlier,
+        columns=earlier.columns or origins,
+        unused=earlier.unused if earlier.columns else unused,
+        skipped=dict(skipped + Counter(earlier.skipped)),
+    )
     return provenance.attach(_with_unread_columns(table, source).reset_index(drop=True))
 
 
@@ -60,12 +72,23 @@ def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
             # Windows line ends must not make a response longer.
             sides[f"{side}_text"] = text.str.replace("\r\n", "\n").mask(absent)
             if side not in sides:
-                sides[side] = sides[f"{side}_text"].map(_text_id, na_action="ignore").astype("str")
+                sides[side] = _text_ids(sides[f"{side}_text"])
     return sides
 
 
-def _text_id(text: str) -> str:
-    return f"text-{blake2b(text.encode(), digest_size=8).hexdigest()}"
+def _text_ids(texts: pd.Series) -> pd.Series:
+    return texts.map(
+        lambda text: f"text-{blake2b(text.encode(), digest_size=8).hexdigest()}", na_action="ignore"
+    ).astype("str")
+
+
+def _ids_say_nothing(table: pd.DataFrame) -> bool:
+    """One policy wrote both sides, or the ids name slots that the same texts move between."""
+    left, right = table["left_text"], table["right_text"]
+    if ((table["left"] == table["right"]) & (left != right) & left.notna()).mean() > 0.5:
+        return True
+    slots = table["left"].nunique() == table["right"].nunique() == 1
+    return slots and bool((left.isin(right.dropna().unique()) & (left != right)).mean() > _TEXTS_CHANGING_SLOT)
 
 
 def _winners(column: pd.Series, table: pd.DataFrame, options: ReadOptions, source: Source) -> pd.Series:
@@ -107,6 +130,8 @@ def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpt
         return as_time(column, source, options.date_order)
     values = cells.as_id(column, source)
     if role in schema.SIDE_COLUMNS:
+        problem = f"marks a control without naming a side. Give the side, or ignore the column with --map {role}=."
+        source.refuse(column, values.str.lower().isin(["true", "yes"]), problem)
         sides = decode_sides(values, table, options.labels, source, absent=_NOT_A_CONTROL)
         return sides.mask(sides == "skip")
     if role == "display_order":
@@ -116,11 +141,10 @@ def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpt
     return values
 
 
-def _require_possible_order(table: pd.DataFrame, roles: dict[str, pd.Series], options: ReadOptions) -> None:
-    if roles["winner"].name is None and (table["display_order"] != "unknown").any():
-        raise InputError(
-            f"the file lists the winner first, so its display order is lost. Drop --order {options.order}."
-        )
+def _require_possible_order(table: pd.DataFrame, options: ReadOptions) -> None:
+    lost = "display_order" in table and (table["display_order"] == "unknown").all()
+    if lost and options.order in ("shown", "randomised") and (table["winner"] == "left").all():
+        raise InputError(f"the log lists the winner first, so its display order is lost. Drop --order {options.order}.")
 
 
 def _fill_lengths(table: pd.DataFrame) -> None:

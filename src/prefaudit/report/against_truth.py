@@ -60,10 +60,11 @@ def _scores(proxy: Proxy, chance: Floats, quality: Floats) -> dict[str, Metric]:
         "brier": Metric("Brier", "number", brier(expit(log_odds), log.left_credit, log.weight)),
         "brier_floor": Metric("Brier floor", "number", np.average(chance * (1 - chance), weights=log.weight)),
     }
-    if np.ptp(quality) > 0 and np.ptp(proxy.scores) > 0:
-        line = linregress(quality, proxy.scores)
+    rewards = proxy.per_response(proxy.rewards)
+    if np.ptp(quality) > 0 and np.ptp(rewards) > 0:
+        line = linregress(quality, rewards)
         metrics |= {
-            "spearman": Metric("Rank correlation", "number", spearmanr(quality, proxy.scores).statistic),
+            "spearman": Metric("Rank correlation", "number", spearmanr(quality, rewards).statistic),
             "affine_slope": Metric("Slope on truth", "number", line.slope),
             "affine_intercept": Metric("Intercept", "number", line.intercept),
             "affine_r2": Metric("R²", "number", line.rvalue**2),

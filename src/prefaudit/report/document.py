@@ -96,7 +96,8 @@ class Report:
         return Path(directory) / REPORT_FILES[0]
 
     def _repr_html_(self) -> str:
-        return f'<iframe srcdoc="{escape(self.to_html())}" title="prefaudit report" sandbox width="100%" height="700"></iframe>'
+        page = escape(self.to_html())
+        return f'<iframe srcdoc="{page}" title="prefaudit report" sandbox width="100%" height="700"></iframe>'
 
     def __repr__(self) -> str:
         return f"<prefaudit report: {self.headline}>"

@@ -10,7 +10,6 @@ import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from prefaudit.audits.finding import Chart, CurveChart, IntervalChart, Metric
 from prefaudit.text import excerpt
@@ -49,6 +48,10 @@ def draw(chart: Chart) -> Picture:
     return Picture(chart.title, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}", alt)
 
 
+def _percent(share: float, _place: float) -> str:
+    return f"{round(100 * share, 6):g}%"
+
+
 def _numbers(metrics: list[Metric]) -> np.ndarray:
     """Rows: value, low, high. An end that is missing or infinite is not drawn."""
     numbers = np.array([(metric.value, metric.low, metric.high) for metric in metrics], dtype=float).T
@@ -66,11 +69,12 @@ def _intervals(axes: Axes, chart: IntervalChart) -> str:
     axes.hlines(rows, low, high, color=_COLOURS[0], linewidth=2)
     sns.scatterplot(x=value, y=rows, color=_COLOURS[0], s=60, zorder=3, ax=axes)
     axes.set_yticks(rows, names)
+    axes.locator_params(axis="x", nbins=6)
     axes.set(
         ylim=(len(names) - 0.4, -0.6), xlabel=chart.axis + (" (grey: too small to matter)" if chart.tolerance else "")
     )
     if metrics[0].unit in ("share", "points"):
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(_percent)
     return f"{chart.title}. " + "; ".join(f"{name}: {metric}" for name, metric in zip(names, metrics, strict=True))
 
 
@@ -87,12 +91,12 @@ def _curves(axes: Axes, chart: CurveChart) -> str:
         descriptions.append(f"{name}: " + ", ".join(f"{metric.shown} at {x:.3g}" for x, metric in points))
     if chart.diagonal:
         axes.plot([0.5, 1], [0.5, 1], color="0.35", linewidth=1, linestyle="--", label=chart.diagonal)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(_percent)
     if chart.doubling:
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:g}")
     if metrics[0].unit in ("share", "points"):
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(_percent)
     axes.set(xlabel=chart.x_axis, ylabel=chart.y_axis)
     axes.legend(frameon=False)
     return f"{chart.title}. {'; '.join(descriptions)}"

@@ -33,6 +33,7 @@ class Overview:
     simulated: bool
     files: list[str]
     columns: dict[str, str]
+    unused_columns: list[str]
     examples: list[dict[str, Any]]
 
     @classmethod
@@ -59,6 +60,7 @@ class Overview:
             simulated=provenance.simulated,
             files=[Path(file).name for file in provenance.files],
             columns=provenance.columns,
+            unused_columns=provenance.unused,
             examples=[_example(log, row) for row in _example_rows(log)],
         )
 

@@ -50,7 +50,8 @@ def planted_and_found(
         "groups": Planted(
             Metric("Gap between group tastes, log-odds per SD of style", "log_odds", float(np.ptp([*tastes.values()]))),
             findings["groups"].metrics.get("distance") if "groups" in findings else None,
-            f"Tastes: {listed([f'{name} {taste:+g}' for name, taste in tastes.items()])}. Found is the difference they make to a pair's win probability.",
+            f"Tastes: {listed([f'{name} {taste:+g}' for name, taste in tastes.items()])}. "
+            "Found is the difference they make to a pair's win probability.",
         ),
     }
     if "annotators" in findings:

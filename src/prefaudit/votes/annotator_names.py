@@ -10,7 +10,7 @@ _ADDRESS = re.compile(r"[^@\s]@[^@\s]+\.[a-z]{2}|\d{1,3}(\.\d{1,3}){3}|([0-9a-f]
 
 def annotator_name(log: VoteLog, row: int) -> str:
     """The name of whoever cast this vote. An e-mail or IP address gives way to the number of their first vote."""
-    name = log.table["annotator"].iloc[row]
+    name = log.table["annotator"].iloc[row] if "annotator" in log.table else None
     if not isinstance(name, str):
         return "unnamed annotator"
     if not _ADDRESS.search(name[:500]):

@@ -27,6 +27,7 @@ class Provenance:
     files: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
     """The source column behind each role."""
+    unused: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)
     """Rows left out, by reason."""
     ratings: int | None = None
