@@ -38,7 +38,7 @@ def with_subsets(whole: Finding, parts: dict[str, Finding], headline: tuple[str,
     (lowest, low), (highest, high) = measured[0], measured[-1]
     finding = replace(
         whole,
-        method=(whole.method or next(part.method for part in parts.values() if part.method))
+        method=(whole.method or max(part.method for part in parts.values()))
         + f" Each subset, up to the {MOST_SUBSETS} largest, is also tested by itself.",
         tables=whole.tables | {"subsets": rows},
         charts=[*whole.charts, IntervalChart("By subset", low.label, measured)],

@@ -30,7 +30,7 @@ def test_consistency_is_what_the_true_odds_give(sharpness, verdict):
 
 def test_always_left_is_consistent_in_one_order_and_never_in_the_other():
     log, _ = asked_again_swapped(rlhf(0, prompts=50), 1)
-    metrics = finding("repeats", pd.concat([log.iloc[:150], log]).assign(winner="left")).metrics
+    metrics = finding("repeats", pd.concat([log.iloc[:150], log]).assign(winner="left", time=range(450))).metrics
     assert (metrics["same_order"].value, metrics["swapped_order"].value) == (1, 0)
 
 
