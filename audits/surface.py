@@ -42,6 +42,9 @@ def audit(context: Context, standard: Standard) -> Finding:
         )
 
     accuracy = _accuracy(models.surface.cross_fitted, models.log)
+    if accuracy.value - 0.5 < 2 * accuracy.margin():
+        # Near chance each vote counts twice, in training and in test, which doubles the variance of pooled folds.
+        accuracy = accuracy.widened(2**0.5)
     full = _accuracy(models.full.cross_fitted, models.log)
     metrics = {
         "surface_accuracy": Metric.of("Held-out accuracy, surface features only", "share", accuracy),
@@ -58,7 +61,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         advice = (
             "Add a prompt column or more responses: with so few, their features identify them."
             if _can_memorise(models)
-            else more_data(accuracy.widened(2**0.5), 0.5, standard)
+            else more_data(accuracy, 0.5, standard)
         )
     return Finding(
         verdict,
@@ -102,7 +105,7 @@ def _verdict(models: RewardModels, surface: HeldOut, accuracy: Estimate, standar
         if holdout.value > 0.5 and holdout.p_value(0.5) / 2 < standard.alpha:
             return "flag"
     # Folds that disagree on a weak feature's sign score below chance, which is no evidence of safety.
-    return "clear" if max(gain, 0) + accuracy.widened(2**0.5).margin() < standard.threshold else "inconclusive"
+    return "clear" if max(gain, 0) + accuracy.margin() < standard.threshold else "inconclusive"
 
 
 def _feature_rows(models: RewardModels) -> list[Row]:
