@@ -29,10 +29,10 @@ class Metric:
     se: float | None = None
 
     @classmethod
-    def of(cls, label: str, unit: Unit, estimate: Estimate) -> "Metric":
-        """With its 95% interval."""
+    def of(cls, label: str, unit: Unit, estimate: Estimate, alpha: float = 0.05) -> "Metric":
+        """With its 95% interval, unless `alpha` says otherwise."""
         least, most = {"share": (0, 1), "points": (-1, 1)}.get(unit, (-math.inf, math.inf))
-        low, high = estimate.value - estimate.margin(), estimate.value + estimate.margin()
+        low, high = estimate.value - estimate.margin(alpha), estimate.value + estimate.margin(alpha)
         return cls(label, unit, estimate.value, max(least, low), min(most, high), estimate.se)
 
     @property
@@ -40,7 +40,8 @@ class Metric:
         return self._format(self.value)
 
     def _format(self, number: float) -> str:
-        text = _FORMATS[self.unit].format(round(number, 4) if self.unit == "number" else number)
+        unit = "count" if self.unit == "number" and abs(number) >= 1000 else self.unit
+        text = _FORMATS[unit].format(round(number, 4) if unit == "number" else number)
         return text if text.strip("+-0.%") else text.lstrip("+-")
 
     @property
@@ -50,6 +51,11 @@ class Metric:
         if math.isinf(self.high - self.low):
             return "no finite interval"
         return " to ".join(map(self._format, (self.low, self.high)))
+
+    @property
+    def margin(self) -> float:
+        """Half the interval."""
+        return math.inf if self.low is None or self.high is None else (self.high - self.low) / 2
 
     def labelled(self, label: str) -> "Metric":
         return replace(self, label=label)
@@ -100,7 +106,8 @@ class CurveChart:
     diagonal: str | None = None
     """What the line y = x stands for, if it is to be drawn."""
     doubling: bool = False
-    """Whether x runs 1, 2, 4 and so on."""
+    """Whether x grows by multiples, and needs a log scale."""
+    reference: float | None = None
 
 
 Chart = IntervalChart | CurveChart

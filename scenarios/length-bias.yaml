@@ -1,4 +1,4 @@
-version: 1
+version: 2
 description: RLHF pairs where longer is often better and also liked for its own sake. Padded twins tell the two apart.
 
 world:
@@ -10,8 +10,13 @@ world:
 annotators:
   - name: crowd
     size: 40
-    length_cue: 0.4
     length_cue_sd: 0.15
+    position_bias: 0
+    length_cue: 0.4
+    spammers: 0
+    tie_rate: 0.25
+    rest: 3
+    workload_sd: 0.5
 
 protocol:
   budget: 2400

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 description: Spammers, side-clickers and contrarians beside an honest minority. Gold tells them apart.
 
 world:
@@ -8,12 +8,23 @@ world:
 annotators:
   - name: crowd
     size: 34
-    spammers: 0.12
     side_clickers: 0.06
     contrarians: 0.06
+    position_bias: 0
+    length_cue: 0
+    spammers: 0.12
+    tie_rate: 0.25
+    rest: 3
+    workload_sd: 0.5
   - name: minority
     size: 6
     taste: 1.5
+    position_bias: 0
+    length_cue: 0
+    spammers: 0
+    tie_rate: 0.25
+    rest: 3
+    workload_sd: 0.5
 
 protocol:
   budget: 2400

@@ -1,63 +1,176 @@
-"""The campaign: annotators are simpy processes who take tasks from one queue, spend time on them, and vote."""
+"""The campaign: annotators are simpy processes who take tasks from one queue, spend time on them, vote and rest."""
 
-from collections.abc import Generator, Iterable
+from collections import Counter
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, Literal
 
+import numpy as np
 import simpy
 
+from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
-from prefaudit.simulator.annotators import Annotator
-from prefaudit.simulator.protocol import Task
+from prefaudit.simulator.annotators import Annotator, Vote
+from prefaudit.simulator.board import Board
+from prefaudit.simulator.ledger import Ledger
+from prefaudit.simulator.schema import Group, Scenario
+from prefaudit.simulator.schema.section import MOST_ANNOTATORS, MOST_DAYS, MOST_VOTES
+from prefaudit.simulator.selection import POLICIES
+from prefaudit.simulator.supervisor import Supervisor
+from prefaudit.simulator.tasks import TaskMaker
+from prefaudit.simulator.traits import DAY, Traits, recruits
+from prefaudit.simulator.worlds import WORLDS
+from prefaudit.simulator.worlds.source import PairSource
+from prefaudit.text import counted, listed
 
 Process = Generator[simpy.Event, Any, None]
 
-_REPEAT_AFTER_SECONDS = 600.0
-_QUEUED_PER_ANNOTATOR = 4
 _VOTES_PER_UPDATE = 20_000
+_STREAMS = ("world", "panel", "tasks", "selection", "supply", "breaks", "arrivals", "scores", "test")
 
 
-@dataclass(frozen=True, slots=True)
-class Vote:
-    task: Task
-    annotator: Annotator
-    winner: str
-    log_odds: float
-    seconds: float
-    finished: float
+def stream(scenario: Scenario, name: str, part: int = 0) -> np.random.Generator:
+    """Each purpose has its own random numbers, so that changing the panel, say, leaves the world as it was."""
+    return np.random.default_rng(np.random.SeedSequence(scenario.seed, spawn_key=(_STREAMS.index(name), part)))
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Everything that happened."""
+
+    scenario: Scenario
+    world: PairSource
+    annotators: list[Annotator]
+    votes: list[Vote]
+    """Those delivered, in the order they were cast: without tests, or work that was thrown out."""
+    paid_votes: int
+    spent: float
+    days: float
+    ended_by: Literal["budget", "deadline"]
 
 
 class Campaign:
-    def __init__(self, tasks: Iterable[Task], annotators: list[Annotator], progress: Progress = silent) -> None:
-        self._clock = simpy.Environment()
-        self._queue = simpy.FilterStore(self._clock, capacity=_QUEUED_PER_ANNOTATOR * len(annotators))
-        self._progress = progress
+    def __init__(self, scenario: Scenario, progress: Progress = silent) -> None:
+        protocol = scenario.protocol
+        self._scenario, self._progress, self._clock = scenario, progress, simpy.Environment()
+        self._world = WORLDS[scenario.world.kind](scenario, stream(scenario, "world"))
+        self._ledger, self._supervisor = Ledger(scenario), Supervisor(protocol)
+        maker = TaskMaker(protocol, self._world, stream(scenario, "tasks"))
+        policy = POLICIES[protocol.selection](protocol, self._world, stream(scenario, "selection"))
+        self._board = Board(self._clock, protocol, maker, policy, self._ledger, stream(scenario, "supply"))
+        self._breaks = stream(scenario, "breaks")
+        self._deadline, self._ran_out_of_time = DAY * (protocol.deadline_days or MOST_DAYS), False
+        self._redo = protocol.removal is not None and protocol.removal.their_work == "redo"
+        self._annotators: list[Annotator] = []
         self._votes: list[Vote] = []
-        self._clock.process(self._post(tasks))
-        for annotator in annotators:
-            self._clock.process(self._work(annotator))
+        self._present = self._hiring = 0
 
-    def run(self) -> list[Vote]:
-        """Until every task is done. Votes come in the order they were cast."""
+    def run(self) -> Record:
+        scenario = self._scenario
+        for number, group in enumerate(scenario.annotators):
+            people = recruits(group, scenario.world, scenario.guideline, stream(scenario, "panel", number))
+            for traits in islice(people, group.size):
+                self._hire(traits, group)
+            if group.arrivals_per_day:
+                self._count_staff(hiring=1)
+                self._clock.process(self._recruit(people, group, stream(scenario, "arrivals", number)))
         self._clock.run()
-        return self._votes
 
-    def _post(self, tasks: Iterable[Task], delay: float = 0.0) -> Process:
-        yield self._clock.timeout(delay)
-        for task in tasks:
-            yield self._queue.put(task)
+        kept = ("stayed", "left") if self._redo else ("stayed", "left", "removed for gold", "removed for speed")
+        votes = [vote for vote in self._votes if vote.task.kind != "test" and vote.annotator.status in kept]
+        out_of_money = self._ledger.affordable_votes() < scenario.protocol.votes_per_pair
+        self._require_a_result(votes, out_of_money)
+        days = self._votes[-1].finished / DAY if out_of_money else self._deadline / DAY
+        ended_by: Literal["budget", "deadline"] = "budget" if out_of_money else "deadline"
+        ledger = self._ledger
+        return Record(scenario, self._world, self._annotators, votes, ledger.votes, ledger.spent, days, ended_by)
+
+    def _hire(self, traits: Traits, group: Group) -> None:
+        if len(self._annotators) >= MOST_ANNOTATORS:
+            raise InputError(f"Arrivals took the panel past the limit of {MOST_ANNOTATORS:,} annotators.")
+        self._annotators.append(Annotator(traits, group, self._scenario, self._clock.now))
+        self._count_staff(present=1)
+        self._clock.process(self._employ(self._annotators[-1]))
+
+    def _recruit(self, people: Iterator[Traits], group: Group, rng: np.random.Generator) -> Process:
+        while True:
+            yield self._clock.timeout(rng.exponential(DAY / group.arrivals_per_day))
+            if not self._ledger.pays(group) or self._is_late(self._clock.now):
+                break
+            self._hire(next(people), group)
+        self._count_staff(hiring=-1)
+
+    def _employ(self, annotator: Annotator) -> Process:
+        yield from self._work(annotator)
+        self._count_staff(present=-1)
+        self._board.release(annotator, redo=self._redo and annotator.status.startswith("removed"))
 
     def _work(self, annotator: Annotator) -> Process:
-        name = annotator.traits.name
-        while True:
-            yield self._clock.timeout(annotator.break_time())
-            task: Task = yield self._queue.get(lambda task: task.is_open_to(name))
-            task.voters.add(name)
-            seconds = annotator.working_time()
-            yield self._clock.timeout(seconds)
-            log_odds = annotator.log_odds(task.left, task.right)
-            self._votes.append(Vote(task, annotator, annotator.vote(log_odds), log_odds, seconds, self._clock.now))
-            if task.to_repeat:
-                self._clock.process(self._post([task.repeated_for(name)], _REPEAT_AFTER_SECONDS))
-            if len(self._votes) % _VOTES_PER_UPDATE == 0:
-                self._progress(f"Simulating: {len(self._votes):,} votes")
+        clock, board, rest = self._clock, self._board, annotator.traits.break_seconds
+        while annotator.status == "stayed":
+            pause = rest * self._breaks.exponential()
+            yield clock.timeout(pause + annotator.until_shift(clock.now + pause))
+            while True:
+                if not self._may_go_on(annotator):
+                    return
+                if off_shift := annotator.until_shift(clock.now):
+                    board.wake()
+                    yield clock.timeout(off_shift)
+                elif task := board.take(annotator, self._supervisor.is_on_test(annotator)):
+                    break
+                else:
+                    yield board.wait(annotator)
+            vote = annotator.judge(task, clock.now)
+            if self._is_late(vote.finished) or not self._ledger.pay(annotator.group, vote.seconds):
+                board.put_back(task)
+                return
+            yield clock.timeout(vote.seconds)
+            self._record(vote)
+
+    def _may_go_on(self, annotator: Annotator) -> bool:
+        if self._ledger.is_closed:
+            return False
+        if annotator.has_left(min(self._clock.now, self._deadline)):
+            annotator.status = "left"
+            return False
+        return self._ledger.pays(annotator.group) and not self._is_late(self._clock.now)
+
+    def _record(self, vote: Vote) -> None:
+        self._votes.append(vote)
+        vote.annotator.cast(vote)
+        vote.annotator.status = self._supervisor.review(vote)
+        self._board.hand_in(vote)
+        if len(self._votes) % _VOTES_PER_UPDATE == 0:
+            self._progress(f"Simulating: {len(self._votes):,} votes")
+        if len(self._votes) > MOST_VOTES:
+            raise InputError(f"protocol.budget buys more than the limit of {MOST_VOTES:,} votes.")
+
+    def _is_late(self, time: float) -> bool:
+        self._ran_out_of_time |= time > self._deadline
+        return time > self._deadline
+
+    def _count_staff(self, present: int = 0, hiring: int = 0) -> None:
+        self._present, self._hiring = self._present + present, self._hiring + hiring
+        self._board.staff = np.inf if self._hiring else self._present
+
+    def _require_a_result(self, votes: list[Vote], out_of_money: bool) -> None:
+        protocol = self._scenario.protocol
+        gone = Counter(annotator.status for annotator in self._annotators if annotator.status != "stayed")
+        fates = [f"{number:,} {status}" for status, number in gone.items()]
+        fates += [
+            f"group {group.name} earned its budget_share"
+            for group in self._scenario.annotators
+            if not out_of_money and not self._ledger.pays(group)
+        ]
+        story = f"{self._ledger.spent:,.2f} of {protocol.budget:,.2f} was spent on {counted(len(self._votes), 'vote')}"
+        story += f"; of {counted(len(self._annotators), 'annotator')}, {listed(fates)}." if fates else "."
+        if not out_of_money and not self._ran_out_of_time:
+            raise InputError(
+                f"No annotators are left to do the work, with {protocol.votes_per_pair} needed for each pair. {story} "
+                "Add annotators or arrivals_per_day, or ease the rules that lose them."
+            )
+        if not out_of_money and not protocol.deadline_days:
+            raise InputError(f"The campaign would take more than the limit of {MOST_DAYS:,} days. {story}")
+        if not votes:
+            raise InputError(f"The {'budget' if out_of_money else 'deadline'} was reached with no usable vote. {story}")

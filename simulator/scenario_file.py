@@ -1,18 +1,25 @@
 """Scenario YAML: finding it, reading it, and saying where it is wrong."""
 
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
 from prefaudit.errors import InputError, suggest
 from prefaudit.scenarios import bundled
-from prefaudit.simulator.schema import Scenario
+from prefaudit.simulator.migration import migrated
+from prefaudit.simulator.schema import Group, Guideline, Scenario
+from prefaudit.simulator.schema.panel import LLM_JUDGE_DEFAULTS
 from prefaudit.text import excerpt
 from prefaudit.yaml_file import Location, read_yaml, spelling
+
+Source = str | PathLike[str] | Mapping[str, Any]
+
+_MOST_PROBLEMS = 10
 
 
 def locate(scenario: str | Path) -> Path:
@@ -24,31 +31,70 @@ def locate(scenario: str | Path) -> Path:
     return bundled()[str(scenario)]
 
 
+def open_scenario(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """From a bundled name, a path or a dictionary."""
+    return (
+        validate(source, overrides) if isinstance(source, Mapping) else load_scenario(locate(Path(source)), overrides)
+    )
+
+
+def is_unversioned(source: str) -> bool:
+    """Whether it is a scenario whose meaning rests on the rule that no version means version 1."""
+    keys = read_yaml(locate(source))[0].keys()
+    return "version" not in keys and not keys <= Guideline.model_fields.keys()
+
+
 def load_scenario(path: Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
     settings, lines = read_yaml(path)
-    return validate({"name": path.stem} | settings, overrides, str(path), lines)
+    return validate({"name": path.stem} | settings, overrides, path, lines)
+
+
+def load_guideline(path: Path) -> Guideline:
+    settings, lines = read_yaml(path)
+    data = _with_plain_choices({"name": path.stem} | settings, ("guideline",))
+    try:
+        return Guideline.model_validate(data)
+    except ValidationError as error:
+        problems = (
+            f"{_place(path, lines, problem['loc'])}: {_describe({**problem, 'loc': ('guideline', *problem['loc'])})}"
+            for problem in error.errors()[:_MOST_PROBLEMS]
+        )
+        raise InputError("\n".join(problems)) from error
 
 
 def validate(
     settings: Mapping[str, Any],
     overrides: Mapping[str, Any] | None = None,
-    origin: str = "scenario",
+    path: Path | None = None,
     lines: Mapping[Location, int] | None = None,
 ) -> Scenario:
     data = _with_plain_choices(settings, ())
-    overridden = {place: key for key, value in (overrides or {}).items() for place in _override(data, key, value)}
+    _include_guideline(data, path.parent if path else Path())
+    overridden: dict[Location, str] = {}
+    # A whole guideline is put in before any one of its keys is changed.
+    for key, value in sorted((overrides or {}).items(), key=lambda change: spelling(change[0]) != "guideline"):
+        overridden |= dict.fromkeys(_override(data, key, value), key)
+        _include_guideline(data, Path())
     try:
-        return Scenario.model_validate(_with_plain_choices(data, ()))
+        return Scenario.model_validate(migrated(_with_plain_choices(data, ())))
     except ValidationError as error:
         problems = []
-        for problem in error.errors()[:10]:
+        for problem in error.errors()[:_MOST_PROBLEMS]:
             where = problem["loc"]
-            prefixes = [where[:length] for length in range(len(where), 0, -1)]
             setting = next((key for place, key in overridden.items() if where and place[: len(where)] == where), None)
-            line = next((lines[prefix] for prefix in prefixes if lines and prefix in lines), None)
-            place = f"--set {setting}" if setting else f"{origin}, line {line}" if line else origin
-            problems.append(f"{place}: {_describe(problem)}")
+            problems.append(f"{f'--set {setting}' if setting else _place(path, lines, where)}: {_describe(problem)}")
         raise InputError("\n".join(problems)) from error
+
+
+def _include_guideline(data: dict[str, Any], folder: Path) -> None:
+    if isinstance(data.get("guideline"), str | PathLike):
+        data["guideline"] = load_guideline(folder / data["guideline"]).model_dump()
+
+
+def _place(path: Path | None, lines: Mapping[Location, int] | None, where: Location) -> str:
+    prefixes = (where[:length] for length in range(len(where), 0, -1))
+    line = next((lines[prefix] for prefix in prefixes if lines and prefix in lines), None)
+    return f"{path}, line {line}" if line else str(path or "scenario")
 
 
 def _with_plain_choices(value: Any, where: Location) -> Any:
@@ -63,15 +109,15 @@ def _with_plain_choices(value: Any, where: Location) -> Any:
     return {str(choice): choice for choice in get_args(annotation)}.get(spelling(str(value)), value)
 
 
-def _annotation(where: Location) -> Any:
+def _annotation(where: Location, *, optional: bool = False) -> Any:
     annotation: Any = Scenario
-    for step in where:
+    for depth, step in enumerate(where, 1):
         if isinstance(step, int):
             annotation = next(iter(get_args(annotation)), None)
         else:
             field = getattr(annotation, "model_fields", {}).get(step)
             annotation = field and field.annotation
-            if isinstance(annotation, UnionType):  # an optional section
+            if get_origin(annotation) in (UnionType, Union) and not (optional and depth == len(where)):
                 annotation = get_args(annotation)[0]
     return annotation
 
@@ -81,21 +127,26 @@ def _override(data: Any, key: str, value: Any, where: Location = ()) -> list[Loc
     step, _, rest = key.partition(".")
     steps: list[Any]
     if isinstance(data, list):
-        names = [str(group.get("name", "crowd")) if isinstance(group, dict) else "" for group in data]
+        names = [_group_name(group) if isinstance(group, dict) else "" for group in data]
         steps = [index for index, name in enumerate(names) if step in (name, str(index), "*")]
         if not steps:
             raise InputError(f"--set: there is no group '{excerpt(step)}'. {suggest(step, [*names, '*'])}")
     elif isinstance(data, dict):
         steps = [spelling(step)]
-        if data.get(steps[0]) is None:
+        if rest and data.get(steps[0]) is None:
             data[steps[0]] = [{}] if get_origin(_annotation((*where, steps[0]))) is list else {}
     else:
         raise InputError(f"--set: {_dotted(where)} is a single value, with no key '{excerpt(step)}'.")
     if rest:
         return [place for at in steps for place in _override(data[at], rest, value, (*where, at))]
+    is_optional = type(None) in get_args(_annotation((*where, steps[0]), optional=True))
     for at in steps:
-        data[at] = value
+        data[at] = None if is_optional and str(value).lower() in ("none", "null") else value
     return [(*where, at) for at in steps]
+
+
+def _group_name(group: dict[str, Any]) -> str:
+    return str(group.get("name", LLM_JUDGE_DEFAULTS["name"] if group.get("kind") == "llm_judge" else Group().name))
 
 
 def _dotted(where: Location) -> str:
@@ -109,8 +160,9 @@ def _describe(problem: Mapping[str, Any]) -> str:
         section: type[BaseModel] = _annotation(where[:-1])
         return f"unknown key '{name}'. {suggest(where[-1], section.model_fields)}"
     if kind == "literal_error":
-        if where == ("version",):
-            return f"this scenario has format version {given}, and this release reads version 1."
+        if where[-1] == "version":
+            newest = get_args(_annotation(where))[0]
+            return f"this has format version {given}, and the newest that this release reads is {newest}."
         return f"{name} cannot be '{given}'. {suggest(given, map(str, get_args(_annotation(where))))}"
     if kind == "value_error":
         return f"{name}{': ' if name else ''}{problem['ctx']['error']}."

@@ -1,19 +1,16 @@
 """Run a scenario, and split what happened into a vote log and the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from prefaudit.progress import Progress, silent
-from prefaudit.simulator.annotators import hire
-from prefaudit.simulator.campaign import Campaign, Vote
-from prefaudit.simulator.protocol import plan_tasks
+from prefaudit.simulator.campaign import Campaign, Record, stream
 from prefaudit.simulator.responses import Response
 from prefaudit.simulator.schema import RewardModel, Scenario
 from prefaudit.simulator.truth import Truth
-from prefaudit.simulator.worlds import WORLDS
 from prefaudit.votes.schema import Provenance
 
 _START = pd.Timestamp("2025-01-06 09:00", tz="UTC")
@@ -24,21 +21,13 @@ class Simulation:
     scenario: Scenario
     votes: pd.DataFrame
     truth: Truth
+    record: Record = field(repr=False)
 
 
 def run_scenario(scenario: Scenario, progress: Progress = silent) -> Simulation:
-    progress(f"Simulating {scenario.protocol.votes:,} votes")
-    # Separate streams, so that changing the panel leaves the world and the tasks as they were.
-    world_rng, panel_rng, protocol_rng, scorer_rng = np.random.default_rng(scenario.seed).spawn(4)
-    world = WORLDS[scenario.world.kind](scenario, world_rng)
-    annotators = hire(scenario.annotators, scenario.world, panel_rng)
-    votes = Campaign(plan_tasks(scenario.protocol, world, protocol_rng), annotators, progress).run()
-    log = _vote_log(votes, scenario)
-    if scenario.reward_model:
-        score = cache(partial(_score, scenario.reward_model, scorer_rng))
-        log["left_score"] = [score(vote.task.left) for vote in votes]
-        log["right_score"] = [score(vote.task.right) for vote in votes]
-    return Simulation(scenario, log, Truth.of(world, annotators, votes))
+    progress("Simulating")
+    record = Campaign(scenario, progress).run()
+    return Simulation(scenario, vote_log(record), Truth.of(record), record)
 
 
 def _score(model: RewardModel, rng: np.random.Generator, response: Response) -> float:
@@ -46,7 +35,8 @@ def _score(model: RewardModel, rng: np.random.Generator, response: Response) -> 
     return model.scale * (response.quality + rng.normal(0, model.noise) + overrated * model.blind_spot_bonus)
 
 
-def _vote_log(votes: list[Vote], scenario: Scenario) -> pd.DataFrame:
+def vote_log(record: Record) -> pd.DataFrame:
+    scenario, votes = record.scenario, record.votes
     tasks = [vote.task for vote in votes]
     texts = {
         "left": [task.left.item for task in tasks],
@@ -57,8 +47,8 @@ def _vote_log(votes: list[Vote], scenario: Scenario) -> pd.DataFrame:
         "prompt": [task.left.prompt for task in tasks],
         "left_text": [task.left.text for task in tasks],
         "right_text": [task.right.text for task in tasks],
-        "gold": [task.gold for task in tasks],
-        "padded": [task.padded for task in tasks],
+        "gold": [task.side_of_first("gold") for task in tasks],
+        "padded": [task.side_of_first("twin") for task in tasks],
     }
     log = pd.DataFrame(texts, dtype="str").assign(
         left_length=[task.left.length for task in tasks],
@@ -67,4 +57,10 @@ def _vote_log(votes: list[Vote], scenario: Scenario) -> pd.DataFrame:
         time=_START + pd.to_timedelta([round(vote.finished * 1000) for vote in votes], unit="ms"),
         display_order="randomised" if scenario.protocol.order == "random" else "shown",
     )
+    if scenario.guideline:
+        log["guideline"] = scenario.guideline.name
+    if scenario.reward_model:
+        score = cache(partial(_score, scenario.reward_model, stream(scenario, "scores")))
+        log["left_score"] = [score(task.left) for task in tasks]
+        log["right_score"] = [score(task.right) for task in tasks]
     return Provenance(simulated=True).attach(log)

@@ -1,15 +1,17 @@
 """What a simulation knows and its vote log does not. No audit sees it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-from prefaudit.simulator.annotators import Annotator
-from prefaudit.simulator.campaign import Vote
-from prefaudit.simulator.worlds import PairSource
+from prefaudit.simulator.annotators import Annotator, Vote
+from prefaudit.simulator.campaign import Record
+from prefaudit.simulator.schema import CRITERIA
 
 SCHEMA_VERSION = 1
+_TRAITS = ("group", "conduct", "sharpness", "taste", "position_bias", "length_cue", "tie_rate", "seconds")
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,27 +19,48 @@ class Truth:
     items: pd.DataFrame
     """Arena items' mean `quality` and `style`, indexed by item."""
     annotators: pd.DataFrame
-    """Each annotator's traits, indexed by name."""
+    """Each annotator's traits under the guideline, and their `status` at the end, indexed by name."""
     votes: pd.DataFrame
-    """Row for row with the log: `kind`, `left_quality`, `right_quality`, and the voter's `log_odds` for left."""
+    """Row for row with the log: `kind`, `left_quality`, `right_quality`, the voter's `log_odds` for left, and the
+    seconds that the task `waited` in the queue."""
+    campaign: dict[str, Any]
+    """`spent`, `paid_votes`, `days` and `ended_by`."""
 
     @classmethod
-    def of(cls, world: PairSource, annotators: list[Annotator], votes: list[Vote]) -> "Truth":
+    def of(cls, record: Record) -> "Truth":
+        world = record.world
         return cls(
             pd.DataFrame({"quality": world.item_quality, "style": world.item_style}, dtype=float).rename_axis("item"),
-            pd.DataFrame([asdict(annotator.traits) for annotator in annotators]).set_index("name"),
+            pd.DataFrame(map(_about_annotator, record.annotators)).set_index("name"),
             pd.DataFrame(
-                [(vote.task.kind, vote.task.left.quality, vote.task.right.quality, vote.log_odds) for vote in votes],
-                columns=["kind", "left_quality", "right_quality", "log_odds"],
+                map(_about_vote, record.votes), columns=["kind", "left_quality", "right_quality", "log_odds", "waited"]
             ),
+            {name: getattr(record, name) for name in ("spent", "paid_votes", "days", "ended_by")},
         )
 
     def to_json(self) -> str:
         document = {
             "schema_version": SCHEMA_VERSION,
             "simulated": True,
+            "campaign": self.campaign,
             "items": self.items.reset_index().to_dict("records"),
             "annotators": self.annotators.reset_index().to_dict("records"),
             "votes": self.votes.to_dict("list"),
         }
         return json.dumps(document, allow_nan=False)
+
+
+def _about_annotator(annotator: Annotator) -> dict[str, Any]:
+    traits = annotator.traits
+    return {
+        **{name: getattr(traits, name) for name in ("name", *_TRAITS, "break_seconds")},
+        **{f"{criterion}_weight": weight for criterion, weight in zip(CRITERIA, traits.weights, strict=False)},
+        "status": annotator.status,
+        "paid_votes": len(annotator.votes),
+    }
+
+
+def _about_vote(vote: Vote) -> tuple[str, float, float, float, float]:
+    task = vote.task
+    waited = max(0.0, round(vote.finished - vote.seconds - task.posted, 3))
+    return task.kind, task.left.quality, task.right.quality, vote.log_odds, waited

@@ -8,17 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from prefaudit.errors import InputError
+from prefaudit.files import check_targets
 from prefaudit.models.leaderboard import leaderboard
 from prefaudit.progress import Progress, silent
 from prefaudit.readers.load import read_files, read_frame
 from prefaudit.readers.options import ReadOptions
-from prefaudit.simulator.scenario_file import load_scenario, locate, validate
+from prefaudit.simulator.scenario_file import Source, open_scenario
 from prefaudit.simulator.simulation import Simulation, run_scenario
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.schema import Provenance
 
 if TYPE_CHECKING:
+    from prefaudit.report.comparison import ComparisonReport
     from prefaudit.report.document import Report
+    from prefaudit.report.sweep import SweepReport
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
@@ -72,7 +76,7 @@ def audit(
     from prefaudit.report.against_truth import against_truth
     from prefaudit.report.document import Report
     from prefaudit.report.overview import Overview
-    from prefaudit.report.planted import planted_and_found
+    from prefaudit.report.planted import campaign_ending, campaign_outcomes, planted_and_found
 
     chosen = choose_thresholds([only] if isinstance(only, str) else only, thresholds or {})
     frame = votes.votes if isinstance(votes, Simulation) else votes
@@ -88,19 +92,93 @@ def audit(
             seed=votes.scenario.seed,
             planted=planted,
             truth=against_truth(votes.truth, context, report.findings),
+            outcomes=campaign_outcomes(votes),
+            ending=campaign_ending(votes),
         )
     return report
 
 
 def simulate(
-    scenario: str | PathLike[str] | Mapping[str, Any],
+    scenario: Source,
     seed: int | None = None,
     *,
     overrides: Mapping[str, Any] | None = None,
     progress: Progress = silent,
 ) -> Simulation:
     """Run a bundled scenario, a YAML file or a dictionary. `overrides` has dotted keys, as `--set` does."""
-    changes = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
-    if isinstance(scenario, Mapping):
-        return run_scenario(validate(scenario, changes), progress)
-    return run_scenario(load_scenario(locate(Path(scenario)), changes), progress)
+    return run_scenario(open_scenario(scenario, _changes(overrides, seed)), progress)
+
+
+def compare(
+    *arms: Source | pd.DataFrame,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    replicates: int = 20,
+    by: str = "accuracy",
+    test_assumptions: bool = True,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> "ComparisonReport":
+    """Compare scenarios, one scenario under several guidelines or values, or vote logs."""
+    from prefaudit.report.comparison import ComparisonReport
+    from prefaudit.report.overview import Overview
+    from prefaudit.studies.arms import arms_of, is_log, log_names
+    from prefaudit.studies.compare_logs import compare_logs
+    from prefaudit.studies.compare_scenarios import compare_scenarios
+    from prefaudit.studies.replicates import Workers
+
+    if not any(map(is_log, arms)):
+        scenarios = arms_of(arms, vary or {}, _changes(overrides, seed))
+        result = compare_scenarios(scenarios, replicates, by, test_assumptions, Workers(jobs, progress=progress))
+        return ComparisonReport(result, inputs=_files(arms))
+    if not all(map(is_log, arms)):
+        raise InputError("Compare scenarios with scenarios, or logs with logs. A scenario's name ends in .yaml.")
+    if vary or overrides or seed is not None or by != "accuracy":
+        raise InputError("--vary, --set, --seed and --by are for scenarios, and these are vote logs.")
+    tables = [read_votes(arm) if isinstance(arm, str | PathLike) else read_frame(arm, ReadOptions()) for arm in arms]
+    files = [Provenance.of(table).files for table in tables]
+    logs = dict(zip(log_names(files), tables, strict=True))
+    overviews = {name: Overview.of(VoteLog(table)) for name, table in logs.items()}
+    return ComparisonReport(compare_logs(logs), overviews, [Path(file) for each in files for file in each])
+
+
+def sweep(
+    scenario: Source,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    replicates: int = 20,
+    audits: Sequence[str] = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> "SweepReport":
+    """Simulate every combination of the values in `vary`. With `out`, the results are written there and resumed."""
+    from prefaudit.audits.thresholds import choose_thresholds
+    from prefaudit.report.sweep import SweepReport
+    from prefaudit.studies.grid import grid
+    from prefaudit.studies.replicates import Workers
+    from prefaudit.studies.sweep import run_sweep
+
+    cells, folder = grid(scenario, vary or {}, _changes(overrides, seed)), None if out is None else Path(out)
+    chosen = list(choose_thresholds([audits] if isinstance(audits, str) else audits, {})) if audits else []
+    if folder:
+        check_targets(folder, SweepReport.FILES, _files([scenario]))
+    report = SweepReport(
+        run_sweep(cells, replicates, chosen, folder, Workers(jobs, scheduler, progress)), _files([scenario])
+    )
+    if folder:
+        progress("Writing the report")
+        report.save(folder)
+    return report
+
+
+def _changes(overrides: Mapping[str, Any] | None, seed: int | None) -> dict[str, Any]:
+    return {**(overrides or {}), **({} if seed is None else {"seed": seed})}
+
+
+def _files(sources: Sequence[object]) -> list[Path]:
+    return [Path(source) for source in sources if isinstance(source, str | PathLike)]

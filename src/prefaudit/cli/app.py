@@ -1,6 +1,7 @@
 """The commands."""
 
 import io
+import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import prefaudit
-from prefaudit.cli import options
+from prefaudit.cli import options, studies
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import DEFAULT_OUT, assignments
@@ -42,11 +43,9 @@ def _root(
 
 @app.command()
 def run(
-    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a bundled scenario's name.")],
-    seed: Annotated[int | None, typer.Option(min=0, help="Replaces the scenario's seed.")] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value, as in protocol.budget=900.")
-    ] = None,
+    scenario: options.Scenario,
+    seed: options.Seed = None,
+    settings: options.Set = None,
     out: options.Out = DEFAULT_OUT,
     nonlinear: options.Nonlinear = False,
     only: options.Only = None,
@@ -67,6 +66,7 @@ def run(
         )
         progress("Writing the report")
         page = save_run(out, simulation, report)
+    options.note_missing_versions([scenario])
     _conclude(report, page, fail_on)
 
 
@@ -94,10 +94,10 @@ def audit(
 ) -> None:
     """Audit a vote log, and write report.html and report.json."""
     with show_progress() as progress:
-        from prefaudit.report.document import REPORT_FILES
+        from prefaudit.report.document import Report
 
         thresholds = options.chosen_audits(only, threshold, thresholds_file)
-        check_targets(out, REPORT_FILES, [*files, *filter(None, (items, annotators, thresholds_file))])
+        check_targets(out, Report.FILES, [*files, *filter(None, (items, annotators, thresholds_file))])
         surface, content = options.names(features), options.names(content)
         votes = prefaudit.read_votes(
             files, features=surface + content, progress=progress, **options.reading(command.params)
@@ -153,11 +153,21 @@ def rank(
         say(note)
 
 
+app.command()(studies.compare)
+app.command()(studies.sweep)
+
+
 @app.command()
 def scenarios(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The scenario to print.")] = None,
+    schema: Annotated[bool, typer.Option("--schema", help="Print the JSON Schema, for an editor.")] = False,
 ) -> None:
     """List the bundled scenarios, or print one to edit."""
+    if schema:
+        from prefaudit.simulator.schema import Scenario
+
+        sys.stdout.write(json.dumps(Scenario.model_json_schema(), indent=1) + "\n")
+        return
     if name:
         require_choice("scenario", name, bundled())
         sys.stdout.write(bundled()[name].read_text(encoding="utf-8"))

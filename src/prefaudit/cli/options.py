@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from prefaudit.cli.console import say
 from prefaudit.errors import InputError
 
 DEFAULT_OUT = Path("prefaudit-out")
@@ -20,6 +21,11 @@ class FailOn(StrEnum):
 Files = Annotated[
     list[Path],
     typer.Argument(metavar="FILE...", help="CSV, TSV, JSON, JSON Lines or Parquet. Several make one log."),
+]
+Scenario = Annotated[str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a bundled scenario's name.")]
+Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Replaces the scenario's seed.")]
+Set = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value, as in protocol.budget=900.")
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
 Map = Annotated[
@@ -147,3 +153,10 @@ def chosen_audits(only: list[str] | None, threshold: list[str] | None, file: Pat
 
     given = {**(read_thresholds(file) if file else {}), **assignments("--threshold", threshold)}
     return choose_thresholds([name.lower() for name in names(only)], given)
+
+
+def note_missing_versions(sources: list[str]) -> None:
+    from prefaudit.simulator.scenario_file import is_unversioned
+
+    for source in filter(is_unversioned, sources):
+        say(f"{source} gives no version, so it has the defaults of version 1. Add `version: 2` for realistic ones.")

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.feature_extraction import FeatureHasher
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.kernel_approximation import Nystroem
 
@@ -12,6 +13,8 @@ from prefaudit.votes.log import VoteLog
 
 CHARACTERS_READ_PER_TEXT = 20_000
 _LANDMARKS = 60
+_WORD = r"\w+"
+_OPENING_WORDS, _OPENING_CHARACTERS = 8, 200
 
 
 def difference(sides: Any) -> Any:
@@ -26,11 +29,29 @@ def item_indicators(log: VoteLog) -> Any:
 
 def hashed_ngrams(log: VoteLog, size: int) -> Any:
     codes, texts = log.texts
-    vectoriser = HashingVectorizer(ngram_range=(size, size), binary=True, norm=None, alternate_sign=False)
+    vectoriser = HashingVectorizer(
+        token_pattern=_WORD, ngram_range=(size, size), binary=True, norm=None, alternate_sign=False
+    )
     present = sparse.csr_array(vectoriser.transform(texts.str[:CHARACTERS_READ_PER_TEXT]))
+    return _recurring(present)[codes.ravel()]
+
+
+def placed_words(log: VoteLog) -> Any:
+    """A response's first words by place and prompt, and how often each of them occurs there."""
+    codes, texts = log.texts
+    openings = [words[:_OPENING_WORDS] for words in texts.str[:_OPENING_CHARACTERS].str.lower().str.findall(_WORD)]
+    keys = (
+        [*openings[text], *(f"{prompt} {place} {word}" for place, word in enumerate(openings[text]))]
+        for text, prompt in zip(codes.ravel(), np.tile(log.prompt, 2), strict=True)
+    )
+    counts = sparse.csr_array(FeatureHasher(input_type="string", alternate_sign=False).transform(keys))
+    return _recurring(counts)
+
+
+def _recurring(present: Any) -> Any:
     # What occurs in one or two texts cannot be both learnt and tested.
     hashes, occurrences = np.unique(present.indices, return_counts=True)
-    return present[:, hashes[occurrences > 2]][codes.ravel()]
+    return present[:, hashes[occurrences > 2]]
 
 
 def common_words(log: VoteLog, most: int) -> tuple[list[str], Any]:

@@ -15,13 +15,14 @@ from prefaudit.models.folds import BUCKETS, Split, split
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.surface_features import standardised, surface_features
 from prefaudit.progress import Progress, silent
-from prefaudit.votes.arrays import Floats, Mask
+from prefaudit.votes.arrays import Floats, Mask, distinct
 from prefaudit.votes.log import VoteLog
 
 LEAST_VOTES = 50
 MOST_ROWS = 100_000
 MOST_CHARACTERS = 30_000_000
 _FOLDS = 5
+_FEW_PROMPTS = 10
 _PRIOR_SDS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
 
@@ -139,6 +140,8 @@ def _blocks(log: VoteLog, surface: pd.DataFrame, choice: FeatureChoice, regime: 
     numeric = np.hstack([surface.to_numpy(float), columns.to_numpy(float)])
     if choice.nonlinear and numeric.size:
         yield "a kernel map of the numeric features", content_features.kernel_map(numeric)
+    if log.has("left_text") and regime == "rlhf" and log.has("prompt") and distinct(log.prompt) <= _FEW_PROMPTS:
+        yield "opening words by prompt and place", content_features.placed_words(log)
     if log.has("left_text"):
         yield "words", content_features.hashed_ngrams(log, 1)
         yield "word pairs", content_features.hashed_ngrams(log, 2)

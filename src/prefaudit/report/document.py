@@ -1,29 +1,27 @@
 """An audit's results, and the files made from them."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from html import escape
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from prefaudit.audits.battery import AUDITS
-from prefaudit.audits.finding import Finding, json_number
-from prefaudit.files import write_files
+from prefaudit.audits.finding import Finding, Metric, json_number
 from prefaudit.models.leaderboard import Leaderboard
 from prefaudit.report.against_truth import AgainstTruth
 from prefaudit.report.overview import Overview
 from prefaudit.report.planted import Planted
+from prefaudit.report.saving import Document
 from prefaudit.report.wording import VERDICT_WORDS
 from prefaudit.text import counted, listed
 
 SCHEMA_VERSION = 1
-REPORT_FILES = ("report.html", "report.json")
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Document):
+    FILES = ("report.html", "report.json")
+
     overview: Overview
     findings: dict[str, Finding]
     thresholds: dict[str, float]
@@ -33,6 +31,8 @@ class Report:
     seed: int | None = None
     planted: dict[str, Planted] = field(default_factory=dict)
     truth: AgainstTruth = field(default_factory=AgainstTruth)
+    outcomes: dict[str, Metric] = field(default_factory=dict)
+    ending: str = ""
 
     @property
     def flags(self) -> list[str]:
@@ -77,6 +77,7 @@ class Report:
                 "scenario": self.scenario,
                 "seed": self.seed,
                 "effects": effects,
+                "outcomes": {name: metric.to_dict() for name, metric in self.outcomes.items()},
                 **self.truth.to_dict(),
             }
         return document
@@ -85,19 +86,3 @@ class Report:
         from prefaudit.report.page import render  # seaborn is slow to import, and only a page needs it
 
         return render(self)
-
-    def contents(self) -> Mapping[str, bytes]:
-        texts = (self.to_html(), json.dumps(self.to_dict(), allow_nan=False, indent=1) + "\n")
-        return {name: text.encode() for name, text in zip(REPORT_FILES, texts, strict=True)}
-
-    def save(self, directory: str | Path) -> Path:
-        """Write report.html and report.json, and return the path of the first."""
-        write_files(Path(directory), self.contents(), self.inputs)
-        return Path(directory) / REPORT_FILES[0]
-
-    def _repr_html_(self) -> str:
-        page = escape(self.to_html())
-        return f'<iframe srcdoc="{page}" title="prefaudit report" sandbox width="100%" height="700"></iframe>'
-
-    def __repr__(self) -> str:
-        return f"<prefaudit report: {self.headline}>"

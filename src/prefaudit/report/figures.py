@@ -16,6 +16,8 @@ from prefaudit.text import excerpt
 
 _WIDTH_INCHES = 6.0
 _COLOURS = sns.color_palette("colorblind")
+_MARKERS = "osD^vPX*"
+MOST_CURVES = len(_MARKERS)
 _STYLE = {
     **sns.axes_style("whitegrid"),
     "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
@@ -33,6 +35,10 @@ class Picture:
     title: str
     source: str
     alt: str
+
+
+def pictures(charts: list[Chart]) -> list[Picture]:
+    return [draw(chart) for chart in charts if (chart.rows if isinstance(chart, IntervalChart) else chart.curves)]
 
 
 def draw(chart: Chart) -> Picture:
@@ -80,23 +86,27 @@ def _intervals(axes: Axes, chart: IntervalChart) -> str:
 
 def _curves(axes: Axes, chart: CurveChart) -> str:
     descriptions = []
-    for (name, points), colour, marker in zip(chart.curves.items(), _COLOURS, "osD^v", strict=False):
+    for (name, points), colour, marker in zip(chart.curves.items(), _COLOURS, _MARKERS, strict=False):
         x, metrics = [x for x, _ in points], [metric for _, metric in points]
         value, low, high = _numbers(metrics)
-        sns.lineplot(x=x, y=value, color=colour, marker=marker, label=name, errorbar=None, ax=axes)
+        sns.lineplot(x=x, y=value, color=colour, marker=marker, label=excerpt(name, 50) or None, errorbar=None, ax=axes)
         if chart.doubling:
             axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
         else:
             axes.vlines(x, low, high, color=colour, alpha=0.6)
         descriptions.append(f"{name}: " + ", ".join(f"{metric.shown} at {x:.3g}" for x, metric in points))
+    if chart.reference is not None:
+        axes.axhline(chart.reference, color="0.35", linewidth=1)
     if chart.diagonal:
         axes.plot([0.5, 1], [0.5, 1], color="0.35", linewidth=1, linestyle="--", label=chart.diagonal)
         axes.xaxis.set_major_formatter(_percent)
     if chart.doubling:
         axes.set_xscale("log", base=2)
+        axes.set_xticks(x[:: 1 + len(x) // 10])
         axes.xaxis.set_major_formatter("{x:g}")
     if metrics[0].unit in ("share", "points"):
         axes.yaxis.set_major_formatter(_percent)
     axes.set(xlabel=chart.x_axis, ylabel=chart.y_axis)
-    axes.legend(frameon=False)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False)
     return f"{chart.title}. {'; '.join(descriptions)}"

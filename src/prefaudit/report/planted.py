@@ -10,7 +10,8 @@ from prefaudit.audits.finding import Finding, Metric
 from prefaudit.models.leaderboard import Leaderboard
 from prefaudit.report.overview import Overview
 from prefaudit.simulator.simulation import Simulation
-from prefaudit.text import listed
+from prefaudit.studies.outcomes import OUTCOMES, measure
+from prefaudit.text import counted, listed
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def planted_and_found(
         ),
     }
     if "annotators" in findings:
-        rows |= _careless(simulation.truth.annotators, findings["annotators"])
+        rows |= _careless(voters, findings["annotators"])
     return rows | (_scores(simulation.truth.items["quality"], board) if board else {})
 
 
@@ -84,3 +85,22 @@ def _scores(quality: pd.Series, board: Leaderboard) -> dict[str, Planted]:
         return {}
     label = "Correlation of scores with true quality"
     return {"scores": Planted(Metric(label, "number", 1.0), Metric(label, "number", scores.corr(quality)))}
+
+
+def campaign_outcomes(simulation: Simulation) -> dict[str, Metric]:
+    return {
+        name: OUTCOMES[name].metric(value) for name, value in measure(simulation.record).items() if np.isfinite(value)
+    }
+
+
+def campaign_ending(simulation: Simulation) -> str:
+    record = simulation.record
+    stopped = "was stopped by its deadline after" if record.ended_by == "deadline" else "took"
+    left_out = record.paid_votes - len(record.votes)
+    tests = (
+        f" {counted(left_out, 'paid vote')}, on tests or by removed annotators, did not reach the log."
+        if left_out
+        else ""
+    )
+    budget = simulation.scenario.protocol.budget
+    return f"The campaign {stopped} {record.days:.3g} days and spent {record.spent:,.2f} of {budget:,.2f}.{tests}"

@@ -6,7 +6,7 @@ from pyarrow import ArrowException, parquet
 
 from prefaudit.errors import InputError
 from prefaudit.files import check_targets, write_files
-from prefaudit.report.document import REPORT_FILES, Report
+from prefaudit.report.document import Report
 from prefaudit.simulator.scenario_file import dump_scenario
 from prefaudit.simulator.simulation import Simulation
 from prefaudit.votes.schema import Provenance
@@ -15,7 +15,7 @@ _VOTES, _TRUTH, _SCENARIO = "votes.parquet", "truth.json", "scenario.resolved.ya
 
 
 def check_run_folder(directory: Path, scenario_file: Path) -> None:
-    check_targets(directory, [*REPORT_FILES, _VOTES, _TRUTH, _SCENARIO], [scenario_file])
+    check_targets(directory, [*Report.FILES, _VOTES, _TRUTH, _SCENARIO], [scenario_file])
     if (directory / _VOTES).exists() and not _is_simulated(directory / _VOTES):
         raise InputError(f"{directory / _VOTES} is not from a simulation and would be replaced. Choose another --out.")
 
@@ -34,4 +34,4 @@ def save_run(directory: Path, simulation: Simulation, report: Report) -> Path:
         _SCENARIO: dump_scenario(simulation.scenario).encode(),
     }
     write_files(directory, {**contents, **report.contents()})
-    return directory / REPORT_FILES[0]
+    return directory / Report.FILES[0]

@@ -35,4 +35,11 @@ def summary(report: Report) -> Group:
         findings,
         "",
         *planted,
+        *([Text(_campaign(report))] if report.outcomes else []),
     )
+
+
+def _campaign(report: Report) -> str:
+    accuracy = report.outcomes.get("accuracy")
+    trained = f" A reward model trained on its votes orders {accuracy} of new pairs rightly." if accuracy else ""
+    return report.ending + trained

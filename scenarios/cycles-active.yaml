@@ -1,0 +1,26 @@
+# prefaudit run cycles-active --only cycles
+version: 2
+description: The same circle, but only the closest pairs are asked. The misfit shrinks while the model gets no better.
+
+world:
+  kind: arena
+  items: 9
+  item_sd: 0.3
+  response_sd: 0.6
+  prompts: 400
+  cycle: 1.0
+
+annotators:
+  - name: crowd
+    size: 40
+    position_bias: 0
+    length_cue: 0
+    spammers: 0
+    tie_rate: 0.25
+    rest: 3
+    workload_sd: 0.5
+
+protocol:
+  budget: 2400
+  selection: closest
+  keep_share: 0.02

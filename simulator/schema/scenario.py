@@ -1,0 +1,103 @@
+"""A whole scenario, and the checks that span its sections."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from prefaudit.simulator.schema.guideline import Guideline
+from prefaudit.simulator.schema.panel import Group
+from prefaudit.simulator.schema.protocol import Protocol
+from prefaudit.simulator.schema.section import MOST_ANNOTATORS, MOST_VOTES, Effect, Section, Share, Spread
+from prefaudit.simulator.schema.world import World
+
+MOST_CHARACTERS = 8_000_000_000
+MOST_ITEMS_SELECTED_BY_SCORE = 500
+
+
+class RewardModel(Section):
+    """A ready-made model that fills `left_score` and `right_score` with `scale * (quality + noise + bonus)`."""
+
+    scale: Effect = Field(default=1.0, description="Multiplies the score. Above 1 is overconfident.")
+    noise: Spread = Field(default=0.0, description="SD of its error on each response.")
+    blind_spots: Share = Field(default=0.0, description="Share of the below-average responses that it overrates.")
+    blind_spot_bonus: Spread = Field(default=5.0, description="By how much.")
+
+
+class Training(Section):
+    """The reward model that is trained on the campaign's votes, by which campaigns are compared."""
+
+    ties: Literal["half", "drop"] = Field(default="half", description="Ties count as half a win each, or are dropped.")
+    penalty: float | None = Field(
+        default=None, ge=0, le=1e9, description="The ridge penalty on its words. Without it, set from the votes."
+    )
+    best_of: int = Field(default=16, ge=2, le=256, description="The n of best-of-n.")
+
+
+class Scenario(Section):
+    """The keys at the top of a file."""
+
+    version: Literal[2] = Field(
+        default=2, description="The format's version. A file that gives none is [version 1](#version-1)."
+    )
+    name: str = Field(default="scenario", description="Shown in the report. Defaults to the file's name.")
+    description: str = Field(default="", description="A sentence on what the scenario is for.")
+    seed: int = Field(default=0, ge=0, description="The same scenario and seed give the same votes.")
+    world: World = World()
+    annotators: list[Group] = Field(default=[Group()], min_length=1)
+    protocol: Protocol = Protocol()
+    guideline: Guideline | None = None
+    training: Training = Training()
+    reward_model: RewardModel | None = None
+
+    def price(self, group: Group, seconds: float) -> float:
+        """What a vote that takes so long costs."""
+        hourly = self.protocol.pay_per_hour
+        return group.pay_per_vote or (hourly * seconds / 3600 if hourly else self.protocol.pay_per_vote)
+
+    @model_validator(mode="after")
+    def _has_a_panel(self) -> Self:
+        panel, protocol = sum(group.size for group in self.annotators), self.protocol
+        if panel > MOST_ANNOTATORS:
+            raise ValueError(f"there are more than the limit of {MOST_ANNOTATORS:,} annotators")
+        if not any(group.arrivals_per_day for group in self.annotators):
+            if protocol.votes_per_pair > panel:
+                raise ValueError(f"protocol.votes_per_pair is {protocol.votes_per_pair}, with {panel} in the panel")
+            if protocol.votes_per_pair + protocol.extra_votes > panel:
+                raise ValueError(f"protocol.votes_per_pair and extra_votes need more than the {panel} in the panel")
+        if len({group.name for group in self.annotators}) < len(self.annotators):
+            raise ValueError("each group of annotators needs its own name")
+        return self
+
+    @model_validator(mode="after")
+    def _is_affordable(self) -> Self:
+        budget, left, votes = self.protocol.budget, 1.0, 0.0
+        prices = sorted((self.price(group, group.seconds), group.budget_share) for group in self.annotators)
+        if all(price > share * budget * (1 + 1e-12) for price, share in prices):
+            raise ValueError(f"protocol.budget of {budget:g} buys no vote at {prices[0][0]:.3g} each")
+        for price, share in prices:
+            votes += min(share, left) * budget / max(price, 1e-300)
+            left -= min(share, left)
+        if votes > MOST_VOTES:
+            raise ValueError(f"protocol.budget buys more than the limit of {MOST_VOTES:,} votes")
+        if self.protocol.votes_per_pair + self.protocol.extra_votes > MOST_ANNOTATORS:
+            raise ValueError(f"a pair would need more than the limit of {MOST_ANNOTATORS:,} annotators")
+        if 2 * votes * self.world.length.median > MOST_CHARACTERS:
+            raise ValueError(f"the votes' texts would pass the limit of {MOST_CHARACTERS:,} characters")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_world(self) -> Self:
+        world, selection = self.world, self.protocol.selection
+        is_arena = world.kind == "arena"
+        if self.protocol.bridge is not None and (not is_arena or world.items < 4):
+            raise ValueError("protocol.bridge needs an arena of four or more items")
+        if selection in ("round_robin", "greedy", "explore") and not is_arena:
+            raise ValueError(f"protocol.selection {selection} needs an arena, where items recur")
+        if selection in ("closest", "greedy", "explore") and is_arena and world.items > MOST_ITEMS_SELECTED_BY_SCORE:
+            raise ValueError(f"protocol.selection {selection} takes at most {MOST_ITEMS_SELECTED_BY_SCORE} items")
+        if not world.objective:
+            if self.guideline and self.guideline.priority:
+                raise ValueError("guideline.priority needs world.objective, the client's true weights on the criteria")
+            if any(group.weights or group.weights_sd for group in self.annotators):
+                raise ValueError("annotators' weights need world.objective, the client's true weights on the criteria")
+        return self

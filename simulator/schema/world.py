@@ -1,0 +1,72 @@
+"""The responses that there are to label, and what makes one better."""
+
+import math
+from typing import Literal, Self, get_args
+
+from pydantic import Field, model_validator
+
+from prefaudit.simulator.schema.section import MOST_VOTES, Section, Share, Spread
+
+Criterion = Literal["accuracy", "helpfulness", "safety", "style"]
+CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
+
+
+class Weights(Section):
+    """Weights of the four criteria. Only their proportions matter."""
+
+    accuracy: float = Field(default=0.0, ge=-1000, le=1000, description="Weight of accuracy.")
+    helpfulness: float = Field(default=0.0, ge=-1000, le=1000, description="Weight of helpfulness.")
+    safety: float = Field(default=0.0, ge=-1000, le=1000, description="Weight of safety.")
+    style: float = Field(default=0.0, ge=-1000, le=1000, description="Weight of style.")
+
+    @property
+    def direction(self) -> tuple[float, ...]:
+        """In the order of `CRITERIA`, with length 1."""
+        weights = [getattr(self, criterion) for criterion in CRITERIA]
+        return tuple(weight / math.hypot(*weights) for weight in weights)
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if not any(getattr(self, criterion) for criterion in CRITERIA):
+            raise ValueError("at least one criterion needs a weight")
+        return self
+
+
+class Length(Section):
+    """How long responses are."""
+
+    median: int = Field(default=400, ge=150, le=100_000, description="Characters in a typical response.")
+    spread: float = Field(default=0.4, gt=0, le=1.5, description="Standard deviation (SD) of log length.")
+    quality_correlation: float = Field(
+        default=0.0, ge=-1, le=1, description="Correlation of log length with true quality."
+    )
+
+
+class World(Section):
+    """The responses, and the truth about them."""
+
+    kind: Literal["arena", "rlhf", "tokens"] = Field(
+        default="arena",
+        description="`arena`: the same items answer every prompt. `rlhf`: each prompt has its own two responses. "
+        "`tokens`: the token world, which no other key here changes.",
+    )
+    items: int = Field(default=12, ge=2, le=100_000, description="Arena only: items, such as models.")
+    prompts: int = Field(default=200, ge=1, le=MOST_VOTES, description="Arena only: prompts.")
+    item_sd: Spread = Field(default=0.6, description="Arena only: SD of the items' mean quality, in log-odds.")
+    response_sd: Spread = Field(
+        default=1.7, description="SD of a response's quality around its item's mean, in log-odds."
+    )
+    learnable: Share = Field(default=0.7, description="Share of that variance which a response's words reveal.")
+    cycle: Spread = Field(
+        default=0.0, description="Arena only: log-odds of a rock-paper-scissors edge among three kinds of item."
+    )
+    objective: Weights | None = Field(
+        default=None, description="The client's true weights on four criteria. Without them, quality is one scale."
+    )
+    length: Length = Length()
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        self.require(self.kind == "arena", "an arena", "cycle")
+        self.require(self.kind != "tokens", "`kind: arena` or `kind: rlhf`", "objective")
+        return self

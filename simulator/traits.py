@@ -1,0 +1,105 @@
+"""What each annotator is like: drawn from their group, then changed by the guideline."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from prefaudit.simulator.schema import CRITERIA, Group, Guideline, World
+
+DAY = 86_400.0
+CONDUCTS = ("spammer", "side-clicker", "contrarian", "honest")
+_SPAMMER_SPEED = 5.0
+_NINE_IN_TEN = math.log(9)
+_ENCOURAGED_TIE_RATE = 0.7
+_LENGTH_DIRECTIONS = {"ignore": 0, "prefer_longer": 1, "prefer_shorter": -1}
+
+
+@dataclass(frozen=True)
+class Traits:
+    name: str
+    group: str
+    conduct: str
+    sharpness: float
+    taste: float
+    position_bias: float
+    length_cue: float
+    tie_rate: float
+    weights: tuple[float, ...]
+    """On the criteria, with length 1. Empty where quality is one scale."""
+    seconds: float
+    break_seconds: float
+    shift_starts: float
+    stays: float
+    """Seconds before they leave."""
+
+    @property
+    def reads(self) -> bool:
+        return self.conduct in ("honest", "contrarian")
+
+
+def recruits(group: Group, world: World, guideline: Guideline | None, rng: np.random.Generator) -> Iterator[Traits]:
+    """The group's first members, and then newcomers without end."""
+    shares = np.cumsum([group.spammers, group.side_clickers, group.contrarians])
+    for number in count(1):
+        chance = rng.random()
+        # The first members have the stated shares as nearly as whole people can; newcomers have them on average.
+        place = (number - 0.5) / group.size if number <= group.size else chance
+        traits = _drawn(group, world, number, CONDUCTS[np.searchsorted(shares, place, side="right")], rng)
+        yield _following(traits, guideline) if guideline and traits.reads else traits
+
+
+def _drawn(group: Group, world: World, number: int, conduct: str, rng: np.random.Generator) -> Traits:
+    taste, position, length, workload, *slant = rng.normal(size=4 + len(CRITERIA)).tolist()
+    shift_starts, stays = DAY * rng.random(), DAY * rng.exponential()
+    own = group.weights or world.objective
+    weights = [mean + group.weights_sd * z for mean, z in zip(own.direction, slant, strict=True)] if own else []
+    traits = Traits(
+        name=f"{group.name}-{number:0{len(str(group.size))}}",
+        group=group.name,
+        conduct=conduct,
+        sharpness=-group.sharpness if conduct == "contrarian" else group.sharpness,
+        taste=group.taste + group.taste_sd * taste,
+        position_bias=group.position_bias + group.position_bias_sd * position,
+        length_cue=group.length_cue + group.length_cue_sd * length,
+        tie_rate=group.tie_rate,
+        weights=_direction(weights),
+        seconds=group.seconds,
+        break_seconds=group.rest * group.seconds * math.exp(group.workload_sd * workload),
+        shift_starts=shift_starts,
+        stays=stays * group.stay_days if group.stay_days else math.inf,
+    )
+    if traits.reads:
+        return traits
+    side, seconds = _NINE_IN_TEN if conduct == "side-clicker" else 0.0, group.seconds / _SPAMMER_SPEED
+    return replace(traits, sharpness=0.0, taste=0.0, position_bias=side, length_cue=0.0, tie_rate=0.0, seconds=seconds)
+
+
+def _following(traits: Traits, guideline: Guideline) -> Traits:
+    assumed = guideline.assumptions
+    if guideline.priority:
+        ranked = {criterion: 0.5**rank for rank, criterion in enumerate(guideline.priority)}
+        asked = _direction([ranked.get(criterion, 0.0) for criterion in CRITERIA])
+        weights = [_moved(own, to, assumed.follows_priority) for own, to in zip(traits.weights, asked, strict=True)]
+        traits = replace(traits, weights=_direction(weights), seconds=traits.seconds + assumed.extra_seconds)
+    if guideline.length != "unspecified":
+        cue = _LENGTH_DIRECTIONS[guideline.length] * assumed.length_pull
+        traits = replace(traits, length_cue=_moved(traits.length_cue, cue, assumed.follows_length))
+    if guideline.ties == "encourage":
+        rate = max(traits.tie_rate, _ENCOURAGED_TIE_RATE)
+        traits = replace(traits, tie_rate=_moved(traits.tie_rate, rate, assumed.follows_ties))
+    if guideline.rationale:
+        sharpness = traits.sharpness * (1 + assumed.rationale_gain)
+        traits = replace(traits, sharpness=sharpness, seconds=traits.seconds + assumed.rationale_seconds)
+    return traits
+
+
+def _moved(own: float, asked: float, degree: float) -> float:
+    return own + degree * (asked - own)
+
+
+def _direction(weights: Sequence[float]) -> tuple[float, ...]:
+    size = math.hypot(*weights) or 1.0
+    return tuple(weight / size for weight in weights)

@@ -1,0 +1,126 @@
+"""The commands that run many campaigns."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import prefaudit
+from prefaudit.cli import options
+from prefaudit.cli.console import out as stdout
+from prefaudit.cli.console import say, show_progress
+from prefaudit.cli.options import DEFAULT_OUT, assignments
+from prefaudit.files import check_targets
+
+_SIMULATING = "Simulating"
+
+Vary = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--vary",
+        metavar="KEY=V1,V2",
+        help="Try each value, as in protocol.votes_per_pair=1,3.",
+        rich_help_panel=_SIMULATING,
+    ),
+]
+Replicates = Annotated[int, typer.Option(metavar="N", help="Campaigns for each setting.", rich_help_panel=_SIMULATING)]
+Jobs = Annotated[
+    int | None,
+    typer.Option(min=1, max=1024, metavar="N", help="Processes; by default, one a core.", rich_help_panel=_SIMULATING),
+]
+
+
+def compare(
+    command: typer.Context,
+    arms: Annotated[
+        list[str],
+        typer.Argument(metavar="A B...", help="Scenarios; or a scenario and guideline files; or vote logs."),
+    ],
+    out: options.Out = DEFAULT_OUT,
+    seed: options.Seed = None,
+    settings: options.Set = None,
+    vary: Vary = None,
+    replicates: Replicates = 20,
+    by: Annotated[
+        str,
+        typer.Option(
+            metavar="OUTCOME", help="What decides: accuracy, best_of_n, kendall and so on.", rich_help_panel=_SIMULATING
+        ),
+    ] = "accuracy",
+    skip_assumptions: Annotated[
+        bool,
+        typer.Option("--skip-assumptions", help="List them without testing them.", rich_help_panel=_SIMULATING),
+    ] = False,
+    jobs: Jobs = None,
+    columns: options.Map = None,
+    labels: options.Label = None,
+    order: options.Order = None,
+    id_case: options.IdCase = None,
+    date_order: options.DateOrder = None,
+    format: options.Format = None,
+    top: options.Top = None,
+    items: options.Items = None,
+    annotators: options.Annotators = None,
+) -> None:
+    """Set guidelines, protocols or real logs side by side, and write compare.html and compare.json."""
+    with show_progress() as progress:
+        from prefaudit.report.comparison import ComparisonReport
+        from prefaudit.studies.arms import is_log
+
+        check_targets(out, ComparisonReport.FILES, [*map(Path, arms), *filter(None, (items, annotators))])
+        reading = options.reading(command.params)
+        report = prefaudit.compare(
+            *(prefaudit.read_votes(arm, progress=progress, **reading) if is_log(arm) else arm for arm in arms),
+            vary=_values(vary),
+            overrides=assignments("--set", settings),
+            seed=seed,
+            replicates=replicates,
+            by=by.lower().replace("-", "_"),
+            test_assumptions=not skip_assumptions,
+            jobs=jobs,
+            progress=progress,
+        )
+        progress("Writing the report")
+        page = report.save(out)
+    options.note_missing_versions([arm for arm in arms if not is_log(arm)])
+    stdout.print(report.summary())
+    say(f"Report: {page}", stdout)
+
+
+def sweep(
+    scenario: options.Scenario,
+    vary: Vary = None,
+    out: options.Out = DEFAULT_OUT,
+    seed: options.Seed = None,
+    settings: options.Set = None,
+    replicates: Replicates = 20,
+    audits: Annotated[
+        list[str] | None,
+        typer.Option("--audit", metavar="ID,ID", help="Also run these audits on each log, and count their flags."),
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.", rich_help_panel=_SIMULATING)
+    ] = None,
+) -> None:
+    """Simulate a grid of settings, and write sweep.csv and sweep.html. Run it again to resume."""
+    with show_progress() as progress:
+        report = prefaudit.sweep(
+            scenario,
+            _values(vary),
+            out=out,
+            overrides=assignments("--set", settings),
+            seed=seed,
+            replicates=replicates,
+            audits=[name.lower() for name in options.names(audits)],
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    options.note_missing_versions([scenario])
+    stdout.print(report.summary())
+    say(f"Report: {out / report.FILES[0]}", stdout)
+
+
+def _values(vary: list[str] | None) -> dict[str, list[str]]:
+    return {key: options.names([values]) for key, values in assignments("--vary", vary).items()}

@@ -1,0 +1,127 @@
+"""A comparison as compare.html, compare.json and a terminal summary."""
+
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from prefaudit.audits.finding import Chart, CurveChart, IntervalChart
+from prefaudit.report.figures import pictures
+from prefaudit.report.overview import Overview
+from prefaudit.report.saving import Document
+from prefaudit.report.templating import fill
+from prefaudit.studies.comparison import Comparison
+from prefaudit.text import excerpt, printable
+
+SCHEMA_VERSION = 1
+_LESSER = ("spearman", "vote_accuracy", "brier", "calibration", "slope", "pairs", "careless_share", "careless_removed")
+_DRAWN = ("accuracy", "best_of_n", "agreement", "length_bias", "gold_accuracy", "tie_share", "longer_share")
+_MOST_PICTURES = 4
+_ROOM_FOR_NAMES = 62
+
+
+@dataclass(frozen=True, repr=False)
+class ComparisonReport(Document):
+    FILES = ("compare.html", "compare.json")
+
+    result: Comparison
+    logs: dict[str, Overview] = field(default_factory=dict)
+    inputs: list[Path] = field(default_factory=list)
+
+    @property
+    def winner(self) -> str | None:
+        return self.result.winner
+
+    @property
+    def headline(self) -> str:
+        return self.result.headline
+
+    @property
+    def _main_outcomes(self) -> list[str]:
+        names = [name for name in self.result.outcomes if name == self.result.by or name not in _LESSER]
+        return sorted(names, key=lambda name: name != self.result.by)
+
+    def to_dict(self) -> dict[str, Any]:
+        result = self.result
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "prefaudit_version": version("prefaudit"),
+            **{key: getattr(result, key) for key in ("simulated", "winner", "by", "headline", "summary", "notes")},
+            "method": result.method,
+            "arms": {row.name: row.to_dict()["metrics"] for row in result.arms},
+            "level": result.level,
+            "differences": [difference.to_dict() for difference in result.differences],
+            "assumptions": [assumption.to_dict() for assumption in result.assumptions],
+            "logs": {name: asdict(overview) for name, overview in self.logs.items()},
+            **result.details,
+        }
+
+    def to_html(self) -> str:
+        result, main = self.result, self._main_outcomes
+        return fill(
+            "compare.html",
+            result=result,
+            logs=self.logs,
+            level=f"{100 * result.level:.4g}%",
+            main_outcomes=main,
+            other_outcomes=[name for name in result.outcomes if name not in main],
+            difference_names=[f"{excerpt(gap.arm)} less {excerpt(gap.less)}" for gap in result.differences],
+            pictures=pictures(self._arm_charts()),
+            assumption_pictures=pictures(self._assumption_charts()),
+        )
+
+    def summary(self) -> Group:
+        result = self.result
+        table = Table(box=None, header_style="bold", pad_edge=False)
+        table.add_column()
+        names_fit = sum(len(row.name) + 2 for row in result.arms) <= _ROOM_FOR_NAMES
+        for row in result.arms:
+            table.add_column(Text(excerpt(row.name)), justify="right", overflow="fold", no_wrap=names_fit)
+        for name in self._main_outcomes:
+            cells = (row.metrics[name].shown if name in row.metrics else "" for row in result.arms)
+            table.add_row(result.outcomes[name].label, *cells)
+        cautions = [
+            f"For {each.arm}, {each.name} is assumed to be {each.value:g}. {each.finding}"
+            for each in result.assumptions
+            if each.matters
+        ]
+        cautions += [f"{name}: {log.account_for_rows()}" for name, log in self.logs.items() if log.skipped]
+        return Group(
+            Text(printable(result.headline), "bold"),
+            Text(printable(result.summary + (" These campaigns are simulated." if result.simulated else ""))),
+            "",
+            table,
+            "",
+            *(Text(printable(note)) for note in (*cautions, *result.notes)),
+        )
+
+    def _arm_charts(self) -> list[Chart]:
+        result = self.result
+        names = [name for name in dict.fromkeys([result.by, *_DRAWN]) if name in result.outcomes][:_MOST_PICTURES]
+        return [
+            IntervalChart(
+                result.outcomes[name].label,
+                "Log-odds" if result.outcomes[name].unit == "log_odds" else "",
+                [(row.name, row.metrics[name]) for row in result.arms if name in row.metrics],
+            )
+            for name in names
+            if name
+        ]
+
+    def _assumption_charts(self) -> list[Chart]:
+        leader = excerpt(self.result.differences[0].arm, 30)
+        deciding = [each for each in self.result.assumptions if each.matters][: 2 * _MOST_PICTURES]
+        return [
+            CurveChart(
+                f"{each.name} of {excerpt(each.arm)}",
+                f"{each.name} (assumed: {each.value:g})",
+                "Lead over the next best",
+                {leader: each.leads},
+                reference=0.0,
+            )
+            for each in deciding
+        ]

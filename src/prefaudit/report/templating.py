@@ -1,0 +1,34 @@
+"""Filling a page's template. Users' text is escaped, and its control characters spelt out."""
+
+from importlib.metadata import version
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from prefaudit.audits.finding import Row
+from prefaudit.report.wording import VERDICT_WORDS
+from prefaudit.text import excerpt, printable
+
+
+def fill(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("prefaudit.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_printable,
+    )
+    environment.filters |= {"excerpt": excerpt, "labels": _labels}
+    return environment.get_template(template).render(
+        verdict_words=VERDICT_WORDS, version=version("prefaudit"), **values
+    )
+
+
+def _printable(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _labels(rows: list[Row]) -> dict[str, str]:
+    return {name: metric.label for row in rows for name, metric in row.metrics.items()}

@@ -1,0 +1,1 @@
+"""Questions that take many simulated campaigns, or several logs: compare and sweep."""

@@ -1,0 +1,187 @@
+"""Real arms: differences in what can be measured without the truth, clustered by annotator and by prompt."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from prefaudit.audits.finding import Metric, Row
+from prefaudit.errors import InputError
+from prefaudit.models.estimate import Estimate
+from prefaudit.models.jackknife import degrees_of_freedom, jackknife
+from prefaudit.models.peers import listings
+from prefaudit.studies.arms import require_arms
+from prefaudit.studies.comparison import Comparison, Difference
+from prefaudit.studies.log_measures import LOG_MEASURES, Tally
+from prefaudit.studies.outcomes import Outcome
+from prefaudit.text import counted, listed
+from prefaudit.votes.arrays import Floats, Ints, distinct, joint_codes
+from prefaudit.votes.clusters import Clusters, by_content
+from prefaudit.votes.log import VoteLog
+from prefaudit.votes.schema import Provenance
+
+FALSE_ALARM_RATE = 0.05
+_LEAST_VOTES = 10
+_DECIDING = "gold_accuracy"
+_SIZES = {"votes": Outcome("Votes", "count", "With controls."), "annotators": Outcome("Annotators", "count", "")}
+
+
+def compare_logs(tables: Mapping[str, pd.DataFrame]) -> Comparison:
+    """The arms are the values of the `guideline` column or, where that does not tell the logs apart, the logs."""
+    log = _joined(tables)
+    if not log.has("guideline"):
+        raise InputError(
+            "One log needs a guideline column to tell its arms apart. Name it with --map guideline=COLUMN."
+        )
+    names = log.table["guideline"].dropna().unique().tolist()
+    require_arms(len(names), "Every vote has the same guideline.")
+    arms = {name: log.select(log.equals("guideline", name)) for name in names}
+    clusters = _clusters(log, arms)
+    tallies = _tallies(log, arms)
+    pairs = list(combinations(names, 2))
+    alpha = FALSE_ALARM_RATE / max(
+        1, sum(one in each and other in each for each in tallies.values() for one, other in pairs)
+    )
+
+    def metrics(*signed: tuple[str, int]) -> dict[str, Metric]:
+        return {
+            measure: _metric(
+                LOG_MEASURES[measure][0],
+                _estimate(log, clusters, [(each[n], s) for n, s in signed]),
+                alpha if signed[1:] else None,
+            )
+            for measure, each in tallies.items()
+            if all(name in each for name, _ in signed)
+        }
+
+    rows = [Row(name, metrics((name, 1)) | _sizes(arm)) for name, arm in arms.items()]
+    gaps = [Difference(one, other, metrics((one, 1), (other, -1))) for one, other in pairs]
+    winner = next(
+        (name for name in names if all(_beats(name, gap) for gap in gaps if name in (gap.arm, gap.less))), None
+    )
+    has_gold = all(_DECIDING in row.metrics for row in rows)
+    why_not = "no arm is shown to be ahead of the rest on gold" if has_gold else "that takes gold which every arm saw"
+    return Comparison(
+        simulated=all(Provenance.of(table).simulated for table in tables.values()),
+        winner=winner,
+        by=_DECIDING if has_gold else None,
+        headline=f"{winner} wins on gold accuracy." if winner else f"No winner: {why_not}.",
+        summary=" ".join(map(_summary, gaps)),
+        notes=_notes(log, arms, rows),
+        method=(
+            "Intervals come from deleting one annotator at a time, from every arm they worked in, and likewise one "
+            f"prompt. Those of the differences are at {1 - alpha:.1%}, so that all together have a "
+            f"{FALSE_ALARM_RATE:.0%} chance of showing one that is not there."
+        ),
+        outcomes={name: LOG_MEASURES[name][0] for name, each in tallies.items() if each} | _SIZES,
+        arms=rows,
+        differences=gaps,
+        level=1 - alpha,
+    )
+
+
+def _joined(tables: Mapping[str, pd.DataFrame]) -> VoteLog:
+    table = pd.concat(tables.values(), ignore_index=True)
+    have_guidelines = all(VoteLog(each).has("guideline") for each in tables.values())
+    if len(tables) > 1 and not (have_guidelines and table["guideline"].nunique() > 1):
+        table["guideline"] = np.repeat(list(tables), [len(each) for each in tables.values()])
+    return VoteLog(table.fillna({"count": 1}))
+
+
+def _clusters(log: VoteLog, arms: dict[str, VoteLog]) -> Clusters:
+    # An arm with one voter, such as an LLM judge, is about that voter: each vote is then its own unit.
+    alone = np.zeros(len(log), dtype=np.int64)
+    for arm in arms.values():
+        if distinct(arm.annotator) == 1:
+            alone[arm.numbering] = 1 + arm.numbering
+    return Clusters({"annotator": joint_codes(log.annotator, alone)}) | by_content(log)
+
+
+def _tallies(log: VoteLog, arms: dict[str, VoteLog]) -> dict[str, dict[str, Tally]]:
+    # Easier gold in one arm would pass for better labels.
+    seen_by = sum(np.isin(log.response_pair, log.response_pair[arm.numbering[arm.gold]]) for arm in arms.values())
+    shared_gold = np.asarray(seen_by == len(arms))
+    tallies: dict[str, dict[str, Tally]] = {}
+    for measure, (_, tally_of) in LOG_MEASURES.items():
+        parts = {
+            name: arm.select(shared_gold[arm.numbering]) if measure == _DECIDING else arm for name, arm in arms.items()
+        }
+        found = {name: tally_of(part) for name, part in parts.items() if len(part)}
+        tallies[measure] = {
+            name: tally for name, tally in found.items() if log.weight[tally.rows].sum() >= _LEAST_VOTES
+        }
+    return tallies
+
+
+def _estimate(log: VoteLog, clusters: Clusters, signed: list[tuple[Tally, int]]) -> Estimate:
+    """A sum of means with signs: one arm's, or the difference of two."""
+    rows = np.concatenate([tally.rows for tally, _ in signed])
+    parts = np.split(np.arange(len(rows)), np.cumsum([len(tally.rows) for tally, _ in signed])[:-1])
+    clusters = clusters.take(rows)
+
+    def shifts(codes: Ints) -> Floats:
+        moved = np.zeros(codes.max() + 1)
+        for (tally, sign), part in zip(signed, parts, strict=True):
+            times = listings(joint_codes(log.response_pair[tally.rows]), codes[part]) if tally.of_vote_pairs else 1
+            weight = times * tally.weight
+            left = tally.weight.sum() - np.bincount(codes[part], weight, len(moved))
+            residual = np.bincount(codes[part], weight * (tally.value - tally.mean), len(moved))
+            # Where one cluster holds a whole arm, nothing says how another would differ.
+            moved -= sign * np.divide(
+                residual, left, out=np.full(len(moved), np.ptp(tally.value) + 1), where=left > 1e-9
+            )
+        return moved[:, None]
+
+    variance = sum(
+        (tally.weight @ np.square(tally.value - tally.mean) / tally.weight.sum() + 1 / len(tally.rows))
+        / log.weight[tally.rows].sum()
+        for tally, _ in signed
+    )
+    value = sum(sign * tally.mean for tally, sign in signed)
+    estimate = jackknife(shifts, clusters, log.weight[rows], 1).estimate(0, value, math.sqrt(variance))
+    least_df = min(degrees_of_freedom(clusters.ways["annotator"][part], log.weight[rows][part]) for part in parts)
+    return replace(estimate, df=min(estimate.df, least_df), floor=1.0)
+
+
+def _metric(outcome: Outcome, estimate: Estimate, alpha: float | None) -> Metric:
+    if alpha is None:
+        return Metric.of(outcome.label, outcome.unit, estimate)
+    return Metric.of(outcome.label, "points" if outcome.unit == "share" else outcome.unit, estimate, alpha)
+
+
+def _sizes(arm: VoteLog) -> dict[str, Metric]:
+    annotators = {"annotators": distinct(arm.annotator)} if arm.has("annotator") else {}
+    return {name: _SIZES[name].metric(size) for name, size in ({"votes": arm.votes} | annotators).items()}
+
+
+def _beats(name: str, gap: Difference) -> bool:
+    metric = gap.metrics.get(_DECIDING)
+    return metric is not None and metric.excludes(0) and (metric.value > 0) == (name == gap.arm)
+
+
+def _summary(gap: Difference) -> str:
+    shown = [f"{metric.label.lower()} {metric}" for metric in gap.metrics.values() if metric.excludes(0)]
+    return f"{gap.arm} against {gap.less}: {listed(shown, len(shown)) or 'no difference is shown'}."
+
+
+def _notes(log: VoteLog, arms: dict[str, VoteLog], rows: list[Row]) -> list[str]:
+    notes = [
+        "A difference is the guideline's doing only if annotators and pairs were assigned to the arms at random. "
+        "Agreement is not accuracy: a shared bias raises it."
+    ]
+    if unassigned := log.votes - sum(arm.votes for arm in arms.values()):
+        notes.append(f"Left out, having no guideline: {counted(unassigned, 'vote')}.")
+    if alone := [name for name, arm in arms.items() if distinct(arm.annotator) == 1]:
+        notes.append(
+            f"{listed(alone)}: one voter, or none named. The intervals describe these votes, and are too narrow if "
+            "several people cast them."
+        )
+    missing = [
+        outcome.label.lower()
+        for name, (outcome, _) in LOG_MEASURES.items()
+        if any(name not in row.metrics for row in rows)
+    ]
+    return notes + ([f"Not measurable in every arm: {listed(missing, len(missing))}."] if missing else [])

@@ -1,0 +1,155 @@
+"""Simulated arms, run as paired replicates on common random numbers."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from prefaudit.audits.finding import Metric, Row, json_number
+from prefaudit.errors import InputError, require_choice
+from prefaudit.simulator.schema import Scenario
+from prefaudit.studies import sensitivity
+from prefaudit.studies.arms import differences
+from prefaudit.studies.comparison import Comparison, Difference
+from prefaudit.studies.leads import LEVEL, best_first, is_ahead, paired_difference
+from prefaudit.studies.outcomes import OUTCOMES
+from prefaudit.studies.replicates import Run, Workers, require_size, summarise
+from prefaudit.studies.trained_model import TEST_PAIRS
+from prefaudit.text import listed
+from prefaudit.votes.arrays import Floats
+
+DECIDING = [name for name, outcome in OUTCOMES.items() if outcome.better]
+_SAME_MONEY = 0.02
+
+Values = dict[str, Floats]
+"""For each outcome, a row for each arm and a column for each replicate."""
+
+
+def compare_scenarios(
+    arms: Mapping[str, Scenario], replicates: int, by: str, test_assumptions: bool, workers: Workers
+) -> Comparison:
+    require_choice("outcome to decide by", by, DECIDING)
+    require_size(len(arms), replicates, 3)
+    names, values = list(arms), _replicate(arms, replicates, by, workers)
+    scores = OUTCOMES[by].better * values[by]
+    best, *rest = best_first(scores)
+    leads = {names[other]: paired_difference(OUTCOMES[by], scores[best], scores[other]) for other in rest}
+    unbeaten = {name: lead for name, lead in leads.items() if lead and not is_ahead(lead)}
+    rows = [Row(name, _each(values, arm)) for arm, name in enumerate(names)]
+    gaps = [Difference(names[best], names[other], _between(values, best, other)) for other in rest]
+    spent = values["spent"].mean(axis=1)
+    money = "at equal money" if np.ptp(spent) <= _SAME_MONEY * spent.max() else "at unequal money"
+    label = OUTCOMES[by].label[0].lower() + OUTCOMES[by].label[1:]
+    return Comparison(
+        simulated=True,
+        winner=None if unbeaten else names[best],
+        by=by,
+        headline=f"No winner: {listed([names[best], *unbeaten])} cannot be told apart on {label}."
+        if unbeaten
+        else f"{names[best]} wins on {label}, {money}.",
+        summary=_summary(rows[best], gaps, by) + _to_settle(list(unbeaten.values()), replicates),
+        notes=_cautions(arms, spent) + _against_the_leader(gaps, by),
+        method=_method(replicates, {scenario.training.best_of for scenario in arms.values()}),
+        outcomes={name: outcome for name, outcome in OUTCOMES.items() if any(name in row.metrics for row in rows)},
+        arms=rows,
+        differences=gaps,
+        level=LEVEL,
+        settings=differences(arms),
+        assumptions=sensitivity.Sensitivity(arms, by, scores, workers).run()
+        if test_assumptions
+        else sensitivity.assumptions_of(arms),
+        details={
+            "replicates": replicates,
+            "scenarios": {name: scenario.model_dump() for name, scenario in arms.items()},
+            "runs": [
+                {"arm": name, "replicate": replicate, "seed": Run(arms[name], replicate).seed}
+                | {outcome: json_number(table[arm, replicate]) for outcome, table in values.items()}
+                for arm, name in enumerate(names)
+                for replicate in range(replicates)
+            ],
+        },
+    )
+
+
+def _replicate(arms: Mapping[str, Scenario], replicates: int, by: str, workers: Workers) -> Values:
+    runs = [Run(scenario, replicate) for replicate in range(replicates) for scenario in arms.values()]
+    values = {name: np.empty((len(arms), replicates)) for name in OUTCOMES}
+    for place, result in workers.run(runs, "Simulating"):
+        replicate, arm = divmod(place, len(arms))
+        if result.error or math.isnan(result.outcomes[by]):
+            problem = result.error or f"There is no {by} to decide by. {OUTCOMES[by].meaning}"
+            raise InputError(f"{list(arms)[arm]}, with seed {runs[place].seed}: {problem}")
+        for name, value in result.outcomes.items():
+            values[name][arm, replicate] = value
+    return values
+
+
+def _each(values: Values, arm: int) -> dict[str, Metric]:
+    return {name: metric for name, table in values.items() if (metric := summarise(OUTCOMES[name], table[arm]))}
+
+
+def _between(values: Values, one: int, other: int) -> dict[str, Metric]:
+    gaps = {name: paired_difference(OUTCOMES[name], table[one], table[other]) for name, table in values.items()}
+    return {name: gap for name, gap in gaps.items() if gap}
+
+
+def _summary(leader: Row, gaps: list[Difference], by: str) -> str:
+    against = listed([f"{gap.metrics[by]} against {gap.less}" for gap in gaps], most=len(gaps))
+    return f"{leader.name} scores {leader.metrics[by].shown}, which is {against}."
+
+
+def _to_settle(leads: list[Metric], replicates: int) -> str:
+    if not leads:
+        return ""
+    if not any(lead.margin for lead in leads):
+        return " What differs between them had no effect on it."
+    needed = max(replicates * (lead.margin / lead.value) ** 2 if lead.value else math.inf for lead in leads)
+    if needed > 50 * replicates:
+        return " Any difference is within those limits, so choose on time or convenience."
+    enough = math.ceil(1.5 * needed / 10) * 10
+    return f" If a difference within those limits matters, about {enough} replicates may show it."
+
+
+def _cautions(arms: Mapping[str, Scenario], spent: Floats) -> list[str]:
+    scenarios, notes = arms.values(), []
+    if np.ptp(spent) > _SAME_MONEY * spent.max():
+        same_budget = len({scenario.protocol.budget for scenario in scenarios}) == 1
+        sums = [f"{name} {amount:,.0f}" for name, amount in zip(arms, spent, strict=True)]
+        notes.append(
+            f"The arms did not spend the same: {listed(sums, len(sums))}. "
+            + (
+                "A deadline or a budget_share left money unspent."
+                if same_budget
+                else "Use --set protocol.budget=AMOUNT."
+            )
+        )
+    if len({scenario.world for scenario in scenarios}) > 1:
+        notes.append("The arms have different worlds, so their reward models sat different tests.")
+    if len({scenario.seed for scenario in scenarios}) > 1:
+        notes.append("The arms have different seeds, so they share no random numbers. --seed narrows the intervals.")
+    return notes
+
+
+def _against_the_leader(gaps: list[Difference], by: str) -> list[str]:
+    """What a reader who looks at one number would miss."""
+    notes = []
+    for gap in gaps:
+        for name in ("accuracy", "best_of_n", "kendall"):
+            if name != by and (metric := gap.metrics.get(name)) and metric.value < 0 and metric.excludes(0):
+                notes.append(f"{gap.less} is better on another count. {metric.label}: {gap.arm} is behind by {metric}.")
+        agreement, deciding = gap.metrics.get("agreement"), gap.metrics[by]
+        if agreement and agreement.value < 0 and agreement.excludes(0) and deciding.excludes(0):
+            notes.append(f"Annotators agree more under {gap.less}, yet it does worse. Agreement is not accuracy.")
+        if (removed := gap.metrics.get("honest_removed")) and is_ahead(removed):
+            notes.append(f"{gap.arm} removes {removed.value:.1f} more honest annotators than {gap.less}.")
+    return notes
+
+
+def _method(replicates: int, best_of: set[int]) -> str:
+    return (
+        f"Each arm was simulated {replicates} times. Within a replicate, arms with one seed meet the same responses, "
+        "the same people and the same luck on each task. Each campaign's votes train a ridge logistic reward model on "
+        f"words and length, which is tested on {TEST_PAIRS:,} new pairs; best-of-n has n = "
+        f"{listed([str(n) for n in sorted(best_of)])}. An arm wins only if its {LEVEL:.0%} paired interval puts it "
+        "ahead of every other. The intervals cover the luck of the simulation, and not error in the scenarios."
+    )

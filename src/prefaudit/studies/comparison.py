@@ -1,0 +1,70 @@
+"""What a comparison returns, whether its arms are simulated or real."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from prefaudit.audits.finding import Metric, Row, json_number
+from prefaudit.studies.outcomes import Outcome
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One arm less another."""
+
+    arm: str
+    less: str
+    metrics: dict[str, Metric]
+
+    def to_dict(self) -> dict[str, Any]:
+        metrics = {name: metric.to_dict() | {"differs": metric.excludes(0)} for name, metric in self.metrics.items()}
+        return {"arm": self.arm, "less": self.less, "metrics": metrics}
+
+
+@dataclass(frozen=True)
+class BreakEven:
+    value: float
+    leader: str | None
+    """Who leads beyond that value; None where it is only too close to call."""
+
+
+@dataclass(frozen=True)
+class Assumption:
+    arm: str
+    name: str
+    meaning: str
+    value: float
+    least: float
+    most: float
+    finding: str = "Not tested."
+    matters: bool = False
+    break_evens: list[BreakEven] = field(default_factory=list)
+    leads: list[tuple[float, Metric]] = field(default_factory=list)
+    """The leading arm's lead over the next best, at each value tried."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **{key: getattr(self, key) for key in ("arm", "name", "value", "least", "most", "finding", "matters")},
+            "break_evens": [{"value": json_number(point.value), "leader": point.leader} for point in self.break_evens],
+            "leads": [{"at": value, **lead.to_dict()} for value, lead in self.leads],
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    simulated: bool
+    winner: str | None
+    by: str | None
+    """The outcome that decides."""
+    headline: str
+    summary: str
+    notes: list[str]
+    method: str
+    outcomes: dict[str, Outcome]
+    arms: list[Row]
+    differences: list[Difference]
+    level: float
+    """Of the differences' intervals."""
+    settings: dict[str, list[str]] = field(default_factory=dict)
+    assumptions: list[Assumption] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+    """For programs: the scenarios and every run, or how the logs were read."""

@@ -1,0 +1,29 @@
+"""Paired differences between arms, and when one arm can be called the winner."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from prefaudit.audits.finding import Metric
+from prefaudit.studies.outcomes import Outcome
+from prefaudit.studies.replicates import summarise
+from prefaudit.votes.arrays import Floats
+
+LEVEL = 0.99
+"""At 95%, one comparison of equals in twenty would have a winner, which leaves no room under that limit."""
+
+
+def paired_difference(outcome: Outcome, one: Floats, other: Floats) -> Metric | None:
+    metric = summarise(outcome, one - other, LEVEL)
+    if metric is None or metric.low is None:
+        return None
+    return replace(metric, unit="points") if metric.unit == "share" else metric
+
+
+def best_first(scores: Floats) -> list[int]:
+    """`scores` has a row for each arm and a column for each replicate, and more is better."""
+    return np.argsort(-scores.mean(axis=1), kind="stable").tolist()
+
+
+def is_ahead(lead: Metric | None) -> bool:
+    return lead is not None and lead.value > 0 and lead.excludes(0)

@@ -1,0 +1,102 @@
+"""What can be measured in one arm of a real log. Each measure is a ratio of sums over votes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefaudit.models.peers import answers, from_others, repeated_votes
+from prefaudit.studies.outcomes import OUTCOMES, Outcome
+from prefaudit.votes.arrays import Floats, Ints, Mask
+from prefaudit.votes.log import VoteLog
+
+
+@dataclass(frozen=True)
+class Tally:
+    rows: Ints
+    """Places in the log of all arms."""
+    value: Floats
+    weight: Floats
+    of_vote_pairs: bool = False
+    """Each comparison of two votes is listed under both."""
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.value, weights=self.weight))
+
+
+def _tally(log: VoteLog, rows: Mask | Ints, value: Floats | Mask) -> Tally:
+    return Tally(log.numbering[rows], value[rows].astype(float), log.weight[rows])
+
+
+def _credit(log: VoteLog, is_left: Mask) -> Floats:
+    return np.where(is_left, log.left_credit, 1 - log.left_credit)
+
+
+def _gold_accuracy(log: VoteLog) -> Tally:
+    right = np.where(
+        log.equals("gold", "left") | log.equals("gold", "right"),
+        _credit(log, log.equals("gold", "left")),
+        ~log.decisive,
+    )
+    return _tally(log, log.gold & ~log.twin, right)
+
+
+def _agreement(log: VoteLog) -> Tally:
+    log = log.informative
+    own = answers(log)[:, :2]
+    others = from_others(log, own)
+    compared = log.weight * others.sum(axis=1) * (log.has("annotator") and log.knows_responses)
+    rows = compared > 0
+    return Tally(log.numbering[rows], (own * others).sum(axis=1)[rows] / compared[rows], compared[rows], True)
+
+
+def _consistency(log: VoteLog) -> Tally:
+    log = log.informative
+    earlier, later = repeated_votes(log)
+    same = np.zeros(len(log))
+    same[later] = log.first_credit[earlier] == log.first_credit[later]
+    return _tally(log, later if log.has("annotator") and log.knows_responses else later[:0], same)
+
+
+def _ties(log: VoteLog) -> Tally:
+    return _tally(log.ordinary, ~log.ordinary.identical, ~log.ordinary.decisive)
+
+
+def _left_share(log: VoteLog) -> Tally:
+    log = log.informative
+    return _tally(log, ~log.equals("display_order", "unknown"), log.left_credit)
+
+
+def _longer_share(log: VoteLog) -> Tally:
+    log = log.informative
+    left, right = log.numbers("length")
+    return _tally(log, np.abs(left - right) > 0, _credit(log, left > right))
+
+
+def _padded_share(log: VoteLog) -> Tally:
+    return _tally(log, log.twin, _credit(log, log.equals("padded", "left")))
+
+
+def _seconds(log: VoteLog) -> Tally:
+    seconds = log.table["seconds"].to_numpy(float) if log.has("seconds") else np.zeros(len(log))
+    timed = seconds > 0
+    return _tally(log, timed, np.minimum(seconds, np.quantile(seconds[timed], 0.95)) if timed.any() else seconds)
+
+
+LOG_MEASURES: dict[str, tuple[Outcome, Callable[[VoteLog], Tally]]] = {
+    "gold_accuracy": (
+        Outcome("Gold accuracy", "share", "On gold pairs that every arm saw, with a tie as half right.", 1),
+        _gold_accuracy,
+    ),
+    "agreement": (OUTCOMES["agreement"], _agreement),
+    "consistency": (
+        Outcome("Self-consistency", "share", "Of an annotator's two decisive votes on a pair."),
+        _consistency,
+    ),
+    "tie_share": (OUTCOMES["tie_share"], _ties),
+    "left_share": (Outcome("Left wins", "share", "Position bias, if sides were assigned at random."), _left_share),
+    "longer_share": (Outcome("Longer response wins", "share", "An association: longer may be better."), _longer_share),
+    "padded_share": (Outcome("Padded twin wins", "share", "Length bias; 50% is fair."), _padded_share),
+    "seconds": (Outcome("Seconds a vote", "number", "The mean, with the slowest 5% capped."), _seconds),
+}
