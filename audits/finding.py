@@ -8,10 +8,17 @@ from prefaudit.models.estimate import Estimate
 from prefaudit.votes.arrays import Ints
 
 Verdict = Literal["flag", "clear", "inconclusive", "not_measurable"]
-Unit = Literal["share", "points", "log_odds", "number", "count"]
+Unit = Literal["share", "points", "log_odds", "number", "amount", "count"]
 
 MOST_VOTES_LISTED = 10_000
-_FORMATS = {"share": "{:.1%}", "points": "{:+.1%}", "log_odds": "{:+.2f}", "number": "{:.4g}", "count": "{:,.0f}"}
+_FORMATS = {
+    "share": "{:.1%}",
+    "points": "{:+.1%}",
+    "log_odds": "{:+.2f}",
+    "number": "{:.4g}",
+    "amount": "{:,.2f}",
+    "count": "{:,.0f}",
+}
 
 
 def json_number(value: float | None) -> float | None:
@@ -40,8 +47,7 @@ class Metric:
         return self._format(self.value)
 
     def _format(self, number: float) -> str:
-        unit = "count" if self.unit == "number" and abs(number) >= 1000 else self.unit
-        text = _FORMATS[unit].format(round(number, 4) if unit == "number" else number)
+        text = _FORMATS[self.unit].format(round(number, 4) if self.unit == "number" else number)
         return text if text.strip("+-0.%") else text.lstrip("+-")
 
     @property
@@ -62,6 +68,11 @@ class Metric:
 
     def excludes(self, value: float) -> bool:
         return self.low is not None and self.high is not None and not self.low <= value <= self.high
+
+    @property
+    def in_words(self) -> str:
+        """A difference of shares is in points, which a percent sign would leave in doubt."""
+        return str(self).replace("%", " points", 1).replace("%", "") if self.unit == "points" else str(self)
 
     def __str__(self) -> str:
         return f"{self.shown} ({self.interval})" if self.interval else self.shown

@@ -47,6 +47,17 @@ def _with_copies(votes: pd.DataFrame) -> pd.DataFrame:
 _HABITS = {"position_bias_sd": 0.5, "taste_sd": 0.5, "length_cue_sd": 0.2}
 _HEAVY = _HABITS | {"workload_sd": 1.5}
 _SIX = [_HABITS | {"size": 3}] * 2
+_WORKING_LIFE = {
+    "position_bias": 0,
+    "length_cue": 0,
+    "spammers": 0,
+    "position_bias_sd": 0.5,
+    "taste_sd": 0.5,
+    "length_cue_sd": 0.2,
+    "arrivals_per_day": 20,
+    "stay_days": 2,
+    "memory": 0.3,
+}
 
 CLEAN = {
     "arena, habits and tastes": Case(_campaign("arena", [_HABITS | {"size": 30}]), alter=_without_groups),
@@ -61,6 +72,9 @@ CLEAN = {
         _campaign("rlhf", [_HEAVY | {"size": 12}, _HEAVY | {"size": 28}], 0.5, order="better_left"), ("surface",)
     ),
     "RLHF, six annotators": Case(_campaign("rlhf", _SIX)),
+    "RLHF, shifts, churn, very heavy workloads": Case(
+        _campaign("rlhf", [_WORKING_LIFE, _WORKING_LIFE | {"size": 20}], gold_gap=4.0) | {"version": 2}
+    ),
 }
 
 FAULTY = {

@@ -1,7 +1,9 @@
 """The campaign: annotators are simpy processes who take tasks from one queue, spend time on them, vote and rest."""
 
+import gc
 from collections import Counter
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
@@ -33,6 +35,18 @@ _STREAMS = ("world", "panel", "tasks", "selection", "supply", "breaks", "arrival
 def stream(scenario: Scenario, name: str, part: int = 0) -> np.random.Generator:
     """Each purpose has its own random numbers, so that changing the panel, say, leaves the world as it was."""
     return np.random.default_rng(np.random.SeedSequence(scenario.seed, spawn_key=(_STREAMS.index(name), part)))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nearly all that a campaign makes is kept, so searching it for garbage would waste a quarter of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +89,8 @@ class Campaign:
             if group.arrivals_per_day:
                 self._count_staff(hiring=1)
                 self._clock.process(self._recruit(people, group, stream(scenario, "arrivals", number)))
-        self._clock.run()
+        with _collector_paused():
+            self._clock.run()
 
         kept = ("stayed", "left") if self._redo else ("stayed", "left", "removed for gold", "removed for speed")
         votes = [vote for vote in self._votes if vote.task.kind != "test" and vote.annotator.status in kept]

@@ -78,7 +78,7 @@ def _drawn(group: Group, world: World, number: int, conduct: str, rng: np.random
 
 
 def _following(traits: Traits, guideline: Guideline) -> Traits:
-    assumed = guideline.assumptions
+    assumed, usual_seconds = guideline.assumptions, traits.seconds
     if guideline.priority:
         ranked = {criterion: 0.5**rank for rank, criterion in enumerate(guideline.priority)}
         asked = _direction([ranked.get(criterion, 0.0) for criterion in CRITERIA])
@@ -93,7 +93,8 @@ def _following(traits: Traits, guideline: Guideline) -> Traits:
     if guideline.rationale:
         sharpness = traits.sharpness * (1 + assumed.rationale_gain)
         traits = replace(traits, sharpness=sharpness, seconds=traits.seconds + assumed.rationale_seconds)
-    return traits
+    # People give the job the same share of their day, so a slower guideline yields fewer votes a day.
+    return replace(traits, break_seconds=traits.break_seconds * traits.seconds / usual_seconds)
 
 
 def _moved(own: float, asked: float, degree: float) -> float:

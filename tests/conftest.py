@@ -13,6 +13,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    # The workers, which start after this, already fill the cores.
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("PREFAUDIT_TEST_DATA"):

@@ -1,11 +1,10 @@
 import re
 from pathlib import Path
 
-import pytest
+import make_reference
 
 from prefaudit.audits.battery import AUDITS
-from prefaudit.scenarios import bundled
-from prefaudit.simulator import schema
+from prefaudit.simulator.schema.section import Section
 
 ROOT = Path(__file__).parent.parent
 
@@ -18,16 +17,31 @@ def block(name, language):
     return re.search(rf"```{language}\n(.*?)```", page(name), re.DOTALL)[1]
 
 
-@pytest.mark.parametrize("section", schema.Section.__subclasses__())
-def test_every_scenario_key_is_documented_with_its_default(section):
-    for key, field in section.model_fields.items():
-        default = "none" if field.default in (None, "") else field.default
-        assert not field.description or f"| `{key}` | {default} | {field.description} |" in page("docs/scenarios.md")
+def test_the_scenario_reference_is_current_and_whole():
+    assert page("docs/scenario-reference.md") == make_reference.reference()
+    assert set(Section.__subclasses__()) == set(make_reference.SECTIONS.values())
 
 
-def test_every_audit_and_scenario_is_documented():
+def test_every_audit_is_documented():
     assert all(f"| `{name}` | {audit.threshold} |" in page("docs/audits.md") for name, audit in AUDITS.items())
-    assert all(f"| `{name}` |" in page("docs/scenarios.md") for name in bundled())
+
+
+def test_the_tutorial_runs_and_the_rubric_wins(cli, write):
+    tutorial = page("docs/tutorial.md")
+    for name, text in re.findall(r"as `(\w+\.yaml)`.*?```yaml\n(.*?)```", tutorial, re.DOTALL):
+        write(text, name)
+    # Fewer campaigns and audits, for speed.
+    quickly = {
+        "compare": "--replicates 4 --jobs 1 --skip-assumptions",
+        "sweep": "--replicates 1 --jobs 1",
+        "run": "--only integrity",
+    }
+    runs = [
+        cli(name, *f"{rest} {quickly[name]}".split())
+        for name, rest in re.findall(r"^prefaudit (\w+) (.*)", tutorial, re.MULTILINE)
+    ]
+    assert [status for status, _, _ in runs] == [0, 0, 0]
+    assert runs[0][1].startswith("rubric wins")
 
 
 def test_the_examples_run(cli, write, capsys):

@@ -1,14 +1,16 @@
 """Files that earlier releases wrote must still open, whole. Never regenerate them: add a folder for a new version."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 import yaml
 
 import prefaudit
 
-VERSION_1 = Path(__file__).parent / "stored" / "version-1"
+VERSION_1, VERSION_2 = (Path(__file__).parent / "stored" / f"version-{number}" for number in (1, 2))
 
 
 def keys(value, path=()):
@@ -17,9 +19,27 @@ def keys(value, path=()):
     return {key for name, child in value.items() for key in keys(child, (*path, name))}
 
 
-def test_a_scenario_keeps_every_value():
-    stored = yaml.safe_load((VERSION_1 / "scenario.resolved.yaml").read_text())
-    assert prefaudit.simulate(VERSION_1 / "scenario.resolved.yaml").scenario.model_dump() == stored
+def kept(stored, loaded):
+    if isinstance(stored, dict):
+        return all(kept(value, loaded[name]) for name, value in stored.items() if name != "version")
+    return (
+        all(kept(*pair) for pair in zip(stored, loaded, strict=True)) if isinstance(stored, list) else stored == loaded
+    )
+
+
+@pytest.mark.parametrize("folder", [VERSION_1, VERSION_2])
+def test_a_scenario_keeps_every_value(folder):
+    path = folder / "scenario.resolved.yaml"
+    assert kept(yaml.safe_load(path.read_text()), prefaudit.simulate(path).scenario.model_dump())
+
+
+def test_a_sweep_resumes_from_its_runs(tmp_path):
+    shutil.copytree(VERSION_2 / "sweep", tmp_path, dirs_exist_ok=True)
+    source = VERSION_2 / "scenario.resolved.yaml"
+    report = prefaudit.sweep(source, {"protocol.votes_per_pair": [1, 3]}, out=tmp_path, replicates=1, jobs=1)
+    stored = pd.read_csv(VERSION_2 / "sweep/sweep.csv")
+    assert report.sweep.resumed == 2
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "sweep.csv")[stored.columns], stored)
 
 
 def test_a_vote_log_keeps_every_cell_and_its_report_every_key():

@@ -8,13 +8,15 @@ import numpy as np
 from prefaudit.simulator.responses import Pair, Response
 from prefaudit.simulator.schema import Scenario
 
-_WORTH = {"a": 0.30, "b": 0.05, "c": 0.10, "d": 0.15, "e": 0.25, "f": -0.10, "g": -0.15, "h": -0.20}
-_TOKENS = list(_WORTH)
+_TOKENS = "abcdefgh"
+_WORTH = np.array([0.30, 0.05, 0.10, 0.15, 0.25, -0.10, -0.15, -0.20])
 _PLACES = 8
-_PROMPTS = (("A", 0, "a"), ("B", 4, "e"))
+_PROMPTS = "AB"
+_BONUS_PLACE, _BONUS_TOKEN = np.array([0, 4]), np.array([_TOKENS.index("a"), _TOKENS.index("e")])
 """Each prompt rewards one token in one place."""
 _BONUS = 0.8
 _LEAST_GAP = 0.3
+_BATCH = 256
 
 
 class Tokens:
@@ -22,27 +24,33 @@ class Tokens:
         self.features = len(_TOKENS) * (1 + len(_PROMPTS) * _PLACES)
         self.item_quality: dict[str, float] = {}
         self.item_style: dict[str, float] = {}
-        self._rng, self._pairs = rng, 0
+        self._rng, self._made, self._ready = rng, 0, list[Pair]()
 
     def next_pair(self) -> Pair:
-        self._pairs += 1
-        while True:
-            draws = self._rng.integers(len(_TOKENS), size=1 + 2 * _PLACES).tolist()
-            prompt = draws.pop() % len(_PROMPTS)
-            first, second = self._response("a", prompt, draws[:_PLACES]), self._response("b", prompt, draws[_PLACES:])
-            # Worths are multiples of 0.05, so a gap of exactly 0.3 is common and must not be lost to rounding.
-            if abs(first.quality - second.quality) > _LEAST_GAP - 1e-9:
-                return first, second
+        self._ready = self._ready or self._batch()[::-1]
+        return self._ready.pop()
 
     def afresh(self, rng: np.random.Generator) -> Self:
         other = copy.copy(self)
-        other._rng = rng
+        other._rng, other._ready = rng, []
         return other
 
-    def _response(self, side: str, prompt: int, numbers: list[int]) -> Response:
-        name, place, favourite = _PROMPTS[prompt]
-        tokens = [_TOKENS[number] for number in numbers]
-        quality = sum([_WORTH[token] for token in tokens]) + _BONUS * (tokens[place] == favourite)
-        placed = [len(_TOKENS) * (1 + prompt * _PLACES + at) + number for at, number in enumerate(numbers)]
-        text = " ".join(tokens)
-        return Response(f"pair-{self._pairs}-{side}", name, quality, 0.0, len(text), text, (*numbers, *placed))
+    def _batch(self) -> list[Pair]:
+        prompt = self._rng.integers(len(_PROMPTS), size=_BATCH)
+        tokens = self._rng.integers(len(_TOKENS), size=(_BATCH, 2, _PLACES))
+        has_bonus = tokens[np.arange(_BATCH), :, _BONUS_PLACE[prompt]] == _BONUS_TOKEN[prompt, None]
+        quality = _WORTH[tokens].sum(axis=2) + _BONUS * has_bonus
+        placed = len(_TOKENS) * (1 + prompt[:, None, None] * _PLACES + np.arange(_PLACES)) + tokens
+        # Worths are multiples of 0.05, so a gap of exactly 0.3 is common and must not be lost to rounding.
+        kept = np.abs(quality[:, 0] - quality[:, 1]) > _LEAST_GAP - 1e-9
+        features = np.concatenate([tokens, placed], axis=2)
+        return list(map(self._pair, prompt[kept].tolist(), quality[kept].tolist(), features[kept].tolist()))
+
+    def _pair(self, prompt: int, quality: list[float], features: list[list[int]]) -> Pair:
+        self._made += 1
+        first, second = (
+            Response(f"pair-{self._made}-{side}", _PROMPTS[prompt], worth, 0.0, len(text), text, tuple(seen))
+            for side, worth, seen in zip("ab", quality, features, strict=True)
+            for text in [" ".join([_TOKENS[token] for token in seen[:_PLACES]])]
+        )
+        return first, second

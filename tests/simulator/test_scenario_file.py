@@ -20,13 +20,13 @@ ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}
         ("protocol:\n  gold: 1.5\n", "line 2.*less than or equal to 1"),
         ("protocol:\n  budget: .nan\n", "line 2"),
         ("protocol:\n  budget: 0.1\n", "buys no vote"),
-        ("protocol:\n  budget: 1e30\n", "limit"),
+        ("protocol:\n  budget: 1e12\n", "limit"),
         ("annotators:\n  - size: 2\n", "votes_per_pair is 3, with 2"),
         ("annotators: []\n", "line 1"),
         ("annotators:\n  size: 5\n", "must be a list"),
         ("seed: 1\nseed: 2\n", "line 2: 'seed' is given twice"),
         ("seed:\n", "seed has no value"),
-        ("version: 2\n", "format version 2"),
+        ("version: 3\n", "format version 3"),
         ("world: [\n", "not valid YAML"),
         ("- a\n", "key: value"),
         ("", "empty"),
@@ -71,3 +71,16 @@ def test_a_resolved_scenario_loads_as_itself(write, name):
     scenario = load_scenario(locate(name))
     assert scenario.description
     assert load_scenario(write(dump_scenario(scenario), "resolved.yaml")) == scenario
+
+
+@pytest.mark.parametrize("opening", ["", "version: 1\n"])
+def test_version_1_keeps_its_unbiased_defaults(write, opening):
+    scenario = load_scenario(write(f"{opening}annotators: [{{length_cue: 0.5}}]\n", "s.yaml"))
+    (group,) = scenario.annotators
+    assert (group.position_bias, group.spammers, group.length_cue, scenario.world.response_sd) == (0, 0, 0.5, 0.6)
+
+
+def test_an_llm_judge_has_its_own_defaults(write):
+    path = write("annotators: [{kind: LLM judge, position_bias: -0.4}]\nprotocol: {votes_per_pair: 1}\n", "s.yaml")
+    (judge,) = load_scenario(path, {"annotators.judge.sharpness": 2}).annotators
+    assert (judge.size, judge.position_bias, judge.length_cue, judge.sharpness) == (1, -0.4, 0.6, 2)

@@ -119,8 +119,8 @@ class ComparisonReport(Document):
             CurveChart(
                 f"{each.name} of {excerpt(each.arm)}",
                 f"{each.name} (assumed: {each.value:g})",
-                "Lead over the next best",
-                {leader: each.leads},
+                f"Lead of {leader}",
+                {"": each.leads},
                 reference=0.0,
             )
             for each in deciding

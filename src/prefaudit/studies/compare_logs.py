@@ -163,7 +163,7 @@ def _beats(name: str, gap: Difference) -> bool:
 
 
 def _summary(gap: Difference) -> str:
-    shown = [f"{metric.label.lower()} {metric}" for metric in gap.metrics.values() if metric.excludes(0)]
+    shown = [f"{metric.label.lower()} {metric.in_words}" for metric in gap.metrics.values() if metric.excludes(0)]
     return f"{gap.arm} against {gap.less}: {listed(shown, len(shown)) or 'no difference is shown'}."
 
 

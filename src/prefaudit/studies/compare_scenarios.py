@@ -94,8 +94,8 @@ def _between(values: Values, one: int, other: int) -> dict[str, Metric]:
 
 
 def _summary(leader: Row, gaps: list[Difference], by: str) -> str:
-    against = listed([f"{gap.metrics[by]} against {gap.less}" for gap in gaps], most=len(gaps))
-    return f"{leader.name} scores {leader.metrics[by].shown}, which is {against}."
+    against = [f"{gap.metrics[by].in_words} against {gap.less}" for gap in gaps]
+    return f"{leader.name} scores {leader.metrics[by].shown}, which is {listed(against, len(against))}."
 
 
 def _to_settle(leads: list[Metric], replicates: int) -> str:
@@ -136,7 +136,9 @@ def _against_the_leader(gaps: list[Difference], by: str) -> list[str]:
     for gap in gaps:
         for name in ("accuracy", "best_of_n", "kendall"):
             if name != by and (metric := gap.metrics.get(name)) and metric.value < 0 and metric.excludes(0):
-                notes.append(f"{gap.less} is better on another count. {metric.label}: {gap.arm} is behind by {metric}.")
+                notes.append(
+                    f"{gap.less} is better on another count. {metric.label}: {gap.arm} has {metric.in_words} against it."
+                )
         agreement, deciding = gap.metrics.get("agreement"), gap.metrics[by]
         if agreement and agreement.value < 0 and agreement.excludes(0) and deciding.excludes(0):
             notes.append(f"Annotators agree more under {gap.less}, yet it does worse. Agreement is not accuracy.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from prefaudit.audits.finding import Metric
 from prefaudit.studies.outcomes import Outcome
-from prefaudit.studies.replicates import summarise
+from prefaudit.studies.replicates import mean_of
 from prefaudit.votes.arrays import Floats
 
 LEVEL = 0.99
@@ -14,7 +14,7 @@ LEVEL = 0.99
 
 
 def paired_difference(outcome: Outcome, one: Floats, other: Floats) -> Metric | None:
-    metric = summarise(outcome, one - other, LEVEL)
+    metric = mean_of(outcome, one - other, LEVEL)
     if metric is None or metric.low is None:
         return None
     return replace(metric, unit="points") if metric.unit == "share" else metric

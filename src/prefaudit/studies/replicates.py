@@ -4,13 +4,12 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
 from scipy.special import stdtrit
-from threadpoolctl import ThreadpoolController
 
 from prefaudit.audits.battery import run_audits
 from prefaudit.audits.context import Context
@@ -29,7 +28,6 @@ from prefaudit.votes.log import VoteLog
 MOST_RUNS = 200_000
 _SECONDS_PER_UPDATE = 3.0
 _CONNECT_SECONDS = 10
-_THREAD_POOLS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -82,8 +80,18 @@ def require_size(cells: int, replicates: int, least_replicates: int) -> None:
         raise InputError(f"{cells:,} settings times {replicates:,} replicates is past the limit of {MOST_RUNS:,} runs.")
 
 
-def summarise(outcome: Outcome, values: Floats, level: float = 0.95) -> Metric | None:
-    """The mean over the replicates that have a value, with Student's interval."""
+def summarise(outcome: Outcome, values: Floats) -> Metric | None:
+    """With a 95% interval, cut off where the outcome cannot go."""
+    metric = mean_of(outcome, values, 0.95)
+    if metric is None or metric.low is None or metric.high is None or outcome.unit in ("number", "log_odds"):
+        return metric
+    return replace(
+        metric, low=max(0.0, metric.low), high=min(1.0 if outcome.unit == "share" else math.inf, metric.high)
+    )
+
+
+def mean_of(outcome: Outcome, values: Floats, level: float) -> Metric | None:
+    """Over the replicates that have a value, with Student's interval."""
     values = values[np.isfinite(values)]
     if len(values) < 2:
         return outcome.metric(values[0]) if len(values) else None
@@ -94,13 +102,10 @@ def summarise(outcome: Outcome, values: Floats, level: float = 0.95) -> Metric |
 
 def _carry_out(place: int, run: Run) -> tuple[int, Result]:
     try:
-        # With one thread, sums come out in one order whatever the machine.
-        with _THREAD_POOLS.limit(limits=1):
-            record = Campaign(run.scenario.model_copy(update={"seed": run.seed})).run()
-            findings = (
-                run_audits(Context(VoteLog(vote_log(record))), choose_thresholds(run.audits, {})) if run.audits else {}
-            )
-            return place, Result(measure(record), {name: finding.verdict for name, finding in findings.items()})
+        record = Campaign(run.scenario.model_copy(update={"seed": run.seed})).run()
+        thresholds = choose_thresholds(run.audits, {})
+        findings = run_audits(Context(VoteLog(vote_log(record))), thresholds) if run.audits else {}
+        return place, Result(measure(record), {name: finding.verdict for name, finding in findings.items()})
     except InputError as error:
         return place, Result(error=str(error))
 

@@ -17,10 +17,11 @@ from prefaudit.models.best_of_n import gain_weights
 from prefaudit.models.content_features import difference
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.reward import credit
-from prefaudit.simulator.campaign import Record, stream
+from prefaudit.simulator.campaign import stream
 from prefaudit.simulator.responses import Pair
 from prefaudit.simulator.schema import Scenario, World
 from prefaudit.simulator.worlds import WORLDS
+from prefaudit.studies.labels import Labels
 from prefaudit.votes.arrays import Floats
 
 TEST_PAIRS = 2000
@@ -75,15 +76,19 @@ def train(design: Any, wins: Floats, losses: Floats, items: int, penalty: float 
     return fit(prior_sd)
 
 
-def scores_against_truth(weights: Floats, record: Record) -> dict[str, float]:
-    test = _test_set(record.scenario.world, record.scenario.seed)
+def trained_model_scores(labels: Labels) -> dict[str, float]:
+    scenario, world, counts = labels.record.scenario, labels.record.world, labels.counts
+    design = difference(Responses.of(labels.pairs, world.features, scenario.world).features)
+    wins, losses = (counts[:, :2] + counts[:, 2:] * (0.5 if scenario.training.ties == "half" else 0.0)).T
+    weights = train(design, wins, losses, len(world.item_quality), scenario.training.penalty)
+    test = _test_set(scenario.world, scenario.seed)
     # Rounding keeps equal rewards, and equal qualities, equal.
     rewards, quality = (test.features @ weights).round(12), test.quality.round(12)
     predicted, true_gap = difference(rewards), difference(quality)
     chance, forecast = expit(true_gap), expit(predicted)
     scores = {
         "accuracy": np.mean(0.5 + np.sign(predicted) * np.sign(true_gap) / 2),
-        "best_of_n": (gain_weights(rewards, [record.scenario.training.best_of]) @ quality)[0],
+        "best_of_n": (gain_weights(rewards, [scenario.training.best_of]) @ quality)[0],
         "vote_accuracy": credit(predicted, chance).mean(),
         "brier": np.mean(np.square(forecast - chance) + chance * (1 - chance)),
     }

@@ -1,0 +1,85 @@
+"""A campaign's ordinary votes, and what they show beside the truth."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.stats import kendalltau
+
+from prefaudit.models import bradley_terry
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.logistic import fit_logistic
+from prefaudit.simulator.annotators import Vote
+from prefaudit.simulator.campaign import Record
+from prefaudit.simulator.responses import Pair
+from prefaudit.votes.arrays import Floats, Ints, first_rows, joint_codes, sum_by
+
+_WEAK_PRIOR_SD = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    record: Record
+
+    @cached_property
+    def votes(self) -> list[Vote]:
+        return [vote for vote in self.record.votes if vote.task.kind in ("ordinary", "repeat")]
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return [self.votes[row].task.question.pair for row in first_rows(self._pair)]
+
+    @cached_property
+    def counts(self) -> Floats:
+        """For each pair: wins of its first response, losses, and ties."""
+        return sum_by(self._pair, self._answers)
+
+    @cached_property
+    def _pair(self) -> Ints:
+        return joint_codes(np.array([vote.task.question.number for vote in self.votes]))
+
+    @cached_property
+    def _answers(self) -> Floats:
+        credit = np.array([vote.credit(vote.task.question.pair[0]) for vote in self.votes])
+        return (credit[:, None] == np.array([1.0, 0.0, 0.5])).astype(float)
+
+    def consensus(self) -> dict[str, float]:
+        first_time = np.array([vote.task.kind == "ordinary" for vote in self.votes])
+        sides = sum_by(self._pair, self._answers[:, :2] * first_time[:, None])
+        compared = sides.sum(axis=1) @ (sides.sum(axis=1) - 1)
+        agreement = (sides * (sides - 1)).sum() / compared if compared else math.nan
+        return {"pairs": len(self.pairs), "tie_share": self._answers[:, 2].mean(), "agreement": agreement}
+
+    def biases(self) -> dict[str, float]:
+        """From a logistic regression of the decisive votes on side, length and true quality."""
+        decisive = self._answers[:, 2] == 0
+        if not decisive.any():
+            return {}
+        side = [1.0 if vote.task.left is vote.task.question.pair[0] else -1.0 for vote in self.votes]
+        gaps = np.array(
+            [(math.log(one.length / other.length), one.quality - other.quality) for one, other in self.pairs]
+        )
+        covariates = np.column_stack([side, gaps[self._pair] / [self.record.scenario.world.length.spread, 1]])
+        weights = fit_logistic(
+            covariates[decisive], self._answers[decisive, 0], np.ones(decisive.sum()), _WEAK_PRIOR_SD
+        )
+        return {"position_bias": weights[0], "length_bias": weights[1] if gaps[:, 0].any() else math.nan}
+
+    def leaderboard(self) -> dict[str, float]:
+        quality = self.record.world.item_quality
+        if not quality:
+            return {}
+        place, size = {name: number for number, name in enumerate(quality)}, len(quality)
+        first, second = np.array([(place[one.item], place[other.item]) for one, other in self.pairs]).T
+        # Each item also wins once and loses once against an average one, so that every score is finite.
+        votes = Comparisons(
+            np.append(first, np.arange(size)),
+            np.append(second, np.full(size, size)),
+            np.vstack([self.counts, np.tile([1.0, 1.0, 0.0], (size, 1))]),
+            np.empty((len(first) + size, 0)),
+            size + 1,
+        )
+        scores, truth = bradley_terry.fit(votes).scores[:size].round(9), np.array(list(quality.values()))
+        kendall = kendalltau(scores, truth).statistic if np.ptp(scores) and np.ptp(truth) else math.nan
+        return {"score_error": float(np.std(scores - truth)), "kendall": kendall}
