@@ -68,7 +68,8 @@ def audit(context: Context, standard: Standard) -> Finding:
         return Finding(
             "not_measurable",
             "The log does not say which response was shown on the left.",
-            "Export the votes with left and right as annotators saw them.",
+            "Export the votes with left and right as annotators saw them."
+            + ("" if (log.left_credit == 1).all() else " If they already are, say so with --order shown."),
         )
     log = log.select(log.decisive & ~log.equals("display_order", "unknown"))
     if not len(log):

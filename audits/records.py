@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import beta, binom
 
 from prefaudit.audits.finding import Metric
-from prefaudit.votes.arrays import Floats, Mask, first_rows, joint_codes, sum_by
+from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, sum_by
 from prefaudit.votes.log import VoteLog
 
 LEAST_VOTES = 5
@@ -22,11 +22,14 @@ class Records:
 
     @classmethod
     def of(cls, log: VoteLog, hit: Floats, rows: Mask) -> "Records":
-        """A pair that one annotator saw several times the same way round counts once, as their average."""
+        """A pair that one annotator saw several times the same way round counts once, as their average.
+
+        So do the votes of one ranking or page.
+        """
         weight = log.weight[rows]
         who, hit, size = log.annotator[rows], hit[rows], int(log.annotator.max(initial=-1)) + 1
-        if log.knows_responses:
-            showing = joint_codes(who, *log.responses[:, rows])
+        if log.knows_responses or log.has("ballot"):
+            showing = _occasions(log, rows)
             hit = np.bincount(showing, weight * hit) / np.bincount(showing, weight)
             who, weight = who[first_rows(showing)], np.ones(len(hit))
         return cls(*sum_by(who, np.column_stack([weight * hit, weight]), size).T)
@@ -59,6 +62,14 @@ class Records:
         """With a Jeffreys interval."""
         low, high = beta.ppf([0.025, 0.975], self.hits[code] + 0.5, self.tries[code] - self.hits[code] + 0.5)
         return Metric(label, "share", self.rate[code], min(low, self.rate[code]), max(high, self.rate[code]))
+
+
+def _occasions(log: VoteLog, rows: Mask) -> Ints:
+    showing = joint_codes(log.annotator[rows], *log.responses[:, rows])
+    if not log.has("ballot"):
+        return showing
+    by_ballot = log.table["ballot"].notna().to_numpy()[rows] | (not log.knows_responses)
+    return joint_codes(by_ballot, np.where(by_ballot, log.ballot[rows], showing))
 
 
 def gold_results(log: VoteLog) -> tuple[Floats, Mask]:

@@ -1,35 +1,60 @@
 """Reading within a size limit, and writing that never leaves half a file or replaces an input."""
 
 import gzip
+import io
 import uuid
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from prefaudit.errors import InputError
 
+MOST_EXPANSION = 200
+_ANY_EXPANSION_BYTES = 1 << 26
 _CHUNK_BYTES = 1 << 24
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """The file's content, decompressed if its name ends in .gz."""
-    too_large = InputError(f"the file holds more than the limit of {limit >> 20:,} MiB.")
     try:
-        if path.stat().st_size > limit:
-            raise too_large
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            chunks: list[bytes] = []
-            while chunk := stream.read(_CHUNK_BYTES):
-                chunks.append(chunk)
-                if sum(map(len, chunks)) > limit:
-                    raise too_large
-            return b"".join(chunks)
+        _check_size(path.stat().st_size, limit)
+        with path.open("rb") as stream:
+            content = b"".join(_chunks(stream, limit))
+        if path.suffix.lower() != ".gz":
+            return content
+        # A first pass keeps nothing, so that a refusal takes no memory.
+        size = 0
+        for chunk in _chunks(gzip.GzipFile(fileobj=io.BytesIO(content)), limit):
+            size += len(chunk)
+            check_expansion(len(content), size)
+        return gzip.GzipFile(fileobj=io.BytesIO(content)).read()
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"the gzip file is truncated or damaged ({error}).") from error
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}.") from error
+
+
+def check_expansion(packed: int, unpacked: int) -> None:
+    if unpacked > max(_ANY_EXPANSION_BYTES, MOST_EXPANSION * packed):
+        raise InputError(
+            f"the file unpacks to more than the limit of {MOST_EXPANSION} times its size. "
+            "If you trust it, unpack it or save it as CSV."
+        )
+
+
+def _chunks(stream: io.BufferedIOBase, limit: int) -> Iterator[bytes]:
+    size = 0
+    while chunk := stream.read(_CHUNK_BYTES):
+        size += len(chunk)
+        _check_size(size, limit)
+        yield chunk
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"the file holds more than the limit of {limit >> 20:,} MiB.")
 
 
 def decode(content: bytes) -> str:

@@ -92,14 +92,14 @@ def test_bad_input_exits_2_with_the_cause_and_writes_nothing(write, cli, tmp_pat
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_a_missing_file_and_a_folder_are_refused(tmp_path):
-    for path, cause in ((tmp_path / "none.csv", "No such file"), (tmp_path, "cannot be read")):
+def test_a_missing_file_and_an_empty_folder_are_refused(tmp_path):
+    for path, cause in ((tmp_path / "none.csv", "No such file"), (tmp_path, "holds no CSV")):
         with pytest.raises(InputError, match=cause):
             read_votes(path)
 
 
 def test_the_size_limit_counts_decompressed_bytes(write, monkeypatch):
-    monkeypatch.setattr("prefaudit.readers.opening.MOST_BYTES", 1 << 20)
+    monkeypatch.setattr("prefaudit.readers.limits.MOST_BYTES", 1 << 20)
     with pytest.raises(InputError, match="limit of 1 MiB"):
         read_votes(write(gzip.compress(b" " * (2 << 20)), "votes.csv.gz"))
 

@@ -27,7 +27,8 @@ def split(log: VoteLog) -> Split:
     """Deal votes into ten buckets by what will be new in use: prompts, else responses, else annotators."""
     rng = np.random.default_rng(0)
     response_sets = linked_groups(*log.responses)[log.responses[0]]
-    for unit, codes in (("prompt", log.prompt), ("set of responses", response_sets), ("annotator", log.annotator)):
+    units = {"prompt": log.prompt, "set of responses": response_sets, "annotator": log.annotator}
+    for unit, codes in (units | ({"ballot": log.ballot} if log.has("ballot") else {})).items():
         if distinct(codes) >= ENOUGH_UNITS and np.bincount(codes, log.weight).max() <= log.votes / 2:
             return Split(log, (rng.permutation(codes.max() + 1) % BUCKETS)[codes], unit)
 

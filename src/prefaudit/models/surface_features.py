@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from prefaudit.votes.arrays import Floats
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.schema import STYLE_COUNTS
 
 # Matched against the lower-cased text with a newline put before it, by Arrow's linear-time engine.
 PATTERNS = {
@@ -39,6 +40,8 @@ def surface_features(log: VoteLog, named: Sequence[str] = ()) -> pd.DataFrame:
         prepared = pa.array("\n" + pd.Series(texts, dtype="str").str.lower())
         for name, pattern in PATTERNS.items():
             sides[name] = np.log1p(pc.count_substring_regex(prepared, pattern).to_numpy())[codes]
+    else:
+        sides |= {name: np.log1p(log.numbers(name)) for name in STYLE_COUNTS}
     return standardised(sides | {name: log.numbers(name) for name in named}, len(log))
 
 

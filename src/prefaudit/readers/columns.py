@@ -1,26 +1,33 @@
 """Which column of a file plays which role."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
 from prefaudit.errors import InputError, suggest
-from prefaudit.readers.names import RATING_SPELLINGS, SPELLINGS, plain
+from prefaudit.readers.names import MEDIA_SPELLINGS, RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS, plain
 from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.source import Source
+from prefaudit.readers.suggestions import suggest_maps
 from prefaudit.text import excerpt, listed
 
+_INPUT_PREFIX = re.compile("^input[.:]", re.IGNORECASE)
+"""Crowd platforms put this before the requester's own names."""
 _ANY_SPELLING_WILL_DO = ("prompt", "time")
 """Roles whose alternatives, such as a question and its id, say the same thing."""
 
 
 def assign_roles(
-    cells: pd.DataFrame, known: Mapping[str, list[str]], mapped: Mapping[str, str]
+    cells: pd.DataFrame, known: Mapping[str, list[str]], mapped: Mapping[str, str], reserved: Collection[str] = ()
 ) -> dict[str, pd.Series]:
-    """Each role's column, named as in the file."""
+    """Each role's column, named as in the file. A `reserved` column gets a role only if it is mapped."""
     names = [str(name).strip() for name in cells.columns]
     by_spelling: dict[str, list[int]] = {}
     for index, name in enumerate(names):
         by_spelling.setdefault(plain(name), []).append(index)
+        if _INPUT_PREFIX.match(name) and plain(name[6:]) not in SPELLINGS["winner"]:
+            by_spelling.setdefault(plain(name[6:]), []).append(index)
 
     found: dict[str, list[int]] = {}
     for role, name in mapped.items():
@@ -30,11 +37,14 @@ def assign_roles(
                 raise InputError(f"there is no column '{excerpt(name)}'. {suggest(name, map(excerpt, names[:40]))}")
             found[role] = by_spelling[plain(name)]
     taken = {index for indices in found.values() for index in indices}
+    taken |= {index for index, name in enumerate(names) if name in reserved}
     for role, spellings in known.items():
         if role not in found:
             present = [s for s in dict.fromkeys(spellings) if set(by_spelling.get(s, ())) - taken]
             decided = present[:1] == spellings[:1] or role in _ANY_SPELLING_WILL_DO
-            found[role] = [index for s in (present[:1] if decided else present) for index in by_spelling[s]]
+            found[role] = [
+                index for s in (present[:1] if decided else present) for index in by_spelling[s] if index not in taken
+            ]
 
     return {role: _one_column(cells, role, indices, names) for role, indices in found.items() if indices}
 
@@ -54,10 +64,36 @@ def _one_column(cells: pd.DataFrame, role: str, indices: list[int], names: list[
     return column.rename(names[indices[0]])
 
 
-def vote_roles(cells: pd.DataFrame, options: ReadOptions) -> dict[str, pd.Series]:
+def shape_roles(source: Source, options: ReadOptions, known: Mapping[str, list[str]]) -> dict[str, pd.Series]:
+    """The columns for the `known` roles only, with those that a format has filled."""
+    mapped = {role: name for role, name in options.columns.items() if role in known and role not in source.roles}
+    elsewhere = {name for role, name in options.columns.items() if role not in known}
+    open_roles = {role: spellings for role, spellings in known.items() if role not in source.roles}
+    found = assign_roles(source.cells, open_roles, mapped, source.reserved | elsewhere)
+    return found | {role: source.roles[role] for role in known if role in source.roles}
+
+
+def has_winner(source: Source, options: ReadOptions) -> bool:
+    names = {plain(label) for label in source.cells if str(label).strip() not in source.reserved}
+    if "winner" in options.columns:
+        return bool(options.columns["winner"])
+    return bool(source.roles.keys() & {"winner", "chosen"} or names & {"chosen", *SPELLINGS["winner"]})
+
+
+def vote_roles(source: Source, options: ReadOptions) -> dict[str, pd.Series]:
+    cells = source.cells
     present = {plain(name) for name in cells.columns}
     features = {name: name for name in options.feature_columns if not options.items or plain(name) in present}
-    roles = assign_roles(cells, SPELLINGS, features | options.own_columns)
+    mapped = {
+        role: name
+        for role, name in (features | options.own_columns).items()
+        if role not in source.roles and (role not in SHAPE_ROLES or role in options.feature_columns)
+    }
+    known = {role: spellings for role, spellings in SPELLINGS.items() if role not in source.roles}
+    used = {str(values.name) for values in source.roles.values()}
+    roles = assign_roles(cells, known, mapped, source.reserved | used) | source.roles
+    if not roles.keys() & {"left", "left_text", "chosen", "loser"}:
+        roles = assign_roles(cells, MEDIA_SPELLINGS, {}, source.reserved | used) | roles
     if {"chosen", "rejected"} <= roles.keys() or {"winner", "loser"} <= roles.keys():
         missing = []
     else:
@@ -68,13 +104,20 @@ def vote_roles(cells: pd.DataFrame, options: ReadOptions) -> dict[str, pd.Series
         if sum(side in roles for side in sides) == 1:
             missing += [side for side in sides if side not in roles and side not in missing]
     looks_like_ratings = len(missing) > 1 and all(present & set(RATING_SPELLINGS[role]) for role in ("item", "rating"))
-    require_roles(missing, cells, " If these are ratings, add --format ratings." if looks_like_ratings else "")
+    if missing:
+        used = {str(values.name) for values in roles.values()}
+        free = {
+            name: column.rename(name) for label, column in cells.items() if (name := str(label).strip()) not in used
+        }
+        hint = " If these are ratings, add --format ratings." if looks_like_ratings else suggest_maps(missing, free)
+        unpaired = {"completion", "label"} <= present and "left" in missing
+        require_roles(missing, cells, " Single completions with labels hold no comparisons." if unpaired else hint)
     return roles
 
 
 def require_roles(missing: list[str], cells: pd.DataFrame, hint: str = "") -> None:
     if missing:
-        columns = listed([f"'{excerpt(name, 30)}'" for name in cells.columns], most=25) or "none"
+        columns = listed([f"'{excerpt(name, 30)}'" for name in cells.columns], most=60) or "none"
         fix = " ".join(f"--map {role}=COLUMN" for role in missing)
         raise InputError(
             f"no column for {listed(missing)}. The columns found are {columns}. Name them with {fix}.{hint}"

@@ -3,24 +3,22 @@
 import csv
 import io
 from collections import Counter
-from contextlib import suppress
 from itertools import islice
 
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.readers.names import plain
+from prefaudit.readers import limits
+from prefaudit.readers.header import CERTAIN, HEADER_ROWS, find_header
 from prefaudit.readers.source import Source
 
 _SEPARATORS = ",;\t|"
-_HEADER_LINES = 50
 _HEADER_CHARACTERS = 1 << 20
-MOST_COLUMNS = 10_000
 
 
 def read_delimited(text: str, header_names: frozenset[str]) -> Source:
     if text[:10_000].count("\0") > 1:
-        raise InputError("this is a binary file, not CSV, TSV, JSON, JSON Lines or Parquet.")
+        raise InputError("this is a binary file, not CSV, TSV, JSON, JSON Lines, Parquet or Excel.")
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text, newline="")
     separator, title_lines = _find_header(text[:_HEADER_CHARACTERS], header_names)
@@ -40,20 +38,23 @@ def read_headerless(text: str, separator: str, header: list[str]) -> Source:
 
 
 def _find_header(start: str, names: frozenset[str]) -> tuple[str, int]:
-    """The separator and line with the most known column names; failing that, the first of the widest lines."""
-    best, found = (0, 0), (",", 0)
-    for number, line in enumerate(islice(io.StringIO(start, newline=""), _HEADER_LINES)):
-        for separator in _SEPARATORS:
-            with suppress(csv.Error):
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                known = len({plain(cell) for cell in cells} & names)
-                # A row of votes holds one known name, such as the winner `left`; a header holds more.
-                fitness = (known, 0) if known > 1 else (0, min(3, sum(bool(cell.strip()) for cell in cells)))
-                if fitness > best:
-                    best, found = fitness, (separator, number)
-        if best[0] >= 3:
-            break
-    return found
+    """The separator and line that make the likeliest header."""
+    lines = list(islice(io.StringIO(start, newline=""), HEADER_ROWS))
+    headers = {separator: find_header((_cells(line, separator) for line in lines), names) for separator in _SEPARATORS}
+
+    def fitness(separator: str) -> tuple[int, ...]:
+        known, filled, row = headers[separator]
+        return min(known, CERTAIN), filled, -row, known
+
+    separator = max(headers, key=fitness)
+    return separator, headers[separator].row
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return []
 
 
 def _parse(lines: list[str], separator: str, title_lines: int, *, quoted: bool) -> Source:
@@ -73,8 +74,7 @@ def _parse(lines: list[str], separator: str, title_lines: int, *, quoted: bool) 
     try:
         header = next(reader)
         width = max((index + 1 for index, name in enumerate(header) if name.strip()), default=0)
-        if width > MOST_COLUMNS:
-            raise InputError(f"the table has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
+        limits.check_table(0, width)
         line = title_lines + reader.line_num + 1
         for cells in reader:
             if not any(map(str.strip, cells)):
@@ -89,11 +89,14 @@ def _parse(lines: list[str], separator: str, title_lines: int, *, quoted: bool) 
             else:
                 if len(cells) < width:
                     short_rows.append(line)
-                rows[line] = cells if len(cells) == width else (cells + [""] * width)[:width]
+                rows[line] = cells if len(cells) <= width else cells[:width]
             line = title_lines + reader.line_num + 1
     except csv.Error as error:
         problem = "the file looks truncated" if "end of data" in str(error) else "a quotation mark is misplaced"
         raise csv.Error(f"line {line}: a quoted cell does not end properly; {problem}.") from error
     if rows and short_rows == [next(reversed(rows))] and not lines[-1].endswith(("\n", "\r")):
         raise InputError(f"line {short_rows[0]} stops before its last cell; the file looks truncated.")
+    limits.check_table(len(rows), width)
+    for line in short_rows:
+        rows[line] += [""] * (width - len(rows[line]))
     return Source(pd.DataFrame(list(rows.values()), list(rows), header[:width], dtype="str"), "line", skipped)

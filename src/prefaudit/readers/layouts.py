@@ -1,38 +1,75 @@
-"""Files that record a winner and a loser, not two sides. Their display order is lost."""
+"""Roles that come in another form than the vote log's: a winner and a loser, or chat messages."""
 
 import pandas as pd
 
 from prefaudit.readers.cells import as_text
+from prefaudit.readers.conversations import (
+    Message,
+    as_prompt,
+    holds_messages,
+    messages,
+    split_conversations,
+    split_transcripts,
+)
+from prefaudit.readers.nested import each, word
+from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
 
-_REPLY_MARK = "\n\nAssistant:"
+Roles = dict[str, pd.Series]
+_TEXTS = ("left_text", "right_text")
 
 
-def to_sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
-    """Rewrite such a file with the winner on the left; leave any other as it is."""
+def to_sides(roles: Roles, source: Source) -> Roles:
+    """Rewrite a winner-first file with the winner on the left, its display order lost; leave any other as it is."""
     has_sides = "winner" in roles and ("left" in roles or "left_text" in roles)
     if has_sides:
         return roles
-    if "chosen" in roles and "rejected" in roles:
-        chosen, rejected = as_text(roles["chosen"], source), as_text(roles["rejected"], source)
-        sides = {"left_text": chosen, "right_text": rejected} if "prompt" in roles else _split(chosen, rejected)
-    else:
+    if "chosen" not in roles or "rejected" not in roles:
         sides = {"left": roles["winner"], "right": roles["loser"]}
+    elif "prompt" in roles or holds_messages(roles["chosen"]):
+        sides = {"left_text": roles["chosen"], "right_text": roles["rejected"]}
+    else:
+        chosen, rejected = (as_text(roles[role], source).fillna("") for role in ("chosen", "rejected"))
+        parts = pd.DataFrame(map(split_transcripts, chosen, rejected), chosen.index, ["prompt", *_TEXTS], dtype="str")
+        sides = {role: parts[role].rename((rejected if role == "right_text" else chosen).name) for role in parts}
     constant = {"winner": "left", "display_order": "unknown"}
     kept = {role: column for role, column in roles.items() if role not in ("left", "right")}
     return kept | sides | {role: pd.Series(value, source.cells.index, dtype="str") for role, value in constant.items()}
 
 
-def _split(chosen: pd.Series, rejected: pd.Series) -> dict[str, pd.Series]:
-    """Whole transcripts are cut before the last reply that follows a shared history."""
-    prompts, lefts, rights = [], [], []
-    for left, right in zip(chosen.fillna(""), rejected.fillna(""), strict=True):
-        mark = left.rfind(_REPLY_MARK)
-        while mark >= 0 and not right.startswith(left[: mark + len(_REPLY_MARK)]):
-            mark = left.rfind(_REPLY_MARK, 0, mark)
-        cut = mark + len(_REPLY_MARK) if mark >= 0 else 0
-        prompts.append(left[:cut])
-        lefts.append(left[cut:].strip() if cut else left)
-        rights.append(right[cut:].strip() if cut else right)
-    columns = {"left_text": (lefts, chosen), "right_text": (rights, rejected), "prompt": (prompts, chosen)}
-    return {role: pd.Series(texts, like.index, "str", like.name) for role, (texts, like) in columns.items()}
+def to_texts(roles: Roles, source: Source, options: ReadOptions) -> Roles:
+    """Turn message lists into a prompt and two responses; leave plain texts as they are."""
+    given = roles.get("prompt")
+    histories = _read(given, "user", source) if given is not None and holds_messages(given) else None
+    if "left_text" in roles and any(holds_messages(roles[role]) for role in _TEXTS):
+        parts = source.series(list(map(split_conversations, *(_read(roles[r], "assistant", source) for r in _TEXTS))))
+        shared = each(parts, lambda part: part[0]).rename(roles["left_text"].name)
+        roles = roles | {
+            role: source.series([part[side] for part in parts], roles[role].name) for side, role in enumerate(_TEXTS, 1)
+        }
+        if "prompt" not in options.columns and any(shared):
+            if histories is None:
+                histories = _read(source.series(None) if given is None else given, "user", source)
+            histories = source.series(list(map(_history, histories, shared)), shared.name)
+    if histories is None:
+        return roles
+    prompts = [as_prompt(history) for history in histories]
+    roles = roles | {"prompt": source.series([text for text, _ in prompts], histories.name)}
+    written = source.series([as_json for _, as_json in prompts])
+    return roles | ({"prompt_messages": written} if written.notna().any() else {})
+
+
+def _history(prompt: list[Message], shared: list[Message]) -> list[Message]:
+    """Whole conversations repeat the prompt, and completions continue it."""
+    return shared if any(message.role == "user" for message in shared[:2]) else prompt + shared
+
+
+def _read(column: pd.Series, speaker: str, source: Source) -> pd.Series:
+    """A plain text among the conversations is one message from `speaker`."""
+    found = each(column, messages)
+    is_other = found.isna() & each(column, pd.api.types.is_list_like).astype(bool)
+    source.refuse(column, is_other, "is not a list of messages, each with a role and a content.")
+    return source.series(
+        [[Message(speaker, word(cell))] if read is None else read for read, cell in zip(found, column, strict=True)],
+        column.name,
+    )

@@ -1,37 +1,43 @@
-"""One vote log from one or several files, or from a DataFrame."""
+"""One vote log from files and folders, or from a table in memory."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
-from prefaudit.readers import names, parquet
+from prefaudit.readers import formats, names
 from prefaudit.readers.cells import unify_case
+from prefaudit.readers.folders import list_files
+from prefaudit.readers.frames import from_frame
 from prefaudit.readers.opening import open_table
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.ratings import read_ratings, tournament
+from prefaudit.readers.references import add_file_names
 from prefaudit.readers.side_tables import join_annotators, join_items
 from prefaudit.readers.standardise import standardise
 from prefaudit.votes.schema import Provenance
 
 
 def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress = silent) -> pd.DataFrame:
-    if not paths:
-        raise InputError("No file was given.")
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("The same file is given twice, which would count its votes twice.")
+    formats.check_name(options.format)
+    paths = list_files(paths, [table for table in (options.items, options.annotators) if table])
     is_ratings = options.format == "ratings"
     read, spellings = (read_ratings, names.RATING_SPELLINGS) if is_ratings else (standardise, names.SPELLINGS)
+    header_names = _header_names(spellings, options) | (set() if is_ratings else formats.MARKS | names.SHAPE_NAMES)
     tables = []
     for path in paths:
         progress(f"Reading {path.name}")
         with _naming(path):
-            tables.append(read(open_table(path, _header_names(spellings, options)), options))
+            source = open_table(path, header_names)
+            add_file_names(source, path, options)
+            tables.append(read(source, options))
     table = _unify_ids(_combine(tables), options.id_case)
     votes = tournament(table, options.top) if is_ratings else table
     provenance, inputs = Provenance.of(votes), list(paths)
@@ -46,10 +52,10 @@ def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress =
     return replace(provenance, files=[str(path.absolute()) for path in inputs]).attach(votes)
 
 
-def read_frame(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"Votes must be a pandas DataFrame, not {type(frame).__name__}. Read files with read_votes.")
-    return standardise(parquet.from_frame(frame), options)
+def read_frame(frame: Any, options: ReadOptions) -> pd.DataFrame:
+    """From a pandas or polars frame, an Arrow table or a Hugging Face `Dataset`."""
+    formats.check_name(options.format)
+    return standardise(from_frame(frame), options)
 
 
 @contextmanager
@@ -61,12 +67,20 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def _header_names(spellings: Mapping[str, list[str]], options: ReadOptions) -> frozenset[str]:
-    given = [names.plain(name) for name in (*options.columns.values(), *options.features) if name]
+    mapped = [part for name in options.columns.values() for part in (name, *re.split("[+,]", name))]
+    given = [names.plain(name) for name in (*mapped, *options.features) if name]
     return frozenset([*given, *(spelling for role in spellings.values() for spelling in role)])
 
 
 def _combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
     parts = [Provenance.of(table) for table in tables]
+    if len(tables) > 1:
+        # Ballots are often numbered by row, and so would clash between files.
+        tables = [
+            table.assign(ballot=f"{number}/" + table["ballot"]) if "ballot" in table else table
+            for number, table in enumerate(tables, 1)
+        ]
+    rows_used = sum(part.rows_used or len(table) for part, table in zip(parts, tables, strict=True))
     combined = pd.concat(tables, ignore_index=True)
     if "count" in combined:
         combined["count"] = combined["count"].fillna(1).astype("int64")
@@ -75,6 +89,9 @@ def _combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
         columns={role: name for part in reversed(parts) for role, name in part.columns.items()},
         unused=list(dict.fromkeys(name for part in parts for name in part.unused)),
         skipped=dict(sum((Counter(part.skipped) for part in parts), Counter())),
+        skipped_answers=dict(sum((Counter(part.skipped_answers) for part in parts), Counter())),
+        formats=list(dict.fromkeys(title for part in parts for title in part.formats)),
+        rows_used=None if rows_used == len(combined) else rows_used,
     ).attach(combined)
 
 

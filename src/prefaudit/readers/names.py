@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from prefaudit.votes.schema import COLUMNS
+from prefaudit.votes.schema import COLUMNS, STYLE_COUNTS
 
 
 def plain(name: object) -> str:
@@ -18,18 +18,20 @@ def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:
     }
 
 
+_WHO = ("annotator", "worker", "judge", "rater", "labeler", "labeller", "evaluator", "voter", "user")
+ANNOTATOR_COLUMN = re.compile(rf"({'|'.join(_WHO)})(\d+|[a-h])")
 _ALIASES: dict[str, list[str]] = {
-    **_sides("", "model{} {}model item{} {}item system{} player{} team{} option{} generator{} {}id id{}"),
+    **_sides(
+        "",
+        "model{} {}model item{} {}item system{} player{} team{} option{} generator{} {}id id{}",
+    ),
     **_sides("_text", "text{} {}text response{} {}response output{} answer{} completion{}"),
     **_sides("_length", "length{} {}length len{} {}len"),
     # Not `score_a`: in many files that is the rating from which the winner was derived.
     **_sides("_score", "reward{} {}reward"),
+    **{role: names for name in STYLE_COUNTS for role, names in _sides(f"_{name}", plain(name) + "{}").items()},
     "winner": ["label", "choice", "preference", "preferred", "vote", "verdict", "outcome", "result"],
-    "annotator": [
-        f"{who}{suffix}"
-        for who in ("annotator", "worker", "judge", "rater", "labeler", "labeller", "evaluator", "voter", "user")
-        for suffix in ("", "id")
-    ],
+    "annotator": [f"{who}{suffix}" for who in _WHO for suffix in ("", "id")],
     "group": ["annotatorgroup", "workergroup"],
     "prompt": ["promptid", "questionid", "question", "instruction", "queryid", "query"],
     "gold": ["goldlabel", "goldanswer", "golden"],
@@ -39,6 +41,8 @@ _ALIASES: dict[str, list[str]] = {
 
 SPELLINGS = {role: [plain(role), *_ALIASES.get(role, [])] for role in (*COLUMNS, "chosen", "rejected", "loser")}
 """For each role: its own name, then its aliases."""
+MEDIA_SPELLINGS = _sides("", "doc{} image{} {}image audio{} video{} url{}")
+"""Ids of last resort, for a table that has no other ids and no texts."""
 KNOWN_NAMES = frozenset(spelling for spellings in SPELLINGS.values() for spelling in spellings)
 
 _RATER = [*SPELLINGS["annotator"], "viewer", "viewerid"]
@@ -52,6 +56,29 @@ RATING_SPELLINGS = {
     "prompt": SPELLINGS["prompt"],
     "group": SPELLINGS["group"],
 }
+_WINS = _sides("_wins", "{}wins wins{} {}votes votes{} model{}wins winnermodel{}")
+COUNT_SPELLINGS = {
+    "left_wins": [*_WINS["left_wins"], "wins"],
+    "right_wins": [*_WINS["right_wins"], "losses"],
+    "ties": ["ties", "tie", "draws", "winnertie"],
+    "both_bad": ["bothbad", "tiebothbad"],
+}
+RATED_SIDES = ("left_rating", "right_rating")
+RANKING_SPELLINGS = {"ranking": ["ranking"]}
+RANKED_ROW_SPELLINGS = {
+    "rank": ["rank"],
+    "item": [name for name in _ITEM if name != "response"],
+    "text": ["text", "response", "completion", "output"],
+    **{role: SPELLINGS[role] for role in ("ballot", "annotator", "prompt")},
+}
+SHAPE_ROLES = (*COUNT_SPELLINGS, *RATED_SIDES, "ranking", "rank", "item", "text")
+"""The roles of tables that are not one vote a row."""
+SHAPE_NAMES = frozenset(
+    name
+    for table in (COUNT_SPELLINGS, RANKING_SPELLINGS, RANKED_ROW_SPELLINGS)
+    for role in table
+    for name in table[role]
+) - {"tie", "bothbad", "tiebothbad"}
 ANNOTATOR_TABLE_SPELLINGS = {"annotator": [*_RATER, "id"], "group": SPELLINGS["group"]}
 ITEM_TABLE_SPELLINGS = {
     "item": [*_ITEM, "id"],

@@ -4,15 +4,13 @@ from pathlib import Path
 
 from prefaudit import files
 from prefaudit.errors import InputError
-from prefaudit.readers import parquet
+from prefaudit.readers import limits, parquet, workbook
 from prefaudit.readers.delimited import read_delimited, read_headerless
 from prefaudit.readers.json_records import read_json
 from prefaudit.readers.source import Source
 
-MOST_BYTES = 2 << 30
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
-_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MOVIELENS = {
     "u.data": ("\t", ["user", "item", "rating", "timestamp"]),
     "u.user": ("|", ["user", "age", "gender", "occupation", "zip"]),
@@ -23,11 +21,11 @@ _MOVIELENS = {
 
 def open_table(path: Path, header_names: frozenset[str]) -> Source:
     """`header_names`, in plain spelling, help to tell the header from a title above it."""
-    content = files.read_bytes(path, MOST_BYTES)
+    content = files.read_bytes(path, limits.MOST_BYTES)
     if content.startswith(parquet.MAGIC) or (content and path.suffix.lower() == ".parquet"):
-        source = parquet.read_parquet(content, MOST_BYTES)
-    elif content.startswith(_WORKBOOK_MAGIC):
-        raise InputError("this is a workbook or a zip archive. Save the table as CSV.")
+        source = parquet.read_parquet(content)
+    elif content.startswith(workbook.MAGIC):
+        source = workbook.read_workbook(content, header_names)
     else:
         source = _from_text(files.decode(content), path, header_names)
     if source.cells.columns.empty:

@@ -8,17 +8,18 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.readers import cells
 from prefaudit.readers.columns import assign_roles, require_roles
+from prefaudit.readers.limits import MOST_VOTES
 from prefaudit.readers.names import RATING_SPELLINGS
 from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.references import add_references
 from prefaudit.readers.source import Source
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import joint_codes
 from prefaudit.votes.schema import Provenance
 
-MOST_VOTES = 20_000_000
-
 
 def read_ratings(source: Source, options: ReadOptions) -> pd.DataFrame:
+    add_references(source, options)
     mapped = {role: name for role, name in options.own_columns.items() if role in RATING_SPELLINGS}
     roles = assign_roles(source.cells, RATING_SPELLINGS, mapped)
     require_roles([role for role in ("annotator", "item", "rating") if role not in roles], source.cells)

@@ -1,5 +1,6 @@
 """From a source table to the vote log. Every row is used or counted with a reason."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from hashlib import blake2b
@@ -8,11 +9,17 @@ import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.readers import cells
+from prefaudit.readers.accounting import Account
 from prefaudit.readers.columns import vote_roles
-from prefaudit.readers.layouts import to_sides
+from prefaudit.readers.formats import recognise
+from prefaudit.readers.layouts import to_sides, to_texts
 from prefaudit.readers.names import KNOWN_NAMES, plain
 from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.references import add_references
+from prefaudit.readers.shapes import reshape
 from prefaudit.readers.source import Source
+from prefaudit.readers.strengths import strengths
+from prefaudit.readers.swaps import as_displayed
 from prefaudit.readers.times import as_time
 from prefaudit.readers.winners import decode_sides
 from prefaudit.text import listed
@@ -24,14 +31,24 @@ _NOT_A_CONTROL = ("false", "no")
 
 
 def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
-    roles = to_sides(vote_roles(source.cells, options), source)
-    if source.cells.empty:
+    earlier, had_rows = Provenance.of(source.cells), len(source.cells) > 0
+    known = recognise(source, options.format) if had_rows else None
+    options = known.apply(source, options) if known else options
+    if had_rows:
+        _require_votes(source.cells, source)
+        add_references(source, options)
+        reshape(source, options)
+        _require_votes(source.cells, source)
+    roles = vote_roles(source, options)
+    if not had_rows:
         raise InputError("the table has a header and no votes.")
+    roles = to_texts(to_sides(roles, source), source, options)
 
     table = pd.DataFrame(_sides(roles, source))
-    table["winner"] = _winners(roles["winner"], table, options, source)
-    skipped = Counter(source.skipped)
-    table = _skip_rows(table, roles, source, skipped)
+    # A row without its items, such as a total under the table, is skipped whatever its winner cell holds.
+    written = cells.as_id(roles["winner"], source).where(table["left"].notna() & table["right"].notna())
+    table["winner"] = decode_sides(written, table, options.labels if written.name else {}, source)
+    table = _skip_rows(table, roles, source)
 
     if "left_text" in table and _ids_say_nothing(table):
         table = table.assign(
@@ -42,22 +59,40 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     for role, column in roles.items():
         if role not in table and role in (*schema.COLUMNS, *options.feature_columns):
             table[role] = _convert(role, column, table, options, source)
+    if "strength" not in table and "strength" not in options.columns:
+        graded = strengths(written[table.index], table["winner"], options.labels)
+        table = table if graded is None else table.assign(strength=graded)
     _require_possible_order(table, options)
     if options.order or "display_order" not in table:
-        table["display_order"] = options.order or "shown"
+        table["display_order"] = options.order or ("shown" if not known or _names_a_side(roles) else known.order)
     table = table.drop(columns=[name for name in ("prompt", "annotator") if name in table and table[name].isna().all()])
     _fill_lengths(table)
+    table = _with_unread_columns(table, source)
+    if "swapped" in roles:
+        table = as_displayed(table, roles["swapped"])
 
-    earlier = Provenance.of(source.cells)
     origins = {role: str(column.name) for role, column in roles.items() if column.name and role in table}
-    unused = [str(name).strip() for name in source.cells if str(name).strip() not in {*origins.values(), ""}]
-    provenance = replace(
+    formats = earlier.formats or ([known.title] if known else [])
+    return _provenance(replace(earlier, formats=formats), source, table, origins).attach(table.reset_index(drop=True))
+
+
+def _provenance(earlier: Provenance, source: Source, table: pd.DataFrame, origins: dict[str, str]) -> Provenance:
+    account = Account.of(source, table.index)
+    used = {part.strip() for name in origins.values() for part in (name, *re.split("[.+]", name))}
+    unused = [name for label in source.cells if (name := str(label).strip()) and name not in used]
+    return replace(
         earlier,
         columns=earlier.columns or origins,
         unused=earlier.unused if earlier.columns else unused,
-        skipped=dict(skipped + Counter(earlier.skipped)),
+        skipped=dict(account.skipped + Counter(earlier.skipped)),
+        skipped_answers=dict(account.skipped_answers + Counter(earlier.skipped_answers)),
+        rows_used=earlier.rows_used if account.rows_used == len(table) else account.rows_used,
     )
-    return provenance.attach(_with_unread_columns(table, source).reset_index(drop=True))
+
+
+def _names_a_side(roles: dict[str, pd.Series]) -> bool:
+    """A project that calls a field `image_left` has said where it was shown."""
+    return any("left" in str(roles[role].name).lower() for role in ("left", "left_text") if role in roles)
 
 
 def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
@@ -91,15 +126,16 @@ def _ids_say_nothing(table: pd.DataFrame) -> bool:
     return slots and bool((left.isin(right.dropna().unique()) & (left != right)).mean() > _TEXTS_CHANGING_SLOT)
 
 
-def _winners(column: pd.Series, table: pd.DataFrame, options: ReadOptions, source: Source) -> pd.Series:
-    # A row without its items, such as a total under the table, is skipped whatever this cell holds.
-    values = cells.as_id(column, source).where(table["left"].notna() & table["right"].notna())
-    return decode_sides(values, table, options.labels if column.name else {}, source)
+def _require_votes(table: pd.DataFrame, source: Source) -> None:
+    if not len(table):
+        skipped = Account.of(source, table.index).skipped
+        reasons = listed([f"{reason} ({rows:,})" for reason, rows in skipped.items()])
+        raise InputError(f"no row holds a vote. All were skipped: {reasons}.")
 
 
-def _skip_rows(table: pd.DataFrame, roles: dict[str, pd.Series], source: Source, skipped: Counter[str]) -> pd.DataFrame:
+def _skip_rows(table: pd.DataFrame, roles: dict[str, pd.Series], source: Source) -> pd.DataFrame:
     def skip(rows: pd.Series, reason: str) -> pd.DataFrame:
-        skipped[reason] += int(rows.sum())
+        source.note_skipped(rows, reason)
         return table[~rows]
 
     table = skip(table["left"].isna() | table["right"].isna(), "missing item")
@@ -112,9 +148,7 @@ def _skip_rows(table: pd.DataFrame, roles: dict[str, pd.Series], source: Source,
         table["count"] = count
         table = skip(table["count"].isna(), "empty count")
         table = skip(table["count"] == 0, "count of zero").astype({"count": "int64"})
-    if table.empty:
-        reasons = listed([f"{reason} ({rows:,})" for reason, rows in skipped.items() if rows])
-        raise InputError(f"no row holds a vote. All were skipped: {reasons}.")
+    _require_votes(table, source)
     return table
 
 
@@ -122,9 +156,13 @@ def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpt
     if role in schema.TEXT_COLUMNS:
         return cells.as_text(column, source)
     if role in schema.NUMBER_COLUMNS or role in options.feature_columns:
-        is_length = role.endswith("_length")
-        numbers = cells.as_number(column, source, whole=is_length)
-        source.refuse(column, (numbers < 0) & is_length, "is a negative length.")
+        is_size = role.endswith(("_length", *schema.STYLE_COUNTS))
+        numbers = cells.as_number(column, source, whole=is_size)
+        source.refuse(column, (numbers < 0) & is_size, "is a negative length or count.")
+        if role == "soft_label":
+            against = numbers.sub(0.5).mul(table["winner"].map({"left": 1, "right": -1})) < 0
+            problem = "is not the chance that left is the better. To ignore the column, add --map soft_label=."
+            source.refuse(column, against | (numbers < 0) | (numbers > 1), problem)
         return numbers
     if role == "time":
         return as_time(column, source, options.date_order)

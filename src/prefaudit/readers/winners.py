@@ -1,5 +1,6 @@
 """Which side a cell says won. A value that is not understood is refused, never guessed."""
 
+import re
 import shlex
 from collections.abc import Mapping
 
@@ -8,33 +9,50 @@ import pandas as pd
 from prefaudit.readers.cells import NO_VALUE
 from prefaudit.readers.names import plain
 from prefaudit.readers.source import Source
-from prefaudit.text import excerpt, listed
+from prefaudit.text import excerpt
 
-_SIDE_PATTERNS = "{} model{} response{} option{} item{} output{} answer{} {}wins {}isbetter {}better"
+_MOST_NAMED = 11
+GRADES = {"slightly": 1, "somewhat": 1, "": 2, "much": 3, "clearly": 3, "significantly": 3}
+"""The strength of "A is ... better"."""
+_NOUNS = ("", "model", "response", "option", "item", "output", "answer")
+_VERDICTS = ("", "wins", *(f"{verb}{grade}better" for verb in ("", "is") for grade in GRADES))
 _MEANINGS = {
     **{
-        pattern.format(mark): side
+        f"{noun}{mark}{verdict}": side
         for side, marks in (("left", ("left", "a", "1")), ("right", ("right", "b", "2")))
-        for pattern in _SIDE_PATTERNS.split()
+        for noun in _NOUNS
+        for verdict in _VERDICTS
         for mark in marks
     },
     **dict.fromkeys(["first", "leftvote"], "left"),
     **dict.fromkeys(["second", "rightvote"], "right"),
     **dict.fromkeys(["tie", "tied", "draw", "equal", "same", "tievote", "tieinconsistent", "bothgood"], "tie"),
-    **dict.fromkeys(["bothbad", "tiebothbad", "bothbadvote", "botharebad", "neither"], "both_bad"),
+    **dict.fromkeys(["aboutthesame", "equallygood", "botharegood", "nopreference"], "tie"),
+    **dict.fromkeys(["equallybad", "bothbad", "tiebothbad", "bothbadvote", "botharebad", "neither"], "both_bad"),
 }
 # A bare 1 means the left side in some files and the right side in others.
 del _MEANINGS["1"], _MEANINGS["2"]
+
+
+def known_meaning(value: str) -> str | None:
+    return _MEANINGS.get(plain(value)) if len(value) < 100 else None
+
+
+def _label_key(raw: object) -> str:
+    """A spreadsheet may write the 1 of a scale as 1.0, and its minus as a dash."""
+    key = str(raw).strip().lower()
+    whole = re.fullmatch(r"\+?([-\u2212]?\d+)([.,]0+)?", key)
+    return whole[1].replace("\u2212", "-") if whole else key
 
 
 def decode_sides(
     values: pd.Series, items: pd.DataFrame, labels: Mapping[str, str], source: Source, *, absent: tuple[str, ...] = ()
 ) -> pd.Series:
     """`left`, `right`, `tie`, `both_bad`, `skip` or missing. A cell may name a side, or the item that won."""
-    given = {str(raw).strip().lower(): meaning for raw, meaning in labels.items()}
+    given = {_label_key(raw): meaning for raw, meaning in labels.items()}
     spellings = values.dropna().unique()
-    declared = values.map({raw: given.get(raw.lower()) for raw in spellings}).astype("str")
-    by_side = values.map({raw: _MEANINGS.get(plain(raw)) for raw in spellings}).astype("str")
+    declared = values.map({raw: given.get(_label_key(raw)) for raw in spellings}).astype("str")
+    by_side = values.map({raw: known_meaning(raw) for raw in spellings}).astype("str")
     open_rows = values.notna() & declared.isna()
 
     meaning = by_side
@@ -66,6 +84,6 @@ def _by_name(values: pd.Series, items: pd.DataFrame) -> pd.Series:
 
 
 def _explain(unknown: list[str]) -> str:
-    fix = f"Say what it means with --label {shlex.quote(excerpt(unknown[0]))}=left (or right, tie, both_bad, skip)."
-    others = [f"'{excerpt(value, 30)}'" for value in unknown[1:]]
-    return f"is not a known winner. {fix}" + (f" Also not known: {listed(others)}." if others else "")
+    labels = " ".join(f"--label {shlex.quote(excerpt(value))}=MEANING" for value in sorted(unknown[:_MOST_NAMED]))
+    more = f" {len(unknown) - _MOST_NAMED:,} more values are not known." if len(unknown) > _MOST_NAMED else ""
+    return f"is not a known winner. Add {labels} with left, right, tie, both_bad or skip as the meaning.{more}"

@@ -19,6 +19,7 @@ class Overview:
     rows: int
     rows_used: int
     skipped: dict[str, int]
+    skipped_answers: dict[str, int]
     votes: int
     decisive: int
     ties: int
@@ -32,6 +33,7 @@ class Overview:
     order: str
     simulated: bool
     files: list[str]
+    formats: list[str]
     columns: dict[str, str]
     unused_columns: list[str]
     examples: list[dict[str, Any]]
@@ -40,12 +42,13 @@ class Overview:
     def of(cls, log: VoteLog) -> "Overview":
         provenance, work = Provenance.of(log.table), log.ordinary
         decisive = int(log.weight[log.decisive].sum())
-        rows_used = provenance.ratings or len(log)
+        rows_used = provenance.ratings or provenance.rows_used or len(log)
         orders = log.table["display_order"].unique()
         return cls(
             rows=rows_used + sum(provenance.skipped.values()),
             rows_used=rows_used,
             skipped=provenance.skipped,
+            skipped_answers=provenance.skipped_answers,
             votes=log.votes,
             decisive=decisive,
             ties=log.votes - decisive,
@@ -59,6 +62,7 @@ class Overview:
             order=orders[0] if len(orders) == 1 else "mixed",
             simulated=provenance.simulated,
             files=[Path(file).name for file in provenance.files],
+            formats=provenance.formats,
             columns=provenance.columns,
             unused_columns=provenance.unused,
             examples=[_example(log, row) for row in _example_rows(log)],
@@ -74,9 +78,18 @@ class Overview:
         return f"{' '.join(parts)}."
 
     def account_for_rows(self) -> str:
-        reasons = listed([f"{reason} ({rows:,})" for reason, rows in self.skipped.items()], most=20)
-        skipped = f"{self.rows - self.rows_used:,} skipped: {reasons}" if reasons else "none skipped"
-        return f"{counted(self.rows, 'row')} read, {self.rows_used:,} used, {skipped}."
+        skipped = (
+            f"{self.rows - self.rows_used:,} skipped: {_reasons(self.skipped)}" if self.skipped else "none skipped"
+        )
+        read = f"read as {listed(self.formats)}" if self.formats else "read"
+        account = f"{counted(self.rows, 'row')} {read}, {self.rows_used:,} used, {skipped}."
+        if self.skipped_answers:
+            account += f" Answers left out of the rows used: {_reasons(self.skipped_answers)}."
+        return account
+
+
+def _reasons(counts: dict[str, int]) -> str:
+    return listed([f"{reason} ({number:,})" for reason, number in counts.items()], most=20)
 
 
 def _example_rows(log: VoteLog) -> list[int]:

@@ -21,7 +21,13 @@ class Clusters:
         return Clusters({name: joint_codes(codes[rows]) for name, codes in self.ways.items()})
 
     def __or__(self, other: "Clusters") -> "Clusters":
-        return Clusters(self.ways | other.ways)
+        ways = self.ways | other.ways
+        if "ballot" in ways and len(ways) > 1:
+            # Ballots that each lie within one prompt add nothing to clustering by prompt.
+            ballot = ways.pop("ballot")
+            if all(distinct(joint_codes(ballot, codes)) > distinct(ballot) for codes in ways.values()):
+                ways = {"ballot": ballot} | ways
+        return Clusters(ways)
 
     def __bool__(self) -> bool:
         return bool(self.ways)
@@ -34,7 +40,10 @@ class Clusters:
 
 
 def by_annotator(log: VoteLog) -> Clusters:
-    return Clusters({"annotator": log.annotator} if log.panel_size > FEW_JUDGES else {})
+    """With too few annotators to be a sample, the rankings or pages that they submitted."""
+    if log.panel_size > FEW_JUDGES:
+        return Clusters({"annotator": log.annotator})
+    return Clusters({"ballot": log.ballot} if log.has("ballot") else {})
 
 
 def by_prompt(log: VoteLog) -> Clusters:

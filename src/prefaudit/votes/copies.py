@@ -14,6 +14,8 @@ def repeated_rows(log: VoteLog) -> dict[str, Mask]:
     """`duplicated` and `contradictory` rows; only the kinds that this log can show."""
     stamp = _stamp(log)
     training_pairs = log.equals("display_order", "unknown").all() and not log.has("annotator")
+    # Tallies and rankings of one pair come from different people, who may disagree.
+    training_pairs &= (log.left_credit == 1).all() or not (log.has("count") or log.has("ballot"))
     if not (log.knows_responses and (log.has("annotator") or stamp is not None or training_pairs)):
         return {}
     showing = joint_codes(log.annotator if stamp is None else stamp, log.response_pair)

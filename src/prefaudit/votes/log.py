@@ -89,6 +89,12 @@ class VoteLog:
         return self.codes("prompt")
 
     @cached_property
+    def ballot(self) -> Ints:
+        """Votes from one ranking or page share a code. Every other row has its own."""
+        alone = self.table["ballot"].isna().to_numpy() if "ballot" in self.table else np.ones(len(self), dtype=bool)
+        return joint_codes(self.annotator, self.codes("ballot"), np.where(alone, np.arange(len(self)), -1))
+
+    @cached_property
     def _item_coding(self) -> tuple[Ints, pd.Index]:
         codes, names = pd.factorize(self.both_sides(), sort=True)
         return codes.reshape(2, -1), names

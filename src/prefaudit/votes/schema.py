@@ -11,10 +11,15 @@ SCHEMA_VERSION = 1
 WINNERS = ("left", "right", "tie", "both_bad")
 ORDERS = ("shown", "randomised", "unknown")
 
-ID_COLUMNS = ("left", "right", "annotator", "group", "prompt", "turn", "guideline", "subset")
-TEXT_COLUMNS = ("left_text", "right_text", "rationale", "strength")
+ID_COLUMNS = ("left", "right", "annotator", "group", "prompt", "turn", "guideline", "subset", "ballot")
+TEXT_COLUMNS = ("left_text", "right_text", "rationale", "strength", "prompt_messages")
 SIDE_COLUMNS = ("gold", "padded")
-NUMBER_COLUMNS = ("left_length", "right_length", "left_score", "right_score", "seconds", "count")
+STYLE_COUNTS = ("header_count", "list_count", "bold_count")
+"""They stand in for the texts, in logs that have none."""
+NUMBER_COLUMNS = (
+    *(f"{side}_{name}" for name in ("length", "score", *STYLE_COUNTS) for side in ("left", "right")),
+    *("seconds", "count", "soft_label"),
+)
 COLUMNS = (*ID_COLUMNS, "winner", *TEXT_COLUMNS, *SIDE_COLUMNS, *NUMBER_COLUMNS, "time", "display_order")
 
 
@@ -32,6 +37,12 @@ class Provenance:
     """Rows left out, by reason."""
     ratings: int | None = None
     """How many ratings the votes were made from, if they were."""
+    formats: list[str] = field(default_factory=list)
+    """The kinds of export that were recognised."""
+    rows_used: int | None = None
+    """How many rows the votes were made from, where that is not one each."""
+    skipped_answers: dict[str, int] = field(default_factory=dict)
+    """Answers left out of rows that were used, by reason."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Provenance":

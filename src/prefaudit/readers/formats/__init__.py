@@ -1,0 +1,68 @@
+"""The exports of labelling tools and the layouts of public datasets. The first that fits a table is taken."""
+
+from prefaudit.errors import InputError, require_choice
+from prefaudit.readers.formats import (
+    alpaca_eval,
+    arena,
+    argilla,
+    crowd_kit,
+    datasets,
+    label_studio,
+    mt_bench,
+    mturk,
+    prodigy,
+    reward_bench,
+    toloka,
+)
+from prefaudit.readers.formats.format import Format
+from prefaudit.readers.names import plain
+from prefaudit.readers.source import Source
+from prefaudit.text import listed
+
+FORMATS = (
+    label_studio.FULL,
+    label_studio.FLAT,
+    argilla.NESTED,
+    argilla.FLAT,
+    prodigy.CHOICE,
+    mturk.BATCH,
+    toloka.RESULTS,
+    crowd_kit.TABLE,
+    mt_bench.RAW,
+    mt_bench.RELEASED,
+    arena.COMPETITION,
+    arena.BATTLES,
+    arena.COUNTS,
+    alpaca_eval.ANNOTATIONS,
+    reward_bench.SCORES,
+    reward_bench.VERDICTS,
+    reward_bench.BEST_OF,
+    reward_bench.BARE_SCORES,
+    datasets.SUMMARIES,
+    datasets.HELPSTEER_2,
+    datasets.HELPSTEER_3,
+    datasets.SHP,
+    datasets.TRL,
+)
+NAMES = ("votes", "ratings", *dict.fromkeys(known.name for known in FORMATS))
+MARKS = frozenset(plain(mark) for known in FORMATS for mark in known.marks) - {"x", "y", "id", "text"}
+"""Names that help to find a header, without those that a cell might hold."""
+
+
+def check_name(name: str | None) -> None:
+    if name is not None:
+        require_choice("--format", name, NAMES)
+
+
+def recognise(source: Source, name: str | None) -> Format | None:
+    """None for a table in the vote log's own terms."""
+    present = {plain(label) for label in source.cells}
+    allowed = [known for known in FORMATS if name in (None, known.name)]
+    fitting = [known for known in allowed if present.issuperset(map(plain, known.marks))]
+    confirmed = next((known for known in fitting if known.confirm is None or known.confirm(source)), None)
+    if confirmed or name is None or not allowed:
+        return confirmed
+    if not fitting:
+        needs = [f"({', '.join(known.marks)})" for known in allowed]
+        raise InputError(f"--format {name} needs the columns {listed(needs, joiner='or')}.")
+    return fitting[-1]

@@ -1,0 +1,73 @@
+"""Chatbot Arena: battles with their conversations, the competition's table, and counts per pair."""
+
+from typing import Any
+
+import pandas as pd
+
+from prefaudit.readers.formats.format import Format
+from prefaudit.readers.names import plain
+from prefaudit.readers.nested import as_dict, as_list, dig, each, unpack, word
+from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.source import Source
+from prefaudit.votes.schema import STYLE_COUNTS
+
+_SIGNS = {"conversationa", "convmetadata", "anony", "evaluationsessionid"}
+_MEASURES = {"length": "sum_assistant_{}_tokens"} | {name: f"{name}_{{}}" for name in STYLE_COUNTS}
+_OUTCOMES = ("left_wins", "right_wins", "ties", "both_bad")
+
+
+def _battles(source: Source, options: ReadOptions) -> None:
+    # Such voters chose the models and their sides.
+    source.skip(each(source.get("anony"), word).str.lower().isin(["false", "0"]), "model names were shown")
+    metadata = each(source.get("conv_metadata"), as_dict)
+    for name, key in _MEASURES.items():
+        for side, mark in (("left", "a"), ("right", "b")):
+            totals = [_total(counts.get(key.format(mark))) for counts in metadata]
+            source.fill(**{f"{side}_{name}": source.series(totals, f"conv_metadata.{key.format(mark)}")})
+
+
+def _total(count: Any) -> Any:
+    """Headers come by level, and lists and bold type by kind."""
+    if not isinstance(count, dict):
+        return count
+    parts = [word(part) or "0" for part in count.values()]
+    return sum(map(int, parts)) if all(part.isdecimal() and len(part) < 12 for part in parts) else count
+
+
+def _competition(source: Source, options: ReadOptions) -> None:
+    for role, name in (("prompt", "prompt"), ("left_text", "response_a"), ("right_text", "response_b")):
+        source.fill(**{role: each(source.get(name), _join_turns)})
+    marks = pd.concat([each(source.get(name), word) for name in COMPETITION.marks], axis=1)
+    source.refuse(marks.iloc[:, 0], (marks == "1").sum(axis=1) > 1, "is in a row that marks two outcomes.")
+
+
+def _join_turns(cell: Any) -> Any:
+    turns = unpack(cell)
+    return "\n\n".join(turn for turn in turns if isinstance(turn, str)) if isinstance(turns, list) else cell
+
+
+def _counts(source: Source, options: ReadOptions) -> None:
+    models, pairs, tallies = (as_list(source.get(name).iloc[0]) for name in COUNTS.marks)
+    source.refuse(source.get("Y"), source.series(len(pairs) != len(tallies)), "is not as long as X.")
+    source.unit, source.cells = "pair", pd.DataFrame(index=pd.RangeIndex(1, len(pairs) + 1))
+    source.add_columns(
+        [
+            {side: dig(models, word(dig(pair, place))) for side, place in (("left", "0"), ("right", "1"))}
+            | dict(zip(_OUTCOMES, as_list(tally), strict=False))
+            for pair, tally in zip(pairs, tallies, strict=True)
+        ]
+    )
+
+
+BATTLES = Format(
+    "arena",
+    "Chatbot Arena battles",
+    ("model_a", "model_b", "winner"),
+    lambda source: any(plain(label) in _SIGNS for label in source.cells),
+    _battles,
+    {"left_text": "conversation_a", "right_text": "conversation_b", "ballot": "evaluation_session_id"},
+)
+COMPETITION = Format(
+    "arena", "Chatbot Arena's competition table", ("winner_model_a", "winner_model_b", "winner_tie"), None, _competition
+)
+COUNTS = Format("arena", "Chatbot Arena counts", ("models", "X", "Y"), lambda source: len(source.cells) == 1, _counts)

@@ -1,0 +1,37 @@
+"""What it takes to declare a format."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.source import Source
+
+Prepare = Callable[[Source, ReadOptions], None]
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    """As `--format` takes it. Generations of one format share a name."""
+    title: str
+    marks: Sequence[str] = ()
+    """Columns that every such file has."""
+    confirm: Callable[[Source], bool] | None = None
+    """A further test, where other files have those columns too. `--format` passes over it."""
+    prepare: Prepare | None = None
+    """Unnests, skips rows and works out roles, before `columns` are looked up."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Role to column. `a.0.b` reaches inside a column, and `a|b` takes whichever is filled."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    ignore: Sequence[str] = ()
+    """Columns that mean something else here than their names suggest."""
+    order: str = "shown"
+
+    def apply(self, source: Source, options: ReadOptions) -> ReadOptions:
+        """Fill the roles that the user has not, and return the options with this format's labels."""
+        if self.prepare:
+            self.prepare(source, options)
+        source.fill(**{role: source.find(*paths.split("|")) for role, paths in self.columns.items()})
+        source.reserved |= {str(column.name) for column in map(source.column, self.ignore) if column is not None}
+        source.roles = {role: values for role, values in source.roles.items() if role not in options.own_columns}
+        return replace(options, labels={**self.labels, **options.labels})

@@ -1,0 +1,85 @@
+"""MT-Bench: the released judgments, and the judge's own log with both orders in each row."""
+
+from typing import Any
+
+from prefaudit.readers.cells import as_id
+from prefaudit.readers.conversations import messages
+from prefaudit.readers.formats.format import Format
+from prefaudit.readers.nested import as_list, each, word
+from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.source import Source
+
+_PEOPLE = r"(expert|author)_\d+"
+_MERGED_JUDGE = "gpt4_pair|gpt-4/pair.*"
+_SAMPLE = 100
+_ANSWER_MARKS = (
+    ("[The Start of Assistant {}'s Answer]\n", "\n[The End of Assistant {}'s Answer]"),
+    ("### Assistant {}:\n", "\n\n<|The End of Assistant {}'s Conversation with User|>"),
+)
+
+
+def _is_mt_bench(source: Source) -> bool:
+    """Arena's battles have the same columns, but other judges, and no reply after the turn that was judged."""
+    judges = as_id(source.get("judge"), source).dropna()
+    if len(judges) and judges.str.fullmatch(f"{_PEOPLE}|{_MERGED_JUDGE}", case=False).all():
+        return True
+    first_turns = source.get("conversation_a")[each(source.get("turn"), word) == "1"].head(_SAMPLE)
+    return len(first_turns) > 0 and all(len(as_list(conversation)) == 4 for conversation in first_turns)
+
+
+def _released(source: Source, options: ReadOptions) -> None:
+    # GPT-4's verdicts merge the two orders, so neither model was on the left.
+    merged = as_id(source.get("judge"), source).str.fullmatch(_MERGED_JUDGE, case=False)
+    source.fill(display_order=merged.map({True: "unknown", False: "shown"}).rename(None))
+    for role, name in (("left_text", "conversation_a"), ("right_text", "conversation_b")):
+        turns = list(map(_judged_turn, source.get(name), source.get("turn")))
+        source.fill(**{role: source.series(turns, name)})
+
+
+def _judged_turn(conversation: Any, turn: Any) -> Any:
+    """The opening question, so that both turns stay with one prompt, and the reply that was judged."""
+    said = messages(conversation)
+    if not said:
+        return None if said == [] else conversation
+    replies = [message for message in said if message.role == "assistant"]
+    return [message._asdict() for message in (said[0], *(replies[1:2] if word(turn) == "2" else replies[:1]))]
+
+
+def _raw(source: Source, options: ReadOptions) -> None:
+    shown = each(source.get("g1_user_prompt"), word)
+    for role, mark in (("left_text", "A"), ("right_text", "B")):
+        source.fill(**{role: source.series([_answer(prompt, mark) for prompt in shown], shown.name)})
+    # Where each answer was graded alone there was one verdict, and no order.
+    games = source.split(each(source.get("m1_score"), lambda score: [0] if word(score) else [1, 2]), "no game")
+    source.roles["winner"] = source.get("g1_winner").astype(object).mask(games == 2, source.get("g2_winner"))
+    source.fill(
+        swapped=(games == 2).rename(None),
+        display_order=each(games, lambda game: "shown" if game else "unknown").rename(None),
+    )
+    source.skip(each(source.roles["winner"], word) == "error", "judge error")
+
+
+def _answer(prompt: str, mark: str) -> str | None:
+    for start, end in _ANSWER_MARKS:
+        before, ends, _ = prompt.partition(end.format(mark))
+        if ends:
+            return before.rpartition(start.format(mark))[2]
+    return None
+
+
+RELEASED = Format(
+    "mt-bench",
+    "MT-Bench judgments",
+    ("question_id", "model_a", "model_b", "winner", "judge", "turn"),
+    _is_mt_bench,
+    _released,
+)
+# A machine's timestamps follow the order of the questions, and would pass for drift.
+RAW = Format(
+    "mt-bench",
+    "MT-Bench's judge log",
+    ("model_1", "model_2", "g1_winner", "g2_winner"),
+    prepare=_raw,
+    columns={"annotator": "judge.0|judge"},
+    ignore=("tstamp",),
+)

@@ -1,0 +1,46 @@
+"""One row for each pair, and one column for each annotator."""
+
+from fnmatch import fnmatchcase
+
+from prefaudit.readers.columns import has_winner
+from prefaudit.readers.names import ANNOTATOR_COLUMN, plain
+from prefaudit.readers.nested import word
+from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.source import Source
+from prefaudit.readers.suggestions import sample
+from prefaudit.readers.winners import known_meaning
+
+
+def read_annotator_columns(source: Source, options: ReadOptions) -> bool:
+    names = _named(source, options.columns["winner"]) if options.columns.get("winner") else _evident(source, options)
+    if not names:
+        return False
+    columns = [source.get(name) for name in names]
+    answers = [
+        [(name, cell) for name, cell in zip(names, cells, strict=True) if word(cell)]
+        for cells in zip(*columns, strict=True)
+    ]
+    source.remove_columns([column.name for column in columns])
+    votes = source.split(source.series(answers), "empty winner")
+    source.roles["annotator"] = source.series([name for name, _ in votes])
+    source.roles["winner"] = source.series([cell for _, cell in votes], ", ".join(names))
+    return True
+
+
+def _named(source: Source, given: str) -> list[str]:
+    """`ann,bo,cy` or `rater_*`."""
+    names = [str(label).strip() for label in source.cells]
+    if given in names or not {",", "*"} & set(given):
+        return []
+    patterns = [part.strip().lower().replace("[", "[[]") for part in given.split(",")]
+    matches = [[name for name in names if fnmatchcase(name.lower(), pattern)] for pattern in patterns]
+    return list(dict.fromkeys(name for found in matches for name in found)) if all(matches) else []
+
+
+def _evident(source: Source, options: ReadOptions) -> list[str]:
+    """Columns such as `rater_1` and `rater_2`, if they hold winners and not the raters' names."""
+    names = [str(label).strip() for label in source.cells if ANNOTATOR_COLUMN.fullmatch(plain(label))]
+    if len(names) < 2 or has_winner(source, options):
+        return []
+    values = {value for name in names for value in sample(source.get(name))}
+    return names if options.labels or any(map(known_meaning, values)) else []

@@ -1,0 +1,67 @@
+"""The --map options that a table seems to need. They are printed for the user to confirm, never applied."""
+
+import re
+import shlex
+from collections.abc import Collection, Iterable
+
+import pandas as pd
+
+from prefaudit.readers.nested import word
+from prefaudit.readers.winners import known_meaning
+from prefaudit.text import excerpt, listed
+
+_SAMPLE = 500
+_MOST_CHOICES = 12
+_LONGEST_CHOICE = 60
+_MARKS = re.compile(r"left|Left|LEFT|first|First|1|(?<![A-Za-z])[ax](?![a-z])|(?<![A-Z])[AX](?![a-z])")
+_COUNTERPARTS = {"left": "right", "first": "second", "1": "2", "a": "b", "x": "y"}
+
+
+def map_option(role: str, name: object) -> str:
+    return f"--map {shlex.quote(f'{role}={excerpt(name, 200)}')}"
+
+
+def sample(column: pd.Series) -> list[str]:
+    """The filled cells among some from all through the column."""
+    return [text for cell in column.iloc[:: max(1, len(column) // _SAMPLE)] if (text := word(cell))]
+
+
+def is_closed(values: list[str]) -> bool:
+    """A few short values, as from buttons."""
+    return 0 < len(set(values)) <= _MOST_CHOICES and max(map(len, values)) <= _LONGEST_CHOICE
+
+
+def describe(column: pd.Series) -> str:
+    values = [excerpt(value, 25) for value in sorted(set(sample(column)))]
+    return f"{map_option('winner', column.name)} ({listed(values, most=4) or 'empty'})"
+
+
+def side_pairs(names: Iterable[str]) -> list[tuple[str, str]]:
+    """Names that differ only as a does from b, 1 from 2, or left from right."""
+    spelt = {name.lower(): name for name in names}
+    pairs = []
+    for name in spelt.values():
+        others = (name[: m.start()] + _COUNTERPARTS[m[0].lower()] + name[m.end() :] for m in _MARKS.finditer(name))
+        pairs += [(name, spelt[other.lower()]) for other in others if other.lower() in spelt][-1:]
+    return pairs
+
+
+def suggest_maps(missing: Collection[str], free: dict[str, pd.Series]) -> str:
+    """`free` holds the columns without a role."""
+    sentences = []
+    if "left" in missing:
+        ways = []
+        for left, right in side_pairs(free)[:4]:
+            values = sample(free[left])
+            suffix = "_text" if sum(value.count(" ") for value in values) > 2 * len(values) else ""
+            ways.append(f"{map_option(f'left{suffix}', left)} {map_option(f'right{suffix}', right)}")
+        sentences += [f"The sides may be {listed(ways, joiner='or')}"] if ways else []
+    if "winner" in missing:
+        closed = {name: values for name, column in list(free.items())[:200] if is_closed(values := sample(column))}
+        worded = [name for name, values in closed.items() if any(map(known_meaning, set(values)))]
+        likely = worded or [name for name, values in closed.items() if 1 < len(set(values)) < len(values)]
+        ways = [describe(free[name]) for name in likely[:4]]
+        sentences += [f"The winner may be {listed(ways, joiner='or')}"] if ways else []
+        if len(worded) > 1:
+            sentences.append(f"If each column is an annotator, add {map_option('winner', ','.join(worded))}")
+    return "".join(f"\n{sentence}" for sentence in sentences)
