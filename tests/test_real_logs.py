@@ -92,3 +92,43 @@ def test_mtbench_agreement_as_zheng_et_al_report_it(data):
 
 def test_hh_rlhf_has_four_empty_replies(data):
     assert metric(audited(data / "hh_rlhf/harmless-base-test.jsonl.gz"), "integrity", "empty")["value"] == 4
+
+
+def test_llmfao_gpt4(data):
+    report = audited(data / "llmfao/gpt4-crowd-comparisons.csv")
+    assert metric(report, "position", "model_effect")["value"] == pytest.approx(-0.375, abs=1e-3)
+
+
+def left_share(votes):
+    return (votes["winner"] == "left").sum() / votes["winner"].isin(["left", "right"]).sum()
+
+
+def test_alpaca_eval(data):
+    votes = prefaudit.read_votes(data / "alpaca_eval")
+    win_chance = votes["soft_label"].where(votes["left"] == "gpt-3.5-turbo-1106", 1 - votes["soft_label"])
+    assert (len(votes), set(votes["display_order"])) == (805, {"randomised"})
+    assert win_chance.mean() == pytest.approx(0.09178, abs=1e-5)
+    assert left_share(votes) == pytest.approx(0.442, abs=5e-4)
+
+
+def test_tulu(data):
+    votes = prefaudit.read_votes(data / "tulu")
+    report = prefaudit.audit(votes, only="length").to_dict()
+    assert [report["log"][key] for key in ("votes", "ties", "annotators")] == [1150, 376, 16]
+    assert left_share(votes) == pytest.approx(0.547, abs=5e-4)
+    assert metric(report, "length", "longer_share")["value"] == pytest.approx(0.683, abs=5e-4)
+
+
+def test_mturk(data):
+    with pytest.raises(prefaudit.InputError, match="--label s="):
+        prefaudit.read_votes(data / "mturk")
+    votes = prefaudit.read_votes(data / "mturk", labels={"s": "tie"})
+    assert votes["winner"].value_counts().to_dict() == {"left": 577, "right": 823, "tie": 1405}
+    assert votes.attrs["prefaudit"]["skipped"] == {"empty winner": 5}
+    assert (votes["annotator"].nunique(), votes["seconds"].median()) == (79, 21)
+
+
+def test_arena_counts(data):
+    votes = prefaudit.read_votes(data / "arena")
+    board = prefaudit.rank(votes, intervals=False)
+    assert (votes["count"].sum(), len(board), board.index[0]) == (1_670_250, 129, "chatgpt-4o-latest")

@@ -20,7 +20,7 @@ def as_text(values: pd.Series, source: Source) -> pd.Series:
     if values.dtype == object and infer_dtype(values) not in ("string", "empty"):
         nested = values.map(lambda value: isinstance(value, list | dict | np.ndarray))
         source.refuse(
-            values, nested, "is a list or an object. Give a single value: for a conversation, the last reply as text."
+            values, nested, "is a list or an object. Name a value inside it with --map, as in ROLE=COLUMN.0.text."
         )
     if is_float_dtype(values):
         # A column of whole numbers turns to floats when one is missing.
@@ -36,10 +36,14 @@ def as_id(values: pd.Series, source: Source) -> pd.Series:
     """Trimmed text, missing where blank."""
     if values.dtype == object:
         # MT-Bench names a judge by a list: the model, then its prompt.
-        values = values.map(lambda v: "/".join(v) if isinstance(v, list) and all(isinstance(p, str) for p in v) else v)
+        values = values.map(lambda v: "/".join(v) if _is_list_of_names(v) else v)
     codes, spellings = pd.factorize(as_text(values, source))
     tidy = pd.Series(spellings).str.normalize("NFC").str.replace("\xa0", " ").str.strip()
     return pd.Series(tidy.mask(tidy == "").array.take(codes, allow_fill=True), values.index, name=values.name)
+
+
+def _is_list_of_names(value: object) -> bool:
+    return isinstance(value, list | np.ndarray) and all(isinstance(part, str) for part in value)
 
 
 def unify_case(ids: pd.Series, role: str, id_case: str | None) -> pd.Series:

@@ -18,7 +18,7 @@ _REPLY_MARKS = (
     "<start_of_turn>model",
     "[/INST]",
 )
-_WRITTEN_OUT = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from)["']""")
+WRITTEN_OUT = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from)["']""")
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
 
 
@@ -31,7 +31,7 @@ def holds_messages(column: pd.Series) -> bool:
     """Judged by the first cell that is filled."""
     for cell in column:
         if isinstance(cell, str) and cell.strip():
-            return bool(_WRITTEN_OUT.match(cell) and messages(cell))
+            return bool(WRITTEN_OUT.match(cell))
         if isinstance(cell, list | dict | np.ndarray) and len(cell):
             return bool(messages(cell))
     return False

@@ -18,14 +18,23 @@ _CUT_SHORT = re.compile(r"[\w\\.+-]{0,6}\s*")
 _SHAPES = "Expected a list of objects, one object per line, or an object of equally long columns."
 
 
-def read_json(text: str, header_names: frozenset[str]) -> Source:
+def read_json(text: str, header_names: frozenset[str], *, by_line: bool) -> Source:
     values = list(_values(text))
     check_depth(value for _, value in values)
+    if not values:
+        raise InputError("the file is empty.")
     lines = [line for line, _ in values]
-    if len(set(lines)) > 1:
+    if len(set(lines)) > 1 or (by_line and _is_record(values[0][1], header_names)):
         return _from_records([value for _, value in values], lines, "line")
     records = _records(values[0][1], header_names) if len(values) == 1 else [v for _, v in values]
     return _from_records(records, list(range(1, len(records) + 1)), "record")
+
+
+def _is_record(value: Any, names: frozenset[str]) -> bool:
+    """The only line of a JSON Lines file may be one record, or a whole table."""
+    return isinstance(value, dict) and any(
+        plain(key) in names and not isinstance(member, list | dict) for key, member in value.items()
+    )
 
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:

@@ -1,9 +1,11 @@
 """Roles that come in another form than the vote log's: a winner and a loser, or chat messages."""
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from prefaudit.readers.cells import as_text
 from prefaudit.readers.conversations import (
+    WRITTEN_OUT,
     Message,
     as_prompt,
     holds_messages,
@@ -67,8 +69,9 @@ def _history(prompt: list[Message], shared: list[Message]) -> list[Message]:
 def _read(column: pd.Series, speaker: str, source: Source) -> pd.Series:
     """A plain text among the conversations is one message from `speaker`."""
     found = each(column, messages)
-    is_other = found.isna() & each(column, pd.api.types.is_list_like).astype(bool)
-    source.refuse(column, is_other, "is not a list of messages, each with a role and a content.")
+    is_list = each(column, lambda cell: bool(WRITTEN_OUT.match(cell)) if isinstance(cell, str) else is_list_like(cell))
+    problem = "is cut short, or is not a list of messages that each have a role and a content."
+    source.refuse(column, found.isna() & is_list.astype(bool), problem)
     return source.series(
         [[Message(speaker, word(cell))] if read is None else read for read, cell in zip(found, column, strict=True)],
         column.name,

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -17,6 +18,8 @@ from prefaudit.readers import limits
 DECODER = json.JSONDecoder(
     parse_int=str, parse_float=lambda number: number.removesuffix(".0"), parse_constant=lambda _: None, strict=False
 )
+_STRING = r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?"""
+_TOKEN = re.compile(rf"array\(|,\s*+dtype=\w+\)|({_STRING}|[\w.]+|[\]}}])(\s++(?![,:\]}}]))?")
 TOO_DEEP = f"the JSON is nested too deeply; the limit is {limits.MOST_LEVELS} levels."
 
 
@@ -53,10 +56,10 @@ def unpack(value: Any) -> Any:
 
 
 def _python_literal(text: str) -> Any:
-    """What pandas writes to CSV. The objects in an array are parted by a line break, without a comma."""
+    """What pandas writes to CSV: Python's notation, with numpy's arrays, whose members have no commas between them."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return ast.literal_eval(text.replace("\r", "").replace("}\n {", "}, {"))
+        return ast.literal_eval(_TOKEN.sub(lambda token: (token[1] or "") + ("," if token[2] else ""), text))
 
 
 def dig(value: Any, *path: str) -> Any:

@@ -43,4 +43,6 @@ def _from_text(text: str, path: Path, header_names: frozenset[str]) -> Source:
         return source
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     is_json = suffixes & _JSON_SUFFIXES or (not suffixes & _TABLE_SUFFIXES and text[:1000].lstrip()[:1] in ("[", "{"))
-    return (read_json if is_json else read_delimited)(text, header_names)
+    if is_json:
+        return read_json(text, header_names, by_line=bool(suffixes & _JSON_SUFFIXES - {".json"}))
+    return read_delimited(text, header_names)

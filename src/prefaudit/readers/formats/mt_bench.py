@@ -10,7 +10,7 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
 
 _PEOPLE = r"(expert|author)_\d+"
-_MERGED_JUDGE = "gpt4_pair|gpt-4/pair.*"
+_MERGED_JUDGE = r"gpt4_pair|\W*gpt-4\W+pair.*"
 _SAMPLE = 100
 _ANSWER_MARKS = (
     ("[The Start of Assistant {}'s Answer]\n", "\n[The End of Assistant {}'s Answer]"),
