@@ -41,6 +41,7 @@ SAME_VOTES = {
     "columns.json": json.dumps(TABLE.to_dict("list")),
     "pandas.json": TABLE.to_json(),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
+    "run-together.jsonl": "{}{}\n{}".format(*map(json.dumps, RECORDS)),
     "lines.json": "\n".join(map(json.dumps, RECORDS)),
     "lines.jsonl.gz": gzip.compress("\n".join(map(json.dumps, RECORDS)).encode()),
     "table.parquet": TABLE.to_parquet(),

@@ -65,7 +65,9 @@ def split_conversations(left: list[Message], right: list[Message]) -> tuple[list
     if shared and shared == min(len(left), len(right)) and left[shared - 1].role == "assistant":
         shared -= 1
     replies = ["\n\n".join(text for role, text in side[shared:] if role == "assistant") for side in (left, right)]
-    return left[:shared], replies[0], replies[1]
+    # A question that differs between the sides, if only by a space, is still the prompt.
+    opening = next((place for place, message in enumerate(left) if message.role == "assistant"), 0)
+    return left[: max(shared, opening)], replies[0], replies[1]
 
 
 def as_prompt(history: list[Message]) -> tuple[str, str | None]:

@@ -24,7 +24,7 @@ def read_json(text: str, header_names: frozenset[str], *, by_line: bool) -> Sour
     if not values:
         raise InputError("the file is empty.")
     lines = [line for line, _ in values]
-    if len(set(lines)) > 1 or (by_line and _is_record(values[0][1], header_names)):
+    if len(set(lines)) == len(lines) and (len(lines) > 1 or (by_line and _is_record(values[0][1], header_names))):
         return _from_records([value for _, value in values], lines, "line")
     records = _records(values[0][1], header_names) if len(values) == 1 else [v for _, v in values]
     return _from_records(records, list(range(1, len(records) + 1)), "record")

@@ -1,15 +1,13 @@
 """How strong a preference was, on a graded scale: 0 for a tie, and from 1 upwards for a side."""
 
 import math
-import re
 from collections.abc import Mapping
 
 import pandas as pd
 
 from prefaudit.readers.names import plain
-from prefaudit.readers.winners import GRADES
+from prefaudit.readers.winners import GRADES, label_key
 
-_NUMBER = re.compile(r"[+-]?\d{1,9}([.,]\d+)?")
 _UNGRADED = GRADES[""]
 
 
@@ -22,20 +20,12 @@ def strengths(values: pd.Series, winners: pd.Series, labels: Mapping[str, str]) 
 
 def _from_numbers(spellings: list[str], labels: Mapping[str, str]) -> dict[str, int]:
     """Steps from the middle of the scale that the labels declare."""
-    left, right = (
-        [_number(raw) for raw, meaning in labels.items() if meaning == side and _NUMBER.fullmatch(str(raw).strip())]
-        for side in ("left", "right")
-    )
-    if not (left and right and len(left + right) > 2 and all(map(_NUMBER.fullmatch, spellings))):
+    declared = {step: meaning for raw, meaning in labels.items() if isinstance(step := label_key(raw), float)}
+    low, high = sorted([step for step in declared if declared[step] == side] for side in ("left", "right"))
+    steps = {raw: step for raw in spellings if (step := label_key(raw)) in declared and isinstance(step, float)}
+    if not low or len(low + high) < 3 or max(low) > min(high) or len(steps) < len(spellings):
         return {}
-    low, high = sorted([left, right])
-    if max(low) > min(high):
-        return {}
-    return {raw: math.ceil(abs(_number(raw) - (max(low) + min(high)) / 2)) for raw in spellings}
-
-
-def _number(raw: object) -> float:
-    return float(str(raw).replace(",", "."))
+    return {raw: math.ceil(abs(step - (max(low) + min(high)) / 2)) for raw, step in steps.items()}
 
 
 def _from_words(spellings: list[str]) -> dict[str, int]:

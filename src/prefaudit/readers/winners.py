@@ -11,6 +11,7 @@ from prefaudit.readers.names import plain
 from prefaudit.readers.source import Source
 from prefaudit.text import excerpt
 
+_NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,8})(\.\d+)?(e[+-]\d\d)?")
 _MOST_NAMED = 11
 GRADES = {"slightly": 1, "somewhat": 1, "": 2, "much": 3, "clearly": 3, "significantly": 3}
 """The strength of "A is ... better"."""
@@ -38,20 +39,20 @@ def known_meaning(value: str) -> str | None:
     return _MEANINGS.get(plain(value)) if len(value) < 100 else None
 
 
-def _label_key(raw: object) -> str:
+def label_key(raw: object) -> str | float:
     """A spreadsheet may write the 1 of a scale as 1.0, and its minus as a dash."""
     key = str(raw).strip().lower()
-    whole = re.fullmatch(r"\+?([-\u2212]?\d+)([.,]0+)?", key)
-    return whole[1].replace("\u2212", "-") if whole else key
+    number = key.replace("\u2212", "-").replace(",", ".")
+    return float(number) if _NUMBER.fullmatch(number) else key
 
 
 def decode_sides(
     values: pd.Series, items: pd.DataFrame, labels: Mapping[str, str], source: Source, *, absent: tuple[str, ...] = ()
 ) -> pd.Series:
     """`left`, `right`, `tie`, `both_bad`, `skip` or missing. A cell may name a side, or the item that won."""
-    given = {_label_key(raw): meaning for raw, meaning in labels.items()}
+    given = {label_key(raw): meaning for raw, meaning in labels.items()}
     spellings = values.dropna().unique()
-    declared = values.map({raw: given.get(_label_key(raw)) for raw in spellings}).astype("str")
+    declared = values.map({raw: given.get(label_key(raw)) for raw in spellings}).astype("str")
     by_side = values.map({raw: known_meaning(raw) for raw in spellings}).astype("str")
     open_rows = values.notna() & declared.isna()
 
