@@ -114,6 +114,17 @@ def test_a_ranking_of_slots_takes_the_texts_and_not_the_slots_names(write):
     assert votes["left"].str.startswith("text-").all()
 
 
+@pytest.mark.parametrize("header", ["model_a,model_b,model_c", "A,B,C"])
+def test_a_ranking_of_slots_takes_the_ids_in_those_slots(write, header):
+    votes = read_votes(write(f"{header},ranking\nbee,cat,ant,B>C>A\n"))
+    assert rows(votes, "left", "right", "winner") == [
+        ["ant", "bee", "left"],
+        ["ant", "cat", "right"],
+        ["bee", "cat", "right"],
+    ]
+    assert "left_text" not in votes
+
+
 @pytest.mark.parametrize(
     ("cell", "cause"), [('"[2, 3, 1]"', "--map ranking=ranking"), ("x > y > x", "twice"), ("fine", "is not a ranking")]
 )
@@ -160,3 +171,18 @@ def test_a_folder_is_one_log(tmp_path):
     votes = read_votes(tmp_path, columns={"annotator": "@file", "subset": "@folder"})
     assert rows(votes.drop_duplicates("ballot"), "annotator", "subset") == [["ann", "one"], ["bo", "two"]]
     assert account(votes) == (2, 2, 6, {})
+
+
+def test_a_pair_met_again_on_a_later_page_is_not_a_copied_row():
+    pages = [
+        {"left_text": text, "right_text": "y", "winner": "left", "annotator": "u", "ballot": page, "seconds": 10 + page}
+        for page in range(10)
+        for text in ("x", f"x{page}")
+    ]
+    assert prefaudit.audit(pd.DataFrame(pages), only="integrity").flags == []
+    assert prefaudit.audit(pd.DataFrame(pages * 2), only="integrity").flags == ["integrity"]
+
+
+def test_a_shapes_role_on_a_table_of_single_votes_is_refused(write):
+    with pytest.raises(InputError, match="--map ties goes with"):
+        read_votes(write("left,right,winner,n\nx,y,left,2\n"), columns={"ties": "n"})

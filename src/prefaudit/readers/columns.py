@@ -73,6 +73,11 @@ def shape_roles(source: Source, options: ReadOptions, known: Mapping[str, list[s
     return found | {role: source.roles[role] for role in known if role in source.roles}
 
 
+def chosen_answer(source: Source, options: ReadOptions) -> pd.Series | None:
+    """The winner column, where a format or --map has settled it."""
+    return source.roles.get("winner", source.column(options.columns.get("winner", "")))
+
+
 def has_winner(source: Source, options: ReadOptions) -> bool:
     names = {plain(label) for label in source.cells if str(label).strip() not in source.reserved}
     if "winner" in options.columns:

@@ -17,7 +17,7 @@ def add_file_names(source: Source, path: Path, options: ReadOptions) -> None:
 
 def add_references(source: Source, options: ReadOptions) -> None:
     """A name that leads nowhere is left for the usual message."""
-    for name in set(options.own_columns.values()) - {str(label).strip() for label in source.cells}:
+    for name in set(options.own_columns.values()) - set(source.names):
         if "+" not in name and "." not in name:
             continue
         parts = [source.find(part.strip()) for part in name.split("+")]

@@ -34,6 +34,10 @@ class Source:
     spans: dict[int, int] = field(default_factory=dict)
     """For a row that others were merged into, how many rows it stands for."""
 
+    @property
+    def names(self) -> list[str]:
+        return [str(label).strip() for label in self.cells]
+
     def places(self, entries: pd.Index) -> pd.Index:
         return entries if self.origins is None else pd.Index(self.origins[entries])
 
@@ -94,7 +98,7 @@ class Source:
 
     def remove_columns(self, names: Collection[object]) -> None:
         gone = {str(name) for name in names}
-        self.cells = self.cells.loc[:, [str(label).strip() not in gone for label in self.cells]]
+        self.cells = self.cells.loc[:, [name not in gone for name in self.names]]
 
     def keep_columns(self, *names: str) -> None:
         self.cells = self.cells.loc[:, [plain(label) in names for label in self.cells]]

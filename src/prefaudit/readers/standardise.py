@@ -79,7 +79,7 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
 def _provenance(earlier: Provenance, source: Source, table: pd.DataFrame, origins: dict[str, str]) -> Provenance:
     account = Account.of(source, table.index)
     used = {part.strip() for name in origins.values() for part in (name, *re.split("[.+]", name))}
-    unused = [name for label in source.cells if (name := str(label).strip()) and name not in used]
+    unused = [name for name in source.names if name and name not in used]
     return replace(
         earlier,
         columns=earlier.columns or origins,

@@ -30,9 +30,10 @@ def repeated_rows(log: VoteLog) -> dict[str, Mask]:
 
 
 def _stamp(log: VoteLog) -> Ints | None:
-    """Annotator and times, if they single out a vote. A date, or one time for a whole batch, does not."""
+    """Annotator and times, if they single out a vote or a page. A date, or one time for a whole batch, does not."""
     times = [log.codes(name) for name in ("time", "seconds") if log.has(name)]
     if not times:
         return None
     stamp = joint_codes(log.annotator, *times)
-    return stamp if distinct(stamp) >= _STAMPS_ARE_UNIQUE * distinct(joint_codes(stamp, log.response_pair)) else None
+    occasion = log.ballot if log.has("ballot") else log.response_pair
+    return stamp if distinct(stamp) >= _STAMPS_ARE_UNIQUE * distinct(joint_codes(stamp, occasion)) else None

@@ -8,7 +8,7 @@ from prefaudit.errors import InputError
 from prefaudit.readers.names import SPELLINGS, plain
 from prefaudit.readers.nested import word
 from prefaudit.readers.options import ReadOptions
-from prefaudit.readers.shapes.rankings import Ranking
+from prefaudit.readers.ranking import Ranking
 from prefaudit.readers.source import Source
 from prefaudit.readers.suggestions import describe, is_closed, map_option, sample, side_pairs
 from prefaudit.text import listed
@@ -20,7 +20,7 @@ _NOT_VERDICTS = ("rationale", "strength")
 def choose_answer(source: Source, options: ReadOptions, names: Sequence[str], *, by_name: bool = True) -> None:
     """Take the winner from the one closed question, or with `by_name` the one that is called so. Otherwise ask."""
     answers = {name: source.get(name) for name in names}
-    source.reserved |= {str(label).strip() for label in source.cells if plain(label) in SPELLINGS["winner"]}
+    source.reserved |= {name for name in source.names if plain(name) in SPELLINGS["winner"]}
     source.reserved |= set(names)
     source.fill(**{_bare(name): answers.pop(name) for name in list(answers) if _bare(name) in _NOT_VERDICTS})
     if not answers or any(role in options.columns for role in _OTHER_VERDICTS):
@@ -37,10 +37,6 @@ def choose_answer(source: Source, options: ReadOptions, names: Sequence[str], *,
         ]
         raise InputError(f"several questions were answered. Choose one with {listed(ways, most=12, joiner='or')}")
     source.roles["winner"] = answers[(named or candidates)[0]]
-
-
-def chosen_answer(source: Source, options: ReadOptions) -> pd.Series | None:
-    return source.roles.get("winner", source.column(options.columns.get("winner", "")))
 
 
 def joined(choices: Sequence[object]) -> str:

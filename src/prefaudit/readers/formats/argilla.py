@@ -4,11 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from prefaudit.readers.formats.answers import choose_answer, chosen_answer, joined
+from prefaudit.readers.columns import chosen_answer
+from prefaudit.readers.formats.answers import choose_answer, joined
 from prefaudit.readers.formats.format import Format
 from prefaudit.readers.nested import as_dict, as_list, dig, each, unpack, word
 from prefaudit.readers.options import ReadOptions
-from prefaudit.readers.shapes.rankings import Ranking, parse_ranking
+from prefaudit.readers.ranking import Ranking, parse_ranking
 from prefaudit.readers.source import Source
 
 Response = tuple[str, Any, Any, Any]
@@ -32,7 +33,7 @@ def _nested(source: Source, options: ReadOptions) -> None:
 
 
 def _questions(source: Source) -> list[str]:
-    names = [str(label).strip() for label in source.cells]
+    names = source.names
     return [name[: -len(_RESPONSES)] for name in names if name.lower().endswith(_RESPONSES)]
 
 

@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.readers.formats.answers import choose_answer, chosen_answer, joined
+from prefaudit.readers.columns import chosen_answer
+from prefaudit.readers.formats.answers import choose_answer, joined
 from prefaudit.readers.formats.format import Format
 from prefaudit.readers.names import KNOWN_NAMES, SPELLINGS, plain
 from prefaudit.readers.nested import as_dict, as_list, dig, each, is_true, unpack, word
 from prefaudit.readers.options import ReadOptions
-from prefaudit.readers.shapes.rankings import Entry, Ranking
+from prefaudit.readers.ranking import Entry, Ranking
 from prefaudit.readers.source import Source
 from prefaudit.readers.suggestions import is_closed, sample
 from prefaudit.readers.winners import known_meaning
@@ -78,7 +79,7 @@ def _flat(source: Source, options: ReadOptions) -> None:
     """Answers and the task's data stand side by side, so an answer is known by its form or its values."""
     source.skip(each(source.get("annotation_id"), word) == "", "no annotation")
     controls, choices = [], []
-    for name in dict.fromkeys(str(label).strip() for label in source.cells if str(label).strip()):
+    for name in dict.fromkeys(name for name in source.names if name):
         column = source.get(name)
         first = as_dict(dig(next((cell for cell in column if word(cell)), None), "0"))
         if first.keys() & {"selected", "ranker", "rating"}:
@@ -100,30 +101,30 @@ def _read_rankers(source: Source, options: ReadOptions, names: list[str]) -> Non
     for name in names:
         buckets = each(source.get(name), lambda cell: as_dict(cell.get("ranker")) if isinstance(cell, dict) else {})
         if any(buckets) and (not wanted or plain(wanted) == plain(name)):
-            ranks = _bucket_ranks({bucket for lists in buckets for bucket in lists} - {_UNPLACED}, options.labels)
+            ranks = _bucket_ranks({bucket for lists in buckets for bucket in lists}, options.labels)
             rows = source.cells.itertuples(index=False)
             source.add_columns([{name: _ranking(lists, ranks, row)} for lists, row in zip(buckets, rows, strict=True)])
 
 
 def _bucket_ranks(names: set[str], labels: Mapping[str, str]) -> dict[str, int] | None:
     """None for a plain list. Which bucket is the better one is the project's to say."""
-    if len(names) <= 1:
+    if len(names) == 1 and _UNPLACED not in names:
         return None
     given = {str(raw).strip().lower(): meaning for raw, meaning in labels.items()}
-    if unknown := sorted(name for name in names if name.lower() not in given):
+    if unknown := sorted(name for name in names if name.lower() not in given and name != _UNPLACED):
         options = " ".join(f"--label {shlex.quote(excerpt(name))}=MEANING" for name in unknown[:12])
         raise InputError(
-            f"the export does not order the buckets {listed([excerpt(name) for name in sorted(names)])}. Add {options} "
+            f"the export does not order the buckets {listed([excerpt(name) for name in unknown])}. Add {options} "
             "with left for the best bucket, right for the worst, tie for one between, or skip."
         )
-    return {name: _BUCKET_RANKS[given[name.lower()]] for name in names if given[name.lower()] != "skip"}
+    return {name: _BUCKET_RANKS[meaning] for name in names if (meaning := given.get(name.lower(), "skip")) != "skip"}
 
 
 def _ranking(buckets: dict[str, Any], ranks: dict[str, int] | None, row: tuple[Any, ...]) -> Ranking | None:
     placed = {
         word(item): place if ranks is None else ranks[name]
         for name, items in buckets.items()
-        if (name != _UNPLACED if ranks is None else name in ranks)
+        if ranks is None or name in ranks
         for place, item in enumerate(as_list(items))
     }
     if not placed:

@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"\d{1,4}")
 
 
 def _named(source: Source, prefix: str) -> list[str]:
-    return [name for label in source.cells if (name := str(label).strip()).lower().startswith(prefix)]
+    return [name for name in source.names if name.lower().startswith(prefix)]
 
 
 def _prepare(source: Source, options: ReadOptions) -> None:
@@ -27,7 +27,7 @@ def _prepare(source: Source, options: ReadOptions) -> None:
         source.add_columns([dict(_flattened("Answer", as_dict(dig(cell, "0")))) for cell in form])
     _join_radio_buttons(source, options)
     _split_pages(source, options)
-    added = [str(label).strip() for label in source.cells if plain(label) in SPELLINGS["winner"]]
+    added = [name for name in source.names if plain(name) in SPELLINGS["winner"]]
     choose_answer(source, options, [*_named(source, "answer."), *added])
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from prefaudit.readers.formats.format import Format
 from prefaudit.readers.nested import as_dict, as_list, each, word
 from prefaudit.readers.options import ReadOptions
-from prefaudit.readers.shapes.rankings import Entry, Ranking
+from prefaudit.readers.ranking import Entry, Ranking
 from prefaudit.readers.source import Source
 from prefaudit.readers.winners import known_meaning
 

@@ -1,7 +1,8 @@
 """Toloka's results: one row for each task, with the times of the whole page on each."""
 
 from prefaudit.readers.cells import as_id
-from prefaudit.readers.formats.answers import choose_answer, chosen_answer
+from prefaudit.readers.columns import chosen_answer
+from prefaudit.readers.formats.answers import choose_answer
 from prefaudit.readers.formats.format import Format
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
@@ -20,7 +21,7 @@ def _prepare(source: Source, options: ReadOptions) -> None:
     source.skip(status == "rejected", "rejected assignment")
     source.skip(status[source.cells.index].isin(_UNFINISHED), "unfinished assignment")
     source.skip(as_id(source.get("HINT:text"), source).notna(), "training task")
-    names = [str(label).strip() for label in source.cells]
+    names = source.names
     choose_answer(source, options, [name for name in names if name.upper().startswith("OUTPUT:")])
     if (answers := chosen_answer(source, options)) is not None:
         source.fill(gold=source.column(f"GOLDEN:{str(answers.name).partition(':')[2]}"))

@@ -29,7 +29,7 @@ def read_annotator_columns(source: Source, options: ReadOptions) -> bool:
 
 def _named(source: Source, given: str) -> list[str]:
     """`ann,bo,cy` or `rater_*`."""
-    names = [str(label).strip() for label in source.cells]
+    names = source.names
     if given in names or not {",", "*"} & set(given):
         return []
     patterns = [part.strip().lower().replace("[", "[[]") for part in given.split(",")]
@@ -39,7 +39,7 @@ def _named(source: Source, given: str) -> list[str]:
 
 def _evident(source: Source, options: ReadOptions) -> list[str]:
     """Columns such as `rater_1` and `rater_2`, if they hold winners and not the raters' names."""
-    names = [str(label).strip() for label in source.cells if ANNOTATOR_COLUMN.fullmatch(plain(label))]
+    names = [name for name in source.names if ANNOTATOR_COLUMN.fullmatch(plain(name))]
     if len(names) < 2 or has_winner(source, options):
         return []
     values = {value for name in names for value in sample(source.get(name))}

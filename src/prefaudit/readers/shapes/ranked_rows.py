@@ -1,0 +1,39 @@
+"""One row for each item of a ranking, with its rank."""
+
+import pandas as pd
+
+from prefaudit.readers.cells import as_id, as_number, as_text
+from prefaudit.readers.columns import has_winner, require_roles, shape_roles
+from prefaudit.readers.names import RANKED_ROW_SPELLINGS
+from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.ranking import Entry, Ranking
+from prefaudit.readers.shapes.ranked_pairs import cut_into_votes
+from prefaudit.readers.source import Source
+from prefaudit.votes.arrays import joint_codes
+
+
+def read_ranked_rows(source: Source, options: ReadOptions) -> bool:
+    if has_winner(source, options) and "rank" not in options.columns:
+        return False
+    if "rank" not in shape_roles(source, options, {"rank": RANKED_ROW_SPELLINGS["rank"]}):
+        return False
+    columns = shape_roles(source, options, RANKED_ROW_SPELLINGS)
+    require_roles([] if columns.keys() & {"item", "text"} else ["item"], source.cells)
+    keys = ["ballot"] if "ballot" in columns else [role for role in ("annotator", "prompt") if role in columns]
+    require_roles([] if keys else ["ballot"], source.cells, " A ballot is the id that the rows of one ranking share.")
+    table = pd.DataFrame({role: as_id(columns[role], source) for role in keys})
+    table["item"] = as_id(columns.get("item", columns.get("text")), source)
+    table["rank"] = as_number(columns["rank"][table["item"].notna()], source)
+    table["text"] = as_text(columns["text"], source) if "text" in columns else None
+    source.skip(table["rank"].isna(), "no item or no rank")
+    table = table[table["rank"].notna()]
+    table["key"] = joint_codes(*(table[role] for role in keys)) if len(table) else 0
+    entries: dict[int, list[Entry]] = {}
+    for key, item, rank, text in table[["key", "item", "rank", "text"]].itertuples(index=False):
+        entries.setdefault(key, []).append(Entry(item, rank, text if isinstance(text, str) else None))
+    source.keep(~table["key"].duplicated().to_numpy())
+    source.spans = dict(zip(source.places(source.cells.index), map(len, entries.values()), strict=True))
+    source.remove_columns([columns[role].name for role in ("item", "text") if role in columns])
+    rankings = source.series([Ranking(ranked) for ranked in entries.values()], columns["rank"].name)
+    cut_into_votes(rankings, source, options, named="item" in columns)
+    return True
