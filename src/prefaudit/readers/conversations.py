@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from prefaudit.readers.names import plain
 from prefaudit.readers.nested import as_list, dig, unpack, word
 
 _REPLY_MARKS = (
@@ -19,7 +20,7 @@ _REPLY_MARKS = (
     "[/INST]",
 )
 WRITTEN_OUT = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from)["']""")
-_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
+_ROLES = {"human": "user"} | dict.fromkeys(["gpt", "model", "bot", "chatbot", "ai"], "assistant")
 
 
 class Message(NamedTuple):
@@ -41,7 +42,7 @@ def messages(cell: Any) -> list[Message] | None:
     """None where the cell holds something else."""
     found = []
     for member in as_list(cell):
-        role = word(dig(member, "role") or dig(member, "from")).lower()
+        role = plain(word(dig(member, "role") or dig(member, "from")))
         if not role:
             return None
         content = dig(member, "content" if "content" in unpack(member) else "value")

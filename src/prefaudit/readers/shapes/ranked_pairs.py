@@ -67,7 +67,7 @@ def _outcome(pair: tuple[Entry, Entry]) -> str:
 def _looked_up(rankings: pd.Series, source: Source) -> pd.Series:
     """Other columns may say what a ranked item is: for the item B, `model_b` its id and `response_b` its text."""
     names = {plain(name).removeprefix("input"): name for name in source.names}
-    used = set()
+    used: set[str] = set()
 
     @cache
     def columns(item: str) -> dict[str, list[str]]:
