@@ -7,7 +7,6 @@ from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
 from prefaudit.audits.verdicts import SMALL_PANEL, reliable_enough
 from prefaudit.models.jackknife import clustered_rate
 from prefaudit.models.peers import agreement, answers, from_others, krippendorff_alpha
-from prefaudit.votes.annotator_names import annotator_names
 from prefaudit.votes.arrays import Floats, Mask, distinct, first_rows, sum_by
 from prefaudit.votes.clusters import by_annotator_and_content, by_content
 from prefaudit.votes.log import VoteLog
@@ -82,7 +81,7 @@ def _groups(log: VoteLog) -> dict[str, Mask]:
 def _judges(log: VoteLog) -> dict[str, Mask]:
     share = np.bincount(log.annotator, log.weight) / log.votes
     shown = np.flatnonzero((share >= _HEAVY_SHARE) | (distinct(log.annotator) <= SMALL_PANEL))
-    names = annotator_names(log, shown)
+    names = log.annotator_names(shown)
     return {name: log.annotator == code for name, code in zip(names, shown, strict=True)}
 
 

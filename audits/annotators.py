@@ -6,7 +6,6 @@ from prefaudit.audits.conduct import FAULTS, Conduct, judge_conduct
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
 from prefaudit.text import counted, excerpt, listed
-from prefaudit.votes.annotator_names import annotator_names
 from prefaudit.votes.arrays import Floats, Ints
 from prefaudit.votes.log import VoteLog
 
@@ -66,7 +65,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     ]
     chart = [
         (f"{name} ({conduct.kind[code]})", conduct.along.metric(code, "Goes with the rest"))
-        for code, name in zip(lowest, annotator_names(log, lowest), strict=True)
+        for code, name in zip(lowest, log.annotator_names(lowest), strict=True)
     ]
     return Finding(
         verdict,
@@ -99,5 +98,5 @@ def _rows(log: VoteLog, conduct: Conduct, codes: Ints, votes: Floats, verdict: V
             verdict,
             str(conduct.kind[code]),
         )
-        for code, name in zip(codes, annotator_names(log, codes), strict=True)
+        for code, name in zip(codes, log.annotator_names(codes), strict=True)
     ]

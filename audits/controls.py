@@ -9,7 +9,6 @@ from prefaudit.audits.verdicts import at_least, more_data_about_level
 from prefaudit.models.jackknife import clustered_rate
 from prefaudit.models.multiplicity import discoveries
 from prefaudit.text import counted, excerpt, listed
-from prefaudit.votes.annotator_names import annotator_names
 from prefaudit.votes.arrays import Floats, Mask, first_rows
 from prefaudit.votes.clusters import FEW_JUDGES, by_annotator_and_content
 from prefaudit.votes.log import VoteLog
@@ -90,7 +89,7 @@ def _abstainers(log: VoteLog, answered: Mask) -> list[str]:
     """Those who tie on significantly more than half their gold."""
     ties = Records.of(log, (~answered).astype(float), log.gold)
     codes = np.flatnonzero(ties.above(0.5) < 0.05)
-    return [excerpt(name) for name in annotator_names(log, codes)]
+    return [excerpt(name) for name in log.annotator_names(codes)]
 
 
 def _annotator_rows(log: VoteLog, records: Records, standard: Standard) -> list[Row]:
@@ -101,7 +100,7 @@ def _annotator_rows(log: VoteLog, records: Records, standard: Standard) -> list[
     codes = np.flatnonzero(records.estimable & known)
     codes = codes[np.lexsort((records.rate[codes], ~failing[codes]))][: _MOST_LISTED + failing.sum()]
     rows = []
-    for code, name in zip(codes.tolist(), annotator_names(log, codes), strict=True):
+    for code, name in zip(codes.tolist(), log.annotator_names(codes), strict=True):
         verdict: Verdict = "flag" if failing[code] else "clear" if passing[code] else "inconclusive"
         metrics = {
             "accuracy": records.metric(code, "Gold accuracy"),

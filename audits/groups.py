@@ -12,7 +12,6 @@ from prefaudit.models import camps
 from prefaudit.models.reward import LEAST_VOTES, sample
 from prefaudit.models.tastes import Tastes
 from prefaudit.text import excerpt, listed
-from prefaudit.votes.annotator_names import annotator_names
 from prefaudit.votes.arrays import Floats, Mask, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
@@ -114,7 +113,7 @@ def _spread_chart(place: Floats) -> CurveChart:
 
 def _with_members(finding: Finding, tastes: Tastes, side: Mask) -> Finding:
     codes = np.flatnonzero(side)
-    names = annotator_names(tastes.log, codes)
+    names = tastes.log.annotator_names(codes)
     members = [
         Row(name, {"votes": Metric("Decisive votes", "count", tastes.votes[code])})
         for name, code in zip(names, codes, strict=True)

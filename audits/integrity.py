@@ -28,7 +28,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     log = context.log
     faults = {"identical": log.identical & ~log.twin & ~log.gold}
     if log.has("left_length"):
-        faults["empty"] = _empty(log)
+        faults["empty"] = has_an_empty_side(log)
     faults |= repeated_rows(log)
     broken = np.logical_or.reduce(list(faults.values()))
 
@@ -73,7 +73,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     )
 
 
-def _empty(log: VoteLog) -> Mask:
+def has_an_empty_side(log: VoteLog) -> Mask:
     if not log.has("left_text"):
         return (log.numbers("length") == 0).sum(axis=0) > 0
     codes, texts = log.texts

@@ -7,7 +7,6 @@ from typing import Generic, Protocol, TypeVar
 from prefaudit.audits.context import Standard
 from prefaudit.audits.finding import Chart, IntervalChart, Metric, Row, Verdict
 from prefaudit.text import excerpt
-from prefaudit.votes.annotator_names import annotator_names
 from prefaudit.votes.clusters import FEW_JUDGES
 from prefaudit.votes.log import VoteLog
 
@@ -59,7 +58,7 @@ def by_judge(log: VoteLog, test: Callable[[VoteLog, Standard], R], standard: Sta
 
 
 def annotator_logs(log: VoteLog) -> dict[str, VoteLog]:
-    return {name: log.select(log.annotator == code) for code, name in enumerate(annotator_names(log))}
+    return {name: log.select(log.annotator == code) for code, name in enumerate(log.annotator_names())}
 
 
 def subject(judge: str) -> str:

@@ -12,7 +12,6 @@ from prefaudit.models.contrast import Contrast
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_rate
 from prefaudit.text import listed
-from prefaudit.votes.annotator_names import annotator_names
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
 from prefaudit.votes.clusters import by_annotator, by_annotator_and_content
 from prefaudit.votes.log import VoteLog
@@ -226,5 +225,5 @@ def _fastest(log: VoteLog) -> list[Row]:
             name,
             {"median_seconds": Metric("Median seconds", "number", median), "votes": Metric("Votes", "count", count)},
         )
-        for name, (median, count) in zip(annotator_names(log, times.index.to_numpy()), times.to_numpy(), strict=True)
+        for name, (median, count) in zip(log.annotator_names(times.index.to_numpy()), times.to_numpy(), strict=True)
     ]

@@ -63,9 +63,9 @@ def reference() -> str:
         "[Scenarios](scenarios.md) explains the model,\nand `prefaudit scenarios --schema` prints the JSON Schema with "
         "each key's limits.\n",
         *(section(title, model) for title, model in SECTIONS.items()),
-        "## Version 1\n\nA file with `version: 1`, or with no version, takes the same keys. Only these defaults differ, "
+        "## Version 1\n\nA file with `version: 1`, or with none, takes the same keys. Only these defaults differ, "
         f"and not for LLM judges.\n\n{table('Key,Default', earlier)}",
-        f"## Outcomes\n\nWhat `run`, `compare` and `sweep` measure.\n\n{table('Name,Meaning,For `--by`', outcomes)}",
+        f"## Outcomes\n\nWhat `compare` and `sweep` measure.\n\n{table('Name,Meaning,For `--by`', outcomes)}",
         f"## Bundled scenarios\n\n{table('Name,Teaches', scenarios)}",
     ]
     return "\n".join(parts)

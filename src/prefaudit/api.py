@@ -1,6 +1,6 @@
 """The Python interface."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -14,21 +14,24 @@ from prefaudit.models.leaderboard import leaderboard
 from prefaudit.progress import Progress, silent
 from prefaudit.readers.load import read_files, read_frame
 from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.trace import Trace
 from prefaudit.simulator.scenario_file import Source, open_scenario
 from prefaudit.simulator.simulation import Simulation, run_scenario
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.pseudonyms import pseudonymised
 from prefaudit.votes.schema import Provenance
 
 if TYPE_CHECKING:
     from prefaudit.report.comparison import ComparisonReport
     from prefaudit.report.document import Report
+    from prefaudit.report.export import Export
     from prefaudit.report.sweep import SweepReport
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
 def read_votes(
-    path: Paths,
+    path: Paths | Any,
     *,
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str] | None = None,
@@ -41,12 +44,17 @@ def read_votes(
     items: str | PathLike[str] | None = None,
     annotators: str | PathLike[str] | None = None,
     progress: Progress = silent,
+    trace: Trace | None = None,
 ) -> pd.DataFrame:
-    """Read one file, or several as one log. `columns` and `labels` are the command's `--map` and `--label`."""
-    paths = [path] if isinstance(path, str | PathLike) else path
+    """Read files, folders or a table as one log. `columns` and `labels` are the command's `--map` and `--label`."""
     side_tables = (Path(items) if items else None, Path(annotators) if annotators else None)
     options = ReadOptions(columns or {}, labels or {}, order, features, id_case, date_order, format, top, *side_tables)
-    return read_files([Path(each) for each in paths], options, progress)
+    paths = [path] if isinstance(path, str | PathLike) else path
+    if isinstance(paths, Sequence | Iterator | Set):
+        return read_files([Path(each) for each in paths], options, progress, trace)
+    if items or annotators or top or id_case or format == "ratings":
+        raise InputError("Side tables, ratings and id_case are for files. Save the table, or join it yourself.")
+    return read_frame(path, options, trace)
 
 
 def rank(votes: pd.DataFrame, ties: str = "davidson", intervals: bool = True) -> pd.DataFrame:
@@ -65,6 +73,7 @@ def audit(
     features: Sequence[str] = (),
     content: Sequence[str] = (),
     nonlinear: bool = False,
+    real_names: bool = False,
     progress: Progress = silent,
 ) -> "Report":
     """Audit a vote log. Given a simulation, the report also sets what was planted beside what was found."""
@@ -81,9 +90,11 @@ def audit(
     chosen = choose_thresholds([only] if isinstance(only, str) else only, thresholds or {})
     frame = votes.votes if isinstance(votes, Simulation) else votes
     table = read_frame(frame, ReadOptions(order=order, features=[*features, *content]))
+    table, key = (table, {}) if real_names else pseudonymised(table)
     context = Context(VoteLog(table), FeatureChoice(features, content, nonlinear), progress)
-    inputs = [Path(file) for file in Provenance.of(table).files]
-    report = Report(Overview.of(context.log), run_audits(context, chosen), chosen, context.leaderboard, inputs)
+    report = Report(
+        Overview.of(context.log), run_audits(context, chosen), chosen, context.leaderboard, _inputs(table), key=key
+    )
     if isinstance(votes, Simulation):
         planted = planted_and_found(votes, report.findings, report.overview, report.leaderboard)
         return replace(
@@ -96,6 +107,32 @@ def audit(
             ending=campaign_ending(votes),
         )
     return report
+
+
+def export(
+    votes: Paths | Any,
+    *,
+    balance_length: bool = False,
+    keep_ties: bool = False,
+    layout: str | None = None,
+    real_names: bool = False,
+    progress: Progress = silent,
+    **reading: Any,
+) -> "Export":
+    """Training pairs from files or a table. `reading` is passed to `read_votes`."""
+    from threadpoolctl import threadpool_limits
+
+    from prefaudit.audits.context import Context
+    from prefaudit.report.export import Export
+    from prefaudit.training.training_set import training_set
+
+    trace = Trace()
+    table = read_votes(votes, progress=progress, trace=trace, **reading)
+    table, key = (table, {}) if real_names else pseudonymised(table)
+    context = Context(VoteLog(table), progress=progress)
+    with threadpool_limits(1):
+        result = training_set(context, balance_length=balance_length, keep_ties=keep_ties, layout=layout)
+    return Export(result, trace, _inputs(table), key)
 
 
 def simulate(
@@ -117,6 +154,7 @@ def compare(
     replicates: int = 20,
     by: str = "accuracy",
     test_assumptions: bool = True,
+    real_names: bool = False,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> "ComparisonReport":
@@ -124,7 +162,7 @@ def compare(
     from prefaudit.report.comparison import ComparisonReport
     from prefaudit.report.overview import Overview
     from prefaudit.studies.arms import arms_of, is_log, log_names
-    from prefaudit.studies.compare_logs import compare_logs
+    from prefaudit.studies.compare_logs import compare_logs, joined
     from prefaudit.studies.compare_scenarios import compare_scenarios
     from prefaudit.studies.replicates import Workers
 
@@ -136,11 +174,14 @@ def compare(
         raise InputError("Compare scenarios with scenarios, or logs with logs. A scenario's name ends in .yaml.")
     if vary or overrides or seed is not None or by != "accuracy":
         raise InputError("--vary, --set, --seed and --by are for scenarios, and these are vote logs.")
-    tables = [read_votes(arm) if isinstance(arm, str | PathLike) else read_frame(arm, ReadOptions()) for arm in arms]
-    files = [Provenance.of(table).files for table in tables]
-    logs = dict(zip(log_names(files), tables, strict=True))
-    overviews = {name: Overview.of(VoteLog(table)) for name, table in logs.items()}
-    return ComparisonReport(compare_logs(logs), overviews, [Path(file) for each in files for file in each])
+    tables = [read_votes(arm) for arm in arms]
+    logs = dict(zip(log_names([Provenance.of(table).files for table in tables]), tables, strict=True))
+    table = joined(logs)
+    table, key = (table, {}) if real_names else pseudonymised(table)
+    overviews = {name: Overview.of(VoteLog(each)) for name, each in logs.items()}
+    result = compare_logs(VoteLog(table), all(overview.simulated for overview in overviews.values()))
+    shown = {pseudonym: name for pseudonym, name in key.items() if pseudonym in (arm.name for arm in result.arms)}
+    return ComparisonReport(result, overviews, [path for each in tables for path in _inputs(each)], shown)
 
 
 def sweep(
@@ -178,6 +219,10 @@ def sweep(
 
 def _changes(overrides: Mapping[str, Any] | None, seed: int | None) -> dict[str, Any]:
     return {**(overrides or {}), **({} if seed is None else {"seed": seed})}
+
+
+def _inputs(table: pd.DataFrame) -> list[Path]:
+    return [Path(file) for file in Provenance.of(table).files]
 
 
 def _files(sources: Sequence[object]) -> list[Path]:

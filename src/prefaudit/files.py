@@ -4,7 +4,7 @@ import gzip
 import io
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -79,7 +79,9 @@ def check_targets(directory: Path, names: Iterable[str], inputs: Iterable[Path])
             raise InputError(f"Writing {target} would replace an input. Choose another --out.")
 
 
-def write_files(directory: Path, contents: Mapping[str, bytes], inputs: Iterable[Path] = ()) -> None:
+def write_files(
+    directory: Path, contents: Mapping[str, bytes], inputs: Iterable[Path] = (), private: Collection[str] = ()
+) -> None:
     """Write every file under a temporary name first, so that a failure leaves the earlier files as they were."""
     drafts: dict[str, Path] = {}
     try:
@@ -87,6 +89,7 @@ def write_files(directory: Path, contents: Mapping[str, bytes], inputs: Iterable
         directory.mkdir(parents=True, exist_ok=True)
         for name, content in contents.items():
             drafts[name] = directory / f".{name}.{uuid.uuid4().hex}.tmp"
+            drafts[name].touch(0o600 if name in private else 0o666)
             drafts[name].write_bytes(content)
         for name, draft in drafts.items():
             draft.replace(directory / name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import prefaudit
-from prefaudit.cli import options, studies
+from prefaudit.cli import export, options, studies
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import DEFAULT_OUT, assignments
@@ -86,6 +86,7 @@ def audit(
     annotators: options.Annotators = None,
     features: options.Feature = None,
     content: options.Content = None,
+    real_names: options.RealNames = False,
     nonlinear: options.Nonlinear = False,
     only: options.Only = None,
     threshold: options.Threshold = None,
@@ -94,6 +95,7 @@ def audit(
 ) -> None:
     """Audit a vote log, and write report.html and report.json."""
     with show_progress() as progress:
+        from prefaudit.readers.folders import KEY_FILE
         from prefaudit.report.document import Report
 
         thresholds = options.chosen_audits(only, threshold, thresholds_file)
@@ -109,10 +111,12 @@ def audit(
             features=surface,
             content=content,
             nonlinear=nonlinear,
+            real_names=real_names,
             progress=progress,
         )
         progress("Writing the report")
         page = report.save(out)
+    options.note_key(report.key, out / KEY_FILE)
     _conclude(report, page, fail_on)
 
 
@@ -153,6 +157,7 @@ def rank(
         say(note)
 
 
+app.command()(export.export)
 app.command()(studies.compare)
 app.command()(studies.sweep)
 

@@ -20,7 +20,9 @@ class FailOn(StrEnum):
 
 Files = Annotated[
     list[Path],
-    typer.Argument(metavar="FILE...", help="CSV, TSV, JSON, JSON Lines or Parquet. Several make one log."),
+    typer.Argument(
+        metavar="FILE...", help="CSV, TSV, JSON, JSON Lines, Parquet, Excel, or a folder. Several make one log."
+    ),
 ]
 Scenario = Annotated[str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a bundled scenario's name.")]
 Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Replaces the scenario's seed.")]
@@ -62,7 +64,7 @@ Format = Annotated[
     typer.Option(
         "--format",
         metavar="NAME",
-        help="votes, or ratings for (annotator, item, rating) rows.",
+        help="votes, ratings, or an export such as label-studio. Exports are recognised without it.",
         rich_help_panel=_READING,
     ),
 ]
@@ -114,6 +116,9 @@ Threshold = Annotated[
         rich_help_panel=_AUDITING,
     ),
 ]
+RealNames = Annotated[
+    bool, typer.Option("--real-names", help="Show ids that hold e-mail or IP addresses, in place of pseudonyms.")
+]
 Fail = Annotated[
     FailOn | None, typer.Option(help="Exit with status 1 if anything is flagged.", rich_help_panel=_AUDITING)
 ]
@@ -160,3 +165,8 @@ def note_missing_versions(sources: list[str]) -> None:
 
     for source in filter(is_unversioned, sources):
         say(f"{source} gives no version, so it has the defaults of version 1. Add `version: 2` for realistic ones.")
+
+
+def note_key(key: Mapping[str, str], path: Path) -> None:
+    if key:
+        say(f"Ids with e-mail or IP addresses are shown as pseudonyms. Do not share their key: {path}")

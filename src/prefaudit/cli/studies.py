@@ -52,6 +52,7 @@ def compare(
         typer.Option("--skip-assumptions", help="List them without testing them.", rich_help_panel=_SIMULATING),
     ] = False,
     jobs: Jobs = None,
+    real_names: options.RealNames = False,
     columns: options.Map = None,
     labels: options.Label = None,
     order: options.Order = None,
@@ -64,6 +65,7 @@ def compare(
 ) -> None:
     """Set guidelines, protocols or real logs side by side, and write compare.html and compare.json."""
     with show_progress() as progress:
+        from prefaudit.readers.folders import KEY_FILE
         from prefaudit.report.comparison import ComparisonReport
         from prefaudit.studies.arms import is_log
 
@@ -77,11 +79,13 @@ def compare(
             replicates=replicates,
             by=by.lower().replace("-", "_"),
             test_assumptions=not skip_assumptions,
+            real_names=real_names,
             jobs=jobs,
             progress=progress,
         )
         progress("Writing the report")
         page = report.save(out)
+    options.note_key(report.key, out / KEY_FILE)
     options.note_missing_versions([arm for arm in arms if not is_log(arm)])
     stdout.print(report.summary())
     say(f"Report: {page}", stdout)

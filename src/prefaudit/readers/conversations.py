@@ -79,8 +79,15 @@ def as_prompt(history: list[Message]) -> tuple[str, str | None]:
     return text, json.dumps([message._asdict() for message in history], ensure_ascii=False)
 
 
+def goes_on_apart(shared: list[Message], *sides: list[Message]) -> bool:
+    """Whether the user speaks again after the sides have parted, so that no one prompt precedes both responses."""
+    return any(role == "user" for side in sides for role, _ in side[len(shared) :])
+
+
 def split_transcripts(left: str, right: str) -> tuple[str, str, str]:
     """Cut before the last reply that follows a shared history. Without a known mark, the texts stay whole."""
     shared = bisect_left(range(1, len(left) + 1), True, key=lambda length: not right.startswith(left[:length]))
     cut = max((at + len(mark) for mark in _REPLY_MARKS if (at := left.rfind(mark, 0, shared)) >= 0), default=0)
+    while 0 < cut < shared and left[cut].isspace():
+        cut += 1
     return (left[:cut], left[cut:].strip(), right[cut:].strip()) if cut else ("", left, right)

@@ -6,7 +6,16 @@ from pathlib import Path
 from prefaudit.errors import InputError
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls")
-_DESCRIPTIONS = ("dataset_info.json", "dataset_infos.json")
+KEY_FILE, REMOVED_SUFFIX = "private-key.csv", ".removed.csv"
+_NOT_VOTES = (
+    "dataset_info.json",
+    "dataset_infos.json",
+    "report.json",
+    "truth.json",
+    "compare.json",
+    "sweep.json",
+    "sweep.csv",
+)
 
 
 def list_files(paths: Sequence[Path], side_tables: Collection[Path]) -> list[Path]:
@@ -24,18 +33,24 @@ def list_files(paths: Sequence[Path], side_tables: Collection[Path]) -> list[Pat
     return found
 
 
-def _tables(folder: Path) -> Iterator[Path]:
-    """Without hidden files, Excel's lock files, and the folders of earlier reports."""
+def _tables(folder: Path, *, is_inner: bool = False) -> Iterator[Path]:
+    """Without hidden files, Excel's lock files, and what prefaudit itself wrote there."""
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:
         raise InputError(f"{folder}: cannot be read: {error.strerror}.") from error
+    names = {path.name for path in entries}
+    ours = {name.removesuffix(REMOVED_SUFFIX) for name in names if name.endswith(REMOVED_SUFFIX)}
+    ours |= {"runs"} if "sweep.json" in names else set()
+    ours |= {"votes.parquet"} if is_inner and "truth.json" in names else set()
     for path in entries:
         name = path.name.lower()
-        if name.startswith((".", "~$", "__macosx")) or name in _DESCRIPTIONS:
+        if name.startswith((".", "~$", "__macosx")) or name.endswith((KEY_FILE, REMOVED_SUFFIX)):
+            continue
+        if name in _NOT_VOTES or path.name in ours:
             continue
         if path.is_dir():
-            if not path.is_symlink() and not (path / "report.html").exists():
-                yield from _tables(path)
-        elif name.removesuffix(".gz").endswith(_SUFFIXES) and name != "report.json":
+            if not path.is_symlink():
+                yield from _tables(path, is_inner=True)
+        elif name.removesuffix(".gz").endswith(_SUFFIXES):
             yield path

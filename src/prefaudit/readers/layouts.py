@@ -8,6 +8,7 @@ from prefaudit.readers.conversations import (
     WRITTEN_OUT,
     Message,
     as_prompt,
+    goes_on_apart,
     holds_messages,
     messages,
     split_conversations,
@@ -34,6 +35,9 @@ def to_sides(roles: Roles, source: Source) -> Roles:
         chosen, rejected = (as_text(roles[role], source).fillna("") for role in ("chosen", "rejected"))
         parts = pd.DataFrame(map(split_transcripts, chosen, rejected), chosen.index, ["prompt", *_TEXTS], dtype="str")
         sides = {role: parts[role].rename((rejected if role == "right_text" else chosen).name) for role in parts}
+    prompt = sides.get("prompt", roles.get("prompt"))
+    if "left_text" in sides and prompt is not None and not any(map(holds_messages, (prompt, roles["chosen"]))):
+        sides["prompt_text"] = prompt.rename(None)
     constant = {"winner": "left", "display_order": "unknown"}
     kept = {role: column for role, column in roles.items() if role not in ("left", "right")}
     return kept | sides | {role: pd.Series(value, source.cells.index, dtype="str") for role, value in constant.items()}
@@ -44,11 +48,14 @@ def to_texts(roles: Roles, source: Source, options: ReadOptions) -> Roles:
     given = roles.get("prompt")
     histories = _read(given, "user", source) if given is not None and holds_messages(given) else None
     if "left_text" in roles and any(holds_messages(roles[role]) for role in _TEXTS):
-        parts = source.series(list(map(split_conversations, *(_read(roles[r], "assistant", source) for r in _TEXTS))))
+        sides = [_read(roles[role], "assistant", source) for role in _TEXTS]
+        parts = source.series(list(map(split_conversations, *sides)))
         shared = each(parts, lambda part: part[0]).rename(roles["left_text"].name)
         roles = roles | {
             role: source.series([part[side] for part in parts], roles[role].name) for side, role in enumerate(_TEXTS, 1)
         }
+        if any(apart := list(map(goes_on_apart, shared, *sides))):
+            roles = {"shared_history": source.series(["lost" if lost else None for lost in apart])} | roles
         if "prompt" not in options.columns and any(shared):
             if histories is None:
                 histories = _read(source.series(None) if given is None else given, "user", source)

@@ -22,10 +22,13 @@ from prefaudit.readers.ratings import read_ratings, tournament
 from prefaudit.readers.references import add_file_names
 from prefaudit.readers.side_tables import join_annotators, join_items
 from prefaudit.readers.standardise import standardise
+from prefaudit.readers.trace import Trace
 from prefaudit.votes.schema import Provenance
 
 
-def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress = silent) -> pd.DataFrame:
+def read_files(
+    paths: Sequence[Path], options: ReadOptions, progress: Progress = silent, trace: Trace | None = None
+) -> pd.DataFrame:
     formats.check_name(options.format)
     paths = list_files(paths, [table for table in (options.items, options.annotators) if table])
     is_ratings = options.format == "ratings"
@@ -38,6 +41,8 @@ def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress =
             source = open_table(path, header_names)
             add_file_names(source, path, options)
             tables.append(read(source, options))
+        if trace:
+            trace.add(str(path) if len(paths) > 1 else path.name, source)
     table = _unify_ids(_combine(tables), options.id_case)
     votes = tournament(table, options.top) if is_ratings else table
     provenance, inputs = Provenance.of(votes), list(paths)
@@ -52,10 +57,14 @@ def read_files(paths: Sequence[Path], options: ReadOptions, progress: Progress =
     return replace(provenance, files=[str(path.absolute()) for path in inputs]).attach(votes)
 
 
-def read_frame(frame: Any, options: ReadOptions) -> pd.DataFrame:
+def read_frame(frame: Any, options: ReadOptions, trace: Trace | None = None) -> pd.DataFrame:
     """From a pandas or polars frame, an Arrow table or a Hugging Face `Dataset`."""
     formats.check_name(options.format)
-    return standardise(from_frame(frame), options)
+    source = from_frame(frame)
+    votes = standardise(source, options)
+    if trace:
+        trace.add("", source)
+    return votes
 
 
 @contextmanager

@@ -33,6 +33,8 @@ class Source:
     """Reasons, each with the rows of the entries left out for it."""
     spans: dict[int, int] = field(default_factory=dict)
     """For a row that others were merged into, how many rows it stands for."""
+    kept: pd.Index | None = None
+    """Once read, the entries that became votes."""
 
     @property
     def names(self) -> list[str]:

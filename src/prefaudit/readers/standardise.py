@@ -71,6 +71,7 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     if "swapped" in roles:
         table = as_displayed(table, roles["swapped"])
 
+    source.kept = table.index
     origins = {role: str(column.name) for role, column in roles.items() if column.name and role in table}
     formats = earlier.formats or ([known.title] if known else [])
     return _provenance(replace(earlier, formats=formats), source, table, origins).attach(table.reset_index(drop=True))

@@ -1,5 +1,6 @@
 """A comparison as compare.html, compare.json and a terminal summary."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -31,6 +32,7 @@ class ComparisonReport(Document):
     result: Comparison
     logs: dict[str, Overview] = field(default_factory=dict)
     inputs: list[Path] = field(default_factory=list)
+    key: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def winner(self) -> str | None:
@@ -56,7 +58,7 @@ class ComparisonReport(Document):
             "level": result.level,
             "differences": [difference.to_dict() for difference in result.differences],
             "assumptions": [assumption.to_dict() for assumption in result.assumptions],
-            "logs": {name: asdict(overview) for name, overview in self.logs.items()},
+            "logs": {name: asdict(overview) | {"examples": []} for name, overview in self.logs.items()},
             **result.details,
         }
 

@@ -1,5 +1,6 @@
 """An audit's results, and the files made from them."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -33,6 +34,7 @@ class Report(Document):
     truth: AgainstTruth = field(default_factory=AgainstTruth)
     outcomes: dict[str, Metric] = field(default_factory=dict)
     ending: str = ""
+    key: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def flags(self) -> list[str]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from prefaudit.text import counted, excerpt, listed
-from prefaudit.votes.annotator_names import annotator_name
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.pseudonyms import hide_addresses
 from prefaudit.votes.schema import Provenance
 
 _EXCERPT = 240
@@ -61,10 +61,10 @@ class Overview:
             regime=work.regime,
             order=orders[0] if len(orders) == 1 else "mixed",
             simulated=provenance.simulated,
-            files=[Path(file).name for file in provenance.files],
+            files=[hide_addresses(Path(file).name) for file in provenance.files],
             formats=provenance.formats,
-            columns=provenance.columns,
-            unused_columns=provenance.unused,
+            columns={role: hide_addresses(name) for role, name in provenance.columns.items()},
+            unused_columns=list(map(hide_addresses, provenance.unused)),
             examples=[_example(log, row) for row in _example_rows(log)],
         )
 
@@ -100,6 +100,5 @@ def _example_rows(log: VoteLog) -> list[int]:
 
 def _example(log: VoteLog, row: int) -> dict[str, Any]:
     vote = log.table.iloc[row].dropna()
-    shown = ("prompt", "left", "right", "winner", "left_text", "right_text")
-    example = {"vote": row + 1} | {name: excerpt(vote[name], _EXCERPT) for name in shown if name in vote}
-    return example | ({"annotator": excerpt(annotator_name(log, row))} if "annotator" in vote else {})
+    shown = ("prompt", "left", "right", "winner", "left_text", "right_text", "annotator")
+    return {"vote": row + 1} | {name: excerpt(vote[name], _EXCERPT) for name in shown if name in vote}

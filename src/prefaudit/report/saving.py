@@ -6,13 +6,34 @@ from html import escape
 from pathlib import Path
 from typing import Any, ClassVar
 
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
 from prefaudit.files import write_files
+from prefaudit.readers.folders import KEY_FILE
+from prefaudit.text import spreadsheet_cell
+
+_KEY_VERSION = 1
+
+
+def csv_bytes(table: pd.DataFrame, version: int) -> bytes:
+    """Safe to open in a spreadsheet."""
+    cells = table.apply(
+        lambda column: column if is_numeric_dtype(column) else column.map(spreadsheet_cell, na_action="ignore")
+    )
+    return cells.assign(schema_version=version).to_csv(index=False, lineterminator="\n", float_format="%.10g").encode()
+
+
+def key_file(key: Mapping[str, str]) -> bytes:
+    return csv_bytes(pd.DataFrame(key.items(), columns=["pseudonym", "id"]), _KEY_VERSION)
 
 
 class Document:
     FILES: ClassVar[tuple[str, ...]]
     """The page, the JSON, and any others."""
     inputs: list[Path]
+    key: Mapping[str, str]
+    """From each pseudonym to the id that it stands for."""
 
     @property
     def headline(self) -> str:
@@ -30,7 +51,8 @@ class Document:
 
     def save(self, directory: str | Path) -> Path:
         """Write the files, and return the path of the page."""
-        write_files(Path(directory), self.contents(), self.inputs)
+        key = {KEY_FILE: key_file(self.key)} if self.key else {}
+        write_files(Path(directory), {**self.contents(), **key}, self.inputs, private=key)
         return Path(directory) / self.FILES[0]
 
     def _repr_html_(self) -> str:

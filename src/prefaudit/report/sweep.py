@@ -16,12 +16,12 @@ from scipy.stats import binomtest
 
 from prefaudit.audits.finding import Chart, CurveChart, IntervalChart, Metric, Row
 from prefaudit.report.figures import MOST_CURVES, pictures
-from prefaudit.report.saving import Document
+from prefaudit.report.saving import Document, csv_bytes
 from prefaudit.report.templating import fill
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.replicates import summarise
 from prefaudit.studies.sweep import SCHEMA_VERSION, Sweep
-from prefaudit.text import counted, excerpt, printable, spreadsheet_cell
+from prefaudit.text import counted, excerpt, printable
 
 _MOST_ROWS_DRAWN, _MOST_ROWS_LISTED = 30, 200
 _IN_THE_TERMINAL = ("accuracy", "best_of_n", "kendall", "score_error", "agreement", "days")
@@ -34,6 +34,7 @@ class SweepReport(Document):
 
     sweep: Sweep
     inputs: list[Path] = field(default_factory=list)
+    key: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -115,11 +116,7 @@ class SweepReport(Document):
         )
 
     def contents(self) -> Mapping[str, bytes]:
-        table = self.table.map(lambda cell: spreadsheet_cell(cell) if isinstance(cell, str) else cell)
-        text = table.assign(schema_version=SCHEMA_VERSION).to_csv(
-            index=False, lineterminator="\n", float_format="%.10g"
-        )
-        return {**super().contents(), self.FILES[2]: text.encode()}
+        return {**super().contents(), self.FILES[2]: csv_bytes(self.table, SCHEMA_VERSION)}
 
     def summary(self) -> Group:
         names = [name for name in self._names if name in _IN_THE_TERMINAL or name not in OUTCOMES]

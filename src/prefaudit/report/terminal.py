@@ -29,7 +29,9 @@ def summary(report: Report) -> Group:
     ]
     log = report.overview
     return Group(
-        Text(log.describe() + (f" {log.account_for_rows()}" if log.skipped else "")),
+        Text(
+            log.describe() + (f" {log.account_for_rows()}" if log.skipped or log.skipped_answers or log.formats else "")
+        ),
         Text(report.headline, "bold"),
         "",
         findings,

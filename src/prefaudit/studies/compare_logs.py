@@ -21,7 +21,6 @@ from prefaudit.text import counted, listed
 from prefaudit.votes.arrays import Floats, Ints, distinct, joint_codes
 from prefaudit.votes.clusters import Clusters, by_content
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.schema import Provenance
 
 FALSE_ALARM_RATE = 0.05
 _LEAST_VOTES = 10
@@ -29,9 +28,8 @@ _DECIDING = "gold_accuracy"
 _SIZES = {"votes": Outcome("Votes", "count", "With controls."), "annotators": Outcome("Annotators", "count", "")}
 
 
-def compare_logs(tables: Mapping[str, pd.DataFrame]) -> Comparison:
-    """The arms are the values of the `guideline` column or, where that does not tell the logs apart, the logs."""
-    log = _joined(tables)
+def compare_logs(log: VoteLog, simulated: bool) -> Comparison:
+    """The arms are the values of the `guideline` column."""
     if not log.has("guideline"):
         raise InputError(
             "One log needs a guideline column to tell its arms apart. Name it with --map guideline=COLUMN."
@@ -65,7 +63,7 @@ def compare_logs(tables: Mapping[str, pd.DataFrame]) -> Comparison:
     has_gold = all(_DECIDING in row.metrics for row in rows)
     why_not = "no arm is shown to be ahead of the rest on gold" if has_gold else "that takes gold which every arm saw"
     return Comparison(
-        simulated=all(Provenance.of(table).simulated for table in tables.values()),
+        simulated=simulated,
         winner=winner,
         by=_DECIDING if has_gold else None,
         headline=f"{winner} wins on gold accuracy." if winner else f"No winner: {why_not}.",
@@ -83,20 +81,21 @@ def compare_logs(tables: Mapping[str, pd.DataFrame]) -> Comparison:
     )
 
 
-def _joined(tables: Mapping[str, pd.DataFrame]) -> VoteLog:
+def joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """One log. Where `guideline` does not tell the logs apart, their names take its place."""
     table = pd.concat(tables.values(), ignore_index=True)
     have_guidelines = all(VoteLog(each).has("guideline") for each in tables.values())
     if len(tables) > 1 and not (have_guidelines and table["guideline"].nunique() > 1):
         table["guideline"] = np.repeat(list(tables), [len(each) for each in tables.values()])
-    return VoteLog(table.fillna({"count": 1}))
+    return table.fillna({"count": 1})
 
 
 def _clusters(log: VoteLog, arms: dict[str, VoteLog]) -> Clusters:
-    # An arm with one voter, such as an LLM judge, is about that voter: each vote is then its own unit.
+    # An arm with one voter, such as an LLM judge, is about that voter: each ballot is then its own unit.
     alone = np.zeros(len(log), dtype=np.int64)
     for arm in arms.values():
         if distinct(arm.annotator) == 1:
-            alone[arm.numbering] = 1 + arm.numbering
+            alone[arm.numbering] = 1 + log.ballot[arm.numbering]
     return Clusters({"annotator": joint_codes(log.annotator, alone)}) | by_content(log)
 
 

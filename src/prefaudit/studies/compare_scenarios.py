@@ -136,9 +136,7 @@ def _against_the_leader(gaps: list[Difference], by: str) -> list[str]:
     for gap in gaps:
         for name in ("accuracy", "best_of_n", "kendall"):
             if name != by and (metric := gap.metrics.get(name)) and metric.value < 0 and metric.excludes(0):
-                notes.append(
-                    f"{gap.less} is better on another count. {metric.label}: {gap.arm} has {metric.in_words} against it."
-                )
+                notes.append(f"{gap.less} is better on {metric.label.lower()}: {gap.arm} trails, at {metric.in_words}.")
         agreement, deciding = gap.metrics.get("agreement"), gap.metrics[by]
         if agreement and agreement.value < 0 and agreement.excludes(0) and deciding.excludes(0):
             notes.append(f"Annotators agree more under {gap.less}, yet it does worse. Agreement is not accuracy.")

@@ -81,6 +81,10 @@ def trained_model_scores(labels: Labels) -> dict[str, float]:
     design = difference(Responses.of(labels.pairs, world.features, scenario.world).features)
     wins, losses = (counts[:, :2] + counts[:, 2:] * (0.5 if scenario.training.ties == "half" else 0.0)).T
     weights = train(design, wins, losses, len(world.item_quality), scenario.training.penalty)
+    return scores_against_truth(weights, scenario)
+
+
+def scores_against_truth(weights: Floats, scenario: Scenario) -> dict[str, float]:
     test = _test_set(scenario.world, scenario.seed)
     # Rounding keeps equal rewards, and equal qualities, equal.
     rewards, quality = (test.features @ weights).round(12), test.quality.round(12)

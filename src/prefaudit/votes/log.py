@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, joint_codes, pair_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes, pair_codes
 
 MANY_COMPONENTS = 10
 MOST_VOTES_PER_RLHF_PAIR = 5
@@ -78,6 +78,11 @@ class VoteLog:
     @cached_property
     def annotator(self) -> Ints:
         return self.codes("annotator")
+
+    def annotator_names(self, codes: Ints | slice = slice(None)) -> list[str]:
+        rows = first_rows(self.annotator)[codes]
+        names = self.table["annotator"].iloc[rows] if "annotator" in self.table else [None] * len(rows)
+        return [name if isinstance(name, str) else "unnamed annotator" for name in names]
 
     @cached_property
     def panel_size(self) -> int:

@@ -11,8 +11,19 @@ SCHEMA_VERSION = 1
 WINNERS = ("left", "right", "tie", "both_bad")
 ORDERS = ("shown", "randomised", "unknown")
 
-ID_COLUMNS = ("left", "right", "annotator", "group", "prompt", "turn", "guideline", "subset", "ballot")
-TEXT_COLUMNS = ("left_text", "right_text", "rationale", "strength", "prompt_messages")
+ID_COLUMNS = (
+    "left",
+    "right",
+    "annotator",
+    "group",
+    "prompt",
+    "turn",
+    "guideline",
+    "subset",
+    "ballot",
+    "shared_history",
+)
+TEXT_COLUMNS = ("left_text", "right_text", "rationale", "strength", "prompt_messages", "prompt_text")
 SIDE_COLUMNS = ("gold", "padded")
 STYLE_COUNTS = ("header_count", "list_count", "bold_count")
 """They stand in for the texts, in logs that have none."""

@@ -37,8 +37,14 @@ def _total(count: Any) -> Any:
 def _competition(source: Source, options: ReadOptions) -> None:
     for role, name in (("prompt", "prompt"), ("left_text", "response_a"), ("right_text", "response_b")):
         source.fill(**{role: each(source.get(name), _join_turns)})
+    source.fill(shared_history=each(source.get("prompt"), _lost_history).rename(None))
     marks = pd.concat([each(source.get(name), word) for name in COMPETITION.marks], axis=1)
     source.refuse(marks.iloc[:, 0], (marks == "1").sum(axis=1) > 1, "is in a row that marks two outcomes.")
+
+
+def _lost_history(prompt: Any) -> str | None:
+    turns = unpack(prompt)
+    return "lost" if isinstance(turns, list) and len(turns) > 1 else None
 
 
 def _join_turns(cell: Any) -> Any:

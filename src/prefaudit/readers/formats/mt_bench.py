@@ -34,6 +34,12 @@ def _released(source: Source, options: ReadOptions) -> None:
     for role, name in (("left_text", "conversation_a"), ("right_text", "conversation_b")):
         turns = list(map(_judged_turn, source.get(name), source.get("turn")))
         source.fill(**{role: source.series(turns, name)})
+    _mark_second_turns(source)
+
+
+def _mark_second_turns(source: Source) -> None:
+    """Each model's second answer follows its own first one."""
+    source.fill(shared_history=each(source.get("turn"), word).map({"2": "lost"}).rename(None))
 
 
 def _judged_turn(conversation: Any, turn: Any) -> Any:
@@ -49,6 +55,7 @@ def _raw(source: Source, options: ReadOptions) -> None:
     shown = each(source.get("g1_user_prompt"), word)
     for role, mark in (("left_text", "A"), ("right_text", "B")):
         source.fill(**{role: source.series([_answer(prompt, mark) for prompt in shown], shown.name)})
+    _mark_second_turns(source)
     # Where each answer was graded alone there was one verdict, and no order.
     games = source.split(each(source.get("m1_score"), lambda score: [0] if word(score) else [1, 2]), "no game")
     source.roles["winner"] = source.get("g1_winner").astype(object).mask(games == 2, source.get("g2_winner"))

@@ -1,0 +1,63 @@
+"""Train a reward model on a simulated log's raw votes and on its export, and score both against the truth."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy.stats import ttest_rel
+
+import prefaudit
+from prefaudit.audits.context import Context
+from prefaudit.models.content_features import difference
+from prefaudit.simulator.responses import WORDS, Response
+from prefaudit.simulator.schema import Scenario
+from prefaudit.studies.trained_model import Responses, scores_against_truth, train
+from prefaudit.training.training_set import training_set
+from prefaudit.votes.log import VoteLog
+
+_CLEAN = {"size": 20, "position_bias": 0, "length_cue": 0, "spammers": 0, "workload_sd": 0.5}
+PANELS = {"clean": _CLEAN, "spammers and length bias": _CLEAN | {"spammers": 0.25, "length_cue": 0.8}}
+SEEDS = range(50)
+
+
+def accuracy(first: pd.Series, second: pd.Series, wins: Any, losses: Any, scenario: Scenario) -> float:
+    """Of a model that sees only the texts."""
+
+    def seen(text: str) -> Response:
+        return Response("", "", 0, 0, len(text), "", tuple(map(WORDS.index, text.split()[1:9])))
+
+    pairs = list(zip(map(seen, first), map(seen, second), strict=True))
+    design = difference(Responses.of(pairs, len(WORDS), scenario.world).features)
+    weights = train(design, np.asarray(wins, float), np.asarray(losses, float), 0, None)
+    return scores_against_truth(weights, scenario)["accuracy"]
+
+
+def accuracies(panel: dict[str, Any], seed: int) -> dict[str, float]:
+    protocol = {"budget": 900, "gold": 0.2, "gold_pairs": 100}
+    simulation = prefaudit.simulate(
+        {"version": 2, "world": {"kind": "rlhf"}, "annotators": [panel], "protocol": protocol}, seed
+    )
+    scenario, raw = simulation.scenario, simulation.votes[simulation.votes["gold"].isna()]
+    outcomes = (raw["winner"] == side for side in ("left", "right"))
+    found = {"raw": accuracy(raw["left_text"], raw["right_text"], *outcomes, scenario)}
+    context = Context(VoteLog(prefaudit.read_votes(simulation.votes)))
+    for name, balance in (("export", False), ("export, balanced", True)):
+        pairs = training_set(context, balance_length=balance, keep_ties=False, layout="plain").pairs
+        texts, wins = (pairs["chosen"], pairs["rejected"]), pairs["soft_label"] * pairs["votes"]
+        found[f"{name}, soft labels"] = accuracy(*texts, wins, pairs["votes"] - wins, scenario)
+        found[f"{name}, chosen only"] = accuracy(*texts, np.ones(len(pairs)), np.zeros(len(pairs)), scenario)
+    return found
+
+
+def main() -> None:
+    for name, panel in PANELS.items():
+        table = 100 * pd.DataFrame(Parallel(-1)(delayed(accuracies)(panel, seed) for seed in SEEDS))
+        print(f"{name}: raw votes {table['raw'].mean():.1f}%")
+        for column in table.columns[1:]:
+            low, high = ttest_rel(table[column], table["raw"]).confidence_interval()
+            print(f"  {column}: {(low + high) / 2:+.2f} points ({low:+.2f} to {high:+.2f})")
+
+
+if __name__ == "__main__":
+    main()

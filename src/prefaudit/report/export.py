@@ -1,0 +1,92 @@
+"""An export as files: the pairs, the list of what was left out, and an account of both."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from prefaudit.errors import InputError
+from prefaudit.files import write_files
+from prefaudit.readers.folders import KEY_FILE, REMOVED_SUFFIX
+from prefaudit.readers.trace import Trace
+from prefaudit.report.overview import Overview
+from prefaudit.report.saving import csv_bytes, key_file
+from prefaudit.text import counted, excerpt
+from prefaudit.training.training_set import SPLIT, TIED, TrainingSet
+from prefaudit.votes.pseudonyms import hide_addresses
+
+SCHEMA_VERSION = 1
+_SUFFIXES = (".jsonl", ".parquet")
+_ABOUT_A_VOTE = ("annotator", "winner", "left", "right", "prompt")
+
+
+def export_files(path: Path) -> tuple[str, str, str]:
+    """The names of the pairs, the removed rows and the key."""
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"--out names the file to write, and must end in .jsonl or .parquet; '{path}' does not.")
+    return path.name, path.name + REMOVED_SUFFIX, f"{path.name}.{KEY_FILE}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Export:
+    result: TrainingSet
+    trace: Trace = field(default_factory=Trace)
+    inputs: list[Path] = field(default_factory=list)
+    key: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        return self.result.pairs
+
+    @cached_property
+    def removed(self) -> pd.DataFrame:
+        """The rows that gave no vote, then the votes that were left out."""
+        log, reasons = self.result.log, self.result.reasons
+        gone = reasons.index[reasons != ""]
+        about = log.table.reindex(index=gone, columns=_ABOUT_A_VOTE).astype("str")
+        votes = about.assign(reason=reasons[gone], vote=gone + 1, votes=log.weight[gone]).join(self.trace.kept())
+        votes["prompt"] = votes["prompt"].map(excerpt, na_action="ignore")
+        columns = ["file", "unit", "number", "reason", "vote", "votes", *_ABOUT_A_VOTE]
+        table = pd.concat([self.trace.skipped(), votes], ignore_index=True).reindex(columns=columns)
+        table["file"] = table["file"].map(hide_addresses, na_action="ignore")
+        return table.astype(dict.fromkeys(("number", "vote", "votes"), "Int64"))
+
+    def account(self) -> list[str]:
+        result, pairs = self.result, self.pairs
+        overview = Overview.of(result.log)
+        by_reason = pd.Series(result.log.weight).groupby(result.reasons, sort=False).sum()
+        used, left_out = by_reason.pop(""), by_reason.sort_values(ascending=False)
+        decided = pairs[pairs["soft_label"] > 0.5]
+        margin = "the mean graded strength" if result.margin_is_strength else "the log-odds of the votes"
+        lines = [
+            f"{overview.describe()} {overview.account_for_rows()}",
+            f"{counted(len(pairs), f'{result.layout} pair')} from {counted(used, 'vote')}. The margin is {margin}.",
+            f"The soft labels include {counted(decided['votes_against'].sum(), 'minority vote')} and "
+            f"{counted(decided['ties'].sum(), 'tie')}.",
+            f"Left out: {counted(left_out.sum(), 'vote')}.",
+            *(f"  {votes:>9,.0f}  {reason}" for reason, votes in left_out.items()),
+        ]
+        return lines + (
+            ["--keep-ties writes even pairs too, both ways round."] if {TIED, SPLIT} & {*left_out.index} else []
+        )
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the pairs to a .jsonl or .parquet file, and the removed rows beside it. Returns the path of those."""
+        path = Path(path)
+        pairs, removed, key = export_files(path)
+        contents = {pairs: self._pairs_as(path.suffix.lower()), removed: csv_bytes(self.removed, SCHEMA_VERSION)}
+        write_files(path.parent, contents | ({key: key_file(self.key)} if self.key else {}), self.inputs, private=[key])
+        return path.with_name(removed)
+
+    def _pairs_as(self, suffix: str) -> bytes:
+        pairs = self.pairs.assign(simulated=True) if Overview.of(self.result.log).simulated else self.pairs
+        if suffix == ".parquet":
+            return pairs.to_parquet(index=False)
+        return "".join(json.dumps(row, allow_nan=False) + "\n" for row in pairs.to_dict("records")).encode()
+
+    def __repr__(self) -> str:
+        return f"<prefaudit export: {self.account()[1]}>"

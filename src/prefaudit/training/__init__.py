@@ -1,0 +1,1 @@
+"""Training-ready pairs from a vote log."""
