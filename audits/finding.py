@@ -118,6 +118,8 @@ class CurveChart:
     """What the line y = x stands for, if it is to be drawn."""
     doubling: bool = False
     """Whether x grows by multiples, and needs a log scale."""
+    at_set_values: bool = False
+    """Whether x was chosen, so that its values make the best ticks."""
     reference: float | None = None
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.optimize import minimize
+from scipy.special import expit
 from scipy.stats import ttest_rel
 
 import prefaudit
@@ -12,25 +14,33 @@ from prefaudit.audits.context import Context
 from prefaudit.models.content_features import difference
 from prefaudit.simulator.responses import WORDS, Response
 from prefaudit.simulator.schema import Scenario
-from prefaudit.studies.trained_model import Responses, scores_against_truth, train
+from prefaudit.studies.trained_model import Responses, scores_against_truth
 from prefaudit.training.training_set import training_set
 from prefaudit.votes.log import VoteLog
 
 _CLEAN = {"size": 20, "position_bias": 0, "length_cue": 0, "spammers": 0, "workload_sd": 0.5}
 PANELS = {"clean": _CLEAN, "spammers and length bias": _CLEAN | {"spammers": 0.25, "length_cue": 0.8}}
+_PENALTY = 4.0
 SEEDS = range(50)
 
 
-def accuracy(first: pd.Series, second: pd.Series, wins: Any, losses: Any, scenario: Scenario) -> float:
-    """Of a model that sees only the texts."""
+def accuracy(first: Any, second: Any, scenario: Scenario, wins: Any = 1, losses: Any = 0, margin: Any = 0) -> float:
+    """Of a ridge logistic model that sees only the texts. The margin enters the loss as it does in TRL."""
 
     def seen(text: str) -> Response:
         return Response("", "", 0, 0, len(text), "", tuple(map(WORDS.index, text.split()[1:9])))
 
     pairs = list(zip(map(seen, first), map(seen, second), strict=True))
     design = difference(Responses.of(pairs, len(WORDS), scenario.world).features)
-    weights = train(design, np.asarray(wins, float), np.asarray(losses, float), 0, None)
-    return scores_against_truth(weights, scenario)["accuracy"]
+    wins, losses, margin = (np.asarray(values, float) for values in (wins, losses, margin))
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        gap = design @ weights - margin
+        value = np.sum(wins * np.logaddexp(0, -gap) + losses * np.logaddexp(0, gap)) + _PENALTY * weights @ weights / 2
+        return value, design.T @ ((wins + losses) * expit(gap) - wins) + _PENALTY * weights
+
+    fitted = minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B")
+    return scores_against_truth(fitted.x, scenario)["accuracy"]
 
 
 def accuracies(panel: dict[str, Any], seed: int) -> dict[str, float]:
@@ -40,13 +50,14 @@ def accuracies(panel: dict[str, Any], seed: int) -> dict[str, float]:
     )
     scenario, raw = simulation.scenario, simulation.votes[simulation.votes["gold"].isna()]
     outcomes = (raw["winner"] == side for side in ("left", "right"))
-    found = {"raw": accuracy(raw["left_text"], raw["right_text"], *outcomes, scenario)}
+    found = {"raw": accuracy(raw["left_text"], raw["right_text"], scenario, *outcomes)}
     context = Context(VoteLog(prefaudit.read_votes(simulation.votes)))
     for name, balance in (("export", False), ("export, balanced", True)):
         pairs = training_set(context, balance_length=balance, keep_ties=False, layout="plain").pairs
         texts, wins = (pairs["chosen"], pairs["rejected"]), pairs["soft_label"] * pairs["votes"]
-        found[f"{name}, soft labels"] = accuracy(*texts, wins, pairs["votes"] - wins, scenario)
-        found[f"{name}, chosen only"] = accuracy(*texts, np.ones(len(pairs)), np.zeros(len(pairs)), scenario)
+        found[f"{name}, soft labels"] = accuracy(*texts, scenario, wins, pairs["votes"] - wins)
+        found[f"{name}, margin"] = accuracy(*texts, scenario, margin=pairs["margin"])
+        found[f"{name}, chosen only"] = accuracy(*texts, scenario)
     return found
 
 

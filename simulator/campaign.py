@@ -175,7 +175,7 @@ class Campaign:
         fates = [f"{number:,} {status}" for status, number in gone.items()]
         fates += [
             f"group {group.name} earned its budget_share"
-            for group in self._scenario.annotators
+            for group in self._scenario.staffed_groups
             if not out_of_money and not self._ledger.pays(group)
         ]
         story = f"{self._ledger.spent:,.2f} of {protocol.budget:,.2f} was spent on {counted(len(self._votes), 'vote')}"

@@ -20,7 +20,7 @@ class Ledger:
         self._scenario, self._budget = scenario, round(scenario.protocol.budget * _PARTS)
         self._open = {
             group.name: _Account(round(group.budget_share * self._budget), self._cost(group, group.seconds))
-            for group in scenario.annotators
+            for group in scenario.staffed_groups
         }
         self._spent = 0
         self.votes = 0

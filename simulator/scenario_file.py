@@ -1,6 +1,7 @@
 """Scenario YAML: finding it, reading it, and saying where it is wrong."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from types import UnionType
@@ -38,6 +39,13 @@ def open_scenario(source: Source, overrides: Mapping[str, Any] | None = None) ->
     )
 
 
+def is_guideline(keys: Iterable[str]) -> bool:
+    """Judged by the keys at the top of a file, even if they are misspelt."""
+    own, shared = Guideline.model_fields.keys(), Guideline.model_fields.keys() & Scenario.model_fields.keys()
+    meant = {near for key in keys for near in get_close_matches(key, [*own, *Scenario.model_fields], 1)} - shared
+    return bool(meant) and meant <= own
+
+
 def is_unversioned(source: str) -> bool:
     """Whether it is a scenario whose meaning rests on the rule that no version means version 1."""
     keys = read_yaml(locate(source))[0].keys()
@@ -46,6 +54,8 @@ def is_unversioned(source: str) -> bool:
 
 def load_scenario(path: Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
     settings, lines = read_yaml(path)
+    if is_guideline(settings):
+        raise InputError(f"{path} is a guideline, not a scenario. Give it to one with --set guideline={path}.")
     return validate({"name": path.stem} | settings, overrides, path, lines)
 
 

@@ -35,7 +35,7 @@ class Supervisor:
         if not removal:
             return "stayed"
         file, votes = self._files[vote.annotator], len(vote.annotator.votes) - self._test_length
-        file.fast_votes += vote.seconds < removal.seconds
+        file.fast_votes += vote.seconds < removal.seconds and vote.annotator.group.kind == "people"
         if task.kind == "gold":
             file.gold_votes += 1
             file.gold_credit += vote.credit(task.question.pair[0])

@@ -67,7 +67,11 @@ class Guideline(Section):
     @field_validator("priority", mode="before")
     @classmethod
     def _from_one_line(cls, given: Any) -> Any:
-        return [spelling(name) for name in given.split(",") if name.strip()] if isinstance(given, str) else given
+        return (
+            [spelling(name) for name in given.strip(" []").split(",") if name.strip()]
+            if isinstance(given, str)
+            else given
+        )
 
     @field_validator("rationale", mode="before")
     @classmethod

@@ -30,7 +30,7 @@ class Group(Section):
     kind: Literal["people", "llm_judge"] = Field(
         default="people", description="`llm_judge` changes the defaults to those in brackets."
     )
-    size: int = Field(default=40, ge=1, le=MOST_ANNOTATORS, description="Annotators at the start.")
+    size: int = Field(default=40, ge=0, le=MOST_ANNOTATORS, description="Annotators at the start.")
 
     sharpness: Effect = Field(
         default=1.0, description="Multiplies quality differences. 0 is guessing; below 0 is contrary."

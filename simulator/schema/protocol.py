@@ -19,7 +19,7 @@ class Removal(Section):
 
     gold_accuracy: Share = Field(default=0.0, description="Remove whoever is below this on gold; a tie is half right.")
     after_gold: int = Field(default=10, ge=1, description="Gold votes before that rule applies.")
-    seconds: float = Field(default=0.0, ge=0, description="Remove whoever casts most votes faster than this.")
+    seconds: float = Field(default=0.0, ge=0, description="Remove people who cast most votes faster than this.")
     after_votes: int = Field(default=20, ge=1, description="Votes before that rule applies.")
     their_work: Literal["redo", "keep"] = Field(
         default="redo", description="`redo` takes their votes out of the log and queues the pairs again, at full pay."
@@ -30,7 +30,7 @@ class Protocol(Section):
     """Money, time, and what is asked of whom."""
 
     budget: Money = Field(default=1800.0, description="Money for all votes, controls, tests and redone work included.")
-    pay_per_vote: Money = Field(default=0.30, description="In the budget's currency.")
+    pay_per_vote: Money = Field(default=0.30, description="In the budget's currency. Not used with `pay_per_hour`.")
     pay_per_hour: Money | None = Field(default=None, description="Pay for the time spent voting, not by the vote.")
     deadline_days: float | None = Field(
         default=None, gt=0, le=MOST_DAYS, description="The campaign stops then, even with money left."
@@ -84,6 +84,7 @@ class Protocol(Section):
             raise ValueError("there are more repeats than ordinary votes to repeat")
         if self.removal and self.removal.gold_accuracy and not self.gold:
             raise ValueError("removal.gold_accuracy needs some gold")
+        self.require(self.votes_per_pair > 1, "two or more votes_per_pair, which can disagree", "extra_votes")
         self.require(self.order == "better_left", "`order: better_left`", "better_left_share")
         self.require(self.selection == "random", "`selection: random`", "bridge")
         return self

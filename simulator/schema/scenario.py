@@ -49,6 +49,10 @@ class Scenario(Section):
     training: Training = Training()
     reward_model: RewardModel | None = None
 
+    @property
+    def staffed_groups(self) -> list[Group]:
+        return [group for group in self.annotators if group.size or group.arrivals_per_day]
+
     def price(self, group: Group, seconds: float) -> float:
         """What a vote that takes so long costs."""
         hourly = self.protocol.pay_per_hour
@@ -71,7 +75,9 @@ class Scenario(Section):
     @model_validator(mode="after")
     def _is_affordable(self) -> Self:
         budget, left, votes = self.protocol.budget, 1.0, 0.0
-        prices = sorted((self.price(group, group.seconds), group.budget_share) for group in self.annotators)
+        prices = sorted((self.price(group, group.seconds), group.budget_share) for group in self.staffed_groups)
+        if (shares := sum(share for _, share in prices)) < 1 - 1e-9:
+            raise ValueError(f"the groups' budget_share adds up to {shares:g}, so the budget could not be spent")
         if all(price > share * budget * (1 + 1e-12) for price, share in prices):
             raise ValueError(f"protocol.budget of {budget:g} buys no vote at {prices[0][0]:.3g} each")
         for price, share in prices:

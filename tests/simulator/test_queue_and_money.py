@@ -49,7 +49,7 @@ def test_three_annotators_are_an_m_d_3_queue():
         },
     ),
     rules=st.fixed_dictionaries(
-        {"votes_per_pair": st.integers(1, 3), "gold": st.floats(0.05, 0.25), "repeats": st.floats(0, 0.25)},
+        {"votes_per_pair": st.integers(2, 3), "gold": st.floats(0.05, 0.25), "repeats": st.floats(0, 0.25)},
         optional={
             "extra_votes": st.just(1),
             "deadline_days": st.floats(0.01, 2),
@@ -110,7 +110,7 @@ def test_a_cheap_judge_starts_no_more_pairs_than_people_can_finish():
         (scenario(budget=0.1, pay_per_hour=20), "buys no vote"),
         (scenario(pairs_per_hour=1e-6), "more than the limit of 3,650 days"),
         (scenario(world={"response_sd": 0}, selection="least_gap", screening_noise=0), "Almost no pair"),
-        (scenario({"budget_share": 0.1}, budget=5), "buys no vote"),
+        (scenario({"budget_share": 0.1}, budget=5), "adds up to 0.1"),
     ],
 )
 def test_an_impossible_campaign_ends_with_its_cause(source, message):

@@ -122,3 +122,8 @@ def test_one_seed_gives_the_same_pairs_and_luck_under_another_protocol():
     )
     columns = ["left_text", "right_text", "winner"]
     pd.testing.assert_frame_equal(one.loc[other.index, columns], other[columns])
+
+
+def test_a_speed_rule_spares_llm_judges_and_a_group_may_be_empty():
+    groups = [{"size": 0}, {"name": "judge", "kind": "llm_judge"}]
+    assert len(record(scenario(groups, budget=1, votes_per_pair=1, removal={"seconds": 10})).votes) == 100

@@ -103,3 +103,15 @@ def test_the_outcomes_agree_with_the_audits():
     assert (found["position_bias"], found["length_bias"]) == pytest.approx((0.5, -0.4), abs=0.12)
     # Words reveal 70% of the variance, which bounds any model: Sheppard's formula.
     assert found["accuracy"] == pytest.approx(1 - np.arccos(0.7**0.5) / np.pi, abs=0.035)
+
+
+def test_a_wide_interval_is_not_called_a_small_difference():
+    summary = prefaudit.compare(SMALL | {"seed": 1}, SMALL | {"seed": 2}, replicates=3, jobs=1).result.summary
+    assert "not ruled out" in summary
+
+
+def test_a_misspelt_guideline_is_still_taken_for_one(write):
+    with pytest.raises(InputError, match=r"typo.yaml, line 1.*Did you mean 'ties'"):
+        prefaudit.compare(SMALL, write("tie: forbid\n", "typo.yaml"), **QUICK)
+    with pytest.raises(InputError, match="is a guideline, not a scenario"):
+        prefaudit.simulate(write("ties: forbid\n", "g.yaml"))

@@ -84,4 +84,30 @@ def test_two_files_are_two_arms_and_one_file_needs_the_column(cli, tmp_path):
 def test_votes_without_a_guideline_are_counted():
     votes = two_teams(0)
     votes.loc[:9, "guideline"] = None
-    assert "Left out, having no guideline: 10 votes." in prefaudit.compare(votes).result.notes
+    votes.loc[10:12, "guideline"] = "test"
+    assert prefaudit.compare(votes).result.notes[1].endswith("has them: 13 votes.")
+
+
+def on_gold(name, easy_share, right=(0.98, 0.55), ties=0.0):
+    rng = np.random.default_rng(len(name))
+    easy = rng.random(1500) < easy_share
+    winner = np.where(rng.random(1500) < np.where(easy, *right), "left", "right")
+    votes = {
+        "prompt": rng.integers(30, size=1500) + 30 * easy,
+        "annotator": rng.integers(20, size=1500),
+        "guideline": name,
+    }
+    return pd.DataFrame(
+        votes | {"left": "x", "right": "y", "gold": "left", "winner": np.where(rng.random(1500) < ties, "tie", winner)}
+    )
+
+
+def test_an_easier_mix_of_the_same_gold_does_not_win():
+    report = prefaudit.compare(on_gold("easier", 0.85), on_gold("hard", 0.15))
+    assert report.winner is None
+    assert abs(report.result.differences[0].metrics["gold_accuracy"].value) < 0.07
+
+
+def test_no_winner_hangs_on_how_ties_are_scored():
+    report = prefaudit.compare(on_gold("forced", 1, (0.86, 0)), on_gold("ties", 1, (0.99, 0), ties=0.5))
+    assert report.headline == "No winner: which arm is ahead on gold depends on how ties are counted."

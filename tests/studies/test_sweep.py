@@ -91,3 +91,9 @@ def test_failed_campaigns_are_counted_and_audits_tallied(cli, write, tmp_path):
 def test_a_sweep_that_cannot_run_says_why(vary, options, message):
     with pytest.raises(InputError, match=message):
         prefaudit.sweep(SMALL, vary, **{"replicates": 2, "jobs": 1} | options)
+
+
+def test_a_key_without_effect_is_named():
+    vary = {"protocol.pay_per_vote": [0.1, 0.5], "protocol.gold": [0, 0.1]}
+    (note,) = prefaudit.sweep(SMALL, vary, overrides={"protocol.pay_per_hour": 20}, replicates=1, jobs=1).notes
+    assert note.startswith("protocol.pay_per_vote was never used")

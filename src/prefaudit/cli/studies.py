@@ -1,5 +1,6 @@
 """The commands that run many campaigns."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -127,4 +128,6 @@ def sweep(
 
 
 def _values(vary: list[str] | None) -> dict[str, list[str]]:
-    return {key: options.names([values]) for key, values in assignments("--vary", vary).items()}
+    """Commas separate values, except within a list such as [accuracy,safety]."""
+    found = {key: re.findall(r"\s*\[[^]]*\]|[^,]+", values) for key, values in assignments("--vary", vary).items()}
+    return {key: [value.strip() for value in values if value.strip()] for key, values in found.items()}

@@ -19,7 +19,7 @@ from prefaudit.studies.comparison import Comparison
 from prefaudit.text import excerpt, printable
 
 SCHEMA_VERSION = 1
-_LESSER = ("spearman", "vote_accuracy", "brier", "calibration", "slope", "pairs", "careless_share", "careless_removed")
+_LESSER = ("spearman", "vote_accuracy", "brier", "calibration", "slope", "pairs", "careless_share")
 _DRAWN = ("accuracy", "best_of_n", "agreement", "length_bias", "gold_accuracy", "tie_share", "longer_share")
 _MOST_PICTURES = 4
 _ROOM_FOR_NAMES = 62

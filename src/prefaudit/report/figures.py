@@ -102,8 +102,9 @@ def _curves(axes: Axes, chart: CurveChart) -> str:
         axes.xaxis.set_major_formatter(_percent)
     if chart.doubling:
         axes.set_xscale("log", base=2)
-        axes.set_xticks(x[:: 1 + len(x) // 10])
         axes.xaxis.set_major_formatter("{x:g}")
+    if chart.doubling or chart.at_set_values:
+        axes.set_xticks(x[:: 1 + len(x) // 10])
     if metrics[0].unit in ("share", "points"):
         axes.yaxis.set_major_formatter(_percent)
     axes.set(xlabel=chart.x_axis, ylabel=chart.y_axis)

@@ -61,7 +61,17 @@ class SweepReport(Document):
         return [Row(cell.describe() or self.name, self._metrics(part[part["error"] == ""])) for cell, part in cells]
 
     @property
-    def failures(self) -> list[str]:
+    def notes(self) -> list[str]:
+        keys = list(self.sweep.cells[0].settings)
+        unused = [
+            f"{key} was never used: another setting overrides it, or it never came into play."
+            for key in keys
+            if self.table[key].nunique() > 1 and self.table.drop(columns=key).duplicated(keep=False).all()
+        ]
+        return unused + self._failures
+
+    @property
+    def _failures(self) -> list[str]:
         errors = [
             (row.name, part["error"][part["error"] != ""]) for row, part in zip(self.rows, self._parts, strict=True)
         ]
@@ -85,6 +95,7 @@ class SweepReport(Document):
             "prefaudit_version": version("prefaudit"),
             "simulated": True,
             "replicates": self.sweep.replicates,
+            "notes": self.notes,
             "scenario": self.sweep.cells[0].scenario.model_dump(),
             "cells": [
                 {
@@ -127,9 +138,7 @@ class SweepReport(Document):
         for row in self.rows[:_MOST_ROWS_DRAWN]:
             table.add_row(Text(excerpt(row.name)), *(row.metrics[n].shown if n in row.metrics else "" for n in names))
         resumed = f" {counted(self.sweep.resumed, 'run')} had been finished before." if self.sweep.resumed else ""
-        return Group(
-            Text(self.headline + resumed, "bold"), table, *(Text(printable(note)) for note in self.failures[:5])
-        )
+        return Group(Text(self.headline + resumed, "bold"), table, *(Text(printable(note)) for note in self.notes[:5]))
 
     @cached_property
     def _names(self) -> list[str]:
@@ -144,4 +153,6 @@ class SweepReport(Document):
         for cell, row in sorted(points, key=lambda point: float(point[0].settings[axis])):
             curves.setdefault(cell.describe(axis), []).append((float(cell.settings[axis]), row.metrics[name]))
         least, most = self.table[axis].min(), self.table[axis].max()
-        return CurveChart(label, axis, "", curves, doubling=0 < _RATIO_FOR_A_LOG_AXIS * least <= most)
+        return CurveChart(
+            label, axis, "", curves, doubling=0 < _RATIO_FOR_A_LOG_AXIS * least <= most, at_set_values=True
+        )

@@ -8,14 +8,13 @@ from typing import Any
 
 from prefaudit.errors import InputError
 from prefaudit.scenarios import bundled
-from prefaudit.simulator.scenario_file import Source, locate
+from prefaudit.simulator.scenario_file import Source, is_guideline, locate
 from prefaudit.simulator.schema import Guideline, Scenario
 from prefaudit.studies.grid import Vary, grid
 from prefaudit.votes.pseudonyms import hide_addresses
 from prefaudit.yaml_file import read_yaml
 
 MOST_ARMS = 12
-_GUIDELINE_KEYS = Guideline.model_fields.keys() - Scenario.model_fields.keys()
 _LABELS = ("name", "description", "version", "seed", "guideline.name", "guideline.version")
 
 
@@ -53,13 +52,11 @@ def _distinct_names(names: Sequence[str]) -> list[str]:
 
 def arms_of(sources: Sequence[Source], vary: Vary, overrides: Mapping[str, Any]) -> dict[str, Scenario]:
     keys = [set(source if isinstance(source, Mapping) else read_yaml(locate(Path(source)))[0]) for source in sources]
-    with_guidelines = any(given & _GUIDELINE_KEYS for given in keys)
     # A guideline that gives no instructions has only a name, and is known by its company.
-    is_guideline = [
-        with_guidelines and bool(given & _GUIDELINE_KEYS or given <= Guideline.model_fields.keys()) for given in keys
-    ]
-    scenarios = [source for source, guideline in zip(sources, is_guideline, strict=True) if not guideline]
-    guidelines = [source for source, guideline in zip(sources, is_guideline, strict=True) if guideline]
+    in_company = any(map(is_guideline, keys))
+    kinds = [is_guideline(given) or (in_company and given <= Guideline.model_fields.keys()) for given in keys]
+    scenarios = [source for source, guideline in zip(sources, kinds, strict=True) if not guideline]
+    guidelines = [source for source, guideline in zip(sources, kinds, strict=True) if guideline]
     if guidelines and len(scenarios) != 1:
         raise InputError(
             f"Guidelines are compared on one scenario, and {len(scenarios) or 'none'} were given with them."
@@ -74,7 +71,7 @@ def arms_of(sources: Sequence[Source], vary: Vary, overrides: Mapping[str, Any])
         for cell in grid(source, vary, {**overrides, **change}):
             scenario = cell.scenario
             title = scenario.guideline.name if change and scenario.guideline else scenario.name
-            names.append(", ".join(filter(None, [title if len(variants) > 1 else "", cell.describe()])))
+            names.append(" ".join(filter(None, [title if len(variants) > 1 else "", cell.describe()])))
             arms.append(scenario)
     require_arms(len(arms), "Give two scenarios, a scenario and guideline files, or --vary KEY=V1,V2.")
     return dict(zip(_distinct_names(names), arms, strict=True))

@@ -24,7 +24,7 @@ from prefaudit.votes.log import VoteLog
 
 FALSE_ALARM_RATE = 0.05
 _LEAST_VOTES = 10
-_DECIDING = "gold_accuracy"
+_DECIDING, _WITHOUT_TIES = _ON_GOLD = ("gold_accuracy", "gold_picks")
 _SIZES = {"votes": Outcome("Votes", "count", "With controls."), "annotators": Outcome("Annotators", "count", "")}
 
 
@@ -34,8 +34,9 @@ def compare_logs(log: VoteLog, simulated: bool) -> Comparison:
         raise InputError(
             "One log needs a guideline column to tell its arms apart. Name it with --map guideline=COLUMN."
         )
-    names = log.table["guideline"].dropna().unique().tolist()
-    require_arms(len(names), "Every vote has the same guideline.")
+    sizes = pd.Series(log.weight).groupby(log.table["guideline"], sort=False).sum()
+    names = sizes.index[sizes >= _LEAST_VOTES].tolist()
+    require_arms(len(names), f"An arm is a guideline, or a file, with at least {_LEAST_VOTES} votes.")
     arms = {name: log.select(log.equals("guideline", name)) for name in names}
     clusters = _clusters(log, arms)
     tallies = _tallies(log, arms)
@@ -61,14 +62,13 @@ def compare_logs(log: VoteLog, simulated: bool) -> Comparison:
         (name for name in names if all(_beats(name, gap) for gap in gaps if name in (gap.arm, gap.less))), None
     )
     has_gold = all(_DECIDING in row.metrics for row in rows)
-    why_not = "no arm is shown to be ahead of the rest on gold" if has_gold else "that takes gold which every arm saw"
     return Comparison(
         simulated=simulated,
         winner=winner,
         by=_DECIDING if has_gold else None,
-        headline=f"{winner} wins on gold accuracy." if winner else f"No winner: {why_not}.",
+        headline=f"{winner} wins on gold accuracy." if winner else f"No winner: {_why_not(rows, gaps)}.",
         summary=" ".join(map(_summary, gaps)),
-        notes=_notes(log, arms, rows),
+        notes=_notes(log, arms, rows, gaps),
         method=(
             "Intervals come from deleting one annotator at a time, from every arm they worked in, and likewise one "
             f"prompt. Those of the differences are at {1 - alpha:.1%}, so that all together have a "
@@ -100,19 +100,25 @@ def _clusters(log: VoteLog, arms: dict[str, VoteLog]) -> Clusters:
 
 
 def _tallies(log: VoteLog, arms: dict[str, VoteLog]) -> dict[str, dict[str, Tally]]:
-    # Easier gold in one arm would pass for better labels.
-    seen_by = sum(np.isin(log.response_pair, log.response_pair[arm.numbering[arm.gold]]) for arm in arms.values())
-    shared_gold = np.asarray(seen_by == len(arms))
-    tallies: dict[str, dict[str, Tally]] = {}
-    for measure, (_, tally_of) in LOG_MEASURES.items():
-        parts = {
-            name: arm.select(shared_gold[arm.numbering]) if measure == _DECIDING else arm for name, arm in arms.items()
-        }
-        found = {name: tally_of(part) for name, part in parts.items() if len(part)}
-        tallies[measure] = {
-            name: tally for name, tally in found.items() if log.weight[tally.rows].sum() >= _LEAST_VOTES
-        }
-    return tallies
+    def large_enough(tallies: dict[str, Tally]) -> dict[str, Tally]:
+        return {name: tally for name, tally in tallies.items() if log.weight[tally.rows].sum() >= _LEAST_VOTES}
+
+    tallies = {
+        measure: large_enough({name: tally_of(arm) for name, arm in arms.items()})
+        for measure, (_, tally_of) in LOG_MEASURES.items()
+    }
+    return tallies | {measure: large_enough(_in_one_mix(log, tallies[measure])) for measure in _ON_GOLD}
+
+
+def _in_one_mix(log: VoteLog, tallies: dict[str, Tally]) -> dict[str, Tally]:
+    """Each pair weighs the same in every arm, or easier gold in one would pass for better labels."""
+    pair = log.response_pair
+    votes = {name: np.bincount(pair[tally.rows], tally.weight, pair.max() + 1) for name, tally in tallies.items()}
+    mixed = {}
+    for name, tally in tallies.items():
+        share = np.min(list(votes.values()), axis=0)[pair[tally.rows]] / votes[name][pair[tally.rows]]
+        mixed[name] = Tally(tally.rows[share > 0], tally.value[share > 0], (tally.weight * share)[share > 0])
+    return mixed
 
 
 def _estimate(log: VoteLog, clusters: Clusters, signed: list[tuple[Tally, int]]) -> Estimate:
@@ -134,15 +140,17 @@ def _estimate(log: VoteLog, clusters: Clusters, signed: list[tuple[Tally, int]])
             )
         return moved[:, None]
 
-    variance = sum(
-        (tally.weight @ np.square(tally.value - tally.mean) / tally.weight.sum() + 1 / len(tally.rows))
-        / log.weight[tally.rows].sum()
-        for tally, _ in signed
-    )
+    variance = sum(_variance_if_independent(tally, log.weight[tally.rows]) for tally, _ in signed)
     value = sum(sign * tally.mean for tally, sign in signed)
     estimate = jackknife(shifts, clusters, log.weight[rows], 1).estimate(0, value, math.sqrt(variance))
     least_df = min(degrees_of_freedom(clusters.ways["annotator"][part], log.weight[rows][part]) for part in parts)
     return replace(estimate, df=min(estimate.df, least_df), floor=1.0)
+
+
+def _variance_if_independent(tally: Tally, votes: Floats) -> float:
+    # The second term keeps a short run of equal answers from looking certain.
+    spread = np.average(np.square(tally.value - tally.mean), weights=tally.weight) + 1 / votes.sum()
+    return float(spread * np.sum(tally.weight**2 / votes) / tally.weight.sum() ** 2)
 
 
 def _metric(outcome: Outcome, estimate: Estimate, alpha: float | None) -> Metric:
@@ -156,28 +164,47 @@ def _sizes(arm: VoteLog) -> dict[str, Metric]:
     return {name: _SIZES[name].metric(size) for name, size in ({"votes": arm.votes} | annotators).items()}
 
 
+def _lead(name: str, gap: Difference, measure: str) -> int:
+    """1 where that arm is shown to be ahead, -1 behind, and 0 neither."""
+    metric = gap.metrics.get(measure)
+    return 0 if metric is None or not metric.excludes(0) else 1 if (metric.value > 0) == (name == gap.arm) else -1
+
+
 def _beats(name: str, gap: Difference) -> bool:
-    metric = gap.metrics.get(_DECIDING)
-    return metric is not None and metric.excludes(0) and (metric.value > 0) == (name == gap.arm)
+    return _lead(name, gap, _DECIDING) > 0 and _lead(name, gap, _WITHOUT_TIES) >= 0
+
+
+def _why_not(rows: list[Row], gaps: list[Difference]) -> str:
+    lacking = [row.name for row in rows if _DECIDING not in row.metrics]
+    if lacking:
+        return "that takes gold which every arm saw" + (
+            f", and {listed(lacking)} had none" if len(lacking) < len(rows) else ""
+        )
+    if any(_lead(gap.arm, gap, _DECIDING) * _lead(gap.arm, gap, _WITHOUT_TIES) < 0 for gap in gaps):
+        return "which arm is ahead on gold depends on how ties are counted"
+    return "no arm is shown to be ahead of the rest on gold"
 
 
 def _summary(gap: Difference) -> str:
     shown = [f"{metric.label.lower()} {metric.in_words}" for metric in gap.metrics.values() if metric.excludes(0)]
-    return f"{gap.arm} against {gap.less}: {listed(shown, len(shown)) or 'no difference is shown'}."
+    otherwise = "no difference is shown" if gap.metrics else "nothing could be measured in both"
+    return f"{gap.arm} against {gap.less}: {listed(shown, len(shown)) or otherwise}."
 
 
-def _notes(log: VoteLog, arms: dict[str, VoteLog], rows: list[Row]) -> list[str]:
+def _notes(log: VoteLog, arms: dict[str, VoteLog], rows: list[Row], gaps: list[Difference]) -> list[str]:
     notes = [
         "A difference is the guideline's doing only if annotators and pairs were assigned to the arms at random. "
         "Agreement is not accuracy: a shared bias raises it."
     ]
     if unassigned := log.votes - sum(arm.votes for arm in arms.values()):
-        notes.append(f"Left out, having no guideline: {counted(unassigned, 'vote')}.")
+        notes.append(f"Left out, as no arm of {_LEAST_VOTES} or more votes has them: {counted(unassigned, 'vote')}.")
     if alone := [name for name, arm in arms.items() if distinct(arm.annotator) == 1]:
         notes.append(
             f"{listed(alone)}: one voter, or none named. The intervals describe these votes, and are too narrow if "
             "several people cast them."
         )
+    if any(_lead(gap.arm, gap, "tie_share") and _DECIDING in gap.metrics for gap in gaps):
+        notes.append("The arms differ in ties, which count as half right on gold. See also the accuracy without them.")
     missing = [
         outcome.label.lower()
         for name, (outcome, _) in LOG_MEASURES.items()

@@ -20,6 +20,8 @@ from prefaudit.votes.arrays import Floats
 
 DECIDING = [name for name, outcome in OUTCOMES.items() if outcome.better]
 _SAME_MONEY = 0.02
+_SMALL_DIFFERENCE = 0.01
+"""One point of a share, or this part of any other score."""
 
 Values = dict[str, Floats]
 """For each outcome, a row for each arm and a column for each replicate."""
@@ -39,15 +41,17 @@ def compare_scenarios(
     gaps = [Difference(names[best], names[other], _between(values, best, other)) for other in rest]
     spent = values["spent"].mean(axis=1)
     money = "at equal money" if np.ptp(spent) <= _SAME_MONEY * spent.max() else "at unequal money"
+    money += "" if _same_test(arms, by) else ", but on a different test"
+    level = listed([names[best], *unbeaten]) if len(unbeaten) < 3 else f"{len(unbeaten) + 1} of the arms"
     label = OUTCOMES[by].label[0].lower() + OUTCOMES[by].label[1:]
     return Comparison(
         simulated=True,
         winner=None if unbeaten else names[best],
         by=by,
-        headline=f"No winner: {listed([names[best], *unbeaten])} cannot be told apart on {label}."
+        headline=f"No winner: {level} cannot be told apart on {label}."
         if unbeaten
         else f"{names[best]} wins on {label}, {money}.",
-        summary=_summary(rows[best], gaps, by) + _to_settle(list(unbeaten.values()), replicates),
+        summary=_summary(rows[best], gaps, by) + _to_settle(list(unbeaten.values()), scores[best].mean(), replicates),
         notes=_cautions(arms, spent) + _against_the_leader(gaps, by),
         method=_method(replicates, {scenario.training.best_of for scenario in arms.values()}),
         outcomes={name: outcome for name, outcome in OUTCOMES.items() if any(name in row.metrics for row in rows)},
@@ -98,33 +102,31 @@ def _summary(leader: Row, gaps: list[Difference], by: str) -> str:
     return f"{leader.name} scores {leader.metrics[by].shown}, which is {listed(against, len(against))}."
 
 
-def _to_settle(leads: list[Metric], replicates: int) -> str:
+def _to_settle(leads: list[Metric], score: float, replicates: int) -> str:
     if not leads:
         return ""
     if not any(lead.margin for lead in leads):
-        return " What differs between them had no effect on it."
-    needed = max(replicates * (lead.margin / lead.value) ** 2 if lead.value else math.inf for lead in leads)
-    if needed > 50 * replicates:
-        return " Any difference is within those limits, so choose on time or convenience."
-    enough = math.ceil(1.5 * needed / 10) * 10
-    return f" If a difference within those limits matters, about {enough} replicates may show it."
+        return " What differs between them was never used: another setting overrides it, or it never came into play."
+    small = _SMALL_DIFFERENCE * (1 if leads[0].unit == "points" else abs(score))
+    if all(abs(lead.value) + lead.margin <= small for lead in leads):
+        return " Any difference is small, so choose on time or convenience."
+    needed = replicates * max(lead.margin / max(abs(lead.value), small / 2, 1e-12) for lead in leads) ** 2
+    enough = max(2 * replicates, math.ceil(needed / 10) * 10)
+    return f" A difference that matters is not ruled out. About {enough:,} replicates may settle it."
+
+
+def _same_test(arms: Mapping[str, Scenario], by: str) -> bool:
+    return len({(each.world, by == "best_of_n" and each.training.best_of) for each in arms.values()}) == 1
 
 
 def _cautions(arms: Mapping[str, Scenario], spent: Floats) -> list[str]:
     scenarios, notes = arms.values(), []
     if np.ptp(spent) > _SAME_MONEY * spent.max():
         same_budget = len({scenario.protocol.budget for scenario in scenarios}) == 1
-        sums = [f"{name} {amount:,.0f}" for name, amount in zip(arms, spent, strict=True)]
-        notes.append(
-            f"The arms did not spend the same: {listed(sums, len(sums))}. "
-            + (
-                "A deadline or a budget_share left money unspent."
-                if same_budget
-                else "Use --set protocol.budget=AMOUNT."
-            )
-        )
-    if len({scenario.world for scenario in scenarios}) > 1:
-        notes.append("The arms have different worlds, so their reward models sat different tests.")
+        cause = "a deadline left some unspent" if same_budget else "their budgets differ"
+        notes.append(f"The arms spent from {spent.min():,.0f} to {spent.max():,.0f}, because {cause}.")
+    if not _same_test(arms, "best_of_n"):
+        notes.append("The arms have different worlds or a different best_of, so their models sat different tests.")
     if len({scenario.seed for scenario in scenarios}) > 1:
         notes.append("The arms have different seeds, so they share no random numbers. --seed narrows the intervals.")
     return notes

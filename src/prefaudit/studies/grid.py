@@ -25,7 +25,7 @@ class Cell:
         """With each key cut to its last part, unless that makes two the same."""
         short = {key: key.rpartition(".")[2] for key in self.settings}
         names = short if len(set(short.values())) == len(short) else {key: key for key in short}
-        return ", ".join(f"{names[key]}={value}" for key, value in self.settings.items() if key != without)
+        return " ".join(f"{names[key]}={value}" for key, value in self.settings.items() if key != without)
 
 
 def grid(source: Source, vary: Vary, overrides: Mapping[str, Any]) -> list[Cell]:

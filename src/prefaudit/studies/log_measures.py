@@ -34,12 +34,13 @@ def _credit(log: VoteLog, is_left: Mask) -> Floats:
 
 
 def _gold_accuracy(log: VoteLog) -> Tally:
-    right = np.where(
-        log.equals("gold", "left") | log.equals("gold", "right"),
-        _credit(log, log.equals("gold", "left")),
-        ~log.decisive,
-    )
+    names_a_side = log.equals("gold", "left") | log.equals("gold", "right")
+    right = np.where(names_a_side, _credit(log, log.equals("gold", "left")), ~log.decisive)
     return _tally(log, log.gold & ~log.twin, right)
+
+
+def _gold_picks(log: VoteLog) -> Tally:
+    return _gold_accuracy(log.select(log.decisive))
 
 
 def _agreement(log: VoteLog) -> Tally:
@@ -86,8 +87,12 @@ def _seconds(log: VoteLog) -> Tally:
 
 LOG_MEASURES: dict[str, tuple[Outcome, Callable[[VoteLog], Tally]]] = {
     "gold_accuracy": (
-        Outcome("Gold accuracy", "share", "On gold pairs that every arm saw, with a tie as half right.", 1),
+        Outcome("Gold accuracy", "share", "On the same gold pairs in the same mix, with a tie as half right.", 1),
         _gold_accuracy,
+    ),
+    "gold_picks": (
+        Outcome("Gold accuracy without ties", "share", "The same, where a side was picked.", 1),
+        _gold_picks,
     ),
     "agreement": (OUTCOMES["agreement"], _agreement),
     "consistency": (
