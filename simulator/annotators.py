@@ -1,9 +1,10 @@
 """Simulated annotators at work: how each one judges, and how long it takes."""
 
-import math
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from math import exp, inf, log
+from typing import Literal
 
-from prefaudit.simulator.responses import Response
+from prefaudit.simulator.responses import Pair
 from prefaudit.simulator.schema import Group, Scenario
 from prefaudit.simulator.tasks import Task
 from prefaudit.simulator.traits import DAY, Traits
@@ -12,9 +13,12 @@ Status = Literal["stayed", "left", "failed the test", "removed for gold", "remov
 
 _VOTES_TO_HALVE_INEXPERIENCE = 50
 _MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
+_LEFT_CREDIT = {"left": 1.0, "right": 0.0, "tie": 0.5}
+_CERTAIN = 100.0
 
 
-class Vote(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Vote:
     task: Task
     annotator: "Annotator"
     winner: str
@@ -23,62 +27,89 @@ class Vote(NamedTuple):
     seconds: float
     finished: float
 
-    def credit(self, response: Response) -> float:
-        """1 if that response won, 0 if it lost, and a half for a tie."""
-        return 0.5 if self.winner == "tie" else float((self.winner == "left") == (response is self.task.left))
+    @property
+    def first_credit(self) -> float:
+        """1 if the pair's first response won, 0 if it lost, and a half for a tie."""
+        return abs(self.task.swapped - _LEFT_CREDIT[self.winner])
 
 
 class Annotator:
     def __init__(self, traits: Traits, group: Group, scenario: Scenario, joined: float) -> None:
-        self.traits, self.group, self.joined = traits, group, joined
+        world = scenario.world
+        self.traits, self.group, self.joined, self.name = traits, group, joined, traits.name
         self.status: Status = "stayed"
         self.votes: list[Vote] = []
-        self._cycle, self._length = scenario.world.cycle, scenario.world.length
-        objective = scenario.world.objective.direction if scenario.world.objective else ()
+        objective = world.objective.direction if world.objective else ()
         self._slant = [own - true for own, true in zip(traits.weights, objective, strict=True)]
-        self._ties_broken = self._guessing = 0.0
-        if guideline := scenario.guideline:
-            degrees = {"forbid": 1.0, "discourage": guideline.assumptions.follows_ties}
-            self._ties_broken = degrees.get(guideline.ties, 0.0)
-            self._guessing = guideline.assumptions.forced_guessing
+        self._cycle, self._reads = world.cycle, traits.reads
+        self._changes = bool(group.fatigue or group.learning or group.drift)
         self._shift, self._seconds_this_shift = 0.0, 0.0
 
+        self._cues = traits.sharpness, traits.taste, traits.length_cue / world.length.spread, traits.position_bias
+        self._nu, self._ties_kept, self._guessing = 2 * traits.tie_rate / (1 - traits.tie_rate), 1.0, 0.0
+        if guideline := scenario.guideline:
+            degrees = {"forbid": 1.0, "discourage": guideline.assumptions.follows_ties}
+            self._ties_kept = 1 - degrees.get(guideline.ties, 0.0)
+            self._guessing = guideline.assumptions.forced_guessing
+        for_length, for_difficulty = (group.length_time, group.difficulty_time) if traits.reads else (0.0, 0.0)
+        usual = log(traits.seconds) - for_length * log(world.length.median) - for_difficulty / 2
+        self._log_seconds = usual, group.seconds_sd, for_length, for_difficulty
+
     def until_shift(self, now: float) -> float:
-        into_day = (now - self.traits.shift_starts + 1e-6) % DAY
+        into_day = self._into_day(now)
         return 0.0 if into_day <= 3600 * self.group.shift_hours else DAY - into_day + 1e-6
+
+    def free_until(self, now: float) -> float:
+        """The end of the shift that they are in, or of their stay."""
+        hours = self.group.shift_hours
+        return min(now + 3600 * hours - self._into_day(now) if hours < 24 else inf, self.joined + self.traits.stays)
+
+    def _into_day(self, now: float) -> float:
+        return (now - self.traits.shift_starts + 1e-6) % DAY
 
     def has_left(self, now: float) -> bool:
         return now >= self.joined + self.traits.stays
 
     def judge(self, task: Task, now: float) -> Vote:
-        """The vote that they would cast if they began now."""
-        log_odds = self._log_odds(task.left, task.right, now)
-        seconds = self._seconds(task, log_odds)
-        earlier = task.earlier
-        if earlier and self.traits.reads and task.luck.memory < self.group.memory * 0.5 ** ((now - earlier[1]) / DAY):
-            return Vote(task, self, _MIRRORED[earlier[0]], log_odds, seconds, now + seconds)
-        return Vote(task, self, self._winner(task, log_odds), log_odds, seconds, now + seconds)
+        """The vote that they would cast if they began now. It is one function because every vote passes through."""
+        question, (_, vote_luck, tie_luck, guess_luck, memory_luck, pace_luck) = task.question, task.luck
+        (quality, style, length), (sharpness, taste, length_cue, position_bias) = question.gaps, self._cues
+        if self._slant or self._cycle:
+            quality += self._own_view(question.pair)
+        if self._changes:
+            sharpness *= self._form(now)
+            taste += self._reads * self.group.drift * (now - self.joined) / DAY
+        for_first = sharpness * quality + taste * style + length_cue * length
+        log_odds = position_bias - for_first if task.swapped else position_bias + for_first
+
+        # Davidson's model: ties are likeliest between equally liked responses.
+        left = exp((log_odds if -_CERTAIN < log_odds < _CERTAIN else _CERTAIN * log_odds / abs(log_odds)) / 2)
+        sides = left + 1 / left
+        chance, tie_chance = left / sides, self._nu / (sides + self._nu)
+        usual, spread, for_length, for_difficulty = self._log_seconds
+        closeness = 4 * chance * (1 - chance)
+        seconds = exp(usual + spread * pace_luck + for_length * question.log_length + for_difficulty * closeness)
+        if task.earlier and self._reads and memory_luck < self.group.memory * 0.5 ** ((now - task.earlier[1]) / DAY):
+            winner = _MIRRORED[task.earlier[0]]
+        elif tie_luck < tie_chance * self._ties_kept:
+            winner = "tie"
+        else:
+            if tie_luck < tie_chance and guess_luck < self._guessing:
+                chance = 1 / (1 + exp(-position_bias))
+            winner = "left" if vote_luck < chance else "right"
+        return Vote(task, self, winner, log_odds, seconds, now + seconds)
 
     def cast(self, vote: Vote) -> None:
         self.votes.append(vote)
         self._seconds_this_shift += vote.seconds
 
-    def _log_odds(self, left: Response, right: Response, now: float) -> float:
-        traits = self.traits
-        gap = left.quality - right.quality
-        if self._slant:
-            gap += sum(
-                [slant * (a - b) for slant, a, b in zip(self._slant, left.criteria, right.criteria, strict=True)]
-            )
-        if self._cycle and left.suit is not None and right.suit is not None:
-            gap += self._cycle * (0, 1, -1)[(right.suit - left.suit) % 3]
-        taste = traits.taste + traits.reads * self.group.drift * (now - self.joined) / DAY
-        return (
-            traits.sharpness * self._form(now) * gap
-            + taste * (left.style - right.style)
-            + traits.length_cue * math.log(left.length / right.length) / self._length.spread
-            + traits.position_bias
-        )
+    def _own_view(self, pair: Pair) -> float:
+        """What their weights on the criteria, and a cycle, add to the true gap."""
+        first, second = pair
+        gap = sum([slant * (a - b) for slant, a, b in zip(self._slant, first.criteria, second.criteria, strict=False)])
+        if first.suit is not None and second.suit is not None:
+            gap += self._cycle * (0, 1, -1)[(second.suit - first.suit) % 3]
+        return gap
 
     def _form(self, now: float) -> float:
         """The share of their sharpness that inexperience and fatigue leave."""
@@ -87,24 +118,3 @@ class Annotator:
             self._shift, self._seconds_this_shift = shift, 0.0
         inexperience = self.group.learning * 0.5 ** (len(self.votes) / _VOTES_TO_HALVE_INEXPERIENCE)
         return (1 - inexperience) * (1 - self.group.fatigue) ** (self._seconds_this_shift / 3600)
-
-    def _winner(self, task: Task, log_odds: float) -> str:
-        """Davidson's model: ties are likeliest between equally liked responses."""
-        luck, traits = task.luck, self.traits
-        left = math.exp(max(-50.0, min(50.0, log_odds / 2)))
-        tie, right = 2 * traits.tie_rate / (1 - traits.tie_rate), 1 / left
-        tie_chance = tie / (left + right + tie)
-        if luck.tie < tie_chance * (1 - self._ties_broken):
-            return "tie"
-        if luck.tie < tie_chance and luck.guess < self._guessing:
-            left, right = math.exp(traits.position_bias), 1.0
-        return "left" if luck.vote * (left + right) < left else "right"
-
-    def _seconds(self, task: Task, log_odds: float) -> float:
-        group = self.group
-        log_factor = group.seconds_sd * task.luck.pace
-        if self.traits.reads:
-            closeness = 1 - math.tanh(log_odds / 2) ** 2
-            length = math.sqrt(task.left.length * task.right.length) / self._length.median
-            log_factor += group.length_time * math.log(length) + group.difficulty_time * (closeness - 0.5)
-        return self.traits.seconds * math.exp(log_factor)

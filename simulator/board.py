@@ -28,7 +28,9 @@ class Board:
         rng: np.random.Generator,
     ) -> None:
         self._clock, self._protocol, self._maker, self._policy, self._ledger = clock, protocol, maker, policy, ledger
-        self._rng = rng
+        self._rng, self._rate, self._votes_per_pair = rng, protocol.pairs_per_hour, protocol.votes_per_pair
+        self._ordinary = 1 - protocol.gold - protocol.twins
+        self._heeds_answers = bool(protocol.extra_votes) or protocol.selection != "random"
         self.staff: float = 0
         """Annotators who can still be given work; infinite while newcomers arrive."""
         self._tasks: list[Task | None] = []
@@ -41,11 +43,11 @@ class Board:
         """Tasks that are promised, repeats included, and not yet taken."""
         self._next_arrival, self._alarm_is_set = self._arrival_after(0.0), False
 
-    def take(self, annotator: Annotator, on_test: bool) -> Task | None:
+    def take(self, annotator: Annotator, now: float, on_test: bool) -> Task | None:
         """Tests and controls are slipped in only where there is ordinary work, which they then put off."""
-        repeats, name, now = self._repeats.get(annotator), annotator.traits.name, self._clock.now
+        repeats, name = self._repeats.get(annotator), annotator.name
         repeat_is_due = repeats and repeats[0].posted <= now + _INSTANT
-        task = repeats[0] if repeats and repeat_is_due else self._find(annotator)
+        task = repeats[0] if repeats and repeat_is_due else self._find(annotator, now)
         if task is None:
             return None
         if instead := self._maker.gold("test", name, now) if on_test else self._maker.control(name, now):
@@ -57,7 +59,8 @@ class Board:
             self._owed -= 1
             self._tasks[self._looked_to[annotator]] = None
             task.question.voters.add(name)
-        self.wake()
+        if self._waiting:
+            self.wake()
         return task
 
     def wait(self, annotator: Annotator) -> simpy.Event:
@@ -67,25 +70,31 @@ class Board:
 
     def wake(self) -> None:
         """Call whoever has waited longest among those with something to do. They call the next in turn."""
-        if self._waiting and (self._skip_taken() < len(self._tasks) or self._can_open()):
-            self._call(next(filter(self._find, self._waiting), None))
+        now = self._clock.now
+        if self._waiting and (self._skip_taken() < len(self._tasks) or self._can_open(now)):
+            self._call(next((annotator for annotator in self._waiting if self._find(annotator, now)), None))
         self._set_alarm()
 
     def hand_in(self, vote: Vote) -> None:
-        task, protocol, question = vote.task, self._protocol, vote.task.question
+        task = vote.task
         if task.kind != "ordinary":
             return
-        question.answers.append(vote.credit(question.pair[0]))
-        self._policy.observe(question.pair, question.answers[-1])
         if task.to_repeat:
             repeat = self._maker.repeat(task, vote.winner, vote.finished)
             self._repeats.setdefault(vote.annotator, deque()).append(repeat)
-            self._clock.timeout(60 * protocol.repeat_after_minutes).callbacks.append(
+            self._clock.timeout(60 * self._protocol.repeat_after_minutes).callbacks.append(
                 partial(self._call, vote.annotator)
             )
-        if protocol.extra_votes and len(question.answers) == protocol.votes_per_pair and len(set(question.answers)) > 1:
-            self._post(question, int(min(protocol.extra_votes, self.staff - protocol.votes_per_pair)), vote.finished)
-        self.wake()
+        if self._heeds_answers:
+            self._heed(task.question, vote)
+        if self._waiting:
+            self.wake()
+
+    def _heed(self, question: Question, vote: Vote) -> None:
+        question.answers.append(vote.first_credit)
+        self._policy.observe(question.pair, question.answers[-1])
+        if len(question.answers) == self._votes_per_pair and len(set(question.answers)) > 1:
+            self._post(question, int(min(self._protocol.extra_votes, self.staff - self._votes_per_pair)), vote.finished)
 
     def put_back(self, task: Task) -> None:
         """Taken, but not done."""
@@ -107,35 +116,40 @@ class Board:
             self._owed += 1 + task.to_repeat
             self._tasks.append(task)
 
-    def _find(self, annotator: Annotator) -> Task | None:
+    def _find(self, annotator: Annotator, now: float) -> Task | None:
         """The oldest task that is open to them, or else the first on a new pair."""
-        name, tasks = annotator.traits.name, self._tasks
-        place = max(self._skip_taken(), self._looked_to[annotator])
-        while place < len(tasks) and ((task := tasks[place]) is None or name in task.question.voters):
+        name, tasks, end = annotator.name, self._tasks, len(self._tasks)
+        place, looked_to = self._skip_taken(), self._looked_to[annotator]
+        if looked_to > place:
+            place = looked_to
+        while place < end and ((task := tasks[place]) is None or name in task.question.voters):
             place += 1
         self._looked_to[annotator] = place
-        if place == len(tasks) and self._can_open():
-            posted = self._next_arrival if self._protocol.pairs_per_hour else self._clock.now
-            self._post(self._maker.question(self._policy.next_pair()), self._protocol.votes_per_pair, posted)
-            self._next_arrival = self._arrival_after(self._next_arrival)
-        return tasks[place] if place < len(tasks) else None
+        if place < end:
+            return tasks[place]
+        if not self._can_open(now):
+            return None
+        posted = now
+        if self._rate:
+            posted, self._next_arrival = self._next_arrival, self._arrival_after(self._next_arrival)
+        self._post(self._maker.question(self._policy.next_pair()), self._votes_per_pair, posted)
+        return tasks[place]
 
     def _skip_taken(self) -> int:
-        while self._oldest < len(self._tasks) and self._tasks[self._oldest] is None:
-            self._oldest += 1
-        return self._oldest
+        tasks, oldest, end = self._tasks, self._oldest, len(self._tasks)
+        while oldest < end and tasks[oldest] is None:
+            oldest += 1
+        self._oldest = oldest
+        return oldest
 
-    def _can_open(self) -> bool:
+    def _can_open(self, now: float) -> bool:
         """A pair is begun only with the people and the money to finish it, or with the last of the money."""
-        protocol = self._protocol
-        if self._next_arrival > self._clock.now + _INSTANT or self.staff < protocol.votes_per_pair:
+        if self._next_arrival > now + _INSTANT or self.staff < self._votes_per_pair:
             return False
-        room = self._ledger.affordable_votes() * (1 - protocol.gold - protocol.twins)
-        return not self._owed or self._owed + protocol.votes_per_pair <= room
+        return not self._owed or self._owed + self._votes_per_pair <= self._ledger.affordable_votes() * self._ordinary
 
     def _arrival_after(self, time: float) -> float:
-        rate = self._protocol.pairs_per_hour
-        return time + self._rng.exponential(3600 / rate) if rate else 0.0
+        return time + self._rng.exponential(3600 / self._rate) if self._rate else 0.0
 
     def _set_alarm(self) -> None:
         if self._waiting and not self._alarm_is_set and self._next_arrival > self._clock.now + _INSTANT:

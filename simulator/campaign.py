@@ -10,12 +10,15 @@ from typing import Any, Literal
 
 import numpy as np
 import simpy
+from simpy import Timeout
 
 from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
 from prefaudit.simulator.annotators import Annotator, Vote
 from prefaudit.simulator.board import Board
-from prefaudit.simulator.ledger import Ledger
+from prefaudit.simulator.controls import SimulatedControls
+from prefaudit.simulator.ledger import Account, Ledger
+from prefaudit.simulator.luck import one_by_one
 from prefaudit.simulator.schema import Group, Scenario
 from prefaudit.simulator.schema.section import MOST_ANNOTATORS, MOST_DAYS, MOST_VOTES
 from prefaudit.simulator.selection import POLICIES
@@ -29,7 +32,7 @@ from prefaudit.text import counted, listed
 Process = Generator[simpy.Event, Any, None]
 
 _VOTES_PER_UPDATE = 20_000
-_STREAMS = ("world", "panel", "tasks", "selection", "supply", "breaks", "arrivals", "scores", "test")
+_STREAMS = ("world", "panel", "tasks", "selection", "supply", "breaks", "arrivals", "scores", "test", "controls")
 
 
 def stream(scenario: Scenario, name: str, part: int = 0) -> np.random.Generator:
@@ -38,7 +41,7 @@ def stream(scenario: Scenario, name: str, part: int = 0) -> np.random.Generator:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Nearly all that a campaign makes is kept, so searching it for garbage would waste a quarter of the time."""
     was_on = gc.isenabled()
     gc.disable()
@@ -70,10 +73,12 @@ class Campaign:
         self._scenario, self._progress, self._clock = scenario, progress, simpy.Environment()
         self._world = WORLDS[scenario.world.kind](scenario, stream(scenario, "world"))
         self._ledger, self._supervisor = Ledger(scenario), Supervisor(protocol)
-        maker = TaskMaker(protocol, self._world, stream(scenario, "tasks"))
+        controls = SimulatedControls(protocol, self._world, stream(scenario, "controls"))
+        maker = TaskMaker(protocol, controls, stream(scenario, "tasks"))
         policy = POLICIES[protocol.selection](protocol, self._world, stream(scenario, "selection"))
         self._board = Board(self._clock, protocol, maker, policy, self._ledger, stream(scenario, "supply"))
-        self._breaks = stream(scenario, "breaks")
+        self._breaks = one_by_one(stream(scenario, "breaks").standard_exponential)
+        self._watch = bool(protocol.qualification or protocol.removal)
         self._deadline, self._ran_out_of_time = DAY * (protocol.deadline_days or MOST_DAYS), False
         self._redo = protocol.removal is not None and protocol.removal.their_work == "redo"
         self._annotators: list[Annotator] = []
@@ -89,14 +94,14 @@ class Campaign:
             if group.arrivals_per_day:
                 self._count_staff(hiring=1)
                 self._clock.process(self._recruit(people, group, stream(scenario, "arrivals", number)))
-        with _collector_paused():
+        with collector_paused():
             self._clock.run()
 
         kept = ("stayed", "left") if self._redo else ("stayed", "left", "removed for gold", "removed for speed")
         votes = [vote for vote in self._votes if vote.task.kind != "test" and vote.annotator.status in kept]
         out_of_money = self._ledger.affordable_votes() < scenario.protocol.votes_per_pair
         self._require_a_result(votes, out_of_money)
-        days = self._votes[-1].finished / DAY if out_of_money else self._deadline / DAY
+        days = self._votes[-1].finished / DAY if out_of_money else scenario.protocol.deadline_days or MOST_DAYS
         ended_by: Literal["budget", "deadline"] = "budget" if out_of_money else "deadline"
         ledger = self._ledger
         return Record(scenario, self._world, self._annotators, votes, ledger.votes, ledger.spent, days, ended_by)
@@ -111,7 +116,7 @@ class Campaign:
     def _recruit(self, people: Iterator[Traits], group: Group, rng: np.random.Generator) -> Process:
         while True:
             yield self._clock.timeout(rng.exponential(DAY / group.arrivals_per_day))
-            if not self._ledger.pays(group) or self._is_late(self._clock.now):
+            if not self._ledger.accounts[group.name].is_open or self._is_late(self._clock.now):
                 break
             self._hire(next(people), group)
         self._count_staff(hiring=-1)
@@ -122,42 +127,54 @@ class Campaign:
         self._board.release(annotator, redo=self._redo and annotator.status.startswith("removed"))
 
     def _work(self, annotator: Annotator) -> Process:
-        clock, board, rest = self._clock, self._board, annotator.traits.break_seconds
+        clock, board, ledger, supervisor, votes = self._clock, self._board, self._ledger, self._supervisor, self._votes
+        account, rest, is_watched = ledger.accounts[annotator.group.name], annotator.traits.break_seconds, self._watch
+        # Until this time, only the money can stop them.
+        now, free_until, deadline = clock.now, -1.0, self._deadline
         while annotator.status == "stayed":
-            pause = rest * self._breaks.exponential()
-            yield clock.timeout(pause + annotator.until_shift(clock.now + pause))
+            pause = rest * next(self._breaks)
+            if now + pause >= free_until:
+                pause += annotator.until_shift(now + pause)
+            yield Timeout(clock, pause)
+            now += pause
             while True:
-                if not self._may_go_on(annotator):
-                    return
-                if off_shift := annotator.until_shift(clock.now):
-                    board.wake()
-                    yield clock.timeout(off_shift)
-                elif task := board.take(annotator, self._supervisor.is_on_test(annotator)):
+                if now >= free_until or not account.is_open:
+                    if not self._may_go_on(annotator, account):
+                        return
+                    if off_shift := annotator.until_shift(now):
+                        board.wake()
+                        yield Timeout(clock, off_shift)
+                        now += off_shift
+                        continue
+                    free_until = min(annotator.free_until(now), deadline)
+                if task := board.take(annotator, now, is_watched and supervisor.is_on_test(annotator)):
                     break
-                else:
-                    yield board.wait(annotator)
-            vote = annotator.judge(task, clock.now)
-            if self._is_late(vote.finished) or not self._ledger.pay(annotator.group, vote.seconds):
+                yield board.wait(annotator)
+                now = clock.now
+            vote = annotator.judge(task, now)
+            now = vote.finished
+            if (now > deadline and self._is_late(now)) or not ledger.pay(account, vote.seconds):
                 board.put_back(task)
                 return
-            yield clock.timeout(vote.seconds)
-            self._record(vote)
+            yield Timeout(clock, vote.seconds)
+            votes.append(vote)
+            annotator.cast(vote)
+            if is_watched:
+                annotator.status = supervisor.review(vote)
+            board.hand_in(vote)
+            if not len(votes) % _VOTES_PER_UPDATE:
+                self._take_stock()
 
-    def _may_go_on(self, annotator: Annotator) -> bool:
+    def _may_go_on(self, annotator: Annotator, account: Account) -> bool:
         if self._ledger.is_closed:
             return False
         if annotator.has_left(min(self._clock.now, self._deadline)):
             annotator.status = "left"
             return False
-        return self._ledger.pays(annotator.group) and not self._is_late(self._clock.now)
+        return account.is_open and not self._is_late(self._clock.now)
 
-    def _record(self, vote: Vote) -> None:
-        self._votes.append(vote)
-        vote.annotator.cast(vote)
-        vote.annotator.status = self._supervisor.review(vote)
-        self._board.hand_in(vote)
-        if len(self._votes) % _VOTES_PER_UPDATE == 0:
-            self._progress(f"Simulating: {len(self._votes):,} votes")
+    def _take_stock(self) -> None:
+        self._progress(f"Simulating: {len(self._votes):,} votes")
         if len(self._votes) > MOST_VOTES:
             raise InputError(f"protocol.budget buys more than the limit of {MOST_VOTES:,} votes.")
 
@@ -174,9 +191,9 @@ class Campaign:
         gone = Counter(annotator.status for annotator in self._annotators if annotator.status != "stayed")
         fates = [f"{number:,} {status}" for status, number in gone.items()]
         fates += [
-            f"group {group.name} earned its budget_share"
-            for group in self._scenario.staffed_groups
-            if not out_of_money and not self._ledger.pays(group)
+            f"group {name} earned its budget_share"
+            for name, account in self._ledger.accounts.items()
+            if not out_of_money and not account.is_open
         ]
         story = f"{self._ledger.spent:,.2f} of {protocol.budget:,.2f} was spent on {counted(len(self._votes), 'vote')}"
         story += f"; of {counted(len(self._annotators), 'annotator')}, {listed(fates)}." if fates else "."

@@ -7,52 +7,67 @@ from prefaudit.simulator.schema import Group, Scenario
 _PARTS = 10**9
 
 
-@dataclass
-class _Account:
+@dataclass(eq=False, slots=True)
+class Account:
+    """One group's."""
+
     limit: int
     going_rate: float
+    per_vote: int
+    per_second: float
+    """Used where nothing is paid by the vote."""
+    is_open: bool = True
     spent: int = 0
     votes: int = 0
 
 
 class Ledger:
     def __init__(self, scenario: Scenario) -> None:
-        self._scenario, self._budget = scenario, round(scenario.protocol.budget * _PARTS)
-        self._open = {
-            group.name: _Account(round(group.budget_share * self._budget), self._cost(group, group.seconds))
-            for group in scenario.staffed_groups
-        }
-        self._spent = 0
-        self.votes = 0
+        self._scenario, self._budget, self._spent = scenario, round(scenario.protocol.budget * _PARTS), 0
+        self.accounts = {group.name: self._account(group) for group in scenario.staffed_groups}
+        self._open = list(self.accounts.values())
+
+    def _account(self, group: Group) -> Account:
+        typical = max(1, round(self._scenario.price(group, group.seconds) * _PARTS))
+        per_vote = typical if self._scenario.price(group, 0) else 0
+        limit = round(group.budget_share * self._budget)
+        return Account(limit, typical, per_vote, self._scenario.price(group, 1) * _PARTS)
 
     @property
     def spent(self) -> float:
         return min(self._spent / _PARTS, self._scenario.protocol.budget)
 
     @property
+    def votes(self) -> int:
+        return sum(account.votes for account in self.accounts.values())
+
+    @property
     def is_closed(self) -> bool:
         return not self._open
 
-    def pays(self, group: Group) -> bool:
-        return group.name in self._open
-
     def affordable_votes(self) -> float:
         """At the dearest going rate, so that a cheap judge starts no more pairs than people can be paid to finish."""
-        rates = [account.going_rate for account in self._open.values()]
-        return (self._budget - self._spent) / max(rates) if rates else 0.0
+        dearest = 0.0
+        for account in self._open:
+            if account.going_rate > dearest:
+                dearest = account.going_rate
+        return dearest and (self._budget - self._spent) / dearest
 
-    def pay(self, group: Group, seconds: float) -> bool:
+    def pay(self, account: Account, seconds: float) -> bool:
         """A vote that cannot be paid for closes the group's account."""
-        account, cost = self._open[group.name], self._cost(group, seconds)
+        cost = account.per_vote or max(1, round(account.per_second * seconds))
         if self._spent + cost > self._budget:
-            self._open.clear()
+            self._close(list(self._open))
         elif account.spent + cost > account.limit:
-            del self._open[group.name]
+            self._close([account])
         else:
-            self._spent, self.votes = self._spent + cost, self.votes + 1
-            account.spent, account.votes = account.spent + cost, account.votes + 1
-            account.going_rate = account.spent / account.votes
-        return self.pays(group)
+            self._spent += cost
+            account.spent += cost
+            account.votes += 1
+            account.going_rate = account.per_vote or account.spent / account.votes
+        return account.is_open
 
-    def _cost(self, group: Group, seconds: float) -> int:
-        return max(1, round(self._scenario.price(group, seconds) * _PARTS))
+    def _close(self, accounts: list[Account]) -> None:
+        for account in accounts:
+            account.is_open = False
+            self._open.remove(account)

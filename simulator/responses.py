@@ -10,6 +10,7 @@ import numpy as np
 from prefaudit.simulator.schema import CRITERIA, World
 
 WORDS = [f"{start}{vowel}{end}" for start in ("bl", "dr", "pl", "tr") for vowel in "aeiou" for end in ("mo", "ku")]
+_WORD_ARRAY = np.array(WORDS, dtype=object)
 _WORDS_PER_RESPONSE = 8
 _OPENING = "Simulated: "
 _FILLER = " and so on"
@@ -41,19 +42,17 @@ class Response(NamedTuple):
 Pair = tuple[Response, Response]
 
 
-class _Draft(NamedTuple):
-    words: list[int]
-    criteria: list[float]
-    """In standard deviations; the last is style."""
-    worth: float
-    length_noise: float
+_Draft = tuple[tuple[int, ...], str, tuple[float, ...], float, float, float]
+"""Words, their text, the criteria in log-odds, style, worth, and log length apart from quality."""
 
 
 class Author:
     """Writes responses. Each word has a hidden worth on each criterion, so a reward model has content to learn from."""
 
     def __init__(self, world: World, quality_sd: float, rng: np.random.Generator) -> None:
-        self._world, self._quality_sd = world, quality_sd
+        self._world, self._spread = world, world.response_sd
+        self._correlation = world.length.quality_correlation if quality_sd else 0.0
+        self._length_per_quality = world.length.spread * self._correlation / (quality_sd or 1.0)
         self._objective = world.objective.direction if world.objective else _ONE_SCALE
         traits = rng.normal(size=(len(WORDS), len(CRITERIA)))
         # Orthonormal columns: the criteria are uncorrelated, and sums over a response have unit variance.
@@ -70,29 +69,24 @@ class Author:
 
     def write(self, item: str, prompt: str, mean_quality: float = 0.0, item_style: float | None = None) -> Response:
         self._drafts = self._drafts or list(self._draft_batch())
-        words, criteria, worth, length_noise = self._drafts.pop()
+        words, content, criteria, style, worth, log_length = self._drafts.pop()
         if item_style is not None:
             # Half of the variance in a response's style is its item's, so that tastes reorder the leaderboard.
-            own_style = criteria[-1] * math.sqrt(0.5)
-            worth += self._objective[-1] * (own_style - criteria[-1])
-            criteria[-1] = own_style + item_style
-        spread = self._world.response_sd
-        quality = mean_quality + spread * worth
-        content = _OPENING + " ".join([WORDS[word] for word in words])
-        length = max(self._length(quality, length_noise), len(content))
-        in_log_odds = tuple([spread * value for value in criteria])
-        return Response(item, prompt, quality, criteria[-1], length, content, tuple(words), in_log_odds)
+            own_style = style * math.sqrt(0.5)
+            worth += self._spread * self._objective[-1] * (own_style - style)
+            style = own_style + item_style
+            criteria = (*criteria[:-1], self._spread * style)
+        quality = mean_quality + worth
+        length = round(math.exp(log_length + self._length_per_quality * quality))
+        return Response(item, prompt, quality, style, max(length, len(content)), content, words, criteria)
 
     def _draft_batch(self) -> Iterator[_Draft]:
         words = self._rng.random((_BATCH, len(WORDS))).argsort(axis=1)[:, :_WORDS_PER_RESPONSE]
         criteria, noise = self._traits[words].sum(axis=1), self._rng.normal(size=(_BATCH, len(CRITERIA)))
-        learnable = self._world.learnable
+        learnable, length = self._world.learnable, self._world.length
         criteria[:, :-1] = math.sqrt(learnable) * criteria[:, :-1] + math.sqrt(1 - learnable) * noise[:, :-1]
-        worth = (criteria * self._objective).sum(axis=1)
-        return map(_Draft, words.tolist(), criteria.tolist(), worth.tolist(), noise[:, -1].tolist())
-
-    def _length(self, quality: float, noise: float) -> int:
-        length = self._world.length
-        correlation = length.quality_correlation if self._quality_sd else 0.0
-        from_quality = correlation * quality / self._quality_sd if correlation else 0.0
-        return round(length.median * math.exp(length.spread * (from_quality + math.sqrt(1 - correlation**2) * noise)))
+        contents = [_OPENING + " ".join(row) for row in _WORD_ARRAY[words].tolist()]
+        log_length = math.log(length.median) + length.spread * math.sqrt(1 - self._correlation**2) * noise[:, -1]
+        numbers = criteria[:, -1], self._spread * criteria @ self._objective, log_length
+        rows = (zip(*table.T.tolist(), strict=True) for table in (words, self._spread * criteria))
+        return zip(next(rows), contents, next(rows), *(column.tolist() for column in numbers), strict=True)

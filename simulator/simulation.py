@@ -1,17 +1,22 @@
 """Run a scenario, and split what happened into a vote log and the truth."""
 
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from prefaudit.progress import Progress, silent
-from prefaudit.simulator.campaign import Campaign, Record, stream
+from prefaudit.simulator.campaign import Campaign, Record, collector_paused, stream
 from prefaudit.simulator.responses import Response
 from prefaudit.simulator.schema import RewardModel, Scenario
 from prefaudit.simulator.truth import Truth
+from prefaudit.votes.arrays import Ints, first_rows
 from prefaudit.votes.schema import Provenance
+
+T = TypeVar("T")
 
 _START = pd.Timestamp("2025-01-06 09:00", tz="UTC")
 
@@ -20,14 +25,18 @@ _START = pd.Timestamp("2025-01-06 09:00", tz="UTC")
 class Simulation:
     scenario: Scenario
     votes: pd.DataFrame
-    truth: Truth
     record: Record = field(repr=False)
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth.of(self.record)
 
 
 def run_scenario(scenario: Scenario, progress: Progress = silent) -> Simulation:
     progress("Simulating")
-    record = Campaign(scenario, progress).run()
-    return Simulation(scenario, vote_log(record), Truth.of(record), record)
+    with collector_paused():
+        record = Campaign(scenario, progress).run()
+        return Simulation(scenario, vote_log(record), record)
 
 
 def _score(model: RewardModel, rng: np.random.Generator, response: Response) -> float:
@@ -35,32 +44,50 @@ def _score(model: RewardModel, rng: np.random.Generator, response: Response) -> 
     return model.scale * (response.quality + rng.normal(0, model.noise) + overrated * model.blind_spot_bonus)
 
 
-def vote_log(record: Record) -> pd.DataFrame:
+def vote_log(record: Record, *, with_texts: bool = True) -> pd.DataFrame:
     scenario, votes = record.scenario, record.votes
     tasks = [vote.task for vote in votes]
-    texts = {
-        "left": [task.left.item for task in tasks],
-        "right": [task.right.item for task in tasks],
-        "winner": [vote.winner for vote in votes],
-        "annotator": [vote.annotator.traits.name for vote in votes],
-        "group": [vote.annotator.traits.group for vote in votes],
-        "prompt": [task.left.prompt for task in tasks],
-        "left_text": [task.left.text for task in tasks],
-        "right_text": [task.right.text for task in tasks],
-        "gold": [task.side_of_first("gold") for task in tasks],
-        "padded": [task.side_of_first("twin") for task in tasks],
+    responses, pairs = _numbered([response for task in tasks for response in task.question.pair])
+    swapped = np.array([task.swapped for task in tasks])
+    left, right = np.where(swapped, pairs.reshape(-1, 2).T[::-1], pairs.reshape(-1, 2).T)
+    people, voter = _numbered([vote.annotator for vote in votes])
+    items, lengths = _strings([each.item for each in responses]), np.array([each.length for each in responses])
+    kind, first_side = _strings([task.kind for task in tasks]), _strings(["left", "right"]).take(swapped.astype(int))
+    columns = {
+        "left": items.take(left),
+        "right": items.take(right),
+        "winner": _strings([vote.winner for vote in votes]),
+        "annotator": _strings([person.name for person in people]).take(voter),
+        "group": _strings([person.traits.group for person in people]).take(voter),
+        "prompt": _strings([each.prompt for each in responses]).take(left),
     }
-    log = pd.DataFrame(texts, dtype="str").assign(
-        left_length=[task.left.length for task in tasks],
-        right_length=[task.right.length for task in tasks],
-        seconds=np.round([vote.seconds for vote in votes], 2),
-        time=_START + pd.to_timedelta([round(vote.finished * 1000) for vote in votes], unit="ms"),
-        display_order="randomised" if scenario.protocol.order == "random" else "shown",
-    )
+    if with_texts:
+        texts = _strings([each.text for each in responses])
+        columns |= {"left_text": texts.take(left), "right_text": texts.take(right)}
+    milliseconds = np.rint(1000 * np.array([vote.finished for vote in votes])).astype(np.int64)
+    columns |= {
+        "gold": pd.Series(first_side).where(kind == "gold"),
+        "padded": pd.Series(first_side).where(kind == "twin"),
+        "left_length": lengths[left],
+        "right_length": lengths[right],
+        "seconds": np.round([vote.seconds for vote in votes], 2),
+        "time": _START + pd.to_timedelta(milliseconds, unit="ms"),
+        "display_order": "randomised" if scenario.protocol.order == "random" else "shown",
+    }
     if scenario.guideline:
-        log["guideline"] = scenario.guideline.name
+        columns["guideline"] = scenario.guideline.name
     if scenario.reward_model:
-        score = cache(partial(_score, scenario.reward_model, stream(scenario, "scores")))
-        log["left_score"] = [score(task.left) for task in tasks]
-        log["right_score"] = [score(task.right) for task in tasks]
-    return Provenance(simulated=True).attach(log)
+        score = partial(_score, scenario.reward_model, stream(scenario, "scores"))
+        scores = np.array(list(map(score, responses)))
+        columns |= {"left_score": scores[left], "right_score": scores[right]}
+    return Provenance(simulated=True).attach(pd.DataFrame(columns, copy=False))
+
+
+def _numbered(things: list[T]) -> tuple[list[T], Ints]:
+    """The distinct objects, and the place of each entry among them."""
+    codes, _ = pd.factorize(np.fromiter(map(id, things), np.int64, len(things)))
+    return [things[row] for row in first_rows(codes).tolist()], codes
+
+
+def _strings(values: list[str]) -> Any:
+    return pd.array(pa.array(values, pa.large_string()), dtype="str")

@@ -29,7 +29,7 @@ class Supervisor:
         test, removal, task = self._test, self._removal, vote.task
         if test and task.kind == "test":
             file = self._files[vote.annotator]
-            file.test_credit += vote.credit(task.question.pair[0])
+            file.test_credit += vote.first_credit
             failed = not self.is_on_test(vote.annotator) and file.test_credit < test.pass_mark * test.tasks - 1e-9
             return "failed the test" if failed else "stayed"
         if not removal:
@@ -38,7 +38,7 @@ class Supervisor:
         file.fast_votes += vote.seconds < removal.seconds and vote.annotator.group.kind == "people"
         if task.kind == "gold":
             file.gold_votes += 1
-            file.gold_credit += vote.credit(task.question.pair[0])
+            file.gold_credit += vote.first_credit
         if file.gold_votes >= removal.after_gold and file.gold_credit < removal.gold_accuracy * file.gold_votes - 1e-9:
             return "removed for gold"
         return "removed for speed" if votes >= removal.after_votes and 2 * file.fast_votes > votes else "stayed"

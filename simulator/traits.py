@@ -13,6 +13,7 @@ DAY = 86_400.0
 CONDUCTS = ("spammer", "side-clicker", "contrarian", "honest")
 _SPAMMER_SPEED = 5.0
 _NINE_IN_TEN = math.log(9)
+_MOST_TIE_ODDS = 1e12
 _ENCOURAGED_TIE_RATE = 0.7
 _LENGTH_DIRECTIONS = {"ignore": 0, "prefer_longer": 1, "prefer_shorter": -1}
 
@@ -43,15 +44,21 @@ class Traits:
 def recruits(group: Group, world: World, guideline: Guideline | None, rng: np.random.Generator) -> Iterator[Traits]:
     """The group's first members, and then newcomers without end."""
     shares = np.cumsum([group.spammers, group.side_clickers, group.contrarians])
+    (habit_rng,) = rng.spawn(1)
     for number in count(1):
         chance = rng.random()
         # The first members have the stated shares as nearly as whole people can; newcomers have them on average.
         place = (number - 0.5) / group.size if number <= group.size else chance
-        traits = _drawn(group, world, number, CONDUCTS[np.searchsorted(shares, place, side="right")], rng)
+        conduct = CONDUCTS[np.searchsorted(shares, place, side="right")]
+        traits = _drawn(group, world, number, conduct, rng, habit_rng)
         yield _following(traits, guideline) if guideline and traits.reads else traits
 
 
-def _drawn(group: Group, world: World, number: int, conduct: str, rng: np.random.Generator) -> Traits:
+def _drawn(
+    group: Group, world: World, number: int, conduct: str, rng: np.random.Generator, habit_rng: np.random.Generator
+) -> Traits:
+    keenness, tie_habit, pace = np.exp(habit_rng.normal(0, [group.sharpness_sd, group.tie_sd, group.pace_sd])).tolist()
+    tie_odds = min(_MOST_TIE_ODDS, tie_habit * group.tie_rate / (1 - group.tie_rate))
     taste, position, length, workload, *slant = rng.normal(size=4 + len(CRITERIA)).tolist()
     shift_starts, stays = DAY * rng.random(), DAY * rng.exponential()
     own = group.weights or world.objective
@@ -60,20 +67,20 @@ def _drawn(group: Group, world: World, number: int, conduct: str, rng: np.random
         name=f"{group.name}-{number:0{len(str(group.size))}}",
         group=group.name,
         conduct=conduct,
-        sharpness=-group.sharpness if conduct == "contrarian" else group.sharpness,
+        sharpness=keenness * (-group.sharpness if conduct == "contrarian" else group.sharpness),
         taste=group.taste + group.taste_sd * taste,
         position_bias=group.position_bias + group.position_bias_sd * position,
         length_cue=group.length_cue + group.length_cue_sd * length,
-        tie_rate=group.tie_rate,
+        tie_rate=tie_odds / (1 + tie_odds) if group.tie_sd else group.tie_rate,
         weights=_direction(weights),
-        seconds=group.seconds,
+        seconds=pace * group.seconds,
         break_seconds=group.rest * group.seconds * math.exp(group.workload_sd * workload),
         shift_starts=shift_starts,
         stays=stays * group.stay_days if group.stay_days else math.inf,
     )
     if traits.reads:
         return traits
-    side, seconds = _NINE_IN_TEN if conduct == "side-clicker" else 0.0, group.seconds / _SPAMMER_SPEED
+    side, seconds = _NINE_IN_TEN if conduct == "side-clicker" else 0.0, traits.seconds / _SPAMMER_SPEED
     return replace(traits, sharpness=0.0, taste=0.0, position_bias=side, length_cue=0.0, tie_rate=0.0, seconds=seconds)
 
 

@@ -35,6 +35,7 @@ class Group(Section):
     sharpness: Effect = Field(
         default=1.0, description="Multiplies quality differences. 0 is guessing; below 0 is contrary."
     )
+    sharpness_sd: float = Field(default=0.0, ge=0, le=3, description="SD of the log of `sharpness` between annotators.")
     weights: Weights | None = Field(
         default=None, description="Their own weights on the criteria. Without them, those of `world.objective`."
     )
@@ -48,6 +49,7 @@ class Group(Section):
     length_cue: Effect = Field(default=0.25, description="Log-odds per SD of log length, whatever the quality.")
     length_cue_sd: Spread = Field(default=0.0, description="SD of `length_cue` between annotators.")
     tie_rate: float = Field(default=0.37, ge=0, lt=1, description="Chance of a tie between equally liked responses.")
+    tie_sd: float = Field(default=0.0, ge=0, le=6, description="SD of the log-odds of `tie_rate` between annotators.")
     spammers: Share = Field(
         default=0.05, description="Share of the group who pick a side at random, five times as fast."
     )
@@ -65,6 +67,7 @@ class Group(Section):
 
     seconds: float = Field(default=37.0, gt=0, le=86_400, description="Median time for a vote.")
     seconds_sd: float = Field(default=0.5, ge=0, le=3, description="SD of the log of that time.")
+    pace_sd: float = Field(default=0.0, ge=0, le=3, description="SD of the log of `seconds` between annotators.")
     length_time: float = Field(default=0.5, ge=0, le=2, description="Time grows with length to this power.")
     difficulty_time: float = Field(
         default=0.5, ge=0, le=5, description="Log of how many times as long a toss-up takes as an obvious pair."

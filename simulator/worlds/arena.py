@@ -2,10 +2,12 @@
 
 import copy
 import math
+from collections import defaultdict
 from typing import Self
 
 import numpy as np
 
+from prefaudit.simulator.luck import one_by_one
 from prefaudit.simulator.responses import WORDS, Author, Pair, Response
 from prefaudit.simulator.schema import Scenario
 
@@ -15,8 +17,9 @@ _TRIES = 10
 class Arena:
     def __init__(self, scenario: Scenario, rng: np.random.Generator) -> None:
         world = scenario.world
-        self._world, self._bridge = world, scenario.protocol.bridge
-        author_rng, self._rng = rng.spawn(2)
+        self._items, self._prompts, self._bridge = world.items, world.prompts, scenario.protocol.bridge
+        author_rng, pairing_rng = rng.spawn(2)
+        self._uniform = one_by_one(pairing_rng.random)
         self._author = Author(world, math.hypot(world.item_sd, world.response_sd), author_rng)
         self.features = len(WORDS) + world.items
         self.names = [f"model-{number:0{len(str(world.items))}}" for number in range(1, world.items + 1)]
@@ -26,44 +29,49 @@ class Arena:
         self.item_quality = dict(zip(self.names, (quality - quality.mean()).tolist(), strict=True))
         self.item_style = dict(zip(self.names, style.tolist(), strict=True))
         self._responses: dict[tuple[int, int], Response] = {}
-        self._drawn: set[tuple[int, int, int]] = set()
+        self._met_on: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
 
     def next_pair(self) -> Pair:
         return self.pair_of(*self.two_items())
 
     def afresh(self, rng: np.random.Generator) -> Self:
         other = copy.copy(self)
-        other._author, other._rng, other._bridge = self._author.drawing_on(rng), rng, None
-        other._world = self._world.model_copy(update={"prompts": 2**40})
-        other._responses, other._drawn = {}, set()
+        other._author, other._uniform = self._author.drawing_on(rng), one_by_one(rng.random)
+        other._prompts, other._bridge = 2**40, None
+        other._responses, other._met_on = {}, defaultdict(set)
         return other
 
     def two_items(self) -> tuple[int, int]:
-        start, size, half = 0, self._world.items, self._world.items // 2
+        start, size, uniform = 0, self._items, self._uniform
         if self._bridge is not None:
-            if self._rng.random() < self._bridge:
+            half = size // 2
+            if next(uniform) < self._bridge:
                 return half - 1, half
-            start, size = (0, half) if self._rng.random() < half / size else (half, size - half)
-        first = self._below(size)
-        return start + first, start + (first + 1 + self._below(size - 1)) % size
+            start, size = (0, half) if next(uniform) < half / size else (half, size - half)
+        first = int(size * next(uniform))
+        return start + first, start + (first + 1 + int((size - 1) * next(uniform))) % size
 
     def pair_of(self, one: int, other: int) -> Pair:
         """On a random prompt, avoiding those that these items have met on while fresh ones are easy to find."""
-        first, second = sorted((one, other))
-        for _ in range(_TRIES):
-            prompt = self._below(self._world.prompts)
-            if (prompt, first, second) not in self._drawn:
+        first, second = (one, other) if one < other else (other, one)
+        met_on = self._met_on[first, second]
+        for _ in range(_TRIES if len(met_on) < self._prompts else 1):
+            prompt = int(self._prompts * next(self._uniform))
+            if prompt not in met_on:
                 break
-        self._drawn.add((prompt, first, second))
-        return self._response(prompt, first), self._response(prompt, second)
+        met_on.add(prompt)
+        written = self._responses
+        return (
+            written.get((prompt, first)) or self._write(prompt, first),
+            written.get((prompt, second)) or self._write(prompt, second),
+        )
 
-    def _below(self, size: int) -> int:
-        return int(size * self._rng.random())
-
-    def _response(self, prompt: int, item: int) -> Response:
-        if (prompt, item) not in self._responses:
-            name = self.names[item]
-            response = self._author.write(name, f"prompt-{prompt + 1}", self.item_quality[name], self.item_style[name])
-            features = (*response.features, len(WORDS) + item)
-            self._responses[prompt, item] = response._replace(features=features, suit=item % 3)
-        return self._responses[prompt, item]
+    def _write(self, prompt: int, item: int) -> Response:
+        name = self.names[item]
+        *own, words, criteria, _ = self._author.write(
+            name, f"prompt-{prompt + 1}", self.item_quality[name], self.item_style[name]
+        )
+        response = self._responses[prompt, item] = Response._make(
+            (*own, (*words, len(WORDS) + item), criteria, item % 3)
+        )
+        return response

@@ -127,3 +127,11 @@ def test_one_seed_gives_the_same_pairs_and_luck_under_another_protocol():
 def test_a_speed_rule_spares_llm_judges_and_a_group_may_be_empty():
     groups = [{"size": 0}, {"name": "judge", "kind": "llm_judge"}]
     assert len(record(scenario(groups, budget=1, votes_per_pair=1, removal={"seconds": 10})).votes) == 100
+
+
+def test_annotators_differ_in_sharpness_ties_and_pace_as_stated():
+    group = {"size": 2000, "tie_rate": 0.3, "sharpness_sd": 0.4, "tie_sd": 1.5, "pace_sd": 0.7}
+    panel = simulate(scenario(group, budget=3)).truth.annotators
+    habits = np.log([panel["sharpness"], panel["tie_rate"] / (1 - panel["tie_rate"]), panel["seconds"]])
+    assert habits.std(axis=1) == pytest.approx([0.4, 1.5, 0.7], rel=0.06)
+    assert habits.mean(axis=1) == pytest.approx(np.log([1, 3 / 7, 37]), abs=0.12)

@@ -41,7 +41,7 @@ class Labels:
 
     @cached_property
     def _answers(self) -> Floats:
-        credit = np.array([vote.credit(vote.task.question.pair[0]) for vote in self.votes])
+        credit = np.array([vote.first_credit for vote in self.votes])
         return (credit[:, None] == np.array([1.0, 0.0, 0.5])).astype(float)
 
     def consensus(self) -> dict[str, float]:
@@ -56,7 +56,7 @@ class Labels:
         decisive = self._answers[:, 2] == 0
         if not decisive.any():
             return {}
-        side = [1.0 if vote.task.left is vote.task.question.pair[0] else -1.0 for vote in self.votes]
+        side = [-1.0 if vote.task.swapped else 1.0 for vote in self.votes]
         gaps = np.array(
             [(math.log(one.length / other.length), one.quality - other.quality) for one, other in self.pairs]
         )
