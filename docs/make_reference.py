@@ -25,6 +25,7 @@ SECTIONS = {
     "guideline.assumptions": schema.Assumptions,
     "training": schema.Training,
     "reward_model": schema.RewardModel,
+    "pilot": schema.Pilot,
 }
 
 
@@ -36,7 +37,7 @@ def table(header: str, rows: list[tuple[Any, ...]]) -> str:
 def shown(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "none" if value in (None, "", []) else f"{value:g}" if isinstance(value, float) else str(value)
+    return "none" if value in (None, "", [], {}) else f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def section(title: str, model: Any) -> str:

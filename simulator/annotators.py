@@ -84,8 +84,8 @@ class Annotator:
 
         # Davidson's model: ties are likeliest between equally liked responses.
         left = exp((log_odds if -_CERTAIN < log_odds < _CERTAIN else _CERTAIN * log_odds / abs(log_odds)) / 2)
-        sides = left + 1 / left
-        chance, tie_chance = left / sides, self._nu / (sides + self._nu)
+        sides, nu = left + 1 / left, self._nu * question.tie_factor
+        chance, tie_chance = left / sides, nu / (sides + nu)
         usual, spread, for_length, for_difficulty = self._log_seconds
         closeness = 4 * chance * (1 - chance)
         seconds = exp(usual + spread * pace_luck + for_length * question.log_length + for_difficulty * closeness)

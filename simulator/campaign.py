@@ -32,7 +32,19 @@ from prefaudit.text import counted, listed
 Process = Generator[simpy.Event, Any, None]
 
 _VOTES_PER_UPDATE = 20_000
-_STREAMS = ("world", "panel", "tasks", "selection", "supply", "breaks", "arrivals", "scores", "test", "controls")
+_STREAMS = (
+    "world",
+    "panel",
+    "tasks",
+    "selection",
+    "supply",
+    "breaks",
+    "arrivals",
+    "scores",
+    "test",
+    "controls",
+    "pilot",
+)
 
 
 def stream(scenario: Scenario, name: str, part: int = 0) -> np.random.Generator:
@@ -68,12 +80,14 @@ class Record:
 
 
 class Campaign:
-    def __init__(self, scenario: Scenario, progress: Progress = silent) -> None:
+    def __init__(self, scenario: Scenario, progress: Progress = silent, world_seed: int | None = None) -> None:
+        """With `world_seed`, other people with other luck work on the pairs and controls of that seed."""
         protocol = scenario.protocol
+        of_world = scenario if world_seed is None else scenario.model_copy(update={"seed": world_seed})
         self._scenario, self._progress, self._clock = scenario, progress, simpy.Environment()
-        self._world = WORLDS[scenario.world.kind](scenario, stream(scenario, "world"))
+        self._world = WORLDS[scenario.world.kind](scenario, stream(of_world, "world"))
         self._ledger, self._supervisor = Ledger(scenario), Supervisor(protocol)
-        controls = SimulatedControls(protocol, self._world, stream(scenario, "controls"))
+        controls = SimulatedControls(protocol, self._world, stream(of_world, "controls"))
         maker = TaskMaker(protocol, controls, stream(scenario, "tasks"))
         policy = POLICIES[protocol.selection](protocol, self._world, stream(scenario, "selection"))
         self._board = Board(self._clock, protocol, maker, policy, self._ledger, stream(scenario, "supply"))

@@ -43,6 +43,6 @@ class SimulatedControls:
 
     def twin(self, number: int) -> Pair:
         prompt = f"twin-{number + 1}"
-        original = self._twin_source.next_pair()[0]._replace(item=f"{prompt}-a", prompt=prompt)
+        original = self._twin_source.next_pair()[0]._replace(item=f"{prompt}-a", prompt=prompt, tie_pull=0.0)
         length = max(original.length + 1, round(original.length * self._protocol.twin_padding))
         return original._replace(item=f"{prompt}-b", length=length), original

@@ -31,6 +31,8 @@ class Response(NamedTuple):
     """What a reward model can see, besides length: numbers for its words and the like."""
     criteria: tuple[float, ...] = (0.0,) * len(CRITERIA)
     """In log-odds."""
+    tie_pull: float = 0.0
+    """What it adds to the log-odds of a tie."""
     suit: int | None = None
     """In a cyclic world, each suit beats the next."""
 
@@ -42,8 +44,8 @@ class Response(NamedTuple):
 Pair = tuple[Response, Response]
 
 
-_Draft = tuple[tuple[int, ...], str, tuple[float, ...], float, float, float]
-"""Words, their text, the criteria in log-odds, style, worth, and log length apart from quality."""
+_Draft = tuple[tuple[int, ...], str, tuple[float, ...], float, float, float, float]
+"""Words, their text, the criteria in log-odds, style, worth, log length apart from quality, and tie pull."""
 
 
 class Author:
@@ -59,17 +61,17 @@ class Author:
         traits, _ = np.linalg.qr(traits - traits.mean(axis=0))
         spread = _WORDS_PER_RESPONSE * (len(WORDS) - _WORDS_PER_RESPONSE) / (len(WORDS) * (len(WORDS) - 1))
         self._traits = traits / math.sqrt(spread)
-        self._rng, self._drafts = rng, list[_Draft]()
+        self._rng, self._tie_rng, self._drafts = rng, rng.spawn(1)[0], list[_Draft]()
 
     def drawing_on(self, rng: np.random.Generator) -> Self:
         """The same words with the same worth, in responses from another stream."""
         other = copy.copy(self)
-        other._rng, other._drafts = rng, []
+        other._rng, other._tie_rng, other._drafts = rng, rng.spawn(1)[0], []
         return other
 
     def write(self, item: str, prompt: str, mean_quality: float = 0.0, item_style: float | None = None) -> Response:
         self._drafts = self._drafts or list(self._draft_batch())
-        words, content, criteria, style, worth, log_length = self._drafts.pop()
+        words, content, criteria, style, worth, log_length, tie_pull = self._drafts.pop()
         if item_style is not None:
             # Half of the variance in a response's style is its item's, so that tastes reorder the leaderboard.
             own_style = style * math.sqrt(0.5)
@@ -78,7 +80,7 @@ class Author:
             criteria = (*criteria[:-1], self._spread * style)
         quality = mean_quality + worth
         length = round(math.exp(log_length + self._length_per_quality * quality))
-        return Response(item, prompt, quality, style, max(length, len(content)), content, words, criteria)
+        return Response(item, prompt, quality, style, max(length, len(content)), content, words, criteria, tie_pull)
 
     def _draft_batch(self) -> Iterator[_Draft]:
         words = self._rng.random((_BATCH, len(WORDS))).argsort(axis=1)[:, :_WORDS_PER_RESPONSE]
@@ -87,6 +89,7 @@ class Author:
         criteria[:, :-1] = math.sqrt(learnable) * criteria[:, :-1] + math.sqrt(1 - learnable) * noise[:, :-1]
         contents = [_OPENING + " ".join(row) for row in _WORD_ARRAY[words].tolist()]
         log_length = math.log(length.median) + length.spread * math.sqrt(1 - self._correlation**2) * noise[:, -1]
-        numbers = criteria[:, -1], self._spread * criteria @ self._objective, log_length
+        tie_pull = self._world.tie_pull_sd * self._tie_rng.normal(size=_BATCH)
+        numbers = criteria[:, -1], self._spread * criteria @ self._objective, log_length, tie_pull
         rows = (zip(*table.T.tolist(), strict=True) for table in (words, self._spread * criteria))
         return zip(next(rows), contents, next(rows), *(column.tolist() for column in numbers), strict=True)

@@ -1,7 +1,7 @@
 """Run a scenario, and split what happened into a vote log and the truth."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from prefaudit.simulator.campaign import Campaign, Record, collector_paused, str
 from prefaudit.simulator.responses import Response
 from prefaudit.simulator.schema import RewardModel, Scenario
 from prefaudit.simulator.truth import Truth
-from prefaudit.votes.arrays import Ints, first_rows
+from prefaudit.votes.arrays import Floats, Ints, first_rows
 from prefaudit.votes.schema import Provenance
 
 T = TypeVar("T")
@@ -39,9 +39,13 @@ def run_scenario(scenario: Scenario, progress: Progress = silent) -> Simulation:
         return Simulation(scenario, vote_log(record), record)
 
 
-def _score(model: RewardModel, rng: np.random.Generator, response: Response) -> float:
-    overrated = response.quality < 0 and rng.random() < model.blind_spots
-    return model.scale * (response.quality + rng.normal(0, model.noise) + overrated * model.blind_spot_bonus)
+def ready_made_scores(scenario: Scenario, responses: list[Response]) -> Floats:
+    """By the scenario's `reward_model`. A response that is listed again gets the same score."""
+    model, rng = scenario.reward_model or RewardModel(), stream(scenario, "scores")
+    each, places = _numbered(responses)
+    quality = np.array([response.quality for response in each])
+    overrated = (quality < 0) & (rng.random(len(each)) < model.blind_spots)
+    return model.scale * (quality + rng.normal(0, model.noise, len(each)) + overrated * model.blind_spot_bonus)[places]
 
 
 def vote_log(record: Record, *, with_texts: bool = True) -> pd.DataFrame:
@@ -77,8 +81,7 @@ def vote_log(record: Record, *, with_texts: bool = True) -> pd.DataFrame:
     if scenario.guideline:
         columns["guideline"] = scenario.guideline.name
     if scenario.reward_model:
-        score = partial(_score, scenario.reward_model, stream(scenario, "scores"))
-        scores = np.array(list(map(score, responses)))
+        scores = ready_made_scores(scenario, responses)
         columns |= {"left_score": scores[left], "right_score": scores[right]}
     return Provenance(simulated=True).attach(pd.DataFrame(columns, copy=False))
 

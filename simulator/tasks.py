@@ -22,7 +22,7 @@ _SLOTS_PER_SHUFFLE = 100
 class Question:
     """One pair of responses, and its progress. For gold, the right answer comes first; for twins, the padded one."""
 
-    __slots__ = ("answers", "asked", "gaps", "log_length", "number", "pair", "voters")
+    __slots__ = ("answers", "asked", "gaps", "log_length", "number", "pair", "tie_factor", "voters")
 
     def __init__(self, number: int, pair: Pair) -> None:
         self.number, self.pair, self.asked = number, pair, 0
@@ -33,7 +33,7 @@ class Question:
         one, other = math.log(first.length), math.log(second.length)
         self.gaps = first.quality - second.quality, first.style - second.style, one - other
         """In quality, style and log length: the first response less the second."""
-        self.log_length = (one + other) / 2
+        self.log_length, self.tie_factor = (one + other) / 2, math.exp(first.tie_pull + second.tie_pull)
 
 
 @dataclass(eq=False, slots=True)

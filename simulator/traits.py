@@ -11,8 +11,8 @@ from prefaudit.simulator.schema import CRITERIA, Group, Guideline, World
 
 DAY = 86_400.0
 CONDUCTS = ("spammer", "side-clicker", "contrarian", "honest")
+SIDE_CLICKERS_SHARE = 0.9
 _SPAMMER_SPEED = 5.0
-_NINE_IN_TEN = math.log(9)
 _MOST_TIE_ODDS = 1e12
 _ENCOURAGED_TIE_RATE = 0.7
 _LENGTH_DIRECTIONS = {"ignore": 0, "prefer_longer": 1, "prefer_shorter": -1}
@@ -80,7 +80,8 @@ def _drawn(
     )
     if traits.reads:
         return traits
-    side, seconds = _NINE_IN_TEN if conduct == "side-clicker" else 0.0, traits.seconds / _SPAMMER_SPEED
+    side = math.log(SIDE_CLICKERS_SHARE / (1 - SIDE_CLICKERS_SHARE)) if conduct == "side-clicker" else 0.0
+    seconds = traits.seconds / _SPAMMER_SPEED
     return replace(traits, sharpness=0.0, taste=0.0, position_bias=side, length_cue=0.0, tie_rate=0.0, seconds=seconds)
 
 

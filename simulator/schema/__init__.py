@@ -2,6 +2,7 @@
 
 from prefaudit.simulator.schema.guideline import Assumptions, Guideline
 from prefaudit.simulator.schema.panel import Group
+from prefaudit.simulator.schema.pilot import Pilot
 from prefaudit.simulator.schema.protocol import Protocol, Qualification, Removal
 from prefaudit.simulator.schema.scenario import RewardModel, Scenario, Training
 from prefaudit.simulator.schema.world import CRITERIA, Weights, World
@@ -11,6 +12,7 @@ __all__ = [
     "Assumptions",
     "Group",
     "Guideline",
+    "Pilot",
     "Protocol",
     "Qualification",
     "Removal",

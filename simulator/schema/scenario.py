@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from prefaudit.simulator.schema.guideline import Guideline
 from prefaudit.simulator.schema.panel import Group
+from prefaudit.simulator.schema.pilot import Pilot
 from prefaudit.simulator.schema.protocol import Protocol
 from prefaudit.simulator.schema.section import MOST_ANNOTATORS, MOST_VOTES, Effect, Section, Share, Spread
 from prefaudit.simulator.schema.world import World
@@ -48,6 +49,7 @@ class Scenario(Section):
     guideline: Guideline | None = None
     training: Training = Training()
     reward_model: RewardModel | None = None
+    pilot: Pilot | None = None
 
     @property
     def staffed_groups(self) -> list[Group]:
@@ -57,6 +59,20 @@ class Scenario(Section):
         """What a vote that takes so long costs."""
         hourly = self.protocol.pay_per_hour
         return group.pay_per_vote or (hourly * seconds / 3600 if hourly else self.protocol.pay_per_vote)
+
+    @property
+    def _prices(self) -> list[tuple[float, float]]:
+        """Each group's price for a typical vote, and its share of the budget, the cheapest first."""
+        return sorted((self.price(group, group.seconds), group.budget_share) for group in self.staffed_groups)
+
+    @property
+    def expected_votes(self) -> float:
+        """If the cheapest groups earn all that they may."""
+        left, votes = 1.0, 0.0
+        for price, share in self._prices:
+            votes += min(share, left) * self.protocol.budget / max(price, 1e-300)
+            left -= min(share, left)
+        return votes
 
     @model_validator(mode="after")
     def _has_a_panel(self) -> Self:
@@ -74,15 +90,11 @@ class Scenario(Section):
 
     @model_validator(mode="after")
     def _is_affordable(self) -> Self:
-        budget, left, votes = self.protocol.budget, 1.0, 0.0
-        prices = sorted((self.price(group, group.seconds), group.budget_share) for group in self.staffed_groups)
+        budget, prices, votes = self.protocol.budget, self._prices, self.expected_votes
         if (shares := sum(share for _, share in prices)) < 1 - 1e-9:
             raise ValueError(f"the groups' budget_share adds up to {shares:g}, so the budget could not be spent")
         if all(price > share * budget * (1 + 1e-12) for price, share in prices):
             raise ValueError(f"protocol.budget of {budget:g} buys no vote at {prices[0][0]:.3g} each")
-        for price, share in prices:
-            votes += min(share, left) * budget / max(price, 1e-300)
-            left -= min(share, left)
         if votes > MOST_VOTES:
             raise ValueError(f"protocol.budget buys more than the limit of {MOST_VOTES:,} votes")
         if self.protocol.votes_per_pair + self.protocol.extra_votes > MOST_ANNOTATORS:
@@ -103,7 +115,10 @@ class Scenario(Section):
             raise ValueError(f"protocol.selection {selection} takes at most {MOST_ITEMS_SELECTED_BY_SCORE} items")
         if not world.objective:
             if self.guideline and self.guideline.priority:
-                raise ValueError("guideline.priority needs world.objective, the client's true weights on the criteria")
+                raise ValueError(
+                    "guideline.priority needs world.objective, the client's true weights on the criteria. "
+                    "Give them as in --set world.objective.accuracy=2 --set world.objective.safety=1"
+                )
             if any(group.weights or group.weights_sd for group in self.annotators):
                 raise ValueError("annotators' weights need world.objective, the client's true weights on the criteria")
         return self

@@ -1,5 +1,6 @@
 """What the sections of a scenario share."""
 
+import math
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
@@ -7,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 MOST_VOTES = 20_000_000
 MOST_ANNOTATORS = 1_000_000
 MOST_DAYS = 3650
+_JUST_INSIDE = 0.001
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Spread = Annotated[float, Field(ge=0, le=20)]
@@ -29,3 +31,15 @@ class Section(BaseModel):
         for key in keys:
             if not holds and getattr(self, key) != type(self).model_fields[key].default:
                 raise ValueError(f"{key} needs {need}")
+
+
+def limits(model: type[Section], key: str) -> tuple[float, float]:
+    """The least and the most that a number may be."""
+    bounds = {
+        name: float(getattr(rule, name))
+        for rule in model.model_fields[key].metadata
+        for name in ("ge", "gt", "le", "lt")
+        if hasattr(rule, name)
+    }
+    least, most = bounds.get("gt", -math.inf) + _JUST_INSIDE, bounds.get("lt", math.inf) - _JUST_INSIDE
+    return bounds.get("ge", least), bounds.get("le", most)

@@ -9,6 +9,7 @@ from prefaudit.simulator.schema.section import MOST_VOTES, Section, Share, Sprea
 
 Criterion = Literal["accuracy", "helpfulness", "safety", "style"]
 CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
+MOST_LENGTH_SPREAD = 1.5
 
 
 class Weights(Section):
@@ -36,7 +37,9 @@ class Length(Section):
     """How long responses are."""
 
     median: int = Field(default=400, ge=150, le=100_000, description="Characters in a typical response.")
-    spread: float = Field(default=0.4, gt=0, le=1.5, description="Standard deviation (SD) of log length.")
+    spread: float = Field(
+        default=0.4, gt=0, le=MOST_LENGTH_SPREAD, description="Standard deviation (SD) of log length."
+    )
     quality_correlation: float = Field(
         default=0.0, ge=-1, le=1, description="Correlation of log length with true quality."
     )
@@ -55,6 +58,9 @@ class World(Section):
     item_sd: Spread = Field(default=0.6, description="Arena only: SD of the items' mean quality, in log-odds.")
     response_sd: Spread = Field(
         default=1.7, description="SD of a response's quality around its item's mean, in log-odds."
+    )
+    tie_pull_sd: float = Field(
+        default=0.0, ge=0, le=6, description="SD of what each response adds to the log-odds of a tie, whatever the gap."
     )
     learnable: Share = Field(default=0.7, description="Share of that variance which a response's words reveal.")
     cycle: Spread = Field(

@@ -68,10 +68,7 @@ class Arena:
 
     def _write(self, prompt: int, item: int) -> Response:
         name = self.names[item]
-        *own, words, criteria, _ = self._author.write(
-            name, f"prompt-{prompt + 1}", self.item_quality[name], self.item_style[name]
-        )
-        response = self._responses[prompt, item] = Response._make(
-            (*own, (*words, len(WORDS) + item), criteria, item % 3)
-        )
-        return response
+        response = self._author.write(name, f"prompt-{prompt + 1}", self.item_quality[name], self.item_style[name])
+        features = (*response.features, len(WORDS) + item)
+        self._responses[prompt, item] = response._replace(features=features, suit=item % 3)
+        return self._responses[prompt, item]

@@ -164,7 +164,7 @@ def compare(
     from prefaudit.studies.arms import arms_of, is_log, log_names
     from prefaudit.studies.compare_logs import compare_logs, joined
     from prefaudit.studies.compare_scenarios import compare_scenarios
-    from prefaudit.studies.replicates import Workers
+    from prefaudit.studies.workers import Workers
 
     if not any(map(is_log, arms)):
         scenarios = arms_of(arms, vary or {}, _changes(overrides, seed))
@@ -201,8 +201,8 @@ def sweep(
     from prefaudit.audits.thresholds import choose_thresholds
     from prefaudit.report.sweep import SweepReport
     from prefaudit.studies.grid import grid
-    from prefaudit.studies.replicates import Workers
     from prefaudit.studies.sweep import run_sweep
+    from prefaudit.studies.workers import Workers
 
     cells, folder = grid(scenario, vary or {}, _changes(overrides, seed)), None if out is None else Path(out)
     chosen = list(choose_thresholds([audits] if isinstance(audits, str) else audits, {})) if audits else []

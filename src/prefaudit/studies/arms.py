@@ -88,7 +88,9 @@ def differences(arms: Mapping[str, Scenario]) -> dict[str, list[str]]:
 def _settings(scenario: Scenario) -> Iterator[tuple[str, str]]:
     guideline = scenario.guideline or Guideline()
     # Assumptions have a table of their own.
-    return _flattened(scenario.model_dump() | {"guideline": guideline.model_dump(exclude={"assumptions"})}, "")
+    return _flattened(
+        scenario.model_dump(exclude={"pilot"}) | {"guideline": guideline.model_dump(exclude={"assumptions"})}, ""
+    )
 
 
 def _flattened(value: Any, key: str) -> Iterator[tuple[str, str]]:

@@ -81,5 +81,9 @@ class Labels:
             size + 1,
         )
         scores, truth = bradley_terry.fit(votes).scores[:size].round(9), np.array(list(quality.values()))
-        kendall = kendalltau(scores, truth).statistic if np.ptp(scores) and np.ptp(truth) else math.nan
-        return {"score_error": float(np.std(scores - truth)), "kendall": kendall}
+        varies = np.ptp(scores) and np.ptp(truth)
+        return {
+            "score_error": float(np.std(scores - truth)),
+            "kendall": kendalltau(scores, truth).statistic if varies else math.nan,
+            "correlation": np.corrcoef(scores, truth)[0, 1] if varies else math.nan,
+        }

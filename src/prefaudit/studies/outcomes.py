@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from prefaudit.audits.finding import Metric, Unit
 from prefaudit.simulator.campaign import Record
 from prefaudit.studies.labels import Labels
 from prefaudit.studies.trained_model import trained_model_scores
-
-_THREAD_POOLS = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,5 @@ def measure(record: Record) -> dict[str, float]:
         "careless_removed": len(removed) - removed.count("honest"),
     }
     if (labels := Labels(record)).votes:
-        # With one thread, sums come out in one order however many workers there are.
-        with _THREAD_POOLS.limit(limits=1):
-            found |= labels.consensus() | labels.biases() | labels.leaderboard() | trained_model_scores(labels)
+        found |= labels.consensus() | labels.biases() | labels.leaderboard() | trained_model_scores(labels)
     return {name: float(found.get(name, math.nan)) for name in OUTCOMES}

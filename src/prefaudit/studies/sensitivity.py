@@ -11,7 +11,8 @@ from prefaudit.simulator.schema import Assumptions, Scenario
 from prefaudit.studies.comparison import Assumption, BreakEven
 from prefaudit.studies.leads import best_first, is_ahead, paired_difference
 from prefaudit.studies.outcomes import OUTCOMES
-from prefaudit.studies.replicates import Run, Workers
+from prefaudit.studies.replicates import Run, carry_out
+from prefaudit.studies.workers import Workers
 from prefaudit.votes.arrays import Floats
 
 REPLICATES = 8
@@ -82,7 +83,7 @@ class Sensitivity:
         scenarios = [_assuming(self._arms[search.assumption.arm], search.assumption.name, at) for search, at in trials]
         runs = [Run(scenario, replicate) for scenario in scenarios for replicate in range(self._replicates)]
         scores = np.empty(len(runs))
-        for place, result in self._workers.run(runs, doing):
+        for place, result in self._workers.as_ready(carry_out, runs, doing):
             scores[place] = OUTCOMES[self._by].better * result.outcomes.get(self._by, math.nan)
         for (search, at), tried in zip(trials, scores.reshape(len(trials), self._replicates), strict=True):
             arm = self._names.index(search.assumption.arm)

@@ -14,7 +14,8 @@ from prefaudit.errors import InputError
 from prefaudit.files import write_files
 from prefaudit.studies.grid import Cell
 from prefaudit.studies.outcomes import OUTCOMES
-from prefaudit.studies.replicates import Result, Run, Workers, require_size
+from prefaudit.studies.replicates import Result, Run, carry_out, require_size
+from prefaudit.studies.workers import Workers
 
 SCHEMA_VERSION = 1
 RUNS_FOLDER = "runs"
@@ -67,7 +68,7 @@ class RunStore:
     @staticmethod
     def _name(run: Run) -> str:
         # Defaults are left out, so that a key added in a later release does not change the name.
-        scenario = run.scenario.model_dump(exclude_defaults=True, exclude={"name", "description"})
+        scenario = run.scenario.model_dump(exclude_defaults=True, exclude={"name", "description", "pilot"})
         identity = json.dumps([scenario, run.replicate, sorted(run.audits)], sort_keys=True)
         return f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}.json"
 
@@ -79,7 +80,7 @@ def run_sweep(cells: list[Cell], replicates: int, audits: Sequence[str], out: Pa
     results = {place: result for place, run in enumerate(runs) if (result := store.load(run))}
     # Replicate by replicate, so that the arms of one share their test set while it is in memory.
     to_do = sorted(set(range(len(runs))) - results.keys(), key=lambda place: (runs[place].replicate, place))
-    for index, result in workers.run([runs[place] for place in to_do], "Sweeping"):
+    for index, result in workers.as_ready(carry_out, [runs[place] for place in to_do], "Sweeping"):
         store.save(runs[to_do[index]], result)
         results[to_do[index]] = result
     if all(result.error for result in results.values()):

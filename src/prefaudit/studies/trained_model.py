@@ -100,12 +100,12 @@ def scores_against_truth(weights: Floats, scenario: Scenario) -> dict[str, float
         scores |= {
             "spearman": spearmanr(rewards, quality).statistic,
             "slope": np.cov(rewards, quality)[0, 1] / np.var(quality, ddof=1),
-            "calibration": _calibration_slope(predicted, chance),
+            "calibration": calibration_slope(predicted, chance),
         }
     return scores
 
 
-def _calibration_slope(predicted: Floats, chance: Floats) -> float:
+def calibration_slope(predicted: Floats, chance: Floats) -> float:
     """What the model's log-odds should be multiplied by."""
 
     def surplus(slope: float) -> float:

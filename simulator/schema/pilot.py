@@ -1,0 +1,24 @@
+"""What a pilot left uncertain."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from prefaudit.simulator.schema.section import Section
+
+
+class Pilot(Section):
+    """Written by `fit`. `plan` draws each value from its interval, unless you have changed that value."""
+
+    votes: int = Field(default=0, ge=0, description="Votes that the scenario was fitted to.")
+    intervals: dict[str, list[float]] = Field(
+        default={},
+        description="For a key as `--set` takes it: the 95% interval's low end, the value, and the high end.",
+    )
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        for key, numbers in self.intervals.items():
+            if len(numbers) != 3 or numbers != sorted(numbers):
+                raise ValueError(f"the interval of {key} must be three rising numbers: low, value and high")
+        return self

@@ -1,0 +1,57 @@
+"""Scenarios that a pilot cannot tell from the one that was fitted to it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from prefaudit.errors import InputError
+from prefaudit.simulator.campaign import stream
+from prefaudit.simulator.schema import Scenario
+from prefaudit.simulator.schema.section import Section, limits
+from prefaudit.text import excerpt
+
+_Z = float(ndtri(0.975))
+_SHARES_OF_A_GROUP = ("spammers", "side_clickers")
+_MOST_CARELESS = 0.45
+
+
+def uncertain_values(scenario: Scenario) -> dict[str, list[float]]:
+    """The pilot's intervals, without those of values that have since been changed or removed."""
+    settings = scenario.model_dump()
+    intervals = scenario.pilot.intervals if scenario.pilot else {}
+    return {
+        key: interval
+        for key, interval in intervals.items()
+        if any(section[name] == interval[1] for section, name, _ in _places(scenario, settings, key))
+    }
+
+
+def varied(scenario: Scenario) -> Scenario:
+    """Each uncertain value is drawn by itself, by the seed, from two half-normals that meet at the estimate."""
+    if not scenario.pilot:
+        return scenario
+    settings, intervals = scenario.model_dump(), scenario.pilot.intervals
+    deviates = stream(scenario, "pilot").normal(size=len(intervals)) / _Z
+    for (key, (low, value, high)), z in zip(intervals.items(), deviates.tolist(), strict=True):
+        for section, name, model in _places(scenario, settings, key):
+            if section[name] == value:
+                least, most = limits(type(model), name)
+                most = max(value, _MOST_CARELESS) if name in _SHARES_OF_A_GROUP else most
+                section[name] = float(np.clip(value + z * (high - value if z > 0 else value - low), least, most))
+    return Scenario.model_validate(settings | {"pilot": None})
+
+
+def _places(model: Any, settings: Any, key: str, whole: str = "") -> Iterator[tuple[dict[str, Any], str, Section]]:
+    """Each section that the dotted key reaches: as a dictionary, the key's last part, and as a model."""
+    step, _, rest = key.partition(".")
+    if isinstance(model, list):
+        for place in (place for place in range(len(model)) if step in ("*", str(place))):
+            yield from _places(model[place], settings[place], rest, whole or key)
+    elif rest and isinstance(model, Section) and step in settings:
+        yield from _places(getattr(model, step), settings[step], rest, whole or key)
+    elif isinstance(model, Section) and isinstance(settings.get(key), float):
+        yield settings, key, model
+    else:
+        raise InputError(f"pilot.intervals: '{excerpt(whole or key)}' is not a key that holds a measured number.")

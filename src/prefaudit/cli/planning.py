@@ -1,0 +1,97 @@
+"""The commands that lead from a pilot to a purchase."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import prefaudit
+from prefaudit.cli import options
+from prefaudit.cli.console import out as stdout
+from prefaudit.cli.console import say, show_progress
+from prefaudit.cli.options import DEFAULT_OUT, assignments
+from prefaudit.errors import InputError
+from prefaudit.files import check_targets
+
+
+def fit(
+    command: typer.Context,
+    files: options.Files,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The scenario to write.")] = DEFAULT_OUT / "pilot.yaml",
+    judges: Annotated[
+        list[str] | None, typer.Option("--judge", metavar="NAME", help="An annotator that is an LLM judge.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the fit's own random numbers.")] = 0,
+    jobs: options.Jobs = None,
+    real_names: options.RealNames = False,
+    columns: options.Map = None,
+    labels: options.Label = None,
+    order: options.Order = None,
+    id_case: options.IdCase = None,
+    date_order: options.DateOrder = None,
+    format: options.Format = None,
+    top: options.Top = None,
+    items: options.Items = None,
+    annotators: options.Annotators = None,
+) -> None:
+    """Write a scenario that behaves like a pilot log, and a page that checks it."""
+    with show_progress() as progress:
+        from prefaudit.report.fit import check_fit_targets
+
+        names = check_fit_targets(out, [*files, *filter(None, (items, annotators))])
+        votes = prefaudit.read_votes(files, progress=progress, **options.reading(command.params))
+        report = prefaudit.fit(
+            votes, name=out.stem, judges=judges or (), seed=seed, real_names=real_names, jobs=jobs, progress=progress
+        )
+        page = report.save(out)
+    options.note_key(report.key, out.with_name(names[-1]))
+    stdout.print(report.summary())
+    for line in (f"Scenario: {out}", f"Check: {page}", "Put in your own pay_per_vote, then run prefaudit plan on it."):
+        say(line, stdout)
+
+
+def plan(
+    scenario: options.Scenario,
+    budget: Annotated[str | None, typer.Option(metavar="AMOUNT", help="By default, the scenario's.")] = None,
+    goal: Annotated[
+        str | None, typer.Option(metavar="NAME", help="accuracy, ranking, position, length or guidelines.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="GOAL=SHARE", help="Find the budget that reaches it, as in ranking=90%.")
+    ] = None,
+    guidelines: Annotated[
+        list[Path] | None, typer.Option("--guideline", metavar="FILE", help="Twice: the two to tell apart.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="CHOICE,CHOICE", help="Leave these as they are, as in gold,panel.")
+    ] = None,
+    out: options.Out = DEFAULT_OUT,
+    seed: options.Seed = None,
+    settings: options.Set = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Find the best protocol for a budget, or the budget for a target, and write plan.html and plan.yaml."""
+    with show_progress() as progress:
+        from prefaudit.report.plan import PlanReport
+
+        check_targets(out, PlanReport.FILES, [Path(scenario), *(guidelines or ())])
+        aim, _, level = (target or "").rpartition("=")
+        if goal and aim and goal.lower() != aim.strip().lower():
+            raise InputError("--goal and --target name different goals.")
+        report = prefaudit.plan(
+            scenario,
+            budget=budget,
+            goal=(aim.strip() or goal or "").lower() or None,
+            target=level if target else None,
+            guidelines=guidelines or (),
+            keep=[name.lower().replace("-", "_") for name in options.names(keep)],
+            overrides=assignments("--set", settings),
+            seed=seed,
+            jobs=jobs,
+            progress=progress,
+        )
+        progress("Writing the report")
+        page = report.save(out)
+    options.note_missing_versions([scenario])
+    stdout.print(report.summary())
+    say(f"Report: {page}\nScenario: {out / PlanReport.FILES[2]}", stdout)

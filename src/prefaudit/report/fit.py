@@ -1,0 +1,162 @@
+"""A fitted scenario as YAML, and its check page."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from prefaudit.errors import InputError
+from prefaudit.files import check_targets, write_files
+from prefaudit.readers.folders import CHECK_SUFFIX, KEY_FILE
+from prefaudit.report.overview import Overview
+from prefaudit.report.saving import Document, key_file
+from prefaudit.report.templating import fill
+from prefaudit.simulator.schema import Scenario
+from prefaudit.studies.fit.check import CAMPAIGNS, Check
+from prefaudit.studies.fit.fitting import Fitted
+from prefaudit.studies.fit.values import Value
+from prefaudit.text import listed, printable
+
+SCHEMA_VERSION = 1
+_PLAIN_WORD = re.compile(r"(?!null$)[a-z][a-z_-]*")
+_COLUMN = 30
+
+
+def check_fit_targets(path: Path, inputs: list[Path]) -> tuple[str, str, str, str]:
+    """The names of the scenario, the page, its JSON and the key. A scenario that someone wrote or edited is refused."""
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"--out names the scenario to write, and must end in .yaml; '{path}' does not.")
+    names = path.name, f"{path.stem}.check.html", path.stem + CHECK_SUFFIX, f"{path.stem}.{KEY_FILE}"
+    check_targets(path.parent, names, inputs)
+    try:
+        is_ours = not path.exists() or _digest(path.read_bytes()).encode() in path.with_name(names[2]).read_bytes()
+    except OSError:
+        is_ours = False
+    if not is_ours:
+        raise InputError(f"{path} was written or edited by someone, and would be lost. Choose another --out.")
+    return names
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@dataclass(frozen=True, repr=False)
+class FitReport(Document):
+    FILES = ("check.html", "check.json")
+
+    fitted: Fitted
+    checks: dict[str, Check]
+    overview: Overview
+    inputs: list[Path] = field(default_factory=list)
+    key: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.fitted.scenario
+
+    @property
+    def values(self) -> dict[str, Value]:
+        return self.fitted.values
+
+    @property
+    def failures(self) -> list[Check]:
+        return [check for check in self.checks.values() if check.standing == "missed"]
+
+    @property
+    def headline(self) -> str:
+        within = sum(check.standing == "within range" for check in self.checks.values())
+        missed = listed([f"“{check.real.label}”" for check in self.failures], most=3)
+        return f"The simulation matches the pilot on {within} of {len(self.checks)} statistics" + (
+            f", and misses {missed}." if missed else ", and clearly misses none."
+        )
+
+    @property
+    def account(self) -> str:
+        return f"{self.overview.describe()} {self.overview.account_for_rows()}{self.fitted.pilot.account(self.overview.votes)}"
+
+    def to_yaml(self) -> str:
+        source = "simulated votes" if self.overview.simulated else "votes"
+        lines = [
+            f"# Fitted to a pilot of {len(self.fitted.pilot.log):,} {source}. Effects are in log-odds. Each value is counted,",
+            "# estimated (with its 95% interval), or assumed, because the log cannot tell.",
+            "version: 2",
+            f"name: {_scalar(self.scenario.name)}",
+            *self._value_lines(),
+            "# What `plan` draws from, unless you change the value above: low, value, high.",
+            "pilot:",
+            f"  votes: {len(self.fitted.pilot.log)}",
+        ]
+        intervals = self.scenario.pilot.intervals if self.scenario.pilot else {}
+        lines += ["  intervals:"] * bool(intervals) + [f"    {key}: {ends}" for key, ends in intervals.items()]
+        return "\n".join(lines) + "\n"
+
+    def _value_lines(self) -> Iterator[str]:
+        opened: list[str] = []
+        for key, each in self.values.items():
+            *sections, name = key.split(".")
+            indent = "  " * len(sections)
+            for depth, section in enumerate(sections):
+                if opened[: depth + 1] != sections[: depth + 1]:
+                    if section.isdigit():
+                        indent = "  - "
+                    else:
+                        yield f"{'  ' * depth}{section}:"
+            opened = sections
+            line = f"{indent}{name}: {_scalar(each.value)}"
+            yield line if name in ("name", "kind") else f"{line:<{_COLUMN}} # {each.remark}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "prefaudit_version": version("prefaudit"),
+            "headline": self.headline,
+            "notes": self.fitted.notes,
+            "log": asdict(self.overview) | {"examples": [], "left_out_of_the_model": self.fitted.pilot.unused},
+            "values": {key: asdict(each) for key, each in self.values.items()},
+            "checks": {
+                name: {
+                    "fitted": check.statistic.is_fitted,
+                    "standing": check.standing,
+                    "real": check.real.value,
+                    "simulated": check.simulated and check.simulated.to_dict(),
+                }
+                for name, check in self.checks.items()
+            },
+            "scenario_sha256": _digest(self.to_yaml().encode()),
+        }
+
+    def to_html(self) -> str:
+        return fill("fit.html", report=self, campaigns=CAMPAIGNS)
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the scenario to a .yaml file, and the check beside it. Returns the path of the page."""
+        path = Path(path)
+        scenario, page, data, key = check_fit_targets(path, self.inputs)
+        contents = {scenario: self.to_yaml().encode()} | dict(zip((page, data), self.contents().values(), strict=True))
+        write_files(path.parent, contents | ({key: key_file(self.key)} if self.key else {}), self.inputs, private=[key])
+        return path.with_name(page)
+
+    def summary(self) -> Group:
+        table = Table("", "pilot", "simulated", "", box=None, header_style="bold", pad_edge=False)
+        for check in self.checks.values():
+            remark = Text(check.standing, "bold red" if check.standing == "missed" else "yellow")
+            table.add_row(
+                check.real.label, check.real.shown, str(check.simulated or ""), remark if check.standing != "within range" else ""
+            )
+        notes = (Text(printable(note)) for note in self.fitted.notes)
+        return Group(Text(printable(self.account)), Text(self.headline, "bold"), "", table, "", *notes)
+
+
+def _scalar(value: Any) -> str:
+    # JSON is also YAML, and spells out whatever a name may hold.
+    return value if isinstance(value, str) and _PLAIN_WORD.fullmatch(value) else printable(json.dumps(value, ensure_ascii=False))

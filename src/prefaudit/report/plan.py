@@ -1,0 +1,110 @@
+"""A plan as plan.html, plan.json, plan.yaml and a terminal summary."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from prefaudit.audits.finding import CurveChart, Metric
+from prefaudit.report import plan_wording
+from prefaudit.report.figures import pictures
+from prefaudit.report.saving import Document
+from prefaudit.report.templating import fill
+from prefaudit.simulator.scenario_file import dump_scenario
+from prefaudit.simulator.schema import Scenario
+from prefaudit.studies.plan.choices import CHOICES, describe
+from prefaudit.studies.plan.planning import Plan
+from prefaudit.text import printable
+
+SCHEMA_VERSION = 1
+
+
+@dataclass(frozen=True, repr=False)
+class PlanReport(Document):
+    FILES = ("plan.html", "plan.json", "plan.yaml")
+
+    plan: Plan
+    inputs: list[Path] = field(default_factory=list)
+    key: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def scenario(self) -> Scenario:
+        """With the chosen protocol and budget."""
+        return self.plan.chosen
+
+    @property
+    def quality(self) -> Metric:
+        return self.plan.forecast.quality
+
+    @property
+    def headline(self) -> str:
+        return plan_wording.headline(self.plan)
+
+    @property
+    def _protocols(self) -> list[tuple[str, str, str]]:
+        before, after = describe(self.plan.start), describe(self.plan.chosen)
+        return [(title, before[name], after[name]) for name, title in CHOICES.items()]
+
+    def to_dict(self) -> dict[str, Any]:
+        plan, result = self.plan, self.plan.forecast
+        metrics = {name: getattr(result, name) for name in ("quality", "mean", "days", "gain", "next_tenth", "ceiling", "saving")}
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "prefaudit_version": version("prefaudit"),
+            "simulated": True,
+            "headline": self.headline,
+            "notes": plan_wording.cautions(plan),
+            "goal": plan.goal.name,
+            "target": plan.target,
+            "reach": plan.reach,
+            "budget": plan.chosen.protocol.budget,
+            "protocol": describe(plan.chosen),
+            **{name: metric and metric.to_dict() for name, metric in metrics.items()},
+            "curves": {
+                name: [{"budget": budget, **metric.to_dict()} for budget, metric in points]
+                for name, points in result.curves.items()
+            },
+            "tried": [
+                {"change": each.change, "gain": each.gain and each.gain.to_dict(), "kept": each.is_kept} for each in plan.tried
+            ],
+            "uncertain": plan.uncertain,
+            "scenario": plan.chosen.model_dump(),
+        }
+
+    def to_html(self) -> str:
+        plan = self.plan
+        chart = CurveChart(
+            "Quality against cost", "Budget", plan.goal.label, plan.forecast.curves, doubling=True, reference=plan.target
+        )
+        return fill(
+            "plan.html",
+            plan=plan,
+            headline=self.headline,
+            findings=plan_wording.findings(plan),
+            cautions=plan_wording.cautions(plan),
+            protocols=self._protocols,
+            pictures=pictures([chart]),
+        )
+
+    def contents(self) -> Mapping[str, bytes]:
+        return {**super().contents(), self.FILES[2]: dump_scenario(self.scenario).encode()}
+
+    def summary(self) -> Group:
+        table = Table("", "yours", "the plan", box=None, header_style="bold", pad_edge=False)
+        for title, before, after in self._protocols:
+            table.add_row(title, before, Text(after, "bold" if after != before else ""))
+        return Group(
+            Text(self.headline, "bold"),
+            Text("These campaigns are simulated."),
+            "",
+            table,
+            "",
+            *(Text(f"{title}: {words}") for title, words in plan_wording.findings(self.plan)),
+            "",
+            *(Text(printable(note)) for note in plan_wording.cautions(self.plan)),
+        )

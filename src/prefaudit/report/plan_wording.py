@@ -1,0 +1,116 @@
+"""A plan in sentences, for the page and the terminal."""
+
+import math
+
+import numpy as np
+
+from prefaudit.audits.finding import Metric
+from prefaudit.studies.plan.choices import describe
+from prefaudit.studies.plan.planning import Plan
+from prefaudit.studies.plan.target import largest_budget
+from prefaudit.text import counted, listed
+
+_FEW_PROMPTS = 50
+
+
+def money(amount: float) -> str:
+    return f"{amount:,.0f}" if amount >= 100 else f"{amount:.3g}"
+
+
+def headline(plan: Plan) -> str:
+    label, result, budget = plan.goal.label.lower(), plan.forecast, money(plan.chosen.protocol.budget)
+    if plan.target is None:
+        return f"For {budget}, expect {label} of {result.quality}."
+    target = f"{plan.goal.label} of {100 * plan.target:g}%"
+    return {
+        "reached": f"{target} takes a budget of about {budget}.",
+        "short": f"{target} is not reached: on fresh seeds, {budget} gives {result.mean.shown}.",
+        "unreachable": f"{target} cannot be reached: no budget gives more than about {result.ceiling and result.ceiling.shown}.",
+        "beyond the budgets tried": f"{target} is not reached by any budget tried.",
+    }[plan.reach or "reached"]
+
+
+def findings(plan: Plan) -> list[tuple[str, str]]:
+    """Each with its title."""
+    result, budget, label = plan.forecast, plan.chosen.protocol.budget, plan.goal.label.lower()
+    outlook = f"{money(budget)} buys about {counted(plan.chosen.expected_votes, 'vote')} in {result.days.value:.2g} days, "
+    outlook += f"and {label} of {result.quality}."
+    if plan.target is not None and not plan.goal.is_power:
+        met, campaigns = np.sum(result.scores.quality >= plan.target), len(result.scores.quality)
+        outlook += f" {met} of {campaigns} simulated campaigns met the target."
+    found = [("The forecast", outlook)]
+    if result.gain:
+        found.append(("Against your protocol", f"{result.gain.in_words} at the same budget."))
+    else:
+        found.append(("Against your protocol", "No change that was tried is shown to be better."))
+    if result.saving:
+        found.append(("Against three votes a pair", _saving(result.saving, plan.start.protocol.budget)))
+    if result.next_tenth:
+        found.append(("The next tenth", f"{money(budget / 10)} more buys {_points(result.next_tenth)}."))
+    if (ceiling := result.ceiling) and plan.goal.is_power:
+        most = max(cost for cost, _ in result.curves["the plan"])
+        found.append(("With more money", f"{money(most)} gives {ceiling}. Past that, more people may help where votes do not."))
+    elif ceiling:
+        error = Metric("", "share", 1 - ceiling.value, 1 - (ceiling.high or 1), 1 - (ceiling.low or 0))
+        found.append(("What no budget removes", f"{error} of pairs stay in the wrong order, {_causes(plan)}."))
+    return found
+
+
+def _points(gain: Metric) -> str:
+    value, low, high = (f"{100 * (end or 0):+.2f}" for end in (gain.value, gain.low, gain.high))
+    return f"{value} points ({low} to {high})"
+
+
+def _saving(saving: Metric, budget: float) -> str:
+    if math.isinf(saving.value) or saving.value <= 0:
+        return "No saving is shown."
+    low = "nothing" if (saving.low or 0) <= 0 else f"{saving.low:.0%}"
+    return (
+        f"The quality that it gives for {money(budget)} costs {money(budget * (1 - saving.value))} under this plan: "
+        f"a saving of {saving.value:.0%} ({low} to {saving.high:.0%})."
+    )
+
+
+def _causes(plan: Plan) -> str:
+    world = plan.chosen.world
+    causes = ["this panel's biases and tastes"]
+    if plan.goal.name == "ranking":
+        causes.append(f"the luck of {counted(world.prompts, 'prompt')}")
+    elif world.kind != "tokens" and world.learnable < 1:
+        causes.append("what the model cannot learn (world.learnable, which is assumed)")
+    return f"because of {listed(causes)}"
+
+
+def cautions(plan: Plan) -> list[str]:
+    chosen, before, after = plan.chosen, describe(plan.start), describe(plan.chosen)
+    protocol, scores = chosen.protocol, plan.forecast.scores
+    lost = {"agreement": protocol.votes_per_pair < 2, "gold accuracy": not protocol.gold}
+    lost |= {"self-consistency": not protocol.repeats, "length bias": not protocol.twins}
+    blind = [name for name, is_lost in lost.items() if is_lost]
+    failed = int(np.isnan(scores.quality).sum())
+    notes = {
+        f"Budgets up to {money(largest_budget(chosen))} were open to the search. The plan below is for the scenario's "
+        "own budget.": plan.reach in ("unreachable", "beyond the budgets tried"),
+        f"{failed} of {len(scores.quality)} campaigns could not be completed, and are left out. {scores.error}": failed,
+        "The scenario was not fitted to a pilot, so the interval holds only the luck of a campaign. Run prefaudit fit "
+        "on one.": not plan.uncertain,
+        "The simulated reward model is small, and stops improving sooner than a neural one would. Trust the choice of "
+        "protocol more than the level or the worth of more money.": plan.goal.name == "accuracy",
+        f"The items answer only {chosen.world.prompts} prompts. If you can add more, try --set world.prompts=200.": (
+            plan.goal.name == "ranking" and chosen.world.prompts < _FEW_PROMPTS
+        ),
+        "The size of the bias is the scenario's. To plan for the smallest that you care about, set it with --set.": (
+            plan.goal.name in ("position", "length")
+        ),
+        "Finding and training people costs nothing here. To hold the panel's size, use --keep panel.": (
+            before["panel"] != after["panel"]
+        ),
+        "How people answer when ties are forbidden is assumed (guideline.assumptions.forced_guessing), and no pilot "
+        "with ties shows it.": before["ties"] != after["ties"],
+        "Judges are so cheap that only a part of the budget was simulated. The curve shows what more would buy.": (
+            protocol.budget < plan.start.protocol.budget
+        ),
+        f"An audit of this campaign could not measure {listed(blind, joiner='or')}. To pay for that, set the share "
+        "and hold it, as in --set protocol.gold=0.05 --keep gold.": blind,
+    }
+    return [note for note, applies in notes.items() if applies]

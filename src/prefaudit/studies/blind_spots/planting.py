@@ -1,0 +1,148 @@
+"""Planting each fault by halves of its sizes, to find the smallest that the log would have revealed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.stats import binomtest
+
+from prefaudit.audits.battery import run_audits
+from prefaudit.audits.context import Context
+from prefaudit.audits.finding import Finding, Metric
+from prefaudit.errors import InputError
+from prefaudit.simulator.scenario_file import validate
+from prefaudit.simulator.schema import Scenario
+from prefaudit.studies.blind_spots.faults import FAULTS, Fault
+from prefaudit.studies.blind_spots.stand_in import StandIn
+from prefaudit.studies.fit.pilot import Pilot
+from prefaudit.studies.fit.posterior import sample_posterior
+from prefaudit.studies.fit.times import fit_times
+from prefaudit.studies.replicates import Run
+from prefaudit.studies.workers import Workers
+from prefaudit.votes.log import VoteLog
+
+CLEAN_LOGS, PLANTED_LOGS = 60, 20
+POWER = 0.8
+_HALVINGS = 3
+
+
+@dataclass
+class Sight:
+    fault: Fault
+    blind_because: str = ""
+    flagged: dict[float, int] = field(default_factory=dict)
+    """For each size tried, in how many logs."""
+
+    @property
+    def smallest(self) -> float | None:
+        return min((size for size, flags in self.flagged.items() if flags >= POWER * PLANTED_LOGS), default=None)
+
+    @property
+    def next_size(self) -> float:
+        missed = max((size for size, flags in self.flagged.items() if flags < POWER * PLANTED_LOGS), default=0)
+        open_sizes = [size for size in self.fault.sizes if missed < size < (self.smallest or np.inf)]
+        return open_sizes[len(open_sizes) // 2]
+
+    @property
+    def finding(self) -> str:
+        if self.blind_because:
+            return f"No size. {self.blind_because}"
+        if self.smallest is None:
+            return f"Not even {self.fault.shown.format(self.fault.sizes[-1])}."
+        least = ", the least tried" if self.smallest == self.fault.sizes[0] else ""
+        words = self.fault.shown.format(self.smallest)
+        return f"{words[0].upper()}{words[1:]}{least}."
+
+    def to_dict(self) -> dict[str, Any]:
+        tried = [{"size": size, "flagged": self.flagged[size], "logs": PLANTED_LOGS} for size in sorted(self.flagged)]
+        return {"audit": self.fault.audit, "smallest": self.smallest, "finding": self.finding, "tried": tried}
+
+
+@dataclass(frozen=True)
+class BlindSpots:
+    sights: dict[str, Sight]
+    accused: Metric
+    """Clean logs with any flag from these faults' audits."""
+    false_flags: dict[str, int]
+    method: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "simulated": True,
+            "faults": {name: sight.to_dict() for name, sight in self.sights.items()},
+            "clean_logs": CLEAN_LOGS,
+            "accused": self.accused.to_dict(),
+            "false_flags": self.false_flags,
+            "method": self.method,
+        }
+
+
+def find_blind_spots(
+    log: VoteLog, findings: Mapping[str, Finding], thresholds: Mapping[str, float], workers: Workers
+) -> BlindSpots:
+    pilot = Pilot.of(log)
+    stand_in, noise = _stand_in(pilot, workers)
+    sights = {name: Sight(fault) for name, fault in FAULTS.items() if fault.audit in thresholds}
+    if not sights:
+        raise InputError("--blind-spots plants no fault for the audits in --only. Leave --only out, or add position.")
+    for sight in sights.values():
+        fault = sight.fault
+        if fault.needs and not log.has(fault.needs):
+            sight.blind_because = f"The log has no {fault.needs} column."
+        elif findings[fault.audit].verdict == "not_measurable":
+            sight.blind_because = findings[fault.audit].summary
+        elif _planted(stand_in.clean, fault, fault.sizes[0]) is None:
+            sight.blind_because = "The same items do not recur across prompts."
+    seeing = [sight for sight in sights.values() if not sight.blind_because]
+    audits = {sight.fault.audit: thresholds[sight.fault.audit] for sight in seeing}
+    clean_jobs = [(stand_in, Run(stand_in.clean, number).seeded, audits) for number in range(CLEAN_LOGS)]
+    clean = workers.map(_flags, clean_jobs, "Auditing clean votes", "log")
+    for halving in range(1, _HALVINGS + 1):
+        _try_next_sizes(seeing, stand_in, audits, workers, f"Planting faults, round {halving} of {_HALVINGS}")
+    test = binomtest(sum(map(bool, clean)), CLEAN_LOGS)
+    sample = f" A sample of {len(pilot.log):,} votes stands for the log, which would reveal more." * (len(pilot.log) < log.votes)
+    return BlindSpots(
+        sights,
+        Metric("Clean logs accused", "share", test.statistic, *test.proportion_ci()),
+        {audit: sum(audit in flags for flags in clean) for audit in audits},
+        f"Simulated annotators voted again on this log's design: who saw which pair, which way round and when. {noise} "
+        f"A size counts as revealed if {POWER:.0%} of {PLANTED_LOGS} such logs are flagged. Qualities were drawn afresh "
+        f"and texts left out, so audits that learn from the words may see more on real votes.{sample}",
+    )
+
+
+def _stand_in(pilot: Pilot, workers: Workers) -> tuple[StandIn, str]:
+    try:
+        pilot.require_enough()
+    except InputError:
+        return StandIn.of(pilot, {}), "The log is too small to fit, so their noise is assumed."
+    posterior = sample_posterior(pilot, 0, workers)
+    draws = posterior.draws | fit_times(pilot, posterior, np.random.default_rng(0))
+    return StandIn.of(pilot, draws), "Their noise, ties and individual habits were fitted to its votes."
+
+
+def _planted(clean: Scenario, fault: Fault, size: float) -> Scenario | None:
+    try:
+        return validate(clean.model_dump(), fault.keys(size))
+    except InputError:  # such as a cycle outside an arena
+        return None
+
+
+def _try_next_sizes(sights: list[Sight], stand_in: StandIn, audits: dict[str, float], workers: Workers, doing: str) -> None:
+    sizes = [sight.next_size for sight in sights]
+    jobs = [
+        (stand_in, Run(scenario, CLEAN_LOGS + number).seeded, {sight.fault.audit: audits[sight.fault.audit]})
+        for sight, size in zip(sights, sizes, strict=True)
+        if (scenario := _planted(stand_in.clean, sight.fault, size))
+        for number in range(PLANTED_LOGS)
+    ]
+    flagged = np.reshape([bool(flags) for flags in workers.map(_flags, jobs, doing, "log")], (-1, PLANTED_LOGS))
+    for sight, size, flags in zip(sights, sizes, flagged.sum(axis=1).tolist(), strict=True):
+        sight.flagged[size] = flags
+
+
+def _flags(job: tuple[StandIn, Scenario, dict[str, float]]) -> list[str]:
+    stand_in, scenario, thresholds = job
+    findings = run_audits(Context(stand_in.voted(scenario)), thresholds)
+    return [name for name, finding in findings.items() if finding.verdict == "flag"]

@@ -1,0 +1,1 @@
+"""From a pilot log to a scenario that behaves like it."""

@@ -1,0 +1,72 @@
+"""A real log beside campaigns simulated from a scenario, and where the scenario fails."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from prefaudit.audits.finding import Metric
+from prefaudit.errors import InputError
+from prefaudit.simulator.campaign import Campaign
+from prefaudit.simulator.schema import Scenario
+from prefaudit.simulator.simulation import vote_log
+from prefaudit.simulator.variation import varied
+from prefaudit.studies.fit.statistics import STATISTICS, Statistic, statistics
+from prefaudit.studies.replicates import Run
+from prefaudit.studies.workers import Workers
+from prefaudit.votes.arrays import Floats
+from prefaudit.votes.log import VoteLog
+
+CAMPAIGNS = 30
+_FALSE_MISS_RATE = 0.05
+_LEAST_CAMPAIGNS = 5
+_LEAST_SPREAD = {False: 0.002, True: 0.02}
+"""By whether in logs. It keeps a trifle from counting as a miss where campaigns hardly vary."""
+
+Standing = Literal["within range", "doubtful", "missed", "not simulated"]
+
+
+@dataclass(frozen=True)
+class Check:
+    statistic: Statistic
+    real: Metric
+    simulated: Metric | None
+    """The mean, and the range of 95% of campaigns."""
+    standing: Standing
+
+
+def check(log: VoteLog, scenario: Scenario, workers: Workers) -> dict[str, Check]:
+    real = {name: value for name, value in statistics(log).items() if math.isfinite(value)}
+    lacks = [column for column in ("annotator", "prompt") if not log.has(column)]
+    lacks = [column for column in lacks if column != "prompt" or scenario.world.kind == "arena"]
+    jobs = [(Run(scenario, replicate).seeded, lacks) for replicate in range(CAMPAIGNS)]
+    simulated = pd.DataFrame(workers.map(_simulated, jobs, "Checking the fit"), columns=list(real), dtype=float)
+    return {name: _beside(STATISTICS[name], real[name], simulated[name].to_numpy(), len(real)) for name in real}
+
+
+def _simulated(job: tuple[Scenario, list[str]]) -> dict[str, float]:
+    scenario, lacks = job
+    try:
+        return statistics(VoteLog(vote_log(Campaign(varied(scenario)).run(), with_texts=False).drop(columns=lacks)))
+    except InputError:  # a draw from the far end of the intervals could not be completed
+        return {}
+
+
+def _beside(statistic: Statistic, real: float, values: Floats, tests: int) -> Check:
+    shown, values = Metric(statistic.label, statistic.unit, real), values[np.isfinite(values)]
+    if len(values) < _LEAST_CAMPAIGNS:
+        return Check(statistic, shown, None, "not simulated")
+    # Amounts are skewed, and never negative.
+    in_logs = statistic.unit in ("amount", "count") and values.min() > 0 and real > 0
+    values, real = (np.log(values), math.log(real)) if in_logs else (values, real)
+    df, spread = len(values) - 1, max(values.std(ddof=1) * math.sqrt(1 + 1 / len(values)), _LEAST_SPREAD[in_logs])
+    p_value = 2 * stdtr(df, -abs(real - values.mean()) / spread)
+    ends = values.mean() + np.array([0, -1, 1]) * stdtrit(df, 0.975) * spread
+    ends = np.exp(ends) if in_logs else np.clip(ends, 0, 1) if statistic.unit == "share" else ends
+    standing: Standing = (
+        "missed" if p_value < _FALSE_MISS_RATE / tests else "doubtful" if p_value < 0.05 else "within range"
+    )
+    return Check(statistic, shown, Metric(statistic.label, statistic.unit, *ends.tolist()), standing)

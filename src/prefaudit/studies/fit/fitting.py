@@ -1,0 +1,72 @@
+"""Fitting a scenario, step by step."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from prefaudit.simulator.scenario_file import validate
+from prefaudit.simulator.schema import Group, Scenario
+from prefaudit.studies.fit.pilot import Pilot
+from prefaudit.studies.fit.posterior import sample_posterior
+from prefaudit.studies.fit.settings import BY_GROUP, Settings, Values
+from prefaudit.studies.fit.times import fit_times
+from prefaudit.studies.fit.workloads import fit_workloads
+from prefaudit.studies.workers import Workers
+from prefaudit.text import listed
+from prefaudit.votes.log import VoteLog
+
+_MOST_DISAGREEMENT = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    pilot: Pilot
+    values: Values
+    scenario: Scenario
+    notes: list[str]
+
+
+def fit_scenario(log: VoteLog, name: str, judges: Collection[str], seed: int, workers: Workers) -> Fitted:
+    workers.progress("Looking for groups and camps")
+    pilot = Pilot.of(log, judges)
+    pilot.require_enough()
+    posterior = sample_posterior(pilot, seed, workers)
+    draws = posterior.draws | fit_times(pilot, posterior, np.random.default_rng(seed))
+    so_far = Settings(pilot, draws)
+    crowd = Group.model_validate({key: each.value for key, each in so_far.group(0).items() if key != "budget_share"})
+    values = Settings(pilot, draws | fit_workloads(pilot, crowd, so_far.votes_per_pair().value, seed, workers)).values()
+
+    notes = []
+    if unsettled := [key for key in posterior.draws if posterior.disagreement(key) > _MOST_DISAGREEMENT]:
+        notes.append(
+            f"Two runs of the fit differ on {listed(unsettled)}: the pilot can be read in more than one way. "
+            "The intervals span both runs, and may still be too narrow."
+        )
+    if (table := pilot.log).has("guideline") and table.table["guideline"].nunique() > 1:
+        notes.append("The pilot has several guidelines, and the scenario describes their mixture.")
+    top = {"version": 2, "name": name, "pilot": {"votes": len(pilot.log), "intervals": _intervals(values)}}
+    return Fitted(pilot, values, validate(top | _nested(values)), notes)
+
+
+def _intervals(values: Values) -> dict[str, list[float]]:
+    """What the groups share is drawn once for all of them. The panel's size is the planner's to choose."""
+    intervals = {}
+    for key, each in values.items():
+        *section, name = key.split(".")
+        if each.low is not None and each.high is not None and name != "size":
+            is_shared = section[0] == "annotators" and name not in BY_GROUP
+            intervals[f"annotators.*.{name}" if is_shared else key] = [each.low, each.value, each.high]
+    return intervals
+
+
+def _nested(values: Values) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for key, each in values.items():
+        *steps, name = key.split(".")
+        section = settings
+        for step in steps:
+            section = section.setdefault(step, {})
+        section[name] = each.value
+    return settings | {"annotators": list(settings["annotators"].values())}

@@ -1,0 +1,192 @@
+"""The votes that a scenario is fitted to, and what they are able to show."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from prefaudit.audits.battery import run_audits
+from prefaudit.audits.context import Context
+from prefaudit.audits.finding import Finding
+from prefaudit.audits.thresholds import choose_thresholds
+from prefaudit.errors import InputError, suggest
+from prefaudit.models.peers import repeated_votes
+from prefaudit.simulator.schema.world import MOST_LENGTH_SPREAD
+from prefaudit.text import counted, excerpt, listed
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
+from prefaudit.votes.clusters import FEW_JUDGES
+from prefaudit.votes.log import VoteLog
+
+MOST_VOTES = 20_000
+LEAST_VOTES, LEAST_DECISIVE, LEAST_PAIRS = 200, 100, 30
+LEAST_OVERLAP, LEAST_CONTROLS = 50, 20
+_MOST_GROUPS = 6
+_LEAST_MEMBERS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    log: VoteLog
+    """One vote a row."""
+    judges: Collection[str] = ()
+    """The annotators who are LLM judges."""
+
+    @classmethod
+    def of(cls, whole: VoteLog, judges: Collection[str] = ()) -> "Pilot":
+        pilot = cls(_sampled(whole), judges)
+        names = pilot.log.annotator_names() if whole.has("annotator") else []
+        for judge in judges:
+            if judge not in names:
+                hint = suggest(judge, map(excerpt, names[:50])) if names else "The log has no annotator column."
+                raise InputError(f"--judge: no annotator is called '{excerpt(judge)}'. {hint}")
+        return pilot
+
+    def require_enough(self) -> None:
+        work = self.work
+        needs = [
+            (len(work), LEAST_VOTES, "vote", "on two different responses, apart from controls and repeats"),
+            (work.decisive.sum(), LEAST_DECISIVE, "vote", "with a winner"),
+        ]
+        if work.knows_responses:
+            needs.append((distinct(work.response_pair), LEAST_PAIRS, "different pair", "of responses"))
+        if lacks := [
+            f"{counted(has, noun)} {what}, and needs {least}" for has, least, noun, what in needs if has < least
+        ]:
+            raise InputError(f"The pilot is too small to fit. It has {'; it has '.join(lacks)}.")
+
+    @cached_property
+    def _unused(self) -> dict[str, Mask]:
+        log = self.log
+        again = np.zeros(len(log), dtype=bool)
+        again[repeated_votes(log)[1]] = log.has("annotator") and log.knows_responses
+        same = log.identical & ~log.twin & ~again
+        unsided = ~self._is_ordinary & ~log.twin & ~log.equals("gold", "left") & ~log.equals("gold", "right")
+        return {
+            "repeats, which memory may sway": again,
+            "on the same response twice": same,
+            "on gold that names no side": unsided & ~again & ~same,
+        }
+
+    @property
+    def unused(self) -> dict[str, int]:
+        """Votes that the model of voting leaves out, by reason."""
+        return {reason: int(rows.sum()) for reason, rows in self._unused.items() if rows.any()}
+
+    @cached_property
+    def _is_ordinary(self) -> Mask:
+        return np.isin(self.log.numbering, self.log.ordinary.numbering)
+
+    @cached_property
+    def used(self) -> Mask:
+        return ~np.logical_or.reduce(list(self._unused.values()))
+
+    @cached_property
+    def is_work(self) -> Mask:
+        return self.used & self._is_ordinary
+
+    @cached_property
+    def work(self) -> VoteLog:
+        """The used votes on ordinary pairs."""
+        return self.log.select(self.is_work)
+
+    @cached_property
+    def gold_side(self) -> Floats:
+        """On a hidden control, 1 where the right answer is on the left and -1 on the right."""
+        log = self.log
+        return (log.equals("gold", "left") * 1.0 - log.equals("gold", "right")) * ~self._is_ordinary * ~log.twin
+
+    @cached_property
+    def responses(self) -> Ints:
+        """Codes for the two sides of `work`. Where the log does not tell responses apart, each is taken for new."""
+        work = self.work
+        return work.responses if work.knows_responses else np.arange(2 * len(work)).reshape(2, -1)
+
+    @property
+    def is_arena(self) -> bool:
+        return self.log.ordinary.regime == "arena" and len(self.work.item_names) > 1
+
+    @cached_property
+    def has_overlap(self) -> bool:
+        """Whether responses were voted on again, which is what tells quality from noise."""
+        return self.responses.size - distinct(self.responses.ravel()) >= 2 * LEAST_OVERLAP
+
+    @property
+    def has_panel(self) -> bool:
+        return int((~self.is_alone).sum()) > FEW_JUDGES
+
+    @cached_property
+    def shown(self) -> Mask:
+        log = self.log
+        return ~log.equals("display_order", "unknown") & (log.left_credit != 1).any()
+
+    @cached_property
+    def log_lengths(self) -> Floats:
+        """A row for each side; NaN where either is not known, or is empty, which is a fault and not brevity."""
+        lengths = self.log.numbers("length")
+        return np.log(np.where((lengths > 0).all(axis=0), lengths, np.nan))
+
+    @cached_property
+    def length_scale(self) -> tuple[float, float] | None:
+        """The median and the SD of the responses' log length, where lengths differ within pairs."""
+        sides = self.log_lengths[:, self.is_work]
+        if np.count_nonzero(np.nan_to_num(sides[0] - sides[1])) < LEAST_OVERLAP:
+            return None
+        each = sides.ravel()[first_rows(self.responses.ravel())]
+        return float(np.nanmedian(each)), float(np.clip(np.nanstd(each), 0.01, MOST_LENGTH_SPREAD))
+
+    @property
+    def has_twins(self) -> bool:
+        return self.length_scale is not None and int((self.log.twin & self.used).sum()) >= LEAST_CONTROLS
+
+    @cached_property
+    def position_is_confounded(self) -> bool:
+        return self._finding("position").verdict == "not_measurable"
+
+    @cached_property
+    def groups(self) -> tuple[list[str], Ints]:
+        """Their names, the largest first, and each annotator's. Judges have their own; camps stand in for groups."""
+        log = self.log
+        names = pd.Series(log.annotator_names() if log.has("annotator") else ["crowd"])
+        alone = names.isin(self.judges) | (len(names) <= FEW_JUDGES)
+        group = pd.Series("crowd", names.index)
+        if log.has("group") and distinct(joint_codes(log.annotator, log.codes("group"))) == len(names):
+            group = pd.Series(log.table["group"].iloc[first_rows(log.annotator)].fillna("others").tolist())
+        elif not log.has("group") and (camp := self._finding("groups").tables.get("smaller_camp")):
+            group = names.isin([row.name for row in camp]).map({True: "smaller camp", False: "larger camp"})
+        sizes = group[~alone].value_counts()
+        large = sizes.index[sizes >= _LEAST_MEMBERS][:_MOST_GROUPS]
+        group = group.where(
+            group.isin(large) | (sizes.reindex(group).to_numpy() == 1) & (len(sizes) <= _MOST_GROUPS), "others"
+        )
+        group = group.mask(alone, names.mask(names.isin(group[~alone]), names + " alone"))
+        order = pd.Series(np.bincount(log.annotator)).groupby(group).agg(["size", "sum"])
+        order = order.sort_values(["size", "sum"], ascending=False, kind="stable").index
+        return order.tolist(), order.get_indexer(group).astype(np.int64)
+
+    @cached_property
+    def is_alone(self) -> Mask:
+        """For each annotator: whether they are a group by themselves."""
+        group = self.groups[1]
+        return np.bincount(group)[group] == 1
+
+    def _finding(self, audit: str) -> Finding:
+        return run_audits(Context(self.log), choose_thresholds([audit], {}))[audit]
+
+    def account(self, whole: VoteLog) -> str:
+        sample = f" A random sample of {len(self.log):,} stands for them." if len(self.log) < whole.votes else ""
+        reasons = listed([f"{number:,} {reason}" for reason, number in self.unused.items()])
+        return sample + (f" The model of voting leaves out {reasons}." if reasons else "")
+
+
+def _sampled(log: VoteLog) -> VoteLog:
+    """Whole pairs where they are known, so that the votes on each stay together."""
+    rng, share = np.random.default_rng(0), MOST_VOTES / log.votes
+    counts = log.weight.astype(np.int64)
+    if share < 1 and log.knows_responses and np.bincount(log.response_pair, log.weight).max() <= MOST_VOTES / 100:
+        counts *= (rng.random(log.response_pair.max() + 1) < share)[log.response_pair]
+    elif share < 1:
+        counts = rng.binomial(counts, share)
+    table = log.table.iloc[np.repeat(np.arange(len(log)), counts)]
+    return VoteLog(table.drop(columns="count", errors="ignore").reset_index(drop=True))

@@ -1,0 +1,113 @@
+"""Draws from the model of voting, by mici's Hamiltonian Monte Carlo, in the terms of a scenario."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from mici import adapters, integrators, states, systems, transitions
+from scipy.special import expit
+
+from prefaudit.studies.fit.pilot import Pilot
+from prefaudit.studies.fit.voting import Evaluation, VotingModel
+from prefaudit.studies.workers import Workers
+from prefaudit.votes.arrays import Floats
+
+CHAINS, DRAWS = 2, 150
+_WARM_UP = ((15, False), (20, True), (35, True), (20, False))
+"""Iterations, and whether they learn each coordinate's scale as well as the step size."""
+_STEPS = (20, 40)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    draws: dict[str, Floats]
+    """By the scenario's name for each value: a row for each draw, chain after chain, and a column for each group."""
+    honest: Floats
+    """Each annotator's chance of being so."""
+    closeness: Floats
+    """Of each used vote to a toss-up, from 0 to 1."""
+    closeness_variance: Floats
+
+    def disagreement(self, name: str) -> float:
+        """Gelman and Rubin's ratio over half-chains: near 1 where they have found the same distribution."""
+        halves = self.draws[name].reshape(2 * CHAINS, DRAWS // 2, -1)
+        within = np.maximum(halves.var(axis=1, ddof=1).mean(axis=0), 1e-12)
+        return float(np.sqrt(1 + halves.mean(axis=1).var(axis=0, ddof=1) / within).max())
+
+
+def sample_posterior(pilot: Pilot, seed: int, workers: Workers) -> Posterior:
+    model = VotingModel(pilot)
+    chains = workers.map(_chain, [(model, seed, chain) for chain in range(CHAINS)], "Fitting the votes", "chain")
+    draws = {name: np.concatenate([chain.draws[name] for chain in chains]) for name in chains[0].draws}
+    # Style has no sign of its own, so each draw of the groups' tastes is turned to face the same way.
+    axis = np.linalg.eigh(draws["taste"].T @ draws["taste"])[1][:, -1]
+    draws["taste"] = draws["taste"] * np.where(draws["taste"] @ (axis * np.sign(axis[0] or 1)) < 0, -1, 1)[:, None]
+    means = (
+        np.mean([getattr(chain, name) for chain in chains], axis=0)
+        for name in ("honest", "closeness", "closeness_variance")
+    )
+    return Posterior(draws, *means)
+
+
+def _chain(job: tuple[VotingModel, int, int]) -> Posterior:
+    model, *seed = job
+    rows, honest, closeness = [], [], []
+    for point in _walk(model, np.random.default_rng(seed)):
+        rows.append(_in_scenario_terms(model, point))
+        honest.append(point.honest)
+        closeness.append(1 - np.tanh(point.log_odds / 2) ** 2)
+    draws = {name: np.array([np.atleast_1d(row[name]) for row in rows]) for name in rows[0]}
+    return Posterior(draws, np.mean(honest, axis=0), np.mean(closeness, axis=0), np.var(closeness, axis=0))
+
+
+def _walk(model: VotingModel, rng: np.random.Generator) -> Iterator[Evaluation]:
+    def downhill(position: Floats) -> tuple[Floats, float]:
+        with np.errstate(all="ignore"):  # a step that overshoots is rejected
+            point = model.evaluate(position)
+        return -point.gradient, -point.log_density
+
+    system = systems.EuclideanMetricSystem(lambda position: downhill(position)[1], grad_neg_log_dens=downhill)
+    move = transitions.MetropolisRandomIntegrationTransition(system, integrators.LeapfrogIntegrator(system), _STEPS)
+    push = transitions.IndependentMomentumTransition(system)
+    state = states.ChainState(pos=model.start + rng.normal(0, 0.5, len(model.start)), mom=None, dir=1)
+    for iterations, learns_scales in _WARM_UP:
+        tuners: list[Any] = [adapters.DualAveragingStepSizeAdapter(0.65)]
+        tuners += [adapters.OnlineVarianceMetricAdapter(reg_scale=0.3)] * learns_scales
+        state = push.sample(state, rng)[0]
+        notes = [tuner.initialize(state, move) for tuner in tuners]
+        for _ in range(iterations):
+            state, statistics = move.sample(push.sample(state, rng)[0], rng)
+            for tuner, note in zip(tuners, notes, strict=True):
+                tuner.update(note, state, statistics, move)
+        for tuner, note in zip(tuners, notes, strict=True):
+            tuner.finalize(note, state, move, rng)
+    for _ in range(DRAWS):
+        state = move.sample(push.sample(state, rng)[0], rng)[0]
+        yield model.evaluate(state.pos)
+
+
+def _in_scenario_terms(model: VotingModel, point: Evaluation) -> dict[str, Any]:
+    part = point.states
+    means = {name: state.means[: model.groups] for name, state in part.items()}
+    worth = float(part["length_worth"].values[0])
+    # What length is worth adds to the spread of quality, between items and within them.
+    items = part["items"].values
+    item_length = np.bincount(model.item, model.length) / np.bincount(model.item)
+    between = part["items"].sd ** 2 + np.var(items + worth * item_length) - np.var(items)
+    within = part["responses"].sd ** 2 + worth**2 * np.var(model.length - item_length[model.item])
+    with_length = worth * np.var(model.length) + np.mean(items[model.item] * (model.length - model.length.mean()))
+    return {
+        "item_sd": np.sqrt(max(between, 0)),
+        "response_sd": np.sqrt(within),
+        "quality_correlation": with_length / np.sqrt(max(between, 0) + within + 1e-12),
+        "tie_pull_sd": part["tie_pulls"].sd,
+        "gold_gap": part["gold_gap"].values,
+        "sharpness": np.exp(means["sharpness"]),
+        "tie_rate": expit(means["tie_rate"]),
+        "tie_sd": part["tie_rate"].sd,
+        **{name: means[name] for name in ("taste", "position_bias", "length_cue")},
+        **{f"{name}_sd": part[name].sd for name in ("sharpness", "taste", "position_bias", "length_cue")},
+        "spammers": point.careless[0],
+        "side_clickers": point.careless[1],
+    }

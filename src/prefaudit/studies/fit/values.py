@@ -1,0 +1,45 @@
+"""One value of a fitted scenario, and on what footing it stands."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from prefaudit.votes.arrays import Floats
+
+Footing = Literal["estimated", "counted", "assumed"]
+
+
+@dataclass(frozen=True)
+class Value:
+    value: Any
+    footing: Footing
+    note: str = ""
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def remark(self) -> str:
+        interval = "" if self.low is None else f", {self.low:g} to {self.high:g}"
+        return f"{self.footing}{interval}{': ' if self.note else ''}{self.note}"
+
+
+def assumed(value: Any, why: str) -> Value:
+    return Value(value, "assumed", why)
+
+
+def counted_value(value: Any, note: str = "") -> Value:
+    return Value(value, "counted", note)
+
+
+def estimated(draws: Floats, limits: tuple[float, float], note: str = "") -> Value:
+    """The median and the central 95%, or the 95% nearest a limit if that is shorter, as for an SD that may be 0."""
+    least, most = limits
+    low, fifth, middle, last_fifth, high = np.quantile(np.clip(draws, least, most), [0.025, 0.05, 0.5, 0.95, 0.975])
+    low, high = min((low, high), (least, last_fifth), (fifth, most), key=lambda ends: ends[1] - ends[0])
+    low, middle, high = (min(most, max(least, rounded(number))) for number in (low, middle, high))
+    return Value(middle, "estimated", note, low, high)
+
+
+def rounded(number: float) -> float:
+    return float(f"{number:.3g}" if abs(number) >= 0.1 else f"{number:.3f}") + 0.0

@@ -1,0 +1,123 @@
+"""The choices that a plan makes, and the values that it tries for each."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from prefaudit.errors import InputError, require_choice
+from prefaudit.simulator.scenario_file import validate
+from prefaudit.simulator.schema import Scenario
+from prefaudit.studies.plan.goals import Goal
+from prefaudit.studies.plan.trials import with_budget
+from prefaudit.text import listed
+
+Change = dict[str, dict[str, Any]]
+"""For each choice, the keys that it sets."""
+
+CHOICES = {
+    "votes_per_pair": "Votes a pair",
+    "gold": "Gold",
+    "firing": "Firing rule",
+    "repeats": "Repeats",
+    "twins": "Padded twins",
+    "ties": "Ties",
+    "panel": "People",
+    "judges": "LLM judges",
+}
+_MOST_VOTES_GAINED = 3.0
+"""Judges are so cheap that a whole budget's worth would take too long to simulate."""
+_CONTROLS = ((0.0, 0.0, 0), (0.05, 0.0, 0), (0.03, 0.65, 5), (0.08, 0.65, 10), (0.08, 0.8, 10), (0.15, 0.65, 10))
+"""The share of gold, the accuracy below which one is removed, and after how many. A rule is of no use without gold."""
+
+
+def steps(start: Scenario, goal: Goal, keep: Collection[str]) -> dict[str, list[Change]]:
+    """The changes to try, grouped into steps of which one is taken at a time."""
+    for name in keep:
+        require_choice("choice to keep", name, CHOICES)
+    changes: dict[str, list[Change]] = {
+        "twins": [{"twins": {"protocol.twins": share}} for share in goal.twins],
+        "votes a pair": [{"votes_per_pair": {"protocol.votes_per_pair": votes}} for votes in (1, 2, 3, 5)],
+        "the mix of people and judges": list(_mixes(start)),
+        "gold and firing": [
+            {
+                "gold": {"protocol.gold": gold},
+                "firing": {"protocol.removal": {"gold_accuracy": least, "after_gold": after} if least else "none"},
+            }
+            for gold, least, after in _CONTROLS
+        ],
+        "the panel's size": [{"panel": _panel(start, factor)} for factor in (0.5, 1, 2, 4)],
+        "the tie rule": [{"ties": {"guideline.ties": rule}} for rule in ("allow", "forbid") if goal.name != "guidelines"],
+        "repeats": [{"repeats": {"protocol.repeats": share}} for share in (0.0, 0.05)],
+    }
+    return {
+        step: [{choice: keys for choice, keys in change.items() if choice not in keep} for change in options]
+        for step, options in changes.items()
+    }
+
+
+def _panel(start: Scenario, factor: float) -> dict[str, Any]:
+    return {
+        f"annotators.{place}.size": max(1, round(factor * group.size))
+        for place, group in enumerate(start.annotators)
+        if group.kind == "people" and group.size > 1
+    }
+
+
+def _mixes(start: Scenario) -> Iterator[Change]:
+    """Judges cast none of the votes, a third, two thirds, or all. Only judges that the scenario has are tried."""
+    people, judges = (
+        [place for place, group in enumerate(start.annotators) if group.kind == kind and group.size]
+        for kind in ("people", "llm_judge")
+    )
+    if not people or not judges:
+        return
+    prices = [start.price(group, group.seconds) for group in start.annotators]
+    ours, theirs = max(prices[place] for place in people), max(prices[place] for place in judges)
+
+    def each(places: list[int], **keys: float) -> dict[str, Any]:
+        return {f"annotators.{place}.{key}": value for place in places for key, value in keys.items()}
+
+    people_may_take_all = each(people[:1], budget_share=1.0)
+    yield {"judges": each(judges, size=0) | people_may_take_all}
+    for votes in (1 / 3, 2 / 3):
+        share = votes * theirs / (votes * theirs + (1 - votes) * ours) / len(judges)
+        yield {"judges": each(judges, budget_share=float(f"{share:.3g}")) | people_may_take_all}
+    yield {
+        "judges": each(judges, budget_share=1.0) | each(people, size=0, arrivals_per_day=0),
+        "votes_per_pair": {"protocol.votes_per_pair": 1, "protocol.extra_votes": 0},
+    }
+
+
+def changed(start: Scenario, change: Change) -> Scenario | None:
+    """None if that protocol is not possible."""
+    keys = {key: value for choice in CHOICES for key, value in change.get(choice, {}).items()}
+    if keys.get("guideline.ties") == "allow" and not start.guideline:
+        del keys["guideline.ties"]
+    try:
+        scenario = validate(start.model_dump(), keys)
+    except InputError:
+        return None
+    excess = scenario.expected_votes / (_MOST_VOTES_GAINED * start.expected_votes)
+    return with_budget(scenario, round(scenario.protocol.budget / excess, 2)) if excess > 1.01 else scenario
+
+
+def describe(scenario: Scenario) -> dict[str, str]:
+    """Each choice in words."""
+    protocol, rule = scenario.protocol, scenario.protocol.removal
+    rules = [f"under {rule.gold_accuracy:.0%} after {rule.after_gold} gold"] if rule and rule.gold_accuracy else []
+    rules += [f"faster than {rule.seconds:g} seconds"] if rule and rule.seconds else []
+    people = sum(group.size for group in scenario.annotators if group.kind == "people")
+    judged = min(1.0, sum(group.budget_share for group in scenario.staffed_groups if group.kind == "llm_judge"))
+    return {
+        "votes_per_pair": str(protocol.votes_per_pair),
+        "gold": _share(protocol.gold),
+        "firing": listed(rules, joiner="or") or "none",
+        "repeats": _share(protocol.repeats),
+        "twins": _share(protocol.twins),
+        "ties": scenario.guideline.ties if scenario.guideline else "allow",
+        "panel": f"{people:,}",
+        "judges": f"up to {_share(judged)} of the money" if judged else "none",
+    }
+
+
+def _share(share: float) -> str:
+    return f"{100 * share:.3g}%" if share else "none"

@@ -1,0 +1,113 @@
+"""What a chosen protocol will give, from seeds that had no part in choosing it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+from scipy.stats import binomtest
+
+from prefaudit.audits.finding import Metric
+from prefaudit.errors import InputError
+from prefaudit.simulator.schema import Scenario
+from prefaudit.studies.plan.curve import Curve
+from prefaudit.studies.plan.goals import Goal
+from prefaudit.studies.plan.trials import FIRST_FRESH, Scores, Trials, replicates_for
+from prefaudit.studies.replicates import gain_of
+from prefaudit.votes.arrays import Floats
+
+_REPLICATES, _FOR_A_POWER, _FOR_THE_CURVE = 30, 40, 12
+_RUNGS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2)
+_LEAST_VOTES, _LEAST_AT_THE_TOP = 20, 20_000
+_DOING = "Scoring on fresh seeds"
+
+
+@dataclass(frozen=True)
+class Forecast:
+    scores: Scores
+    quality: Metric
+    """The mean, with the range of 95% of campaigns; for a power, with its confidence interval."""
+    mean: Metric
+    days: Metric
+    gain: Metric | None
+    """Over the protocol that the scenario came with."""
+    curves: dict[str, list[tuple[float, Metric]]]
+    next_tenth: Metric | None
+    ceiling: Metric | None
+    saving: Metric | None
+    """The share of the money not needed to match the usual protocol."""
+
+
+def forecast(chosen: Scenario, start: Scenario, usual: Scenario | None, trials: Trials) -> Forecast:
+    """`usual` is the starting protocol at three votes a pair, where that is possible."""
+    goal, budget = trials.goal, chosen.protocol.budget
+    many = replicates_for(chosen, _FOR_A_POWER if goal.is_power else _REPLICATES, FIRST_FRESH)
+    few = replicates_for(chosen, _FOR_THE_CURVE, FIRST_FRESH)
+    (scores,) = trials.score([chosen], many, _DOING)
+    done = np.isfinite(scores.quality)
+    if done.sum() < len(many) / 2:
+        raise InputError(f"Most campaigns could not be completed. {scores.error}")
+    (before,) = trials.score([start], many[: 2 * len(few)], _DOING)
+    mean = _mean(goal, scores.quality[done])
+
+    rungs = [rung for rung in _RUNGS if rung * chosen.expected_votes >= _LEAST_VOTES]
+    top = max(4.0, _LEAST_AT_THE_TOP / chosen.expected_votes)
+    curve = Curve.of(chosen, [budget * rung for rung in (*rungs, top)], trials, few, "Tracing quality against cost")
+    curves, next_tenth, ceiling, saving = {}, None, None, None
+    if len(curve.budgets) > 1 and budget in curve.budgets:
+        # The curve has fewer replicates, so it is moved to pass through the forecast.
+        shift = 0.0 if goal.is_power else mean.value - curve.at(budget).mean()
+        curves["the plan"] = _points(goal, curve, shift)
+        if curve.budgets[-1] > budget:
+            less, more = max(curve.budgets[0], budget / 2), min(curve.budgets[-1], 2 * budget)
+            slope = (curve.at(more) - curve.at(less)) / math.log(more / less)
+            next_tenth = gain_of(goal.label, slope * math.log(1.1))
+            ceiling = _ceiling(goal, curve, mean, budget)
+        if usual:
+            rungs_of_usual = [usual.protocol.budget * rung for rung in rungs[:-1]]
+            theirs = Curve.of(usual, rungs_of_usual, trials, few, "Tracing three votes a pair")
+            if usual.protocol.budget in theirs.budgets:
+                curves["three votes a pair"] = _points(goal, theirs, shift)
+                saving = _saving(curve, theirs.at(usual.protocol.budget), usual.protocol.budget)
+    return Forecast(
+        scores,
+        mean if goal.is_power else goal.metric(*_range(scores.quality[done])),
+        mean,
+        Metric("Days", "amount", *np.exp(_range(np.log(scores.days[done]))).tolist()),
+        None if start == chosen else gain_of(goal.label, scores.quality[: len(before.quality)] - before.quality),
+        curves,
+        next_tenth,
+        ceiling,
+        saving,
+    )
+
+
+def _range(values: Floats, *, of_the_mean: bool = False) -> list[float]:
+    """The mean, and Student's 95% interval for one more value."""
+    share = 1 / len(values) + (not of_the_mean)
+    margin = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) * math.sqrt(share)
+    return [float(values.mean() + side * margin) for side in (0, -1, 1)]
+
+
+def _mean(goal: Goal, quality: Floats) -> Metric:
+    if goal.is_power:
+        return goal.metric(quality.mean(), *binomtest(round(quality.sum()), len(quality)).proportion_ci(method="wilson"))
+    return goal.metric(*_range(quality, of_the_mean=True))
+
+
+def _points(goal: Goal, curve: Curve, shift: float) -> list[tuple[float, Metric]]:
+    return [(float(budget), _mean(goal, row + shift)) for budget, row in zip(curve.budgets, curve.quality, strict=True)]
+
+
+def _ceiling(goal: Goal, curve: Curve, mean: Metric, budget: float) -> Metric:
+    """A power is not extrapolated: it is that of the largest budget tried."""
+    if goal.is_power:
+        return _mean(goal, curve.quality[-1])
+    gain, low, high = curve.resampled(lambda each, there: each.ceiling() - there.mean(), curve.at(budget))
+    value = mean.value + max(0.0, gain)
+    return goal.metric(value, value - math.hypot(gain - low, mean.margin), value + math.hypot(high - gain, mean.margin))
+
+
+def _saving(curve: Curve, to_match: Floats, budget: float) -> Metric:
+    ends = curve.resampled(lambda each, theirs: 1 - each.cost_of(theirs.mean()) / budget, to_match)
+    return Metric("Saving against three votes a pair", "share", *ends)

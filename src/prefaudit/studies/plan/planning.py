@@ -1,0 +1,73 @@
+"""Making a plan, step by step."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from prefaudit.errors import InputError
+from prefaudit.simulator.schema import Scenario
+from prefaudit.simulator.variation import uncertain_values
+from prefaudit.studies.plan.choices import changed
+from prefaudit.studies.plan.forecast import Forecast, forecast
+from prefaudit.studies.plan.goals import Goal
+from prefaudit.studies.plan.search import Tried, search
+from prefaudit.studies.plan.target import cost_of_target
+from prefaudit.studies.plan.trials import Trials, with_budget
+from prefaudit.studies.workers import Workers
+
+MOST_VOTES = 500_000
+_FAR = 4.0
+"""A budget this many times smaller than the one searched at may suit another protocol."""
+
+Reach = Literal["reached", "short", "beyond the budgets tried", "unreachable"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    goal: Goal
+    start: Scenario
+    chosen: Scenario
+    tried: list[Tried]
+    forecast: Forecast
+    uncertain: dict[str, list[float]]
+    campaigns: int
+    target: float | None
+    reach: Reach | None
+
+
+def make_plan(start: Scenario, goal: Goal, target: float | None, keep: Collection[str], workers: Workers) -> Plan:
+    if start.expected_votes > MOST_VOTES:
+        raise InputError(
+            f"The budget buys {start.expected_votes:,.0f} votes, and the limit for a plan is {MOST_VOTES:,}. "
+            "Plan a part of the campaign, with the panel in proportion."
+        )
+    uncertain, trials = uncertain_values(start), Trials(goal, workers)
+    chosen, tried = search(start, trials, keep)
+    cost = math.inf
+    if target is not None:
+        cost = cost_of_target(chosen, target, trials)
+        if cost < chosen.protocol.budget / _FAR:
+            smaller = with_budget(start, start.protocol.budget * cost / chosen.protocol.budget)
+            other, tried_there = search(smaller, trials, keep)
+            if (other_cost := cost_of_target(other, target, trials)) < cost:
+                chosen, tried, cost = other, tried_there, other_cost
+        if math.isfinite(cost):
+            start, chosen = (with_budget(each, _rounded_up(cost)) for each in (start, chosen))
+    usual = changed(start, {"votes_per_pair": {"protocol.votes_per_pair": 3}})
+    result = forecast(chosen, start, None if usual == chosen else usual, trials)
+    reach = None if target is None else _reach(result, target, math.isfinite(cost), goal)
+    return Plan(goal, start, chosen, tried, result, uncertain, trials.campaigns, target, reach)
+
+
+def _rounded_up(budget: float) -> float:
+    unit = 10.0 ** (math.floor(math.log10(budget)) - 1)
+    return float(f"{math.ceil(budget / unit) * unit:.2g}")
+
+
+def _reach(result: Forecast, target: float, has_a_cost: bool, goal: Goal) -> Reach:
+    if has_a_cost:
+        return "short" if result.mean.value < target and result.mean.excludes(target) else "reached"
+    ceiling = result.ceiling
+    is_proven = ceiling and ceiling.value < target and ceiling.excludes(target) and not goal.is_power
+    return "unreachable" if is_proven else "beyond the budgets tried"

@@ -1,0 +1,79 @@
+"""One step at a time, keeping a change only where paired replicates show that it gains."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefaudit.audits.finding import Metric
+from prefaudit.errors import InputError
+from prefaudit.simulator.schema import Scenario
+from prefaudit.studies.plan.choices import CHOICES, Change, changed, describe, steps
+from prefaudit.studies.plan.trials import Scores, Trials, replicates_for
+from prefaudit.studies.replicates import gain_of
+
+_SCREENING, _CONFIRMING = 6, 16
+_STANDARD_ERRORS = 2.0
+_REVISITED = ("votes a pair", "gold and firing")
+
+
+@dataclass(frozen=True)
+class Tried:
+    change: str
+    gain: Metric | None
+    """In quality, over the best protocol at that point. None if some campaign could not be completed."""
+    is_kept: bool
+
+
+def search(start: Scenario, trials: Trials, keep: Collection[str]) -> tuple[Scenario, list[Tried]]:
+    if error := trials.score([start], replicates_for(start, _SCREENING), "Trying the scenario as it is")[0].error:
+        raise InputError(error)
+    options, made, best = steps(start, trials.goal, keep), Change(), start
+    tried: dict[str, list[Tried]] = {}
+    taken_from: dict[str, Scenario] = {}
+    for step in (*options, *_REVISITED):
+        if taken_from.get(step) == best:
+            continue
+        rivals = {}
+        for change in options[step]:
+            rival = changed(start, made | change)
+            if rival and describe(rival) != describe(best):
+                rivals[_difference(rival, best)] = (rival, change)
+        winner, results = _contest(best, {name: rival for name, (rival, _) in rivals.items()}, trials, start, step)
+        if winner:
+            best, made = rivals[winner][0], made | rivals[winner][1]
+        tried[step] = [each for each in tried.get(step, []) if each.is_kept] + results
+        taken_from[step] = best
+    return best, [each for results in tried.values() for each in results]
+
+
+def _contest(
+    best: Scenario, rivals: dict[str, Scenario], trials: Trials, start: Scenario, step: str
+) -> tuple[str | None, list[Tried]]:
+    """A few replicates pick the likeliest rival, and more of them decide."""
+    if not rivals:
+        return None, []
+    doing = f"Choosing {step}"
+    held, *scores = trials.score([best, *rivals.values()], replicates_for(start, _SCREENING), doing)
+    results = {name: (each, held) for name, each in zip(rivals, scores, strict=True)}
+    likeliest = max(results, key=lambda name: _lead(*results[name]))
+    winner = None
+    if _lead(*results[likeliest]) > 0:
+        rival, held = trials.score([rivals[likeliest], best], replicates_for(start, _CONFIRMING), doing)
+        results[likeliest] = rival, held
+        gains = (rival.guide - held.guide)[np.isfinite(held.guide)]
+        if not rival.error and gains.mean() > _STANDARD_ERRORS * gains.std(ddof=1) / len(gains) ** 0.5:
+            winner = likeliest
+    return winner, [
+        Tried(name, None if rival.error else gain_of(trials.goal.label, rival.quality - held.quality), name == winner)
+        for name, (rival, held) in results.items()
+    ]
+
+
+def _lead(rival: Scores, held: Scores) -> float:
+    return -np.inf if rival.error else float(np.nanmean(rival.guide - held.guide))
+
+
+def _difference(rival: Scenario, best: Scenario) -> str:
+    now, then = describe(best), describe(rival)
+    return "; ".join(f"{CHOICES[name]}: {then[name]}" for name in CHOICES if then[name] != now[name])
