@@ -137,3 +137,20 @@ def test_any_text_survives_a_csv(tmp_path_factory, pairs, separator):
         rows = [("left_text", "right_text", "winner"), *((*pair, "left") for pair in pairs)]
         csv.writer(file, delimiter=separator).writerows(rows)
     assert list(read_votes(path)[["left_text", "right_text"]].itertuples(index=False, name=None)) == pairs
+
+
+@pytest.mark.parametrize(
+    ("rows", "texts"),
+    [
+        ('"open\tb\tA\nclose"\td\tB\n', ['"open', 'close"']),
+        ('"open\tclose"\tA\n', ['"open']),
+        ('"one\ntwo"\tb\tA\n"x\ty"\td\tB\n', ["one\ntwo", "x\ty"]),
+    ],
+)
+def test_quotation_marks_in_a_tsv_do_not_swallow_rows(write, rows, texts):
+    assert read_votes(write("text_a\ttext_b\twinner\n" + rows, "votes.tsv"))["left_text"].tolist() == texts
+
+
+def test_a_tsv_that_is_whole_either_way_is_refused(write):
+    with pytest.raises(InputError, match="line 2: a quotation mark may open a cell"):
+        read_votes(write('chosen\trejected\nx\t"if y:\n\tz"\n', "votes.tsv"))

@@ -24,13 +24,38 @@ def read_delimited(text: str, header_names: frozenset[str]) -> Source:
     separator, title_lines = _find_header(text[:_HEADER_CHARACTERS], header_names)
     body = list(islice(lines, title_lines, None))
     try:
-        source = _parse(body, separator, title_lines, quoted=True)
+        source = _parse(
+            body, separator, title_lines, quoted=separator != "\t" or not _quotes_are_text(body, title_lines)
+        )
     except csv.Error as error:
         # Plain TSV has no quoting, so a cell may begin with a quotation mark.
         if separator != "\t" or len({line.count("\t") for line in body if line.strip()}) > 1:
             raise InputError(str(error)) from error
         source = _parse(body, separator, title_lines, quoted=False)
     return source
+
+
+def _quotes_are_text(lines: list[str], title_lines: int) -> bool:
+    """Whether, in a TSV, all that quotation marks would join are lines that are whole rows as they stand."""
+    if not any('"' in line for line in lines):
+        return False
+    reader, tabs = csv.reader(lines, delimiter="\t"), lines[0].count("\t")
+    joins, indented, has_empty_first_cell, start = False, [], False, 0
+    for cells in reader:
+        own = [line for line in lines[start : reader.line_num] if line.strip()]
+        if len(own) > 1 or any("\t" in cell for cell in cells):
+            if any(line.count("\t") != tabs for line in own):
+                return False
+            joins = True
+            indented += [start] if any(line.startswith("\t") for line in own[1:]) else []
+        has_empty_first_cell |= bool(own) and not cells[0]
+        start = reader.line_num
+    if indented and not has_empty_first_cell:
+        raise InputError(
+            f"line {title_lines + indented[0] + 1}: a quotation mark may open a cell of several lines, or be part of "
+            "the text, and the table is whole either way. Save it as CSV or JSON Lines."
+        )
+    return joins
 
 
 def read_headerless(text: str, separator: str, header: list[str]) -> Source:
