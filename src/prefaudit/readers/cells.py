@@ -7,6 +7,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_float_dtype, is_numeric_dtype
 
 from prefaudit.errors import InputError
+from prefaudit.readers.nested import each
 from prefaudit.readers.source import Source
 from prefaudit.text import excerpt
 
@@ -36,7 +37,7 @@ def as_id(values: pd.Series, source: Source) -> pd.Series:
     """Trimmed text, missing where blank."""
     if values.dtype == object:
         # MT-Bench names a judge by a list: the model, then its prompt.
-        values = values.map(lambda v: "/".join(v) if _is_list_of_names(v) else v)
+        values = each(values, lambda v: "/".join(v) if _is_list_of_names(v) else v)
     codes, spellings = pd.factorize(as_text(values, source))
     tidy = pd.Series(spellings).str.normalize("NFC").str.replace("\xa0", " ").str.strip()
     return pd.Series(tidy.mask(tidy == "").array.take(codes, allow_fill=True), values.index, name=values.name)
