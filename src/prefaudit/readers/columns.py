@@ -6,10 +6,11 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from prefaudit.errors import InputError, suggest
-from prefaudit.readers.names import MEDIA_SPELLINGS, RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS, plain
+from prefaudit.readers.chosen import settle_chosen
+from prefaudit.readers.names import MEDIA_SPELLINGS, PROMPT_IDS, RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS, plain
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
-from prefaudit.readers.suggestions import suggest_maps
+from prefaudit.readers.suggestions import holds_texts, suggest_maps
 from prefaudit.text import excerpt, listed
 
 _INPUT_PREFIX = re.compile("^input[.:]", re.IGNORECASE)
@@ -99,6 +100,7 @@ def vote_roles(source: Source, options: ReadOptions) -> dict[str, pd.Series]:
     roles = assign_roles(cells, known, mapped, source.reserved | used) | source.roles
     if not roles.keys() & {"left", "left_text", "chosen", "loser"}:
         roles = assign_roles(cells, MEDIA_SPELLINGS, {}, source.reserved | used) | roles
+    roles = settle_chosen(roles, source, options)
     if {"chosen", "rejected"} <= roles.keys() or {"winner", "loser"} <= roles.keys():
         missing = []
     else:
@@ -110,13 +112,19 @@ def vote_roles(source: Source, options: ReadOptions) -> dict[str, pd.Series]:
             missing += [side for side in sides if side not in roles and side not in missing]
     looks_like_ratings = len(missing) > 1 and all(present & set(RATING_SPELLINGS[role]) for role in ("item", "rating"))
     if missing:
-        used = {str(values.name) for values in roles.values()}
+        used = {str(values.name) for role, values in roles.items() if role != "chosen"}
         free = {
             name: column.rename(name) for label, column in cells.items() if (name := str(label).strip()) not in used
         }
         hint = " If these are ratings, add --format ratings." if looks_like_ratings else suggest_maps(missing, free)
-        unpaired = {"completion", "label"} <= present and "left" in missing
-        require_roles(missing, cells, " Single completions with labels hold no comparisons." if unpaired else hint)
+        if {"completion", "label"} <= present and "left" in missing:
+            hint = " Single completions with labels hold no comparisons."
+        elif {"left", "right"} <= set(missing) and not looks_like_ratings:
+            has_question = "prompt" in roles and plain(roles["prompt"].name) not in PROMPT_IDS
+            if has_question or any(map(holds_texts, list(free.values())[:200])):
+                missing = [f"{role}_text" if role in ("left", "right") else role for role in missing]
+                hint = f" If the sides are ids and not texts, use --map left=COLUMN --map right=COLUMN.{hint}"
+        require_roles(missing, cells, hint)
     return roles
 
 

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from prefaudit.readers.names import plain
-from prefaudit.readers.nested import as_list, dig, unpack, word
+from prefaudit.readers.nested import as_list, dig, each, unpack, word
+from prefaudit.readers.source import Source
 
 _REPLY_MARKS = (
     "\n\nAssistant:",
@@ -19,7 +21,7 @@ _REPLY_MARKS = (
     "<start_of_turn>model",
     "[/INST]",
 )
-WRITTEN_OUT = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from)["']""")
+_WRITTEN_OUT = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from)["']""")
 _ROLES = {"human": "user"} | dict.fromkeys(["gpt", "model", "bot", "chatbot", "ai"], "assistant")
 
 
@@ -32,7 +34,7 @@ def holds_messages(column: pd.Series) -> bool:
     """Judged by the first cell that is filled."""
     for cell in column:
         if isinstance(cell, str) and cell.strip():
-            return bool(WRITTEN_OUT.match(cell))
+            return bool(_WRITTEN_OUT.match(cell))
         if isinstance(cell, list | dict | np.ndarray) and len(cell):
             return bool(messages(cell))
     return False
@@ -48,6 +50,18 @@ def messages(cell: Any) -> list[Message] | None:
         content = dig(member, "content" if "content" in unpack(member) else "value")
         found.append(Message(_ROLES.get(role, role), _content(content)))
     return found
+
+
+def read_messages(column: pd.Series, speaker: str, source: Source) -> pd.Series:
+    """A plain text among the conversations is one message from `speaker`."""
+    found = each(column, messages)
+    is_list = each(column, lambda cell: bool(_WRITTEN_OUT.match(cell)) if isinstance(cell, str) else is_list_like(cell))
+    problem = "is cut short, or is not a list of messages that each have a role and a content."
+    source.refuse(column, found.isna() & is_list.astype(bool), problem)
+    return source.series(
+        [[Message(speaker, word(cell))] if read is None else read for read, cell in zip(found, column, strict=True)],
+        column.name,
+    )
 
 
 def _content(content: Any) -> str:

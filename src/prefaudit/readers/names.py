@@ -20,6 +20,14 @@ def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:
 
 _WHO = ("annotator", "worker", "judge", "rater", "labeler", "labeller", "evaluator", "voter", "user")
 ANNOTATOR_COLUMN = re.compile(rf"({'|'.join(_WHO)})(\d+|[a-h])")
+LIKE_AN_ID = r"[A-Za-z0-9_.:/#-]*[0-9][A-Za-z0-9_.:/#-]*"
+PROMPT_IDS = ("promptid", "questionid", "queryid")
+PROMPT_TEXTS = ("question", "instruction", "query")
+PROMPT_PART_SPELLINGS = {
+    "system": ["system", "systemprompt", "systemmessage"],
+    "history": ["history", "chathistory"],
+    "input": ["input"],
+}
 _ALIASES: dict[str, list[str]] = {
     **_sides(
         "",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from prefaudit.errors import InputError, require_choice
-from prefaudit.readers.names import RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS
+from prefaudit.readers.names import PROMPT_PART_SPELLINGS, RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS
 from prefaudit.votes.schema import ORDERS, WINNERS
 
 _CHOICES = {"order": ORDERS, "id_case": ("keep", "merge"), "date_order": ("dmy", "mdy")}
@@ -29,7 +29,8 @@ class ReadOptions:
         for option, choices in _CHOICES.items():
             if getattr(self, option) is not None:
                 require_choice(f"--{option.replace('_', '-')}", getattr(self, option), choices)
-        roles = [*RATING_SPELLINGS] if self.format == "ratings" else [*SPELLINGS, *SHAPE_ROLES, *self.feature_columns]
+        vote_roles = [*SPELLINGS, *PROMPT_PART_SPELLINGS, *SHAPE_ROLES, *self.feature_columns]
+        roles = [*RATING_SPELLINGS] if self.format == "ratings" else vote_roles
         for role in self.columns:
             require_choice("role in --map", role, [*roles, *(["name"] if self.items else [])])
         for meaning in self.labels.values():

@@ -15,6 +15,8 @@ from prefaudit.readers.names import plain
 from prefaudit.readers.nested import dig, each
 from prefaudit.text import excerpt
 
+Roles = dict[str, pd.Series]
+
 
 @dataclass
 class Source:

@@ -15,6 +15,7 @@ from prefaudit.readers.formats import recognise
 from prefaudit.readers.layouts import to_sides, to_texts
 from prefaudit.readers.names import KNOWN_NAMES, plain
 from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.prompts import with_whole_prompt
 from prefaudit.readers.references import add_references
 from prefaudit.readers.shapes import reshape
 from prefaudit.readers.source import Source
@@ -42,7 +43,7 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     roles = vote_roles(source, options)
     if not had_rows:
         raise InputError("the table has a header and no votes.")
-    roles = to_texts(to_sides(roles, source), source, options)
+    roles = to_texts(to_sides(with_whole_prompt(roles, source, options), source), source, options)
 
     table = pd.DataFrame(_sides(roles, source))
     # A row without its items, such as a total under the table, is skipped whatever its winner cell holds.

@@ -14,6 +14,8 @@ _SAMPLE = 500
 _MOST_CHOICES = 12
 _LONGEST_CHOICE = 60
 _MARKS = re.compile(r"left|Left|LEFT|first|First|1|(?<![A-Za-z])[ax](?![a-z])|(?<![A-Z])[AX](?![a-z])")
+_BREAK = re.compile(r"[\s\u0e00-\u0e7f\u3000-\u9fff]")
+_TEXT_NAME = re.compile(r"(text|response|reply|answer|output|completion|summary)(?!.*(id|model|url))", re.IGNORECASE)
 _COUNTERPARTS = {"left": "right", "first": "second", "1": "2", "a": "b", "x": "y"}
 
 
@@ -46,14 +48,20 @@ def side_pairs(names: Iterable[str]) -> list[tuple[str, str]]:
     return pairs
 
 
+def holds_texts(column: pd.Series) -> bool:
+    values = sample(column)
+    # Some scripts have no spaces between words.
+    breaks = sum(len(_BREAK.findall(value[:500])) for value in values)
+    return breaks > 2 * len(values) or bool(_TEXT_NAME.search(str(column.name)))
+
+
 def suggest_maps(missing: Collection[str], free: dict[str, pd.Series]) -> str:
     """`free` holds the columns without a role."""
     sentences = []
     if "left" in missing:
         ways = []
         for left, right in side_pairs(free)[:4]:
-            values = sample(free[left])
-            suffix = "_text" if sum(value.count(" ") for value in values) > 2 * len(values) else ""
+            suffix = "_text" if holds_texts(free[left]) else ""
             ways.append(f"{map_option(f'left{suffix}', left)} {map_option(f'right{suffix}', right)}")
         sentences += [f"The sides may be {listed(ways, joiner='or')}"] if ways else []
     if "winner" in missing:

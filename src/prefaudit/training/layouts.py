@@ -1,17 +1,20 @@
 """Prompts and responses in the forms that TRL takes."""
 
 import json
+import re
 from typing import Any
 
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.text import excerpt
+from prefaudit.readers.names import LIKE_AN_ID
+from prefaudit.readers.suggestions import map_option
+from prefaudit.text import excerpt, listed
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.schema import Provenance
 
 LAYOUTS = ("plain", "conversational")
-_LIKE_AN_ID = r"[A-Za-z0-9_.:/#-]*[0-9][A-Za-z0-9_.:/#-]*"
+_LIKE_A_PROMPT = re.compile(r"(prompt|question|instruction|query|input|context)(?!.?id$)", re.IGNORECASE)
 _TEXTS = ("chosen", "rejected")
 
 
@@ -23,10 +26,12 @@ def require_texts(log: VoteLog) -> None:
         )
     provenance = Provenance.of(log.table)
     prompts = log.table["prompt"].dropna() if log.has("prompt") and not provenance.simulated else pd.Series([""])
-    if prompts.str.fullmatch(_LIKE_AN_ID).all():
+    if prompts.str.fullmatch(LIKE_AN_ID).all():
+        likely = [name for name in provenance.unused if _LIKE_A_PROMPT.search(name)] or ["COLUMN"]
+        ways = listed([map_option("prompt", name) for name in likely[:4]], joiner="or")
         raise InputError(
             f"The prompts are ids, such as '{excerpt(prompts.iloc[0])}', which a model should not be trained on. "
-            "Name their texts with --map prompt=COLUMN, or export without prompts with --map prompt=."
+            f"Name their texts with {ways}, or export without prompts with --map prompt=."
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from prefaudit.errors import InputError
+from prefaudit.readers.chosen import FIELDS, ask_for_answer, field_name
 from prefaudit.readers.names import SPELLINGS, plain
 from prefaudit.readers.nested import word
 from prefaudit.readers.options import ReadOptions
@@ -23,7 +24,11 @@ def choose_answer(source: Source, options: ReadOptions, names: Sequence[str], *,
     source.reserved |= {name for name in source.names if plain(name) in SPELLINGS["winner"]}
     source.reserved |= set(names)
     source.fill(**{_bare(name): answers.pop(name) for name in list(answers) if _bare(name) in _NOT_VERDICTS})
-    if not answers or any(role in options.columns for role in _OTHER_VERDICTS):
+    if any(role in options.columns for role in _OTHER_VERDICTS):
+        return
+    if not answers:
+        if len(source.cells) and set(map(field_name, source.names)) >= set(FIELDS):
+            ask_for_answer()
         return
     filled = {name: len(sample(column)) for name, column in answers.items()}
     closed = [name for name in answers if 2 * filled[name] >= max(filled.values()) and _is_choice(answers[name])]

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from prefaudit.errors import InputError
+from prefaudit.readers.chosen import FIELDS
 from prefaudit.readers.columns import chosen_answer
 from prefaudit.readers.formats.answers import choose_answer, joined
 from prefaudit.readers.formats.format import Format
@@ -93,6 +94,8 @@ def _flat(source: Source, options: ReadOptions) -> None:
 
 def _holds_sides(column: pd.Series, options: ReadOptions) -> bool:
     values, labelled = sample(column), {raw.lower() for raw in map(str, options.labels) if not raw.isdecimal()}
+    if {value.lower() for value in values} >= set(FIELDS):
+        return is_closed(values)
     return is_closed(values) and any(known_meaning(value) or value.lower() in labelled for value in set(values))
 
 
