@@ -236,3 +236,29 @@ def test_a_folder_gives_the_same_votes_after_output_is_written_into_it(cli, writ
         == 0
     )
     pd.testing.assert_frame_equal(prefaudit.read_votes(tmp_path), before)
+
+
+def test_stray_spaces_do_not_make_a_second_pair(write):
+    text = "prompt,text_a,text_b,winner\nSay hi,good,bad,A\nSay hi,bad, good,B\nSay hi ,good ,bad,B\n"
+    (pair,) = prefaudit.export(write(text), layout="plain").pairs.itertuples()
+    assert (pair.chosen, pair.votes_for, pair.votes_against) == ("good", 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "margin"), [("chosen,rejected,margin\na,b,-1\n", -1), ("text_a,text_b,winner,strength\na,b,A,-1\n", 1)]
+)
+def test_a_minus_is_kept_unless_it_names_the_side(write, text, margin):
+    assert prefaudit.export(write(text)).pairs["margin"].tolist() == [margin]
+
+
+@pytest.mark.parametrize("columns", [{"annotator": "@file"}, {}])
+def test_a_file_named_after_an_address_is_listed_under_its_pseudonym(write, columns):
+    path, said = write("text_a,text_b,winner\na,b,A\nc,d,\n", "jo@example.com.csv"), []
+    exported = prefaudit.export(path, columns=columns, progress=said.append)
+    assert (exported.removed["file"].tolist(), exported.key) == (["person-1.csv"], {"person-1": "jo@example.com"})
+    assert "@" not in "".join(said)
+
+
+def test_an_annotator_who_is_also_an_item_has_one_pseudonym(write):
+    text = "left,right,text_a,text_b,winner,annotator\nx,y,a,b,A,bo\njo@example.com,y,c,d,tie,jo@example.com\n"
+    assert prefaudit.export(write(text)).removed[["left", "annotator"]].to_numpy().tolist() == [["person-1"] * 2]

@@ -18,7 +18,7 @@ from prefaudit.readers.trace import Trace
 from prefaudit.simulator.scenario_file import Source, open_scenario
 from prefaudit.simulator.simulation import Simulation, run_scenario
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.pseudonyms import pseudonymised
+from prefaudit.votes.pseudonyms import pseudonymised, pseudonymised_files
 from prefaudit.votes.schema import Provenance
 
 if TYPE_CHECKING:
@@ -129,10 +129,11 @@ def export(
     trace = Trace()
     table = read_votes(votes, progress=progress, trace=trace, **reading)
     table, key = (table, {}) if real_names else pseudonymised(table)
+    file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
     context = Context(VoteLog(table), progress=progress)
     with threadpool_limits(1):
         result = training_set(context, balance_length=balance_length, keep_ties=keep_ties, layout=layout)
-    return Export(result, trace, _inputs(table), key)
+    return Export(result, trace, _inputs(table), key, file_names)
 
 
 def simulate(

@@ -23,6 +23,7 @@ from prefaudit.readers.references import add_file_names
 from prefaudit.readers.side_tables import join_annotators, join_items
 from prefaudit.readers.standardise import standardise
 from prefaudit.readers.trace import Trace
+from prefaudit.votes.pseudonyms import hide_addresses
 from prefaudit.votes.schema import Provenance
 
 
@@ -35,8 +36,8 @@ def read_files(
     read, spellings = (read_ratings, names.RATING_SPELLINGS) if is_ratings else (standardise, names.SPELLINGS)
     header_names = _header_names(spellings, options) | (set() if is_ratings else formats.MARKS | names.SHAPE_NAMES)
     tables = []
-    for path in paths:
-        progress(f"Reading {path.name}")
+    for number, path in enumerate(paths, 1):
+        progress(f"Reading {path.name if hide_addresses(path.name) == path.name else f'file {number}'}")
         with _naming(path):
             source = open_table(path, header_names)
             add_file_names(source, path, options)

@@ -9,6 +9,7 @@ from prefaudit.readers.source import Source
 
 @dataclass
 class Trace:
+    files: list[str] = field(default_factory=list)
     _kept: list[pd.DataFrame] = field(default_factory=list)
     _skipped: list[pd.DataFrame] = field(default_factory=list)
 
@@ -16,6 +17,7 @@ class Trace:
         def at(rows: pd.Index) -> pd.DataFrame:
             return pd.DataFrame({"file": file, "unit": source.unit, "number": rows.astype("Int64")})
 
+        self.files.append(file)
         self._kept += [] if source.kept is None else [at(source.places(source.kept))]
         self._skipped += [at(rows).assign(reason=reason) for reason, rows in source.dropped]
 

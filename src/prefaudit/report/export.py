@@ -17,7 +17,6 @@ from prefaudit.report.overview import Overview
 from prefaudit.report.saving import csv_bytes, key_file
 from prefaudit.text import counted, excerpt
 from prefaudit.training.training_set import SPLIT, TIED, TrainingSet
-from prefaudit.votes.pseudonyms import hide_addresses
 
 SCHEMA_VERSION = 1
 _SUFFIXES = (".jsonl", ".parquet")
@@ -37,6 +36,8 @@ class Export:
     trace: Trace = field(default_factory=Trace)
     inputs: list[Path] = field(default_factory=list)
     key: Mapping[str, str] = field(default_factory=dict)
+    file_names: Mapping[str, str] = field(default_factory=dict)
+    """What to show for the files whose names hold an address."""
 
     @property
     def pairs(self) -> pd.DataFrame:
@@ -52,7 +53,7 @@ class Export:
         votes["prompt"] = votes["prompt"].map(excerpt, na_action="ignore")
         columns = ["file", "unit", "number", "reason", "vote", "votes", *_ABOUT_A_VOTE]
         table = pd.concat([self.trace.skipped(), votes], ignore_index=True).reindex(columns=columns)
-        table["file"] = table["file"].map(hide_addresses, na_action="ignore")
+        table["file"] = table["file"].map(lambda file: self.file_names.get(file, file), na_action="ignore")
         return table.astype(dict.fromkeys(("number", "vote", "votes"), "Int64"))
 
     def account(self) -> list[str]:

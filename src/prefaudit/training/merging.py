@@ -7,6 +7,7 @@ import pandas as pd
 
 from prefaudit.votes.arrays import Floats, Ints, first_rows, joint_codes, pair_codes
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.schema import Provenance
 
 _PRIOR_VOTES = 0.5
 _EVEN = 1e-9
@@ -22,8 +23,10 @@ class Merged:
 
 
 def merge(log: VoteLog) -> Merged:
-    (left, right), texts = log.texts
-    context = [log.codes(name) for name in ("prompt", "prompt_messages", "prompt_text")]
+    written, texts = log.texts
+    left, right = _trimmed(written, texts)
+    context = [log.codes("prompt"), log.codes("prompt_messages")]
+    context += [joint_codes(log.table["prompt_text"].str.rstrip())] if log.has("prompt_text") else []
     pair = joint_codes(*context, pair_codes(left, right))
     rows, say = first_rows(pair), _say(log, pair)
 
@@ -36,21 +39,30 @@ def merge(log: VoteLog) -> Merged:
     lead = np.where(np.abs(lead) < _EVEN, 0.0, lead)
     side, share = np.where(lead < 0, -1, 1), 0.5 + np.abs(lead)
     ends = np.sort([left[rows], right[rows]], axis=0)
-    chosen, rejected = np.where(side > 0, ends, ends[::-1])
+    chosen = np.where(side > 0, *ends)
+    better, worse = np.where(left[rows] == chosen, written[:, rows], written[::-1, rows])
 
     strength = _strength(log)
     if strength is None:
         margin = np.log((voters * share + _PRIOR_VOTES) / (voters * (1 - share) + _PRIOR_VOTES))
     else:
-        margin = np.maximum(0.0, side * for_first(strength * np.sign(log.left_credit - 0.5))) * (lead != 0)
+        margin = side * for_first(strength * np.sign(log.left_credit - 0.5))
+        objected = np.bincount(pair, strength < 0) > 0
+        margin = np.where((lead != 0) & (objected | (margin > 0)), margin, 0.0)
     credit = np.where(left == chosen[pair], log.left_credit, 1 - log.left_credit)
     tallies = {"votes": True, "votes_for": credit == 1, "votes_against": credit == 0, "ties": credit == 0.5}
     pairs = pd.DataFrame(
-        {"row": log.numbering[rows], "chosen": texts[chosen], "rejected": texts[rejected]}
+        {"row": log.numbering[rows], "chosen": texts[better], "rejected": texts[worse]}
         | {"soft_label": share.round(9), "margin": margin.round(9)}
         | {name: np.bincount(pair, log.weight * counted).astype(np.int64) for name, counted in tallies.items()}
     )
     return Merged(pairs, pair, strength is not None)
+
+
+def _trimmed(written: Ints, texts: pd.Index) -> Ints:
+    """Text codes that overlook stray spaces, though not indentation, unless the two sides differ in nothing else."""
+    codes = pd.factorize(texts.str.rstrip().str.replace(r"^ (\S)", r"\1", regex=True), sort=True)[0][written]
+    return np.where(codes[0] == codes[1], written + len(texts), codes)
 
 
 def _say(log: VoteLog, pair: Ints) -> Floats:
@@ -66,5 +78,9 @@ def _strength(log: VoteLog) -> Floats | None:
     """Only if every vote for a side has one, as a number."""
     if not log.has("strength"):
         return None
-    strength = np.abs(pd.to_numeric(log.table["strength"], errors="coerce").to_numpy(float))
+    strength = pd.to_numeric(log.table["strength"], errors="coerce").to_numpy(float)
+    # On a scale from left to right the sign repeats the winner. In a winner-first file, a minus speaks against it.
+    winner_first = log.equals("display_order", "unknown").all() and (log.left_credit == 1).all()
+    if not winner_first or "winner" in Provenance.of(log.table).columns:
+        strength = np.abs(strength)
     return np.where(log.decisive, strength, 0.0) if np.isfinite(strength[log.decisive]).all() else None

@@ -2,7 +2,9 @@
 
 import ipaddress
 import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import count
+from pathlib import PurePath
 
 import pandas as pd
 
@@ -31,13 +33,42 @@ def pseudonymised(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The table, and the key from pseudonym to id. Numbers follow first appearance, so they say nothing of the id."""
     columns = [name for name in _NAMING_PEOPLE if name in table]
     ids = dict.fromkeys(value for name in columns for value in table[name].dropna().unique())
-    unused = (name for number in count(1) if (name := f"person-{number}") not in ids)
+    unused = _unused(ids)
     pseudonyms = {value: next(unused) for value in ids if hide_addresses(value) != value}
     if not pseudonyms:
         return table, {}
+    # Those who vote may be among the things compared.
+    columns += [name for name in ("left", "right") if name in table and table[name].isin(pseudonyms).any()]
     renamed = {name: table[name].map(pseudonyms).fillna(table[name]).astype("str") for name in columns}
     if "annotator" in renamed:
         # Annotators keep their order, which random folds and permutations depend on.
         order = [pseudonyms.get(value, value) for value in sorted(table["annotator"].dropna().unique())]
         renamed["annotator"] = renamed["annotator"].astype(pd.CategoricalDtype(order))
     return table.assign(**renamed), {pseudonym: value for value, pseudonym in pseudonyms.items()}
+
+
+def pseudonymised_files(
+    files: Iterable[str], table: pd.DataFrame, key: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Names to show for paths that hold an address, and `key` with any pseudonyms that this adds."""
+    pseudonyms = {value: pseudonym for pseudonym, value in key.items()}
+    unused = _unused({*key, *(value for name in _NAMING_PEOPLE if name in table for value in table[name].unique())})
+
+    def hidden(name: str) -> str:
+        if name not in pseudonyms and hide_addresses(name) != name:
+            pseudonyms[name] = next(unused)
+        return pseudonyms.get(name, name)
+
+    names = {}
+    for file in files:
+        if hide_addresses(file) != file:
+            path = PurePath(file)
+            stem = PurePath(path.name.removesuffix(".gz")).stem
+            # Without an extension, the end of an address would pass for one.
+            stem = stem if hide_addresses(stem) != stem else path.name
+            names[file] = str(PurePath(*map(hidden, path.parent.parts), hidden(stem) + path.name[len(stem) :]))
+    return names, {pseudonym: value for value, pseudonym in pseudonyms.items()}
+
+
+def _unused(taken: Collection[str]) -> Iterator[str]:
+    return (name for number in count(1) if (name := f"person-{number}") not in taken)
