@@ -12,6 +12,7 @@ from prefaudit.errors import InputError
 from prefaudit.files import check_targets
 from prefaudit.models.leaderboard import leaderboard
 from prefaudit.progress import Progress, silent
+from prefaudit.readers.keyring import is_key
 from prefaudit.readers.load import read_files, read_frame
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.trace import Trace
@@ -23,6 +24,7 @@ from prefaudit.votes.schema import Provenance
 
 if TYPE_CHECKING:
     from prefaudit.report.comparison import ComparisonReport
+    from prefaudit.report.design import Design
     from prefaudit.report.document import Report
     from prefaudit.report.export import Export
     from prefaudit.report.sweep import SweepReport
@@ -135,6 +137,37 @@ def export(
     return Export(result, trace, _inputs(table), key)
 
 
+def design(
+    pairs: str | PathLike[str] | Any,
+    scenario: Source,
+    *,
+    gold: str | PathLike[str] | Any = None,
+    twins: str | PathLike[str] | Any = None,
+    guidelines: Paths = (),
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+) -> "Design":
+    """The task sheet that carries out a scenario's protocol on these pairs, which are files or tables."""
+    from prefaudit.readers.design_key import Kind
+    from prefaudit.readers.pairs import read_pairs
+    from prefaudit.report.design import Design
+    from prefaudit.sheets.arms import arms_of
+    from prefaudit.sheets.sheet import make_sheet
+
+    settings = open_scenario(scenario, _changes(overrides, seed))
+    guidelines = [guidelines] if isinstance(guidelines, str | PathLike) else guidelines
+    arms = arms_of(settings, guidelines)
+    progress("Reading the pairs")
+    tables: dict[Kind, Any] = {"ordinary": pairs, "gold": gold, "twin": twins}
+    given = {kind: table for kind, table in tables.items() if table is not None or kind == "ordinary"}
+    stock = read_pairs(given, ReadOptions(columns or {}, labels or {}))
+    progress("Dealing the tasks")
+    return Design(make_sheet(stock, settings, arms), _files([pairs, gold, twins, scenario, *guidelines]))
+
+
 def simulate(
     scenario: Source,
     seed: int | None = None,
@@ -174,7 +207,10 @@ def compare(
         raise InputError("Compare scenarios with scenarios, or logs with logs. A scenario's name ends in .yaml.")
     if vary or overrides or seed is not None or by != "accuracy":
         raise InputError("--vary, --set, --seed and --by are for scenarios, and these are vote logs.")
-    tables = [read_votes(arm) for arm in arms]
+    keys = list(filter(is_key, arms))
+    tables = [read_votes([arm, *keys] if _files([arm]) else arm) for arm in arms if not is_key(arm)] or [
+        read_votes(keys)
+    ]
     logs = dict(zip(log_names([Provenance.of(table).files for table in tables]), tables, strict=True))
     table = joined(logs)
     table, key = (table, {}) if real_names else pseudonymised(table)

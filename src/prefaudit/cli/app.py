@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import prefaudit
-from prefaudit.cli import export, options, studies
+from prefaudit.cli import design, export, options, studies
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import DEFAULT_OUT, assignments
@@ -157,6 +157,7 @@ def rank(
         say(note)
 
 
+app.command()(design.design)
 app.command()(export.export)
 app.command()(studies.compare)
 app.command()(studies.sweep)

@@ -67,13 +67,15 @@ def compare(
     """Set guidelines, protocols or real logs side by side, and write compare.html and compare.json."""
     with show_progress() as progress:
         from prefaudit.readers.folders import KEY_FILE
+        from prefaudit.readers.keyring import is_key
         from prefaudit.report.comparison import ComparisonReport
         from prefaudit.studies.arms import is_log
 
         check_targets(out, ComparisonReport.FILES, [*map(Path, arms), *filter(None, (items, annotators))])
         reading = options.reading(command.params)
+        keys, arms = list(filter(is_key, arms)), [arm for arm in arms if not is_key(arm)]
         report = prefaudit.compare(
-            *(prefaudit.read_votes(arm, progress=progress, **reading) if is_log(arm) else arm for arm in arms),
+            *(prefaudit.read_votes([arm, *keys], progress=progress, **reading) if is_log(arm) else arm for arm in arms),
             vary=_values(vary),
             overrides=assignments("--set", settings),
             seed=seed,

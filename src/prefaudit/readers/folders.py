@@ -7,7 +7,9 @@ from prefaudit.errors import InputError
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls")
 KEY_FILE, REMOVED_SUFFIX = "private-key.csv", ".removed.csv"
+ROSTER_FILE, IMPORT_SUFFIX = "design-seats.csv", ".import.json"
 _NOT_VOTES = (
+    ROSTER_FILE,
     "dataset_info.json",
     "dataset_infos.json",
     "report.json",
@@ -45,7 +47,7 @@ def _tables(folder: Path, *, is_inner: bool = False) -> Iterator[Path]:
     ours |= {"votes.parquet"} if is_inner and "truth.json" in names else set()
     for path in entries:
         name = path.name.lower()
-        if name.startswith((".", "~$", "__macosx")) or name.endswith((KEY_FILE, REMOVED_SUFFIX)):
+        if name.startswith((".", "~$", "__macosx")) or name.endswith((KEY_FILE, REMOVED_SUFFIX, IMPORT_SUFFIX)):
             continue
         if name in _NOT_VOTES or path.name in ours:
             continue

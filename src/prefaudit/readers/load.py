@@ -16,10 +16,12 @@ from prefaudit.readers import formats, names
 from prefaudit.readers.cells import unify_case
 from prefaudit.readers.folders import list_files
 from prefaudit.readers.frames import from_frame
+from prefaudit.readers.keyring import is_key
 from prefaudit.readers.opening import open_table
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.ratings import read_ratings, tournament
 from prefaudit.readers.references import add_file_names
+from prefaudit.readers.returns import Returns, is_designed
 from prefaudit.readers.side_tables import join_annotators, join_items
 from prefaudit.readers.standardise import standardise
 from prefaudit.readers.trace import Trace
@@ -31,6 +33,9 @@ def read_files(
 ) -> pd.DataFrame:
     formats.check_name(options.format)
     paths = list_files(paths, [table for table in (options.items, options.annotators) if table])
+    returns, paths = Returns(list(filter(is_key, paths))), [path for path in paths if not is_key(path)]
+    if not paths:
+        raise InputError("A design's key holds no votes. Give the filled-in sheets, or Label Studio's export.")
     is_ratings = options.format == "ratings"
     read, spellings = (read_ratings, names.RATING_SPELLINGS) if is_ratings else (standardise, names.SPELLINGS)
     header_names = _header_names(spellings, options) | (set() if is_ratings else formats.MARKS | names.SHAPE_NAMES)
@@ -40,7 +45,7 @@ def read_files(
         with _naming(path):
             source = open_table(path, header_names)
             add_file_names(source, path, options)
-            tables.append(read(source, options))
+            tables.append(returns.read(source, options, path) if is_designed(source) else read(source, options))
         if trace:
             trace.add(str(path) if len(paths) > 1 else path.name, source)
     table = _unify_ids(_combine(tables), options.id_case)
@@ -54,14 +59,15 @@ def read_files(
             inputs.append(side_table)
             with _naming(side_table):
                 votes = join(votes, open_table(side_table, _header_names(spellings, options)), options)
-    return replace(provenance, files=[str(path.absolute()) for path in inputs]).attach(votes)
+    return returns.described(replace(provenance, files=[str(path.absolute()) for path in inputs]).attach(votes))
 
 
 def read_frame(frame: Any, options: ReadOptions, trace: Trace | None = None) -> pd.DataFrame:
     """From a pandas or polars frame, an Arrow table or a Hugging Face `Dataset`."""
     formats.check_name(options.format)
     source = from_frame(frame)
-    votes = standardise(source, options)
+    returns = Returns()
+    votes = returns.described(returns.read(source, options)) if is_designed(source) else standardise(source, options)
     if trace:
         trace.add("", source)
     return votes

@@ -1,0 +1,59 @@
+"""The command that writes a task sheet."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import prefaudit
+from prefaudit.cli import options
+from prefaudit.cli.console import out as stdout
+from prefaudit.cli.console import say, show_progress
+from prefaudit.cli.options import assignments
+
+
+def design(
+    pairs: Annotated[
+        Path, typer.Argument(metavar="PAIRS", help="A table with a prompt and two responses in each row.")
+    ],
+    scenario: Annotated[
+        str, typer.Option(metavar="S", help="The protocol and panel: a YAML file, or a bundled scenario's name.")
+    ],
+    out: options.Out = options.DEFAULT_OUT,
+    gold: Annotated[Path | None, typer.Option(metavar="FILE", help="Pairs whose right answer is known.")] = None,
+    twins: Annotated[Path | None, typer.Option(metavar="FILE", help="Pairs of a response and a padded copy.")] = None,
+    guidelines: Annotated[
+        list[str] | None,
+        typer.Option("--guideline", metavar="FILE", help="An arm: a .yaml, .md or .txt file, or a name. Repeatable."),
+    ] = None,
+    seed: options.Seed = None,
+    settings: options.Set = None,
+    columns: options.Map = None,
+    labels: options.Label = None,
+) -> None:
+    """Write the task sheet that carries a protocol out for real, as CSV and for Label Studio."""
+    with show_progress() as progress:
+        from prefaudit.readers.folders import ROSTER_FILE
+        from prefaudit.report.design import SEATS_FOLDER
+
+        designed = prefaudit.design(
+            pairs,
+            scenario,
+            gold=gold,
+            twins=twins,
+            guidelines=guidelines or (),
+            seed=seed,
+            overrides=assignments("--set", settings),
+            columns={role.lower(): name for role, name in assignments("--map", columns).items()},
+            labels={raw: side.lower() for raw, side in assignments("--label", labels, split_last=True).items()},
+            progress=progress,
+        )
+        progress("Writing the sheet")
+        key = designed.save(out)
+    options.note_missing_versions([scenario])
+    for line in designed.account():
+        say(line, stdout)
+    for note in designed.notes:
+        say(f"Note: {note}")
+    say(f"Give each annotator one seat's file from {out / SEATS_FOLDER}, as listed in {out / ROSTER_FILE}.", stdout)
+    say(f"Keep the key, and do not share it: {key}", stdout)

@@ -1,0 +1,106 @@
+"""A design's private key, which holds what its task sheet hides. It is a stored format."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError, model_validator
+
+from prefaudit.errors import InputError
+from prefaudit.text import excerpt
+
+KEY_NAME, MARK = "design-key.json", "prefaudit_design_key"
+TASK_ID = re.compile(r"pa-([0-9a-f]{10})-seat-\d+-\d+")
+"""The design, the seat and the place in it. Sorting by it restores the order of work."""
+SHOWN_AS = {"prompt": "prompt", "left_text": "response_a", "right_text": "response_b"}
+"""The sheet's name for each role that annotators see."""
+
+Kind = Literal["ordinary", "gold", "twin"]
+Context = Literal["prompt", "prompt_text", "prompt_messages", "turn", "subset"]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Response(_Part):
+    item: str
+    text: str
+    score: float | None = None
+
+
+class Pair(_Part):
+    kind: Kind
+    context: dict[Context, str]
+    responses: tuple[Response, Response]
+    """For gold, the right answer comes first; for twins, the padded one."""
+
+
+class Seat(_Part):
+    name: str
+    group: str
+    guideline: str
+    """Empty where the design has none."""
+    tasks: list[tuple[NonNegativeInt, bool]]
+    """In the order of work: the pair's place in the key, and whether its second response is on the left."""
+
+
+class Key(_Part):
+    prefaudit_design_key: Literal[1] = 1
+    """The format's version."""
+    design: str
+    scenario: str
+    seed: int
+    instructions: dict[str, str]
+    """By guideline."""
+    seats: list[Seat]
+    pairs: list[Pair]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if max((pair for seat in self.seats for pair, _ in seat.tasks), default=len(self.pairs)) >= len(self.pairs):
+            raise ValueError("tasks or their pairs are missing")
+        return self
+
+    @classmethod
+    def parse(cls, text: str) -> "Key":
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            if problem["loc"] == (MARK,):
+                version = excerpt(json.dumps(problem["input"]))
+                raise InputError(f"this key has format version {version}. Upgrade prefaudit.") from error
+            where = excerpt(".".join(map(str, problem["loc"])) or "the file")
+            raise InputError(
+                f"the key is damaged ({where}: {excerpt(problem['msg'])}). "
+                "`design` writes it again from the same inputs and seed."
+            ) from error
+
+    def tasks(self) -> pd.DataFrame:
+        """By task id: the seat, and the vote log's columns as the task is shown."""
+        return pd.DataFrame(self._rows()).set_index("task_id").dropna(axis=1, how="all")
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        for seat in self.seats:
+            digits = len(str(len(seat.tasks)))
+            for place, (number, swapped) in enumerate(seat.tasks, 1):
+                pair, first_side = self.pairs[number], "right" if swapped else "left"
+                left, right = pair.responses[swapped], pair.responses[not swapped]
+                yield {
+                    "task_id": f"pa-{self.design}-{seat.name}-{place:0{digits}}",
+                    "seat": seat.name,
+                    "group": seat.group,
+                    "guideline": seat.guideline or None,
+                    "left": left.item,
+                    "right": right.item,
+                    "left_text": left.text,
+                    "right_text": right.text,
+                    "left_score": left.score,
+                    "right_score": right.score,
+                    "gold": first_side if pair.kind == "gold" else None,
+                    "padded": first_side if pair.kind == "twin" else None,
+                    **{str(role): value for role, value in pair.context.items()},
+                }

@@ -1,0 +1,1 @@
+"""Task sheets: a protocol, carried out on real pairs."""
