@@ -1,0 +1,155 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import panels
+import pytest
+
+import prefaudit
+from prefaudit import InputError
+from prefaudit.votes.schema import Provenance
+
+STORED = Path(__file__).parents[1] / "stored/version-2/design"
+AUDITS = ["position", "length", "annotators", "controls"]
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    design = prefaudit.design(panels.pairs(400), panels.scenario(16), **panels.controls(40))
+    return design.save(tmp_path_factory.mktemp("design")).parent
+
+
+def audited(folder, habits):
+    (folder / "export.json").write_text(panels.label_studio_export(folder, habits))
+    return prefaudit.audit(prefaudit.read_votes(folder / "export.json"), only=AUDITS)
+
+
+def test_planted_faults_come_back_with_no_options(campaign):
+    spammers = ("seat-03", "seat-11")
+    report = audited(campaign, lambda seat: {"sharpness": 0} if seat in spammers else {"position": 0.9, "length": 1.2})
+    assert [report.findings[name].verdict for name in AUDITS[:3]] == ["flag"] * 3
+    assert {row.name for row in report.findings["annotators"].tables["annotators"] if row.verdict == "flag"} == {
+        "3",
+        "11",
+    }
+    assert report.overview.order == "randomised"
+    assert min(report.overview.gold, report.overview.twins, report.overview.repeats) > 150
+    assert "key used, sides randomised" in report.overview.account_for_rows()
+
+
+def test_a_clean_panel_is_not_accused(campaign):
+    assert not audited(campaign, lambda seat: {}).flags
+
+
+def test_the_commands_design_two_arms_and_name_the_better(cli, write, tmp_path):
+    write(panels.pairs(120).to_csv(index=False), "pairs.csv")
+    write(panels.controls(30)["gold"].to_csv(index=False), "gold.csv")
+    write(json.dumps(panels.scenario(16, gold=0.4, twins=0)), "pilot.yaml")
+    options = "--scenario pilot.yaml --gold gold.csv --guideline rubric --guideline vague"
+    status, said, _ = cli("design", "pairs.csv", *options.split())
+    assert (status, "Arm rubric" in said) == (0, True)
+    arm = pd.read_csv("prefaudit-out/design-seats.csv", index_col="seat")["guideline"]
+    sharpness = arm.map({"rubric": 1.5, "vague": 0.1})
+    write(panels.label_studio_export(tmp_path / "prefaudit-out", lambda seat: {"sharpness": sharpness[seat]}), "x.json")
+    shutil.move("prefaudit-out/design-key.json", "renamed.json")
+    assert "only its key" in cli("compare", "x.json")[2]
+    assert prefaudit.compare("x.json", "renamed.json").headline.startswith("rubric wins")
+
+
+@pytest.mark.parametrize("name", ["label-studio.json", "label-studio.min.json", "label-studio.csv"])
+def test_a_stored_key_reads_label_studios_own_exports(name):
+    votes = prefaudit.read_votes(STORED / name)
+    shorter = np.where(votes["left_length"] < votes["right_length"], "left", "right")
+    assert (votes["winner"] == shorter).all()
+    assert {*votes["left"], *votes["right"]} == {"alpha", "beta"}
+    assert {*votes["annotator"], *votes["guideline"], *votes["rationale"]} == {"1", "2", "brief", "Shorter."}
+    assert "=1+1" in {*votes["left_text"], *votes["right_text"]}
+    assert (votes["gold"].dropna() == votes["winner"][votes["gold"].notna()]).all()
+    assert (votes["padded"].dropna() != votes["winner"][votes["padded"].notna()]).all()
+    assert votes[["gold", "padded", "seconds"]].count().all()
+    assert Provenance.of(votes).skipped == {"no annotation": 1}
+
+
+@pytest.fixture(scope="module")
+def small():
+    # Items named like the answers must not be taken for them.
+    pairs = panels.pairs(8).assign(model_a="B", model_b="left")
+    return prefaudit.design(pairs, panels.scenario(3, votes_per_pair=2), **panels.controls(3))
+
+
+@pytest.fixture
+def sheet(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    small.save("prefaudit-out")
+    table = pd.read_csv("prefaudit-out/sheet.csv")
+    return table.assign(choice=np.resize(["A", "b ", "Tie"], len(table)))
+
+
+def read(table, **options):
+    table.to_csv("filled.csv", index=False)
+    return prefaudit.read_votes("filled.csv", **options)
+
+
+def in_order(votes):
+    return votes.sort_values(["annotator", "prompt", "left_text"], ignore_index=True).sort_index(axis=1)
+
+
+def test_a_sheet_reads_back_however_it_is_saved(sheet):
+    votes = read(sheet)
+    assert votes["winner"].tolist() == np.resize(["left", "right", "tie"], len(sheet)).tolist()
+    assert votes[["left_text", "annotator"]].to_numpy().tolist() == sheet[["response_a", "seat"]].to_numpy().tolist()
+    sheet.sort_values("response_b").to_csv("sorted.csv", sep=";", index=False, encoding="utf-16")
+    sheet.to_excel("book.xlsx", index=False)
+    sheet[["task_id", "choice"]].set_axis(["Task", "Choice"], axis=1).to_csv("bare.csv", index=False)
+    for seat, rows in sheet.groupby("seat"):
+        rows.to_csv(f"prefaudit-out/seats/{seat}.csv", index=False)
+    for source in ("sorted.csv", "book.xlsx", "bare.csv", "prefaudit-out", ["book.xlsx", "bare.csv"], sheet):
+        pd.testing.assert_frame_equal(in_order(prefaudit.read_votes(source)), in_order(votes))
+
+
+def test_rows_without_a_vote_are_counted_and_controls_are_not_exported(sheet):
+    sheet.loc[0, "choice"], sheet.loc[1, "task_id"] = None, None
+    votes = read(pd.concat([sheet, sheet.tail(1)]))
+    assert Provenance.of(votes).skipped == {"no task id": 1, "unanswered": 1, "copy of an earlier answer": 1}
+    assert not prefaudit.export("filled.csv").pairs.astype(str)["chosen"].str.contains("easy|same").any()
+
+
+def test_names_are_kept_and_one_account_for_all_is_pointed_out(sheet):
+    votes = read(sheet.assign(annotator="lead"))
+    assert "1 annotator took more than one seat" in Provenance.of(votes).formats[0]
+    assert read(sheet.assign(annotator="lead"), columns={"annotator": "seat"})["annotator"].nunique() == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda sheet: sheet.assign(choice=None), "No task has been answered"),
+        (lambda sheet: sheet.assign(choice=1), "is not a known winner"),
+        (lambda sheet: sheet.drop(columns="choice"), "no column for winner"),
+        (lambda sheet: sheet.drop(columns="task_id"), "Restore task_id"),
+        (lambda sheet: sheet.assign(task_id=sheet["task_id"] + "9"), "is not a task in the design's key"),
+        (lambda sheet: sheet.assign(task_id=sheet["task_id"].to_numpy()[::-1]), "another task's"),
+        (lambda sheet: sheet.assign(response_a=sheet["response_b"], response_b=sheet["response_a"]), "swapped"),
+        (lambda sheet: pd.concat([sheet, sheet.assign(choice="B")]), "two different answers"),
+    ],
+)
+def test_an_answer_is_never_guessed(sheet, change, message):
+    with pytest.raises(InputError, match=message):
+        read(change(sheet))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda key: key | {"design": "0" * 10}, "key of another design"),
+        (lambda key: key | {"prefaudit_design_key": 2}, "format version 2. Upgrade"),
+        (lambda key: key | {"pairs": []}, "the key is damaged"),
+    ],
+)
+def test_a_wrong_key_is_never_used(sheet, change, message):
+    path = Path("prefaudit-out/design-key.json")
+    path.write_text(json.dumps(change(json.loads(path.read_text()))))
+    with pytest.raises(InputError, match=message):
+        read(sheet)
