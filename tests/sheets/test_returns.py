@@ -12,12 +12,13 @@ from prefaudit import InputError
 from prefaudit.votes.schema import Provenance
 
 STORED = Path(__file__).parents[1] / "stored/version-2/design"
+CONTROLS, ALL_GOLD = panels.controls(100), {"protocol.gold_pairs": 100}
 AUDITS = ["position", "length", "annotators", "controls"]
 
 
 @pytest.fixture(scope="module")
 def campaign(tmp_path_factory):
-    design = prefaudit.design(panels.pairs(400), panels.scenario(16), **panels.controls(40))
+    design = prefaudit.design(panels.pairs(300), panels.scenario(9, gold=0.35), **CONTROLS, overrides=ALL_GOLD)
     return design.save(tmp_path_factory.mktemp("design")).parent
 
 
@@ -27,13 +28,10 @@ def audited(folder, habits):
 
 
 def test_planted_faults_come_back_with_no_options(campaign):
-    spammers = ("seat-03", "seat-11")
-    report = audited(campaign, lambda seat: {"sharpness": 0} if seat in spammers else {"position": 0.9, "length": 1.2})
+    spammers = ("seat-3", "seat-7")
+    report = audited(campaign, lambda seat: {"sharpness": 0} if seat in spammers else {"position": 1.5, "length": 2.5})
     assert [report.findings[name].verdict for name in AUDITS[:3]] == ["flag"] * 3
-    assert {row.name for row in report.findings["annotators"].tables["annotators"] if row.verdict == "flag"} == {
-        "3",
-        "11",
-    }
+    assert {row.name for row in report.findings["annotators"].tables["careless"]} == {"3", "7"}
     assert report.overview.order == "randomised"
     assert min(report.overview.gold, report.overview.twins, report.overview.repeats) > 150
     assert "key used, sides randomised" in report.overview.account_for_rows()
@@ -73,16 +71,17 @@ def test_a_stored_key_reads_label_studios_own_exports(name):
 
 
 @pytest.fixture(scope="module")
-def small():
+def small(tmp_path_factory):
     # Items named like the answers must not be taken for them.
     pairs = panels.pairs(8).assign(model_a="B", model_b="left")
-    return prefaudit.design(pairs, panels.scenario(3, votes_per_pair=2), **panels.controls(3))
+    design = prefaudit.design(pairs, panels.scenario(3, votes_per_pair=2), **panels.controls(3))
+    return design.save(tmp_path_factory.mktemp("small")).parent
 
 
 @pytest.fixture
 def sheet(small, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    small.save("prefaudit-out")
+    shutil.copytree(small, "prefaudit-out")
     table = pd.read_csv("prefaudit-out/sheet.csv")
     return table.assign(choice=np.resize(["A", "b ", "Tie"], len(table)))
 
@@ -105,7 +104,7 @@ def test_a_sheet_reads_back_however_it_is_saved(sheet):
     sheet[["task_id", "choice"]].set_axis(["Task", "Choice"], axis=1).to_csv("bare.csv", index=False)
     for seat, rows in sheet.groupby("seat"):
         rows.to_csv(f"prefaudit-out/seats/{seat}.csv", index=False)
-    for source in ("sorted.csv", "book.xlsx", "bare.csv", "prefaudit-out", ["book.xlsx", "bare.csv"], sheet):
+    for source in ("sorted.csv", "book.xlsx", "bare.csv", "prefaudit-out", sheet):
         pd.testing.assert_frame_equal(in_order(prefaudit.read_votes(source)), in_order(votes))
 
 

@@ -1,4 +1,6 @@
 import json
+from collections import defaultdict
+from functools import cache
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -10,12 +12,28 @@ from hypothesis import strategies as st
 
 import prefaudit
 from prefaudit import InputError
+from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.pairs import read_pairs
+from prefaudit.report.design import Design
+from prefaudit.sheets.arms import arms_of
+from prefaudit.sheets.sheet import make_sheet
+from prefaudit.simulator.scenario_file import open_scenario
 
 PAIRS, CONTROLS = panels.pairs(80), panels.controls(12)
 PLAIN = panels.scenario(2, votes_per_pair=1, gold=0, twins=0, repeats=0)
 
 
-@settings(max_examples=15)
+@cache
+def stock():
+    return read_pairs({"ordinary": PAIRS, "gold": CONTROLS["gold"], "twin": CONTROLS["twins"]}, ReadOptions())
+
+
+def designed(source, arms, seed):
+    scenario = open_scenario(source, {"seed": seed})
+    return Design(make_sheet(stock(), scenario, arms_of(scenario, arms)))
+
+
+@settings(max_examples=20)
 @given(
     seed=st.integers(0, 10**6),
     size=st.integers(6, 9),
@@ -30,7 +48,7 @@ def test_what_holds_of_every_sheet(seed, size, votes, budget, shares, arms, hour
     protocol = dict(zip(("gold", "twins", "repeats"), shares, strict=True))
     scenario = panels.scenario(size, votes_per_pair=votes, budget=budget, pay_per_hour=hourly, **protocol)
     scenario["annotators"].append({"kind": "llm_judge", "budget_share": judge_share})
-    design = prefaudit.design(PAIRS, scenario, guidelines=arms, seed=seed, **CONTROLS)
+    design = designed(scenario, arms, seed)
     tasks = design.sheet.key.tasks()
     marks = tasks.reindex(columns=["gold", "padded", "guideline"]).astype(object)
     tasks["place"], tasks["arm"] = tasks.groupby("seat").cumcount(), marks["guideline"].fillna("")
@@ -45,7 +63,7 @@ def test_what_holds_of_every_sheet(seed, size, votes, budget, shares, arms, hour
     assert (tasks[~is_control].groupby("prompt")["seat"].nunique() == votes).all()
     assert (tasks[~is_control].groupby("prompt")["arm"].nunique() == 1).all()
     assert not tasks[is_control].duplicated(["seat", "prompt"]).any()
-    for _, (first, again) in twice(tasks):
+    for first, again in twice(tasks):
         assert (first.left, first.right) == (again.right, again.left)
         assert first.group == "judge" or (again.place - first.place - 1) * 37 >= 120
     gold = [set(arm["prompt"]) for _, arm in tasks[marks["gold"].notna()].groupby("arm")]
@@ -53,15 +71,17 @@ def test_what_holds_of_every_sheet(seed, size, votes, budget, shares, arms, hour
 
 
 def twice(tasks):
-    again = tasks[tasks.duplicated(["seat", "prompt"], keep=False)]
-    return [(key, list(rows.itertuples())) for key, rows in again.groupby(["seat", "prompt"])]
+    showings = defaultdict(list)
+    for task in tasks.itertuples():
+        showings[task.seat, task.prompt].append(task)
+    return [each for each in showings.values() if len(each) > 1]
 
 
 def test_shares_sides_and_distances():
     design = prefaudit.design(panels.pairs(400), panels.scenario(8, budget=300), **panels.controls(30))
     tasks = design.sheet.key.tasks()
     tasks["place"] = tasks.groupby("seat").cumcount()
-    distances = [again.place - first.place for _, (first, again) in twice(tasks)]
+    distances = [again.place - first.place for first, again in twice(tasks)]
     assert 297 <= design.cost <= 300
     assert [tasks["gold"].count(), tasks["padded"].count(), len(distances)] == pytest.approx([150, 150, 100], abs=10)
     assert len(set(distances)) > 30
@@ -71,7 +91,7 @@ def test_shares_sides_and_distances():
 
 def test_arms_are_balanced_in_each_group_and_drawn_by_the_seed():
     scenario = PLAIN | {"annotators": [{"name": "few", "size": 5}, {"size": 11}, {"kind": "llm_judge"}]}
-    seats = [prefaudit.design(PAIRS, scenario, guidelines=["x", "y"], seed=seed).seats for seed in (1, 1, 2)]
+    seats = [designed(scenario, ["x", "y"], seed).seats for seed in (1, 1, 2)]
     assert seats[0].equals(seats[1])
     assert not seats[0]["guideline"].equals(seats[2]["guideline"])
     counts = pd.crosstab(seats[0]["group"], seats[0]["guideline"])

@@ -1,7 +1,7 @@
 """Designed task sheets as they come back. The file gives the answers; the key gives what was asked."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +27,6 @@ from prefaudit.votes.schema import WINNERS, Provenance
 _ROWS_SEARCHED = 5
 _SIDES = ("left", "right", "left_text", "right_text")
 _RESPONSES = (SHOWN_AS["left_text"], SHOWN_AS["right_text"])
-_NESTED_IN = ("data", "fields", "metadata", "meta")
 
 
 def is_designed(source: Source) -> bool:
@@ -40,16 +39,18 @@ def is_designed(source: Source) -> bool:
 
 
 def _task_ids(source: Source) -> pd.Series | None:
-    """Under the sheet's own name, or in a column that was renamed."""
-    for _, column in source.cells.items():
-        cells = column if plain(column.name) == "taskid" else column.head(_ROWS_SEARCHED)
+    """Under the sheet's own name, in a column that was renamed, or inside a tool's record of the task."""
+    for label, column in source.cells.items():
+        # A project may begin with tasks that are not the design's.
+        cells = column if plain(label) in ("taskid", "data") else column.head(_ROWS_SEARCHED)
         if _holds_task_ids(cells):
             return column
-    nested = (source.find(f"{name}.task_id") for name in _NESTED_IN if source.names.count(name) == 1)
-    return next((column for column in nested if column is not None and _holds_task_ids(column)), None)
+        if _holds_task_ids(cell.get("task_id") for cell in cells if isinstance(cell, dict)):
+            return source.find(f"{label}.task_id")
+    return None
 
 
-def _holds_task_ids(cells: pd.Series) -> bool:
+def _holds_task_ids(cells: Iterable[object]) -> bool:
     return any(isinstance(cell, str) and TASK_ID.fullmatch(cell[:100].strip().lower()) for cell in cells)
 
 
