@@ -74,8 +74,11 @@ def _tally(own: Floats, others: Floats) -> tuple[Floats, Floats]:
 
 def _groups(log: VoteLog) -> dict[str, Mask]:
     codes = log.codes("group")
-    largest = np.argsort(-np.bincount(codes), kind="stable")[: _MOST_PARTIES if codes.any() else 0]
-    return {str(log.table["group"].fillna("(none)").iloc[first_rows(codes)[code]]): codes == code for code in largest}
+    if not codes.any():
+        return {}
+    names = log.column("group").iloc[first_rows(codes)].fillna("(none)")
+    largest = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_PARTIES]
+    return {str(names.iloc[code]): codes == code for code in largest}
 
 
 def _judges(log: VoteLog) -> dict[str, Mask]:

@@ -71,9 +71,8 @@ class Context:
         if self.whole:
             return self.whole.expected_side[self.log.numbering]
         log, models = self.log, self.reward_models
-        first_is_left = np.where(log.responses[0] < log.responses[1], 1, -1)
         lead = from_others(log, (log.weight * (2 * log.first_credit - 1))[:, None])[:, 0]
-        evidence = _LOG_ODDS_PER_PEER * lead * first_is_left
+        evidence = _LOG_ODDS_PER_PEER * np.where(log.first_is_left, lead, -lead)
         if models:
             evidence[models.log.numbering] += models.full.cross_fitted
         gold = log.equals("gold", "left").astype(float) - log.equals("gold", "right")

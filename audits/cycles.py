@@ -7,7 +7,8 @@ from scipy.special import ndtr
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
-from prefaudit.models.transitivity import Majorities, Misfit, find_cycle, misfit, triangles
+from prefaudit.models.estimate import Z_95
+from prefaudit.models.transitivity import Majorities, Misfit, find_cycle, misfit
 from prefaudit.text import counted, excerpt
 from prefaudit.votes.arrays import distinct
 from prefaudit.votes.clusters import by_annotator, by_prompt
@@ -54,15 +55,14 @@ def audit(context: Context, standard: Standard) -> Finding:
 
     certain = (pairs.p_values() < standard.alpha / len(pairs.votes)) & (np.abs(pairs.share - 0.5) >= standard.threshold)
     cycle, items_on_cycles = find_cycle(pairs.arrows(pairs.share, certain))
+    triangles = pairs.triangles(pairs.share)
     finding = Finding(
         "inconclusive",
-        f"Majorities go round in {counted(triangles(pairs.arrows(pairs.share)), 'triple')}",
+        f"Majorities go round in {counted(triangles, 'triple')}",
         "Collect more votes on each pair.",
         f"{_METHOD} {clusters.describe()}{left_out}",
         {
-            "majority_cycles": Metric(
-                "Triples whose majorities go round", "count", triangles(pairs.arrows(pairs.share))
-            ),
+            "majority_cycles": Metric("Triples whose majorities go round", "count", triangles),
             "items_on_certified_cycles": Metric("Items on certified cycles", "count", items_on_cycles),
         },
     )
@@ -114,7 +114,7 @@ def _with_misfit(
             f"{excerpt(log.item_names[pairs.first[i]], 30)} v {excerpt(log.item_names[pairs.second[i]], 30)}",
             {
                 "residual": Metric(
-                    "Wins beyond the model", "points", *(fit.residual[i] + fit.se[i] * np.array([0, -1.96, 1.96]))
+                    "Wins beyond the model", "points", *(fit.residual[i] + fit.se[i] * np.array([0, -Z_95, Z_95]))
                 ),
                 "votes": Metric("Decisive votes", "count", pairs.votes[i]),
             },
@@ -158,7 +158,7 @@ def _with_misfit(
 def _step(log: VoteLog, pairs: Majorities, winner: int, loser: int) -> Row:
     (index,) = np.flatnonzero((pairs.first == min(winner, loser)) & (pairs.second == max(winner, loser)))
     share = max(pairs.share[index], 1 - pairs.share[index])
-    margin = 1.96 * np.sqrt(max(pairs.variance[index], share * (1 - share) / pairs.votes[index]))
+    margin = Z_95 * np.sqrt(max(pairs.variance[index], share * (1 - share) / pairs.votes[index]))
     metrics = {
         "wins": Metric("Wins", "share", share, share - margin, min(1, share + margin)),
         "votes": Metric("Decisive votes", "count", pairs.votes[index]),

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
 from prefaudit.models.bridges import Cut, Network
 from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.estimate import Z_95
 from prefaudit.text import counted, excerpt, listed
 from prefaudit.votes.arrays import distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog, linked_groups
@@ -19,7 +19,6 @@ _THIN = 2.5
 _TOO_VAGUE = 1.0
 """With a wider margin than this, scores say too little to call the graph sound."""
 _PAIRS_SUGGESTED = 5
-_Z = float(ndtri(0.975))
 _METHOD = (
     "Each pairing conducts as much as its votes tell about the gap. The weakest cut is sought along the direction "
     "that the votes pin down least, and its effective resistance is set against a log in which the same items met "
@@ -57,14 +56,14 @@ def audit(context: Context, standard: Standard) -> Finding:
         cut = network.weakest_cut()
         if cut:
             metrics |= _cut_metrics(cut, main)
-            if cut.inflation >= _THIN and _Z * cut.se > standard.threshold:
+            if cut.inflation >= _THIN and Z_95 * cut.se > standard.threshold:
                 faults.append(_thin_bridge(cut, main))
         for first, second, se in network.pairs_worth_adding(_PAIRS_SUGGESTED, log.votes / len(main) / 10):
             pairs.append(
                 _pair(
                     main.index[first],
                     main.index[second],
-                    {"margin": Metric("Margin of their gap now", "number", _Z * se)},
+                    {"margin": Metric("Margin of their gap now", "number", Z_95 * se)},
                 )
             )
         margin = (main["high"] - main["score"]).sort_values(ascending=False)
@@ -124,7 +123,7 @@ def _cut_metrics(cut: Cut, main: pd.DataFrame) -> dict[str, Metric]:
     gap = main["score"][cut.side].mean() - main["score"][~cut.side].mean()
     return {
         "cut_gap": Metric(
-            "Gap across the weakest cut, log-odds", "log_odds", gap, gap - _Z * cut.se, gap + _Z * cut.se, cut.se
+            "Gap across the weakest cut, log-odds", "log_odds", gap, gap - Z_95 * cut.se, gap + Z_95 * cut.se, cut.se
         ),
         "cut_inflation": Metric("Its margin over that of a well-mixed log", "number", cut.inflation),
     }
@@ -133,7 +132,7 @@ def _cut_metrics(cut: Cut, main: pd.DataFrame) -> dict[str, Metric]:
 def _thin_bridge(cut: Cut, main: pd.DataFrame) -> str:
     return (
         f"A thin bridge joins {listed([excerpt(name) for name in main.index[cut.side]], most=4)} to the other "
-        f"{(~cut.side).sum():,} items: the gap between the two sets is known only to ±{_Z * cut.se:.2f}, "
+        f"{(~cut.side).sum():,} items: the gap between the two sets is known only to ±{Z_95 * cut.se:.2f}, "
         f"{cut.inflation:.1f} times worse than if opponents were mixed."
     )
 

@@ -8,6 +8,7 @@ from prefaudit.audits.context import Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
 from prefaudit.audits.verdicts import SMALL_PANEL
 from prefaudit.models.discord import discord
+from prefaudit.models.estimate import Z_95
 from prefaudit.models.multiplicity import discoveries
 from prefaudit.models.tastes import Side, Tastes, differences
 from prefaudit.text import excerpt
@@ -156,7 +157,7 @@ def _add_reversals(evidence: _Evidence, tastes: Tastes, own: Side, rest: Side) -
     evidence.metrics["surviving_reversals"] = Metric("Of which survive testing", "count", len(surviving))
 
     def weight(label: str, side: Side, contrast: Floats) -> Metric:
-        value, margin = float(contrast @ side.weights), 1.96 * abs(float(contrast @ side.covariance @ contrast)) ** 0.5
+        value, margin = float(contrast @ side.weights), Z_95 * abs(float(contrast @ side.covariance @ contrast)) ** 0.5
         return Metric(label, "log_odds", value, value - margin, value + margin)
 
     evidence.tables["reversals"] = [

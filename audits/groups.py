@@ -36,9 +36,9 @@ def audit(context: Context, standard: Standard) -> Finding:
             else "The log does not say who voted."
         )
         return Finding("not_measurable", lack, "Audit a log with annotator and group columns.")
-    labelled = log.has("group") and log.table["group"].nunique() > 1
+    labelled = log.has("group") and log.column("group").nunique() > 1
     if labelled:
-        log = log.select(log.table["group"].notna().to_numpy())
+        log = log.select(log.filled("group"))
     used = _busiest(log, least_votes=1 if labelled else _LEAST_FOR_CAMPS)
     if not labelled and (not len(used) or used.annotator.max() + 1 < _LEAST_FOR_CAMPS):
         lack = f"The log has no groups, and camps take {_LEAST_FOR_CAMPS} annotators with as many decisive votes each."
@@ -67,7 +67,7 @@ def _labelled(tastes: Tastes, standard: Standard) -> Finding:
             "Some annotators appear in more than one group, so the group column does not describe annotators.",
             "If it describes the prompts, read it with --map subset=COLUMN --map group=.",
         )
-    group = log.table["group"].iloc[first_rows(log.annotator)]
+    group = log.column("group").iloc[first_rows(log.annotator)]
     sizes = group.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     large = sizes.index[(sizes >= LEAST_MEMBERS) & (len(group) - sizes >= LEAST_MEMBERS)][:_MOST_GROUPS]
     if not len(large):

@@ -76,5 +76,6 @@ def audit(context: Context, standard: Standard) -> Finding:
 def has_an_empty_side(log: VoteLog) -> Mask:
     if not log.has("left_text"):
         return (log.numbers("length") == 0).sum(axis=0) > 0
-    codes, texts = log.texts
-    return np.asarray(texts.str.strip() == "")[codes].sum(axis=0) > 0
+    codes, texts = log.shared_texts
+    blank = (texts.lengths == 0) | np.asarray(texts.values.str.isspace())
+    return blank[codes[0]] | blank[codes[1]]

@@ -14,7 +14,7 @@ from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_mean, clustered_share
 from prefaudit.models.regression import weights
 from prefaudit.models.surface_features import log_lengths
-from prefaudit.votes.arrays import Floats, Mask
+from prefaudit.votes.arrays import Floats
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
@@ -107,15 +107,11 @@ def _longer_side(log: VoteLog) -> Floats:
     return np.nan_to_num(np.sign(left - right))
 
 
-def _credit_of(side_is_left: Mask, log: VoteLog) -> Floats:
-    return np.where(side_is_left, log.left_credit, 1 - log.left_credit)
-
-
 def _association(log: VoteLog, scale: float) -> dict[str, Metric]:
     log = log.select(log.decisive & (_longer_side(log) != 0))
     if not len(log):
         return {}
-    share = clustered_share(_credit_of(_longer_side(log) > 0, log), log.weight, by_annotator_and_content(log))
+    share = clustered_share(log.credit_of(_longer_side(log) > 0), log.weight, by_annotator_and_content(log))
     label = "Association with length, log-odds per SD of log length"
     return {"longer_share": Metric.of("Longer response wins", "share", share)} | _slope(
         "association", label, log, scale
@@ -143,7 +139,7 @@ def _twins(log: VoteLog, standard: Standard, scale: float) -> _Evidence:
             )
         share = advantage.share
     else:
-        share = clustered_share(_credit_of(padded_is_left, log), log.weight, clusters)
+        share = clustered_share(log.credit_of(padded_is_left), log.weight, clusters)
     label = "Pull of length on twins, log-odds per SD of log length"
     metrics = _slope("effect", label, log, scale, beside_position=order_known) | {
         "padded_share": Metric.of("Padded twin wins, ties as halves", "share", share),
@@ -154,7 +150,7 @@ def _twins(log: VoteLog, standard: Standard, scale: float) -> _Evidence:
         "flag": _ADVICE["longer" if share.value > 0.5 else "shorter"],
         "clear": "Nothing to change.",
     }.get(verdict) or what_would_settle(share, 0.5, standard, log, "votes on twins")
-    credit = _credit_of(padded_is_left, log)
+    credit = log.credit_of(padded_is_left)
     won, lost, tied = (log.weight[credit == outcome].sum() for outcome in (1, 0, 0.5))
     statement = (
         f"padded copy of a response scores {metrics['padded_share']} against the original, where 50% is fair "
@@ -172,10 +168,10 @@ def _gold(log: VoteLog, standard: Standard) -> _Evidence | None:
     gold_is_left, longer_is_left = log.equals("gold", "left"), _longer_side(log) > 0
     gold_is_longer, clusters = gold_is_left == longer_is_left, by_annotator_and_content(log)
     placement = (gold_is_left & ~log.equals("display_order", "unknown").any()).astype(np.int64)
-    accuracy = Contrast(placement, gold_is_longer, _credit_of(gold_is_left, log), log.weight).advantage(clusters)
+    accuracy = Contrast(placement, gold_is_longer, log.credit_of(gold_is_left), log.weight).advantage(clusters)
     if accuracy is None:
         return None
-    lean = _credit_of(longer_is_left, log) - gold_is_longer
+    lean = log.credit_of(longer_is_left) - gold_is_longer
     mistakes = clustered_mean(lean, log.weight, clusters, np.sqrt(log.weight @ lean**2 + 2) / log.votes)
     measures: list[Estimate] = [accuracy.share.shifted(-0.5), mistakes]
     gap = measures[0].scaled(2)

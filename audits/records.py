@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import beta, binom
+from scipy.special import betainc, betaincinv
 
 from prefaudit.audits.finding import Metric
 from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, sum_by
@@ -53,22 +53,26 @@ class Records:
 
     def below(self, level: float) -> Floats:
         """The p-value that the true rate is under `level`; NaN where it cannot be estimated."""
-        return np.where(self.estimable, binom.cdf(np.ceil(self.hits - 1e-9), self.tries, level), np.nan)
+        p_values, rows = np.full(len(self.tries), np.nan), self.estimable & (0 <= level <= 1)
+        hits, tries = np.ceil(self.hits[rows] - 1e-9), self.tries[rows]
+        # The binomial distribution function.
+        p_values[rows] = np.where(hits < tries, betainc(np.maximum(tries - hits, 1), hits + 1, 1 - level), 1)
+        return p_values
 
     def above(self, level: float) -> Floats:
         return self.misses.below(1 - level)
 
     def metric(self, code: int, label: str) -> Metric:
         """With a Jeffreys interval."""
-        low, high = beta.ppf([0.025, 0.975], self.hits[code] + 0.5, self.tries[code] - self.hits[code] + 0.5)
+        low, high = betaincinv(self.hits[code] + 0.5, self.tries[code] - self.hits[code] + 0.5, [0.025, 0.975])
         return Metric(label, "share", self.rate[code], min(low, self.rate[code]), max(high, self.rate[code]))
 
 
 def _occasions(log: VoteLog, rows: Mask) -> Ints:
-    showing = joint_codes(log.annotator[rows], *log.responses[:, rows])
+    showing = joint_codes(log.annotator_and_pair[rows], log.first_is_left[rows])
     if not log.has("ballot"):
         return showing
-    by_ballot = log.table["ballot"].notna().to_numpy()[rows] | (not log.knows_responses)
+    by_ballot = log.filled("ballot")[rows] | (not log.knows_responses)
     return joint_codes(by_ballot, np.where(by_ballot, log.ballot[rows], showing))
 
 
@@ -80,4 +84,4 @@ def gold_results(log: VoteLog) -> tuple[Floats, Mask]:
 
 def named(log: VoteLog) -> Mask:
     """By annotator code: false for the one that stands for all votes without a name."""
-    return log.table["annotator"].notna().to_numpy()[first_rows(log.annotator)]
+    return log.filled("annotator")[first_rows(log.annotator)]

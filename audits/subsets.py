@@ -18,7 +18,7 @@ def subset_contexts(context: Context) -> dict[str, Context]:
     codes = log.codes("subset")
     if not codes.any():
         return {}
-    names = log.table["subset"].iloc[first_rows(codes)].fillna("(none)").tolist()
+    names = log.column("subset").iloc[first_rows(codes)].fillna("(none)").tolist()
     largest = np.sort(np.argsort(-np.bincount(codes, log.weight), kind="stable")[:MOST_SUBSETS])
     return {names[code]: context.within(log.select(codes == code)) for code in largest}
 

@@ -13,7 +13,7 @@ from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_mean, clustered_rate
 from prefaudit.models.reward import LEAST_VOTES, RewardModels, credit
 from prefaudit.models.uncertainty import parameter, uncertainty
-from prefaudit.votes.arrays import Floats, joint_codes
+from prefaudit.votes.arrays import Floats, quantile_bins
 from prefaudit.votes.clusters import by_annotator, by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
@@ -104,8 +104,7 @@ def _nu(context: Context, models: RewardModels) -> dict[str, Metric]:
 
 def _by_gap(models: RewardModels) -> list[tuple[float, Metric]]:
     log, gap = models.log, np.abs(models.full.cross_fitted)
-    cuts = np.quantile(gap, np.arange(1, _GAP_BINS) / _GAP_BINS, weights=log.weight, method="inverted_cdf")
-    bins, clusters = joint_codes(np.searchsorted(cuts, gap)), by_annotator_and_content(log)
+    bins, clusters = quantile_bins(gap, log.weight, _GAP_BINS), by_annotator_and_content(log)
     return [
         (
             float(np.average(gap[rows], weights=log.weight[rows])),

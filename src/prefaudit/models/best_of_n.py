@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from scipy.special import gammaln, ndtri
-from scipy.stats import rankdata
 
 from prefaudit.votes.arrays import Floats, Ints
 
@@ -36,7 +35,8 @@ def kl_bound(n: int) -> float:
 
 def ramps(proxy: Floats) -> Floats:
     """A piecewise-linear basis in the proxy's rank, in which preference may rise and then fall."""
-    normal_score = ndtri((rankdata(proxy) - 0.5) / len(proxy))
+    _, level, sharing = np.unique(proxy, return_inverse=True, return_counts=True)
+    normal_score = ndtri((np.cumsum(sharing) - sharing / 2) / len(proxy))[level]
     return np.clip(normal_score[:, None], _KNOTS[:-1], _KNOTS[1:])
 
 

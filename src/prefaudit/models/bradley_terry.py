@@ -12,44 +12,44 @@ from dataclasses import dataclass
 import numpy as np
 
 from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.information import Information
 from prefaudit.models.laplacian import Laplacian
-from prefaudit.votes.arrays import Floats, Ints, sum_by
+from prefaudit.votes.arrays import Floats, Ints
 from prefaudit.votes.log import linked_groups
 
 _MOST_STEPS = 60
-_TOLERANCE = 1e-8
+_TOLERANCE = 1e-6
+"""Of the last Newton step. The error after it is about its square."""
+_SAFE_GAP_STEP = 0.5
+"""Over so short a step the curvature changes too little for Newton's method to overshoot."""
 _LARGEST_GAP_STEP = 4.0
+_LARGEST_EXPONENT = 300.0
 _DIVERGED = 15.0
 """A coefficient or log nu this large is on its way to infinity, where rounding would pass for convergence."""
 
 
 @dataclass(frozen=True)
-class Information:
-    """The information matrix in blocks: items, the few other parameters, and the terms between them."""
+class TieTerms:
+    """Each row's part in the derivatives of the log-likelihood by log nu."""
 
-    items: Laplacian
-    cross: Floats
-    others: Floats
+    residual: Floats
+    curvature: Floats
+    coupling: Floats
+    """With the gap."""
 
-    def without(self, part: "Information") -> "Information":
-        # A trace of the part stays, so that items which only it connects keep a solution.
-        share = 1 - 1e-6
-        laplacian = Laplacian(self.items.matrix - share * part.items.matrix, self.items.component)
-        return Information(laplacian, self.cross - share * part.cross, self.others - share * part.others)
 
-    def solve(self, gradient: Floats) -> Floats:
-        size = len(self.cross)
-        solved = self.items.solve(np.column_stack([gradient[:size], self.cross]))
-        schur = self.others - self.cross.T @ solved[:, 1:]
-        others = np.linalg.solve(schur, gradient[size:] - self.cross.T @ solved[:, 0])
-        return np.concatenate([solved[:, 0] - solved[:, 1:] @ others, others])
+@dataclass(frozen=True)
+class Terms:
+    """Each row's part in the derivatives of the log-likelihood by its gap."""
 
-    def variances(self) -> Floats:
-        """Of each parameter, were votes independent."""
-        coupling = self.items.solve(self.cross)
-        covariance = np.linalg.inv(self.others - self.cross.T @ coupling)
-        scores = self.items.inverse_diagonal() + ((coupling @ covariance) * coupling).sum(axis=1)
-        return np.concatenate([scores, np.diag(covariance)])
+    residual: Floats
+    curvature: Floats
+    ties: TieTerms | None = None
+
+    def couplings(self, votes: Comparisons) -> Floats:
+        """A row for each parameter that is not a score: the information that it shares with the gap."""
+        couplings = votes.covariates.T * self.curvature
+        return np.vstack([couplings, self.ties.coupling]) if self.ties else couplings
 
 
 @dataclass(frozen=True)
@@ -75,79 +75,110 @@ class Fit:
         return float(np.exp(self.parameters[-1])) if self.has_ties else 0.0
 
     def gaps(self, votes: Comparisons) -> Floats:
-        return self.scores[votes.left] - self.scores[votes.right] + votes.covariates @ self.coefficients
+        gaps = self.scores[votes.left] - self.scores[votes.right]
+        return gaps + votes.covariates @ self.coefficients if len(self.coefficients) else gaps
 
-    def probabilities(self, gaps: Floats) -> Floats:
-        """Rows: left wins, right wins, tie."""
-        half = np.abs(gaps) / 2
-        odds = np.array([np.exp(gaps / 2 - half), np.exp(-gaps / 2 - half), self.nu * np.exp(-half)])
-        return odds / odds.sum(axis=0)
+    def probabilities(self, gaps: Floats) -> tuple[Floats, Floats, Floats]:
+        """Left wins, right wins, tie."""
+        left = np.exp(np.clip(gaps / 2, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+        right = 1 / left
+        scale = 1 / (left + right + self.nu)
+        return left * scale, right * scale, self.nu * scale
 
     def objective(self, votes: Comparisons) -> float:
         """The log-likelihood, less the ridge penalty."""
-        log_probabilities = np.log(np.maximum(self.probabilities(self.gaps(votes)), 1e-300))
-        return float(np.sum(votes.counts.T * log_probabilities) - self.ridge * np.square(self.coefficients).sum() / 2)
+        likelihood = sum(
+            counts @ np.log(np.maximum(chances, 1e-300))
+            for batch in votes.batches()
+            for counts, chances in zip(batch.counts.T, self.probabilities(self.gaps(batch)), strict=True)
+        )
+        return float(likelihood - self.ridge * np.square(self.coefficients).sum() / 2)
+
+    def terms(self, votes: Comparisons) -> Terms:
+        p_left, p_right, p_tie = self.probabilities(self.gaps(votes))
+        wins, losses, ties = votes.counts.T
+        # Written without `1 - p`, which rounds to zero and would pass a diverging fit as converged.
+        residual, variance, decisive = wins * p_right - losses * p_left, p_left * p_right, wins + losses
+        if not self.has_ties:
+            return Terms(residual, decisive * variance)
+        total, lean, decided = decisive + ties, p_left - p_right, p_left + p_right
+        expected_ties = total * p_tie
+        tie_curvature = expected_ties * decided
+        return Terms(
+            residual + ((wins - losses) * p_tie - ties * lean) / 2,
+            total * variance + tie_curvature / 4,
+            TieTerms(ties * decided - decisive * p_tie, tie_curvature, expected_ties * lean / -2),
+        )
 
     def derivatives(self, votes: Comparisons) -> tuple[Floats, Information]:
         """The gradient of the objective and its information matrix."""
-        p_left, p_right, p_tie = self.probabilities(self.gaps(votes))
-        wins, losses, ties = votes.counts.T
-        total, lean, decided = wins + losses + ties, p_left - p_right, p_left + p_right
-        # Written without `1 - p`, which rounds to zero and would pass a diverging fit as converged.
-        residual = (wins * (2 * p_right + p_tie) - losses * (2 * p_left + p_tie) - ties * lean) / 2
-        curvature = total * (p_left * p_right + p_tie * decided / 4)
-
-        coupling = votes.covariates * curvature[:, None]
-        gradient = votes.covariates.T @ residual - self.ridge * self.coefficients
-        others = votes.covariates.T @ coupling + self.ridge * np.eye(len(gradient))
-        if self.has_ties:
-            tie_coupling = -total * lean * p_tie / 2
-            edge = votes.covariates.T @ tie_coupling
-            others = np.block([[others, edge[:, None]], [edge, np.sum(total * p_tie * decided)]])
-            coupling = np.column_stack([coupling, tie_coupling])
-            gradient = np.append(gradient, np.sum(ties * decided - (wins + losses) * p_tie))
-
-        per_vote = np.column_stack([residual, coupling])
-        per_item = sum_by(votes.left, per_vote, votes.items) - sum_by(votes.right, per_vote, votes.items)
-        laplacian = Laplacian.of(votes.left, votes.right, curvature, self.component)
-        return np.concatenate([per_item[:, 0], gradient]), Information(laplacian, per_item[:, 1:], others)
+        size, covariates = votes.items, len(self.coefficients)
+        ridge = self.ridge * (np.arange(covariates + self.has_ties) < covariates)
+        gradient, others = -ridge * self.parameters[size:], np.diag(ridge)
+        per_item, curvatures = np.zeros((1 + len(ridge), size)), []
+        for batch in votes.batches():
+            terms = self.terms(batch)
+            couplings = terms.couplings(batch)
+            for sums, values in zip(per_item, (terms.residual, *couplings), strict=True):
+                sums += np.bincount(batch.left, values, size) - np.bincount(batch.right, values, size)
+            gradient[:covariates] += terms.residual @ batch.covariates
+            others[:, :covariates] += couplings @ batch.covariates
+            if terms.ties:
+                gradient[-1] += terms.ties.residual.sum()
+                others[-1, -1] += terms.ties.curvature.sum()
+            curvatures.append(terms.curvature)
+        others[:covariates, covariates:] = others[covariates:, :covariates].T
+        laplacian = Laplacian.of(votes.left, votes.right, np.concatenate(curvatures), self.component)
+        return np.concatenate([per_item[0], gradient]), Information(laplacian, per_item[1:].T, others)
 
     def at(self, parameters: Floats, *, converged: bool = False) -> "Fit":
         return Fit(parameters, self.component, self.has_ties, self.ridge, converged)
 
 
-def fit(votes: Comparisons, *, ridge: float = 0.0) -> Fit:
-    """Maximum likelihood, with an optional `ridge` on the coefficients alone.
+def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None) -> Fit:
+    """Maximum likelihood, with an optional `ridge` on the coefficients alone. Give `component` if it is known.
 
-    The result is not `converged` when no finite maximum exists, as when an item never loses.
+    The result is not `converged` when no single finite maximum exists, as when an item never loses.
     """
     votes = votes.aggregated()
-    votes = votes.take(votes.counts.sum(axis=1) > 0)
+    votes = votes.take(votes.totals > 0)
     has_ties = bool(votes.counts[:, 2].any())
-    start = np.zeros(votes.items + votes.covariates.shape[1] + has_ties)
-    current = Fit(start, linked_groups(votes.left, votes.right, votes.items), has_ties, ridge)
+    component = linked_groups(votes.left, votes.right, votes.items) if component is None else component
+    current = Fit(np.zeros(votes.items + votes.covariates.shape[1] + has_ties), component, has_ties, ridge)
+    gradient, information = current.derivatives(votes)
+    if not ridge and information.is_confounded():
+        return current
     for _ in range(_MOST_STEPS):
-        gradient, information = current.derivatives(votes)
         try:
-            step = information.solve(gradient)
+            step = information.solve(gradient[:, None])[:, 0]
         except (np.linalg.LinAlgError, RuntimeError):  # singular, in the dense and the sparse solver
             break
         if not np.isfinite(step).all():
             break
-        if np.abs(step).max() < _TOLERANCE:
+        reach = _reach(current.at(step), votes)
+        if reach < _TOLERANCE:
             return current.at(current.parameters + step, converged=True)
-        current = _climb(current, step, votes)
+        step /= max(1.0, reach / _LARGEST_GAP_STEP)
+        previous, current = current, current.at(current.parameters + step)
+        gradient, information = current.derivatives(votes)
+        # The objective is concave, so it has risen if it is still rising.
+        if reach > _SAFE_GAP_STEP and gradient @ step < 0 and (share := _improving_share(previous, step, votes)) < 1:
+            current = current.at(previous.parameters + share * step)
+            gradient, information = current.derivatives(votes)
         if not ridge and np.abs(current.parameters[votes.items :]).max(initial=0) > _DIVERGED:
             break
     return current
 
 
-def _climb(current: Fit, step: Floats, votes: Comparisons) -> Fit:
-    """Follow the Newton step as far as it improves the objective."""
-    reach = max(np.abs(current.at(step).gaps(votes)).max(initial=0), abs(step[-1]) * current.has_ties)
-    step = step / max(1.0, reach / _LARGEST_GAP_STEP)
-    floor = current.objective(votes)
+def _reach(step: Fit, votes: Comparisons) -> float:
+    """The most that a step moves any gap, or log nu."""
+    gaps = max(np.abs(step.gaps(batch)).max(initial=0) for batch in votes.batches())
+    return float(max(gaps, abs(step.parameters[-1]) * step.has_ties))
+
+
+def _improving_share(start: Fit, step: Floats, votes: Comparisons) -> float:
+    floor, share = start.objective(votes), 1.0
     floor -= 1e-10 * abs(floor)
-    while (candidate := current.at(current.parameters + step)).objective(votes) < floor:
-        step = step / 2
-    return candidate
+    while start.at(start.parameters + share * step).objective(votes) < floor:
+        share /= 2
+    return share

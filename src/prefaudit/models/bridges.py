@@ -30,7 +30,7 @@ class Network:
         self._left, self._right, self._votes, self._scores = left, right, votes, scores
         self._conductance = votes * _information(scores[left] - scores[right])
         self._laplacian = Laplacian.of(left, right, self._conductance, np.zeros(len(scores), dtype=np.int64))
-        self._degree = self._laplacian.matrix.diagonal()
+        self._degree = self._laplacian.degree
         self._order = self._loosest_order()
 
     def _loosest_order(self) -> Ints:

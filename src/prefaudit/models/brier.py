@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.isotonic import IsotonicRegression
+from scipy.optimize import isotonic_regression
 
 from prefaudit.votes.arrays import Floats, Ints, joint_codes
 
@@ -52,6 +52,9 @@ def murphy(forecast: Floats, outcome: Floats, weight: Floats, bins: Ints) -> Mur
 
 
 def corp(forecast: Floats, outcome: Floats, weight: Floats) -> Corp:
-    recalibrated = brier(IsotonicRegression().fit_transform(forecast, outcome, sample_weight=weight), outcome, weight)
+    _, level = np.unique(forecast, return_inverse=True)
+    votes = np.bincount(level, weight)
+    fitted = isotonic_regression(np.bincount(level, weight * outcome) / votes, weights=votes).x
+    recalibrated = brier(fitted[level], outcome, weight)
     uncertainty = brier(float(np.average(outcome, weights=weight)), outcome, weight)
     return Corp(brier(forecast, outcome, weight) - recalibrated, uncertainty - recalibrated, uncertainty)

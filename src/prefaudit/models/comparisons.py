@@ -1,5 +1,6 @@
 """What a Bradley-Terry model is fitted to: outcomes counted per pairing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, sum_by
 
 TIE_RULES = ("davidson", "half", "drop")
+_BATCH = 16_384
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class Comparisons:
     left: Ints
     right: Ints
     counts: Floats
-    """Columns: left wins, right wins, ties."""
+    """Columns: left wins, right wins, ties. Matrices are quickest with each column contiguous."""
     covariates: Floats
     """One column for each thing that may favour the left side, such as a constant or a length difference."""
     items: int
@@ -25,21 +27,43 @@ class Comparisons:
     ) -> "Comparisons":
         """From the left side's credit per vote. Without `items`, only the covariates explain the votes."""
         left, right = np.zeros((2, len(credit)), dtype=np.int64) if items is None else items
-        counts = (credit[:, None] == np.array([1.0, 0.0, 0.5])) * weight[:, None]
+        counts = ((credit == np.array([[1.0], [0.0], [0.5]])) * weight).T
         size = int(max(left.max(initial=0), right.max(initial=0))) + 1
         return cls(left, right, counts, np.empty((len(credit), 0)) if covariates is None else covariates, size)
 
     def take(self, rows: Mask | Ints) -> "Comparisons":
-        return Comparisons(self.left[rows], self.right[rows], self.counts[rows], self.covariates[rows], self.items)
+        if rows.dtype == bool and rows.all():
+            return self
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows
+        counts, covariates = (matrix.T.take(places, axis=1).T for matrix in (self.counts, self.covariates))
+        return Comparisons(self.left[places], self.right[places], counts, covariates, self.items)
+
+    def batches(self) -> Iterator["Comparisons"]:
+        """Runs of rows short enough for the work on each to stay in the processor's cache."""
+        size = max(_BATCH, self.items)
+        for start in range(0, max(1, len(self.left)), size):
+            rows = slice(start, start + size)
+            yield Comparisons(self.left[rows], self.right[rows], self.counts[rows], self.covariates[rows], self.items)
+
+    @property
+    def totals(self) -> Floats:
+        return self.counts @ np.ones(3)
 
     def aggregated(self) -> "Comparisons":
-        """One row for each distinct pairing."""
-        cell = joint_codes(self.left * self.items + self.right, *self.covariates.T)
+        """One row for each distinct pairing, unless covariates tell its votes apart."""
+        key = self.left * self.items + self.right
+        if (key[1:] > key[:-1]).all() or any((column != column[0]).any() for column in self.covariates.T):
+            return self
+        cell = joint_codes(key)
         return replace(self.take(first_rows(cell)), counts=sum_by(cell, self.counts))
+
+    def pairings(self) -> "Comparisons":
+        """One row for each distinct pairing, without the covariates."""
+        return replace(self, covariates=self.covariates[:, :0]).aggregated()
 
     def under(self, tie_rule: str) -> "Comparisons":
         """Ties kept for Davidson's model, shared between the sides, or dropped."""
         if tie_rule == "davidson":
             return self
         share = 0.5 if tie_rule == "half" else 0.0
-        return replace(self, counts=self.counts @ np.array([[1, 0, 0], [0, 1, 0], [share, share, 0]]))
+        return replace(self, counts=(np.array([[1, 0, share], [0, 1, share], [0, 0, 0]]) @ self.counts.T).T)

@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction import FeatureHasher
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
-from sklearn.kernel_approximation import Nystroem
 
+from prefaudit.models.words import WORD, Words
 from prefaudit.votes.arrays import Floats
 from prefaudit.votes.log import VoteLog
 
-CHARACTERS_READ_PER_TEXT = 20_000
 _LANDMARKS = 60
-_WORD = r"\w+"
+_RAREST, _COMMONEST = 0.01, 0.8
+"""Shares of the texts that a common word may be in."""
 _OPENING_WORDS, _OPENING_CHARACTERS = 8, 200
 
 
@@ -27,19 +25,21 @@ def item_indicators(log: VoteLog) -> Any:
     return sparse.eye_array(len(log.item_names), format="csr")[log.items.ravel()]
 
 
-def hashed_ngrams(log: VoteLog, size: int) -> Any:
+def words_and_pairs(log: VoteLog) -> tuple[Any, Any]:
+    """Which words each response holds, and which pairs of neighbouring words."""
     codes, texts = log.texts
-    vectoriser = HashingVectorizer(
-        token_pattern=_WORD, ngram_range=(size, size), binary=True, norm=None, alternate_sign=False
-    )
-    present = sparse.csr_array(vectoriser.transform(texts.str[:CHARACTERS_READ_PER_TEXT]))
-    return _recurring(present)[codes.ravel()]
+    words = Words.of(texts)
+    return _recurring(words.singles())[codes.ravel()], _recurring(words.pairs())[codes.ravel()]
 
 
 def placed_words(log: VoteLog) -> Any:
     """A response's first words by place and prompt, and how often each of them occurs there."""
+    from sklearn.feature_extraction import FeatureHasher  # slow to import, and few logs need it
+
     codes, texts = log.texts
-    openings = [words[:_OPENING_WORDS] for words in texts.str[:_OPENING_CHARACTERS].str.lower().str.findall(_WORD)]
+    openings = [
+        words[:_OPENING_WORDS] for words in texts.str[:_OPENING_CHARACTERS].str.lower().str.findall(WORD.pattern)
+    ]
     keys = (
         [*openings[text], *(f"{prompt} {place} {word}" for place, word in enumerate(openings[text]))]
         for text, prompt in zip(codes.ravel(), np.tile(log.prompt, 2), strict=True)
@@ -50,23 +50,25 @@ def placed_words(log: VoteLog) -> Any:
 
 def _recurring(present: Any) -> Any:
     # What occurs in one or two texts cannot be both learnt and tested.
-    hashes, occurrences = np.unique(present.indices, return_counts=True)
-    return present[:, hashes[occurrences > 2]]
+    return present[:, np.flatnonzero(np.bincount(present.indices) > 2)]
 
 
 def common_words(log: VoteLog, most: int) -> tuple[list[str], Any]:
     """Words by name, for findings that must say what differs."""
     codes, texts = log.texts
-    vectoriser = CountVectorizer(binary=True, max_features=most, max_df=0.8, min_df=0.01)
-    try:
-        present = sparse.csr_array(vectoriser.fit_transform(texts.str[:CHARACTERS_READ_PER_TEXT]), dtype=float)
-    except ValueError:  # no word is in that range
-        return [], sparse.csr_array((2 * len(log), 0))
-    return list(vectoriser.get_feature_names_out()), present[codes.ravel()]
+    words = Words.of(texts)
+    present = words.singles()
+    holders = np.bincount(present.indices, minlength=len(words.vocabulary))
+    telling = (holders >= _RAREST * len(texts)) & (holders <= _COMMONEST * len(texts))
+    candidates = np.flatnonzero(telling & (words.vocabulary.str.len() > 1))
+    chosen = np.sort(candidates[np.argsort(-holders[candidates], kind="stable")[:most]])
+    return list(words.vocabulary[chosen]), present[:, chosen][codes.ravel()]
 
 
 def kernel_map(features: Floats) -> Floats:
     """A Gaussian-kernel feature map, in which a linear model can bend."""
+    from sklearn.kernel_approximation import Nystroem  # slow to import, and few audits need it
+
     landmarks = np.unique(features, axis=0)
     kernel = Nystroem(gamma=0.5 / features.shape[1], n_components=min(_LANDMARKS, len(landmarks)), random_state=0)
     return kernel.fit(landmarks).transform(features)

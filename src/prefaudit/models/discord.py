@@ -21,7 +21,7 @@ def discord(log: VoteLog, member: Mask) -> tuple[Estimate, Floats] | None:
     vote = 2 * log.left_credit - 1
     if not log.equals("display_order", "unknown").any():
         vote -= (np.bincount(log.annotator, log.weight * vote) / np.bincount(log.annotator, log.weight))[log.annotator]
-    vote *= np.where(log.responses[0] < log.responses[1], 1, -1)
+    vote *= np.where(log.first_is_left, 1, -1)
     inside = member[log.annotator]
     own = log.weight[:, None] * np.column_stack([vote * inside, vote * ~inside, inside, ~inside])
     others = from_others(log, own)

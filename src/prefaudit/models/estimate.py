@@ -9,6 +9,8 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from prefaudit.votes.arrays import Floats
 
+Z_95 = float(ndtri(0.975))
+"""Standard errors in half a 95% interval."""
 ENOUGH_VOTES = 100
 _FLOOR_WITH_ENOUGH_VOTES = 0.75
 

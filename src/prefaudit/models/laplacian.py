@@ -6,74 +6,106 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import cg, splu
+from scipy.sparse.csgraph import minimum_spanning_tree, reverse_cuthill_mckee
+from scipy.sparse.linalg import splu
 
+from prefaudit.models.conjugate_gradients import conjugate_gradients
 from prefaudit.votes.arrays import Floats, Ints, first_rows, sum_by
 
 MOST_DENSE_ITEMS = 300
 _MOST_INVERTED_ITEMS = 1000
-_CG_STEPS = 500
+_TOLERANCE, _MOST_STEPS = 1e-8, 5000
+_TRIAL_TOLERANCE, _TRIAL_STEPS = 1e-4, 50
+_MOST_FILL = 50
+"""Entries of a factorisation for each entry of the matrix."""
 _PROBES = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Laplacian:
-    matrix: Any
-    """Dense for a few items, sparse beyond that."""
+    edges: Any
+    """Each pairing once, in either direction. Dense for a few items, sparse beyond that."""
+    degree: Floats
     component: Ints
 
     @classmethod
     def of(cls, left: Ints, right: Ints, weight: Floats, component: Ints) -> "Laplacian":
         size = len(component)
         weight = weight * (left != right)
-        degree = np.bincount(left, weight, size) + np.bincount(right, weight, size)
         if size <= MOST_DENSE_ITEMS:
-            edges = np.bincount(left * size + right, weight, size * size).reshape(size, size)
-            return cls(np.diag(degree) - edges - edges.T, component)
-        edges = sparse.csr_array((weight, (left, right)), shape=(size, size))
-        return cls((sparse.diags_array(degree) - edges - edges.T).tocsr(), component)
+            edges = np.bincount(left * size + right, weight, size * size).reshape(size, size).astype(float)
+        else:
+            edges = sparse.csr_array((weight, (left.astype(np.int32), right.astype(np.int32))), shape=(size, size))
+        return cls(edges, edges @ np.ones(size) + edges.T @ np.ones(size), component)
+
+    @property
+    def is_dense(self) -> bool:
+        return isinstance(self.edges, np.ndarray)
+
+    @cached_property
+    def matrix(self) -> Any:
+        diagonal = np.diag(self.degree) if self.is_dense else sparse.diags_array(self.degree, format="csr")
+        return diagonal - self.edges - self.edges.T
+
+    def times(self, columns: Floats) -> Floats:
+        return self.degree[:, None] * columns - self.edges @ columns - self.edges.T @ columns
 
     def centre(self, columns: Floats) -> Floats:
+        if not self.component.any():
+            return columns - columns.mean(axis=0)
         return columns - (sum_by(self.component, columns) / np.bincount(self.component)[:, None])[self.component]
 
     def solve(self, columns: Floats) -> Floats:
         """The pseudo-inverse times `columns`."""
+        if not columns.size:
+            return columns
         columns = self.centre(columns)
-        if not sparse.issparse(self.matrix):
+        if self.is_dense:
             return self.centre(np.linalg.solve(self.matrix + np.diag(self._anchors), columns))
-        solution = np.zeros_like(columns)
-        degree = self.matrix.diagonal()
-        jacobi = sparse.diags_array(1 / np.where(degree > 0, degree, 1))
-        for index, column in enumerate(columns.T):
-            solution[:, index], unfinished = cg(self.matrix, column, rtol=1e-9, maxiter=_CG_STEPS, M=jacobi)
-            if unfinished:
-                # Conjugate gradients crawl along chains, which is where a sparse factorisation stays sparse.
-                return self.centre(self._factor.solve(columns))
-        return self.centre(solution)
+        precondition = self.solve_roughly if self.has_chains else self._per_degree
+        return self.centre(conjugate_gradients(self.times, precondition, columns, _TOLERANCE, _MOST_STEPS)[0])
+
+    def _per_degree(self, columns: Floats) -> Floats:
+        return columns / np.where(self.degree > 0, self.degree, 1)[:, None]
+
+    @cached_property
+    def has_chains(self) -> bool:
+        """Whether plain conjugate gradients crawl, as they do along chains of items."""
+        noise = np.random.default_rng(0).normal(size=(len(self.degree), 1))
+        return not conjugate_gradients(
+            self.times, self._per_degree, self.centre(noise), _TRIAL_TOLERANCE, _TRIAL_STEPS
+        )[1]
+
+    def solve_roughly(self, columns: Floats) -> Floats:
+        """Exact along chains, and not centred."""
+        return np.ascontiguousarray(self._factor.solve(columns))
 
     @cached_property
     def _anchors(self) -> Floats:
         """Ties one item in each component to zero, which makes the matrix invertible."""
         anchors = np.zeros(len(self.component))
         roots = first_rows(self.component)
-        degree = self.matrix.diagonal()[roots]
-        anchors[roots] = np.where(degree > 0, degree, 1)
+        anchors[roots] = np.where(self.degree[roots] > 0, self.degree[roots], 1)
         return anchors
 
     @cached_property
     def _factor(self) -> Any:
-        anchored = (self.matrix + sparse.diags_array(self._anchors)).tocsc()
+        """Of the whole matrix where that stays sparse. A well-mixed part would fill in, so then of its heaviest tree."""
+        matrix = self.matrix
+        if _envelope(matrix) > _MOST_FILL * matrix.nnz:
+            tree = minimum_spanning_tree(sparse.triu(matrix, k=1))
+            matrix = sparse.diags_array(self.degree) + tree + tree.T
+        anchored = (matrix + sparse.diags_array(self._anchors)).tocsc()
         return splu(anchored, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
 
     def inverse_diagonal(self) -> Floats:
         """The diagonal of the pseudo-inverse: exact for components of up to 1,000 items, sampled for larger ones."""
         sizes = np.bincount(self.component)[self.component]
         diagonal = self._sampled_diagonal(sizes) if sizes.max() > _MOST_INVERTED_ITEMS else np.zeros(len(sizes))
-        matrix = sparse.csr_array(self.matrix)
         for size in np.unique(sizes[(sizes > 1) & (sizes <= _MOST_INVERTED_ITEMS)]):
             members = np.flatnonzero(sizes == size)
             members = members[np.argsort(self.component[members], kind="stable")]
-            entries = matrix[members][:, members].tocoo()
+            entries = sparse.csr_array(self.matrix)[members][:, members].tocoo()
             blocks = np.zeros((len(members), size))
             blocks[entries.row, entries.col % size] = entries.data
             inverses = np.linalg.inv(blocks.reshape(-1, size, size) + 1 / size)
@@ -85,9 +117,18 @@ class Laplacian:
         edges = sparse.triu(self.matrix, k=1).tocoo()
         rng = np.random.default_rng(0)
         noise = np.empty((len(sizes), _PROBES))
+        strength = np.sqrt(-edges.data)
         for probe in range(_PROBES):
-            flow = np.sqrt(-edges.data) * rng.choice([-1.0, 1.0], len(edges.data))
+            flow = strength * rng.choice([-1.0, 1.0], len(edges.data))
             noise[:, probe] = np.bincount(edges.row, flow, len(sizes)) - np.bincount(edges.col, flow, len(sizes))
-        degree = np.where(sizes > 1, self.matrix.diagonal(), np.inf)
+        degree = np.where(sizes > 1, self.degree, np.inf)
         remainder = self.solve(noise) - noise / degree[:, None]
         return (1 - 2 / sizes) / degree + np.square(remainder).mean(axis=1)
+
+
+def _envelope(matrix: Any) -> int:
+    """How many entries a factorisation needs at most, with the items in an order that keeps opponents close."""
+    place = np.argsort(reverse_cuthill_mckee(matrix, symmetric_mode=True))
+    entries, earliest = matrix.tocoo(), place.copy()
+    np.minimum.at(earliest, entries.row, place[entries.col])
+    return int((place - earliest).sum())

@@ -1,7 +1,6 @@
 """Many tests at once."""
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from prefaudit.votes.arrays import Floats, Mask
 
@@ -13,8 +12,10 @@ def discoveries(p_values: Floats, alpha: float) -> Mask:
 
     A p-value of NaN marks a test that was not made.
     """
-    tested = ~np.isnan(p_values)
+    tested = np.flatnonzero(~np.isnan(p_values))
+    largest_first = tested[np.argsort(-p_values[tested])]
     adjusted = np.ones(len(p_values))
-    if tested.any():
-        adjusted[tested] = false_discovery_control(p_values[tested])
+    adjusted[largest_first] = np.minimum.accumulate(
+        p_values[largest_first] * len(tested) / np.arange(len(tested), 0, -1)
+    )
     return (adjusted <= FALSE_DISCOVERY_RATE) & (adjusted.min(initial=1) <= alpha)

@@ -6,21 +6,21 @@ import numpy as np
 
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import jackknife
-from prefaudit.votes.arrays import Floats, Ints, distinct, joint_codes, sum_by
+from prefaudit.votes.arrays import Floats, Ints, distinct, first_rows, joint_codes
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
 
 def answers(log: VoteLog) -> Floats:
     """Votes for a pair's first response, for its second, and ties, whichever way round it was shown."""
-    return (log.first_credit[:, None] == np.array([1.0, 0.0, 0.5])) * log.weight[:, None]
+    return ((log.first_credit == np.array([[1.0], [0.0], [0.5]])) * log.weight).T
 
 
 def from_others(log: VoteLog, values: Floats) -> Floats:
     """For each vote, the sum of `values` over the votes that other annotators cast on its pair."""
     pair = log.response_pair
-    own = joint_codes(pair, log.annotator) if log.has("annotator") else np.arange(len(log))
-    return sum_by(pair, values)[pair] - sum_by(own, values)[own]
+    own = log.annotator_and_pair if log.has("annotator") else np.arange(len(log))
+    return np.array([np.bincount(pair, column)[pair] - np.bincount(own, column)[own] for column in values.T], float).T
 
 
 def listings(pair: Ints, codes: Ints) -> int:
@@ -28,7 +28,7 @@ def listings(pair: Ints, codes: Ints) -> int:
 
     The exception is a cluster of whole pairs, which holds both.
     """
-    return 1 if distinct(joint_codes(pair, codes)) == distinct(pair) else 2
+    return 1 if (codes[first_rows(pair)][pair] == codes).all() else 2
 
 
 def agreement(log: VoteLog, agreeing: Floats, compared: Floats) -> Estimate:
@@ -67,8 +67,9 @@ def krippendorff_alpha(log: VoteLog) -> Estimate | None:
 
 def repeated_votes(log: VoteLog) -> tuple[Ints, Ints]:
     """The rows of each annotator's consecutive votes on the same two responses: the earlier, and the later."""
-    sitting = joint_codes(log.annotator, log.response_pair)
-    order = np.lexsort((log.codes("time"), sitting))
+    sitting = log.annotator_and_pair
+    repeated = np.flatnonzero(np.bincount(sitting)[sitting] > 1)
+    order = repeated[np.lexsort((log.codes("time")[repeated], sitting[repeated]))]
     again = sitting[order][1:] == sitting[order][:-1]
     # Rows that stand for several votes are tallies by outcome, and two tallies always disagree.
     again &= (log.weight[order][1:] == 1) & (log.weight[order][:-1] == 1)

@@ -21,8 +21,9 @@ def weights(log: VoteLog, covariates: Floats, clusters: Clusters, sums: Floats |
 
     With `sums`, each of its rows is a weighted sum of the coefficients to estimate in their place.
     """
+    covariates = np.asfortranarray(covariates)
     votes = Comparisons.of(log.left_credit, log.weight, covariates=covariates)
-    fit = bradley_terry.fit(votes, ridge=_WEAK_RIDGE)
+    fit = bradley_terry.fit(votes, ridge=_WEAK_RIDGE, component=np.zeros(1, dtype=np.int64))
     p_left, p_right, _ = fit.probabilities(fit.gaps(votes))
     scores = covariates * (log.weight * (log.left_credit - p_left))[:, None]
     curved = covariates * (log.weight * p_left * p_right)[:, None]
@@ -43,10 +44,10 @@ def weights(log: VoteLog, covariates: Floats, clusters: Clusters, sums: Floats |
 def weights_beside_items(log: VoteLog, covariates: Floats, clusters: Clusters) -> list[Estimate]:
     """The same with a score for each item. Empty if no finite fit exists."""
     votes = Comparisons.of(log.left_credit, log.weight, items=log.items, covariates=covariates)
-    group = comparable_groups(votes.aggregated())
+    group = comparable_groups(votes.pairings())
     inside = group[votes.left] == group[votes.right]
     votes = votes.take(inside)
-    fit = bradley_terry.fit(votes)
+    fit = bradley_terry.fit(votes, component=group)
     if not fit.converged:
         return []
     errors = uncertainty(fit, votes, clusters.take(inside))

@@ -12,7 +12,7 @@ from scipy.special import expit
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_mean, jackknife, mean_shifts
 from prefaudit.models.reward import credit
-from prefaudit.votes.arrays import Floats, Ints, joint_codes
+from prefaudit.votes.arrays import Floats, Ints, quantile_bins
 from prefaudit.votes.clusters import Clusters
 
 _VOTES_PER_BIN = 500
@@ -76,10 +76,7 @@ def reliability(log_odds: Floats, left_credit: Floats, weight: Floats, clusters:
         independent_se = math.sqrt(weight @ (variance * factor**2) + 0.5) / total
         return clustered_mean(factor * excess, weight, clusters, independent_se)
 
-    cuts = np.linspace(0, 1, int(np.clip(total // _VOTES_PER_BIN, 3, 10)) + 1)[1:-1]
-    bin_of_vote = joint_codes(
-        np.searchsorted(np.quantile(confidence, cuts, weights=weight, method="inverted_cdf"), confidence)
-    )
+    bin_of_vote = quantile_bins(confidence, weight, int(np.clip(total // _VOTES_PER_BIN, 3, 10)))
     member = bin_of_vote[:, None] == np.arange(bin_of_vote.max() + 1)
     votes = weight @ member
     bin_excess = (weight * excess) @ member / votes

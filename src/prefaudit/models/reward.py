@@ -10,12 +10,13 @@ import pandas as pd
 from scipy import sparse
 
 from prefaudit.models import content_features
-from prefaudit.models.content_features import CHARACTERS_READ_PER_TEXT, difference
+from prefaudit.models.content_features import difference
 from prefaudit.models.folds import BUCKETS, Split, split
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.surface_features import standardised, surface_features
+from prefaudit.models.words import CHARACTERS_READ_PER_TEXT
 from prefaudit.progress import Progress, silent
-from prefaudit.votes.arrays import Floats, Mask, distinct
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct
 from prefaudit.votes.log import VoteLog
 
 LEAST_VOTES = 50
@@ -126,7 +127,10 @@ def sample(log: VoteLog, most_rows: int = MOST_ROWS) -> VoteLog:
     """The log itself, unless it has too many rows or too much text to train on quickly."""
     share = most_rows / len(log)
     if log.has("left_text"):
-        characters = np.minimum(log.texts[1].str.len().to_numpy(), CHARACTERS_READ_PER_TEXT).sum()
+        codes, texts = log.shared_texts
+        characters = np.minimum(
+            texts.lengths[np.flatnonzero(np.bincount(codes.ravel()))], CHARACTERS_READ_PER_TEXT
+        ).sum()
         share = min(share, MOST_CHARACTERS / max(1, characters))
     return log if share >= 1 else log.select(np.random.default_rng(0).random(len(log)) < share)
 
@@ -143,8 +147,7 @@ def _blocks(log: VoteLog, surface: pd.DataFrame, choice: FeatureChoice, regime: 
     if log.has("left_text") and regime == "rlhf" and log.has("prompt") and distinct(log.prompt) <= _FEW_PROMPTS:
         yield "opening words by prompt and place", content_features.placed_words(log)
     if log.has("left_text"):
-        yield "words", content_features.hashed_ngrams(log, 1)
-        yield "word pairs", content_features.hashed_ngrams(log, 2)
+        yield from zip(("words", "word pairs"), content_features.words_and_pairs(log), strict=True)
 
 
 class _Trainer:
@@ -155,36 +158,39 @@ class _Trainer:
 
     def with_best_prior(self, features: Any, block: Any) -> Any:
         """Add a block at the scale, and so the penalty, that cross-validates best. The holdout has no say."""
-        best = features
+        joined = block if features is None else sparse.hstack([features, block], format="csr")
+        is_new = np.arange(joined.shape[1]) >= joined.shape[1] - block.shape[1]
+        rows = np.flatnonzero(~self.in_holdout & self._log.decisive)
+        design, best = joined[rows] - joined[rows + len(self._log)], None
         for prior_sd in _PRIOR_SDS if features is None else _PRIOR_SDS[1:]:
-            scaled = prior_sd * block
-            candidate = scaled if features is None else sparse.hstack([features, scaled], format="csr")
-            loss = self._validation_loss(difference(candidate))
+            scale = np.where(is_new, prior_sd, 1.0)
+            log_odds = self._cross_fit(_scaled(design, scale), rows, 3)
+            loss = self._log.weight[rows] @ np.logaddexp(0, (1 - 2 * self._log.left_credit[rows]) * log_odds)
             if loss >= self._loss:
                 break
-            best, self._loss = candidate, loss
-        return best
+            best, self._loss = scale, loss
+        return features if best is None else _scaled(joined, best)
 
     def held_out(self, features: Any) -> HeldOut:
-        design = difference(features)
-        rewards = features @ self._train(design, ~self.in_holdout)
-        return HeldOut(self._cross_fit(design, np.ones(len(self._log), dtype=bool), _FOLDS), rewards.reshape(2, -1))
+        design, rows = difference(features), np.arange(len(self._log))
+        rewards = features @ self._train(design, rows, ~self.in_holdout)
+        return HeldOut(self._cross_fit(design, rows, _FOLDS), rewards.reshape(2, -1))
 
-    def _validation_loss(self, design: Any) -> float:
-        rows = ~self.in_holdout & self._log.decisive
-        margins = (2 * self._log.left_credit - 1) * self._cross_fit(design, rows, 3)
-        return float(self._log.weight[rows] @ np.logaddexp(0, -margins[rows]))
-
-    def _cross_fit(self, design: Any, rows: Mask, folds: int) -> Floats:
+    def _cross_fit(self, design: Any, rows: Ints, folds: int) -> Floats:
+        """`rows` gives the vote behind each row of `design`."""
         log_odds = np.zeros(len(rows))
         for fold in range(folds):
-            tested = rows & (self._bucket % folds == fold)
-            log_odds[tested] = (design @ self._train(design, rows & ~tested))[tested]
+            tested = self._bucket[rows] % folds == fold
+            log_odds[tested] = (design @ self._train(design, rows, ~tested))[tested]
         return log_odds
 
-    def _train(self, design: Any, rows: Mask) -> Floats:
-        rows = rows & self._log.decisive
-        return fit_logistic(design[rows], self._log.left_credit[rows], self._log.weight[rows])
+    def _train(self, design: Any, rows: Ints, among: Mask) -> Floats:
+        used = np.flatnonzero(among & self._log.decisive[rows])
+        return fit_logistic(design[used], self._log.left_credit[rows[used]], self._log.weight[rows[used]])
+
+
+def _scaled(matrix: Any, by_column: Floats) -> Any:
+    return sparse.csr_array((matrix.data * by_column[matrix.indices], matrix.indices, matrix.indptr), matrix.shape)
 
 
 def credit(log_odds: Floats, left_credit: Floats) -> Floats:

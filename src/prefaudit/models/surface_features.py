@@ -36,13 +36,17 @@ def surface_features(log: VoteLog, named: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each left side, then each right side."""
     sides = {"length": log_lengths(log)}
     if log.has("left_text"):
-        codes, texts = log.texts
-        prepared = pa.array("\n" + pd.Series(texts, dtype="str").str.lower())
-        for name, pattern in PATTERNS.items():
-            sides[name] = np.log1p(pc.count_substring_regex(prepared, pattern).to_numpy())[codes]
+        codes, texts = log.shared_texts
+        counts = np.log1p(texts.measured(_count_patterns, codes))
+        sides |= {name: counts[..., index] for index, name in enumerate(PATTERNS)}
     else:
         sides |= {name: np.log1p(log.numbers(name)) for name in STYLE_COUNTS}
     return standardised(sides | {name: log.numbers(name) for name in named}, len(log))
+
+
+def _count_patterns(texts: pd.Index) -> Floats:
+    prepared = pa.array("\n" + pd.Series(texts, dtype="str").str.lower())
+    return np.column_stack([pc.count_substring_regex(prepared, pattern).to_numpy() for pattern in PATTERNS.values()])
 
 
 def standardised(sides: dict[str, Floats], votes: int) -> pd.DataFrame:

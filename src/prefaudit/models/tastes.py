@@ -13,6 +13,7 @@ from scipy.special import expit, ndtr, stdtr
 
 from prefaudit.models import content_features
 from prefaudit.models.content_features import difference
+from prefaudit.models.estimate import Z_95
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.reward import FeatureChoice
 from prefaudit.models.surface_features import standardised, surface_features
@@ -57,7 +58,7 @@ class Tastes:
 
     def _centred_within_pairs(self, residual: Floats) -> Floats:
         log, pair = self.log, self.log.response_pair
-        turn = np.where(log.responses[0] < log.responses[1], 1.0, -1.0)
+        turn = np.where(log.first_is_left, 1.0, -1.0)
         votes = np.bincount(pair, log.weight)
         if log.weight[votes[pair] > log.weight].sum() < log.votes / 2:
             return residual
@@ -130,7 +131,7 @@ class Tastes:
             metric = metric - cross @ regression
         gap, noise = one.weights - other.weights, metric @ (one.covariance + other.covariance)
         square, by_chance = gap @ metric @ gap - np.trace(noise), 2 * np.trace(noise @ noise)
-        margin = 1.96 * math.sqrt(max(by_chance, 4 * gap @ noise @ metric @ gap - by_chance, 0))
+        margin = Z_95 * math.sqrt(max(by_chance, 4 * gap @ noise @ metric @ gap - by_chance, 0))
         value, low, high = (math.sqrt(max(0.0, end)) for end in (square, square - margin, max(square, 0) + margin))
         return value, low, high
 

@@ -9,7 +9,8 @@ from scipy.special import bdtr, expit, stdtr
 
 from prefaudit.models import bradley_terry
 from prefaudit.models.comparisons import Comparisons
-from prefaudit.models.laplacian import Laplacian
+from prefaudit.models.estimate import Z_95
+from prefaudit.models.laplacian import MOST_DENSE_ITEMS, Laplacian
 from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, pair_codes, sum_by
 from prefaudit.votes.clusters import Clusters
 from prefaudit.votes.log import VoteLog, linked_groups
@@ -34,7 +35,7 @@ class Majorities:
     @classmethod
     def of(cls, log: VoteLog, clusters: Clusters) -> "Majorities":
         pair, (left, right) = pair_codes(*log.items), log.items
-        won = np.where(left < right, log.left_credit, 1 - log.left_credit)
+        won = log.credit_of(left < right)
         votes = np.bincount(pair, log.weight).astype(float)
         share = np.bincount(pair, log.weight * won) / votes
         variance, df = np.zeros(len(votes)), np.full(len(votes), np.inf)
@@ -64,16 +65,20 @@ class Majorities:
         clustered = stdtr(np.maximum(self.df, 1), -lead / np.maximum(np.sqrt(self.variance), 1e-9))
         return np.where(self.df >= 4, np.maximum(exact, clustered), 1.0)
 
+    def triangles(self, share: Floats) -> int:
+        """Cycles of three among the majorities."""
+        if self.items > MOST_DENSE_ITEMS:
+            arrows = self.arrows(share)
+            return round((arrows @ arrows).multiply(arrows.T).sum() / 3)
+        beats = np.zeros((self.items, self.items))
+        beats[self.first, self.second], beats[self.second, self.first] = share > 0.5, share < 0.5
+        return round(np.sum((beats @ beats) * beats.T) / 3)
+
     def arrows(self, share: Floats, among: Mask | None = None) -> sparse.csr_array:
         """From each majority's winner to its loser."""
         kept = (share != 0.5) if among is None else (share != 0.5) & among
         ends = np.where(share > 0.5, [self.first, self.second], [self.second, self.first])[:, kept]
         return sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(self.items, self.items))
-
-
-def triangles(arrows: sparse.csr_array) -> int:
-    """Cycles of three."""
-    return round((arrows @ arrows).multiply(arrows.T).sum() / 3)
 
 
 def find_cycle(arrows: sparse.csr_array) -> tuple[list[int], int]:
@@ -129,7 +134,7 @@ def misfit(pairs: Majorities) -> Misfit | None:
     weight = pairs.votes / pairs.votes.sum()
     square, by_chance = weight @ residual**2, noise**2 @ weight
     value = max(0.0, square - design_effect * by_chance.mean())
-    margin = 1.96 * np.sqrt(design_effect**2 * by_chance.var() + 4 * design_effect * value * (weight**2 @ binomial))
+    margin = Z_95 * np.sqrt(design_effect**2 * by_chance.var() + 4 * design_effect * value * (weight**2 @ binomial))
     # Dependence may explain the excess or may not, so only the lower limit gives it the benefit.
     high = max(0.0, square - by_chance.mean()) + margin
     return Misfit(
@@ -137,5 +142,5 @@ def misfit(pairs: Majorities) -> Misfit | None:
         np.sqrt(np.maximum(binomial, pairs.variance)),
         (value**0.5, max(0.0, value - margin) ** 0.5, high**0.5),
         (1 + np.sum(pearson >= np.sum(residual**2 / binomial))) / (1 + _DRAWS),
-        np.array([triangles(pairs.arrows(share)) for share in shares], dtype=float),
+        np.array([pairs.triangles(share) for share in shares], dtype=float),
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.deletions import deletion_shifts
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import Spread, jackknife
 from prefaudit.models.laplacian import MOST_DENSE_ITEMS
@@ -28,17 +29,12 @@ def block_limit(items: int) -> int:
 
 
 def uncertainty(fit: Fit, votes: Comparisons, clusters: Clusters) -> Uncertainty:
-    """The jackknife by one Newton step: deleting cluster g moves the parameters by `-(H - H_g)^-1 s_g`."""
+    """By the jackknife, with one Newton step for each deletion."""
     _, information = fit.derivatives(votes.aggregated())
-    weight = votes.counts.sum(axis=1)
+    weight, terms = votes.totals, fit.terms(votes)
 
     def shifts(codes: Ints) -> Floats:
-        codes = _blocks(codes, weight, block_limit(votes.items))
-        moved = []
-        for rows in np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]):
-            gradient, part = fit.derivatives(votes.take(rows))
-            moved.append(-information.without(part).solve(gradient))
-        return np.array(moved)
+        return deletion_shifts(votes, terms, information, _blocks(codes, weight, block_limit(votes.items)))
 
     independent = np.maximum(information.variances(), 0)
     # One annotator seldom votes twice on one prompt, so those cells vary as independent votes do.

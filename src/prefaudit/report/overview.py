@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from prefaudit.text import counted, excerpt, listed
+from prefaudit.votes.arrays import distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import hide_addresses
 from prefaudit.votes.schema import Provenance
@@ -43,7 +42,7 @@ class Overview:
         provenance, work = Provenance.of(log.table), log.ordinary
         decisive = int(log.weight[log.decisive].sum())
         rows_used = provenance.ratings or provenance.rows_used or len(log)
-        orders = log.table["display_order"].unique()
+        orders = log.column("display_order").unique()
         return cls(
             rows=rows_used + sum(provenance.skipped.values()),
             rows_used=rows_used,
@@ -52,9 +51,9 @@ class Overview:
             votes=log.votes,
             decisive=decisive,
             ties=log.votes - decisive,
-            annotators=log.table["annotator"].nunique() if "annotator" in log.table else 0,
+            annotators=_named(log, "annotator"),
             items=len(work.item_names),
-            prompts=work.table["prompt"].nunique() if "prompt" in log.table else 0,
+            prompts=_named(work, "prompt"),
             gold=int(log.weight[log.gold].sum()),
             twins=int(log.weight[log.twin].sum()),
             repeats=work.repeats,
@@ -88,13 +87,17 @@ class Overview:
         return account
 
 
+def _named(log: VoteLog, column: str) -> int:
+    return distinct(log.codes(column)[log.filled(column)])
+
+
 def _reasons(counts: dict[str, int]) -> str:
     return listed([f"{reason} ({number:,})" for reason, number in counts.items()], most=20)
 
 
 def _example_rows(log: VoteLog) -> list[int]:
     """The first vote of each outcome, made up to three with the first rows."""
-    firsts = np.unique(log.left_credit, return_index=True)[1].tolist()
+    firsts = first_rows(joint_codes(log.left_credit)).tolist()
     return sorted(list(dict.fromkeys([*firsts, *range(min(3, len(log)))]))[:3])
 
 

@@ -1,6 +1,5 @@
 """A vote log as integer-coded arrays, which is how models and audits work on it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -10,56 +9,60 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes, pair_codes
+from prefaudit.votes.columns import Columns
+from prefaudit.votes.texts import Texts
 
 MANY_COMPONENTS = 10
 MOST_VOTES_PER_RLHF_PAIR = 5
 _LEFT_CREDIT = {"left": 1.0, "right": 0.0, "tie": 0.5, "both_bad": 0.5}
 
 
-@dataclass(frozen=True, eq=False)
 class VoteLog:
     """Wraps a table with the standard columns. Codes are local to each log, selections included."""
 
-    table: pd.DataFrame
-    whole: "VoteLog | None" = None
-    """The log that this one was selected from."""
+    def __init__(self, table: pd.DataFrame | Columns, whole: "VoteLog | None" = None) -> None:
+        """`whole` is the log that this one was selected from."""
+        self._columns = table if isinstance(table, Columns) else Columns(table)
+        self.whole = whole
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self._columns)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """For a selection this copies every column, texts included. `column` copies one."""
+        return self._columns.table
+
+    def column(self, name: str) -> pd.Series:
+        return self._columns.series(name)
 
     def select(self, rows: Mask | Ints) -> "VoteLog":
-        return self if rows.dtype == bool and rows.all() else VoteLog(self.table.iloc[rows], self.whole or self)
+        if rows.dtype == bool and rows.all():
+            return self
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
+        return VoteLog(self._columns.take(places), self.whole or self)
+
+    def filled(self, column: str) -> Mask:
+        return self._columns.filled(column)
 
     def has(self, column: str) -> bool:
-        return column in self._filled_columns
-
-    @cached_property
-    def _filled_columns(self) -> set[str]:
-        return set(self.table.columns[self.table.count() > 0])
+        return column in self._columns and bool(self.filled(column).any())
 
     def equals(self, column: str, value: str) -> Mask:
-        if column not in self.table:
-            return np.zeros(len(self), dtype=bool)
-        return (self.table[column] == value).to_numpy(dtype=bool)
-
-    def both_sides(self, suffix: str = "") -> pd.Series:
-        """The left column followed by the right one."""
-        return pd.concat([self.table[f"left{suffix}"], self.table[f"right{suffix}"]], ignore_index=True)
+        return self._columns.equals(column, value)
 
     def numbers(self, name: str) -> Floats:
         """`left_<name>` and `right_<name>` as two rows; NaN where the log has none."""
-        if f"left_{name}" not in self.table:
-            return np.full((2, len(self)), np.nan)
-        return self.both_sides(f"_{name}").to_numpy(dtype=float).reshape(2, -1)
+        return _numbers(self._columns, name)
 
     def codes(self, column: str) -> Ints:
         """Rows without a value share one code, as do all rows when the column is absent."""
-        return joint_codes(self.table[column]) if column in self.table else np.zeros(len(self), dtype=np.int64)
+        return self._columns.codes(column)
 
     @cached_property
     def weight(self) -> Floats:
         """How many votes each row stands for."""
-        return self.table["count"].to_numpy(dtype=float) if "count" in self.table else np.ones(len(self))
+        return self._columns.numbers("count") if "count" in self._columns else np.ones(len(self))
 
     @cached_property
     def votes(self) -> int:
@@ -68,8 +71,11 @@ class VoteLog:
     @cached_property
     def left_credit(self) -> Floats:
         """1 where left won, 0 where right won, and a half for a tie."""
-        codes, winners = pd.factorize(self.table["winner"])
-        return np.array([_LEFT_CREDIT[winner] for winner in winners])[codes]
+        return self._columns.array("left credit", _left_credit)
+
+    def credit_of(self, side_is_left: Mask) -> Floats:
+        """The credit of one side of each vote."""
+        return np.where(side_is_left, self.left_credit, 1 - self.left_credit)
 
     @cached_property
     def decisive(self) -> Mask:
@@ -81,7 +87,7 @@ class VoteLog:
 
     def annotator_names(self, codes: Ints | slice = slice(None)) -> list[str]:
         rows = first_rows(self.annotator)[codes]
-        names = self.table["annotator"].iloc[rows] if "annotator" in self.table else [None] * len(rows)
+        names = self._columns.take(rows).series("annotator") if "annotator" in self._columns else [None] * len(rows)
         return [name if isinstance(name, str) else "unnamed annotator" for name in names]
 
     @cached_property
@@ -96,13 +102,12 @@ class VoteLog:
     @cached_property
     def ballot(self) -> Ints:
         """Votes from one ranking or page share a code. Every other row has its own."""
-        alone = self.table["ballot"].isna().to_numpy() if "ballot" in self.table else np.ones(len(self), dtype=bool)
-        return joint_codes(self.annotator, self.codes("ballot"), np.where(alone, np.arange(len(self)), -1))
+        alone = np.where(self.filled("ballot"), -1, np.arange(len(self)))
+        return joint_codes(self.annotator, self.codes("ballot"), alone)
 
     @cached_property
     def _item_coding(self) -> tuple[Ints, pd.Index]:
-        codes, names = pd.factorize(self.both_sides(), sort=True)
-        return codes.reshape(2, -1), names
+        return _in_use(*self._columns.side_codes(""))
 
     @property
     def items(self) -> Ints:
@@ -113,31 +118,48 @@ class VoteLog:
     def item_names(self) -> pd.Index:
         return self._item_coding[1]
 
-    @cached_property
+    @property
     def texts(self) -> tuple[Ints, pd.Index]:
-        """Text codes for the two sides, and the distinct texts."""
-        codes, texts = pd.factorize(self.both_sides("_text").fillna(""), sort=True)
-        return codes.reshape(2, -1), texts
+        """Text codes for the two sides, and a copy of the distinct texts."""
+        return _in_use(*self._columns.side_codes("_text"))
+
+    @property
+    def shared_texts(self) -> tuple[Ints, Texts]:
+        """The same without the copy: the codes have gaps, and lead into the texts of the whole log."""
+        codes, values = self._columns.side_codes("_text")
+        return codes, self._columns.once("texts", lambda _: Texts(values))
+
+    @cached_property
+    def _content(self) -> str:
+        """What tells apart two answers by one item to one prompt."""
+        return (
+            "text" if self.has("left_text") else "length" if self.has("prompt") or self.has("left_length") else "score"
+        )
 
     @cached_property
     def responses(self) -> Ints:
         """Response codes for the two sides. An item that answers a prompt twice gives two responses."""
-        context = np.tile(joint_codes(self.prompt, self.codes("turn")), 2)
-        content = self.texts[0] if self.has("left_text") else self.numbers("length")
-        if not any(map(self.has, ("prompt", "left_text", "left_length"))):
-            content = self.numbers("score")
-        return joint_codes(context, self.items.ravel(), content.ravel()).reshape(2, -1)
+        return self._columns.renumbered(("responses", self._content), lambda every: _responses(every, self._content))
 
     @cached_property
     def response_pair(self) -> Ints:
-        return pair_codes(*self.responses)
+        def of_all_rows(every: Columns) -> Ints:
+            return pair_codes(*every.array(("responses", self._content), lambda _: _responses(every, self._content)))
+
+        return self._columns.renumbered(("response pair", self._content), of_all_rows)
+
+    @cached_property
+    def annotator_and_pair(self) -> Ints:
+        """One annotator's votes on the same two responses share a code."""
+        return joint_codes(self.annotator, self.response_pair)
 
     @cached_property
     def identical(self) -> Mask:
         """Both sides show the same thing."""
         same = self.responses[0] == self.responses[1]
         if self.has("left_text"):
-            same |= (self.table["left_text"] == self.table["right_text"]).to_numpy(dtype=bool)
+            left, right = self.shared_texts[0]
+            same |= (left == right) & self.filled("left_text") & self.filled("right_text")
         return same
 
     @cached_property
@@ -146,7 +168,7 @@ class VoteLog:
 
     @cached_property
     def gold(self) -> Mask:
-        return self.table["gold"].notna().to_numpy() if "gold" in self.table else np.zeros(len(self), dtype=bool)
+        return self.filled("gold")
 
     @cached_property
     def ordinary(self) -> "VoteLog":
@@ -166,21 +188,26 @@ class VoteLog:
         return whole.has("prompt") or whole.has("left_text") or whole.ordinary.regime == "rlhf"
 
     @cached_property
+    def first_is_left(self) -> Mask:
+        """Whether the pair's lower-coded response, its first, was on the left."""
+        return self.responses[0] < self.responses[1]
+
+    @cached_property
     def first_credit(self) -> Floats:
-        """The credit of the pair's lower-coded response, whichever side it was on."""
-        return np.where(self.responses[0] < self.responses[1], self.left_credit, 1 - self.left_credit)
+        """The credit of the pair's first response, whichever side it was on."""
+        return self.credit_of(self.first_is_left)
 
     @property
     def numbering(self) -> Ints:
         """Each row's place in the whole log, from 0."""
-        return self.table.index.to_numpy()
+        return self._columns.numbering()
 
     @cached_property
     def repeats(self) -> int:
         """Votes on two responses that the same annotator had compared before."""
         if not self.has("annotator") or not self.knows_responses:
             return 0
-        return self.votes - distinct(joint_codes(self.annotator, self.response_pair))
+        return self.votes - distinct(self.annotator_and_pair)
 
     @cached_property
     def regime(self) -> Literal["arena", "rlhf"]:
@@ -190,15 +217,44 @@ class VoteLog:
         sizes = np.bincount(linked_groups(*self.items))
         if len(sizes) >= MANY_COMPONENTS and sizes.max() < sizes.sum() / 2:
             return "rlhf"
+        if distinct(self.prompt) < 2:
+            return "arena"
         items_stay_in_one_prompt = distinct(joint_codes(np.tile(self.prompt, 2), self.items.ravel())) == sizes.sum()
-        if distinct(self.prompt) < 2 or not items_stay_in_one_prompt:
+        if not items_stay_in_one_prompt:
             return "arena"
         votes_per_pair = np.median(np.bincount(self.response_pair, self.weight))
         return "rlhf" if votes_per_pair <= MOST_VOTES_PER_RLHF_PAIR else "arena"
 
 
+def _left_credit(columns: Columns) -> Floats:
+    winners = columns.series("winner").astype("category").array
+    return np.array([_LEFT_CREDIT.get(winner, np.nan) for winner in winners.categories]).take(winners.codes)
+
+
+def _numbers(columns: Columns, name: str) -> Floats:
+    if f"left_{name}" not in columns:
+        return np.full((2, len(columns)), np.nan)
+    return np.stack([columns.numbers(f"left_{name}"), columns.numbers(f"right_{name}")])
+
+
+def _in_use(codes: Ints, values: pd.Index) -> tuple[Ints, pd.Index]:
+    used = np.zeros(len(values), dtype=bool)
+    used[codes] = True
+    return (codes, values) if used.all() else ((np.cumsum(used) - 1)[codes], values[used])
+
+
+def _responses(columns: Columns, content: str) -> Ints:
+    keys = [np.tile(columns.codes(name), 2) for name in ("prompt", "turn") if name in columns]
+    keys.append(columns.side_codes("")[0].ravel())
+    if f"left_{content}" in columns:
+        keys.append((columns.side_codes("_text")[0] if content == "text" else _numbers(columns, content)).ravel())
+    return joint_codes(*keys).reshape(2, -1)
+
+
 def linked_groups(source: Ints, target: Ints, size: int = 0, *, strong: bool = False) -> Ints:
     """The connected component of each node; with `strong`, each must reach the others along the edges."""
     size = max(size, int(source.max(initial=-1)) + 1, int(target.max(initial=-1)) + 1)
+    if size * size < len(source):
+        source, target = np.divmod(np.flatnonzero(np.bincount(source * size + target)), size)
     graph = coo_array((np.ones(len(source)), (source, target)), shape=(size, size))
     return connected_components(graph, directed=strong, connection="strong")[1].astype(np.int64)

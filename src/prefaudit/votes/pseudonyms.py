@@ -30,12 +30,13 @@ def hide_addresses(text: str) -> str:
 def pseudonymised(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The table, and the key from pseudonym to id. Numbers follow first appearance, so they say nothing of the id."""
     columns = [name for name in _NAMING_PEOPLE if name in table]
-    ids = dict.fromkeys(value for name in columns for value in table[name].dropna().unique())
+    ids = dict.fromkeys(value for name in columns for value in table[name].dropna().unique().tolist())
     unused = (name for number in count(1) if (name := f"person-{number}") not in ids)
     pseudonyms = {value: next(unused) for value in ids if hide_addresses(value) != value}
     if not pseudonyms:
         return table, {}
-    renamed = {name: table[name].map(pseudonyms).fillna(table[name]).astype("str") for name in columns}
+    written = table[columns].astype("str")
+    renamed = {name: written[name].map(pseudonyms).fillna(written[name]).astype("str") for name in columns}
     if "annotator" in renamed:
         # Annotators keep their order, which random folds and permutations depend on.
         order = [pseudonyms.get(value, value) for value in sorted(table["annotator"].dropna().unique())]

@@ -1,0 +1,99 @@
+"""A table's columns as arrays. Each is read once, however many selections of the rows ask for it."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from prefaudit.votes.arrays import Floats, Ints, Mask, joint_codes
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    _source: pd.DataFrame
+    _rows: Ints | None = None
+    """Places in the source; None for all of it."""
+    _memory: dict[Hashable, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self._source if self._rows is None else self._rows)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._source
+
+    def take(self, rows: Ints) -> "Columns":
+        return Columns(self._source, rows if self._rows is None else self._rows[rows], self._memory)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self._source if self._rows is None else self._source.iloc[self._rows]
+
+    def series(self, name: str) -> pd.Series:
+        return self._source[name] if self._rows is None else self._source[name].iloc[self._rows]
+
+    def once(self, key: Hashable, read: Callable[["Columns"], Any]) -> Any:
+        """What `read` makes of all the rows."""
+        if key not in self._memory:
+            self._memory[key] = read(Columns(self._source, None, self._memory))
+        return self._memory[key]
+
+    def _own(self, values: NDArray[Any]) -> NDArray[Any]:
+        if self._rows is not None:
+            return values.take(self._rows, axis=-1)
+        shared = values.view()
+        shared.flags.writeable = False
+        return shared
+
+    def array(self, key: Hashable, read: Callable[["Columns"], NDArray[Any]]) -> NDArray[Any]:
+        """These rows' part of an array whose last axis runs over all the rows."""
+        return self._own(self.once(key, read))
+
+    def renumbered(self, key: Hashable, read: Callable[["Columns"], Ints]) -> Ints:
+        """The same for codes, which stay in order and without gaps."""
+        codes = self.array(key, read)
+        return codes if self._rows is None else joint_codes(codes.ravel()).reshape(codes.shape)
+
+    def numbering(self) -> Ints:
+        return self._own(self._source.index.to_numpy())
+
+    def filled(self, name: str) -> Mask:
+        if name not in self:
+            return np.zeros(len(self), dtype=bool)
+        return self.array(("filled", name), lambda every: every.series(name).notna().to_numpy())
+
+    def equals(self, name: str, value: str) -> Mask:
+        if name not in self:
+            return np.zeros(len(self), dtype=bool)
+        return self.array(("equals", name, value), lambda every: (every.series(name) == value).to_numpy(dtype=bool))
+
+    def numbers(self, name: str) -> Floats:
+        return self._own(self._source[name].to_numpy(dtype=float))
+
+    def codes(self, name: str) -> Ints:
+        """In sorted order. Rows without a value share the last code, as do all rows when the column is absent."""
+        if name not in self:
+            return np.zeros(len(self), dtype=np.int64)
+        return self.renumbered(("codes", name), lambda every: joint_codes(every.series(name)))
+
+    def side_codes(self, suffix: str) -> tuple[Ints, pd.Index]:
+        """Codes for `left<suffix>` and `right<suffix>` as two rows, into the sorted values of the whole source."""
+        codes, values = self.once(
+            ("sides", suffix), lambda every: _coded_together(*map(every.series, (f"left{suffix}", f"right{suffix}")))
+        )
+        return self._own(codes), values
+
+
+def _coded_together(left: pd.Series, right: pd.Series) -> tuple[Ints, pd.Index]:
+    if not all(isinstance(side.dtype, pd.CategoricalDtype) and not side.hasnans for side in (left, right)):
+        sides = pd.concat([left, right], ignore_index=True)
+        codes, values = pd.factorize(sides.fillna("") if sides.hasnans else sides, sort=True)
+        return codes.reshape(2, -1), values
+    places, values = pd.factorize(left.cat.categories.append(right.cat.categories), sort=True)
+    codes = np.empty((2, len(left)), dtype=np.int64)
+    for row, side, own in zip(codes, (left, right), np.split(places, [len(left.cat.categories)]), strict=True):
+        own.take(side.array.codes, out=row, mode="clip")
+    return codes, values
