@@ -41,43 +41,54 @@ class Conduct:
 
 def judge_conduct(context: Context, alpha: float) -> Conduct:
     """Once anyone is proven careless at `alpha`, the rest are named with false discoveries controlled."""
-    strict = _classify(context, alpha / 4)
-    return _classify(context, FALSE_DISCOVERY_RATE) if np.isin(strict.kind, FAULTS).any() else strict
+    evidence = _Evidence(context)
+    kind = _classify(evidence, alpha / 4)
+    if np.isin(kind, FAULTS).any():
+        kind = _classify(evidence, FALSE_DISCOVERY_RATE)
+    return Conduct(kind, evidence.left, evidence.gold, evidence.along, evidence.consistent)
 
 
-def _classify(context: Context, alpha: float) -> Conduct:
-    log = context.log
-    known, judged = named(log), ~np.isnan(context.goes_along)
-    left = Records.of(log, log.left_credit, log.decisive & ~log.equals("display_order", "unknown"))
-    gold = Records.of(log, *gold_results(log))
-    along = Records.of(log, context.goes_along, judged)
-    consistent = _consistency(log)
+class _Evidence:
+    """By annotator code: all that does not depend on how strictly it is judged."""
+
+    def __init__(self, context: Context) -> None:
+        log, judged = context.log, ~np.isnan(context.goes_along)
+        self.log = log
+        self.left = Records.of(log, log.left_credit, log.decisive & ~log.equals("display_order", "unknown"))
+        self.gold = Records.of(log, *gold_results(log))
+        self.along = Records.of(log, context.goes_along, judged)
+        self.sided_gold = Records.of(log, context.goes_along, judged & log.gold)
+        self.ordinary = Records.of(log, context.goes_along, judged & ~log.gold)
+        self.consistent = _consistency(log)
+        self.side_clicking = _side_clicking(context, self.left)
+
+
+def _classify(evidence: _Evidence, alpha: float) -> NDArray[np.str_]:
+    gold, along, ordinary, consistent = evidence.gold, evidence.along, evidence.ordinary, evidence.consistent
 
     def found(p_values: Floats, among: Mask) -> Mask:
         return discoveries(np.where(among, p_values, np.nan), alpha)
 
-    clicker = found(_side_clicking(context, left), known)
+    known = named(evidence.log)
+    clicker = found(evidence.side_clicking, known)
     rest = known & ~clicker
-    sided_gold = Records.of(log, context.goes_along, judged & log.gold)
     # If most annotators fail the gold, the key is the likelier culprit.
-    contrarian = found(sided_gold.below(0.5), rest & (sided_gold.typical > 0.5))
+    contrarian = found(evidence.sided_gold.below(0.5), rest & (evidence.sided_gold.typical > 0.5))
     rest &= ~contrarian
 
     fails_gold = found(gold.below(min(_GOLD_STANDARD, gold.typical - _SHORTFALL)), rest) & (gold.rate <= _NEAR_CHANCE)
     erratic = found(consistent.below(consistent.typical - _SHORTFALL), rest) & (consistent.rate <= _NEAR_CHANCE)
     erratic &= ~(gold.above(0.5) < _SURE)
     # A coin agrees with no one and disagrees with no one: neither the panel, nor others who fail the same gold.
-    ordinary = Records.of(log, context.goes_along, judged & ~log.gold)
-    has_a_view = (np.fmin(along.above(0.5), ordinary.below(0.5)) < _SURE / 2) | _agree_among_themselves(
-        log, rest & (gold.rate <= _ONE_SIDED)
-    )
-    spammer = (fails_gold | erratic) & ~has_a_view
+    spammer = (fails_gold | erratic) & ~(np.fmin(along.above(0.5), ordinary.below(0.5)) < _SURE / 2)
+    if spammer.any():
+        spammer &= ~_agree_among_themselves(evidence.log, rest & (gold.rate <= _ONE_SIDED))
 
     differs = discoveries(np.where(rest, ordinary.below(max(0.0, ordinary.typical - _SHORTFALL)), np.nan), 0.05)
-    attentive = (np.fmin(along.above(0.5), gold.above(0.5)) < _SURE) & ~(np.abs(left.rate - 0.5) > _ONE_SIDED - 0.5)
+    one_sided = np.abs(evidence.left.rate - 0.5) > _ONE_SIDED - 0.5
+    attentive = (np.fmin(along.above(0.5), gold.above(0.5)) < _SURE) & ~one_sided
     kinds = [clicker, contrarian, spammer, (differs | fails_gold) & ~spammer, attentive]
-    kind = np.select(kinds, ["side-clicker", "contrarian", "spammer", "differs", "attentive"], "unknown")
-    return Conduct(kind, left, gold, along, consistent)
+    return np.select(kinds, ["side-clicker", "contrarian", "spammer", "differs", "attentive"], "unknown")
 
 
 def _side_clicking(context: Context, left: Records) -> Floats:

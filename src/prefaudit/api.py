@@ -11,8 +11,9 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.files import check_targets
 from prefaudit.models.leaderboard import leaderboard
+from prefaudit.models.style import columns_to_read
 from prefaudit.progress import Progress, silent
-from prefaudit.readers.load import read_files, read_frame
+from prefaudit.readers.load import read_files, read_frame, read_log
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.trace import Trace
 from prefaudit.simulator.scenario_file import Source, open_scenario
@@ -57,15 +58,23 @@ def read_votes(
     return read_frame(path, options, trace)
 
 
-def rank(votes: pd.DataFrame, ties: str = "davidson", intervals: bool = True) -> pd.DataFrame:
-    """Bradley-Terry scores by item, best first. `attrs["notes"]` explains anything that could not be ranked."""
-    board = leaderboard(VoteLog(read_frame(votes, ReadOptions({"time": ""}))), ties, intervals=intervals)
-    board.table.attrs = {"notes": board.notes, "nu": board.nu}
+def rank(
+    votes: pd.DataFrame, ties: str = "davidson", intervals: bool = True, *, features: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Bradley-Terry scores by item, best first. `attrs["notes"]` explains anything that could not be ranked.
+
+    Scores hold `features` equal: `length`, or the X of any `left_X` and `right_X`. See `attrs["coefficients"]`.
+    """
+    features = [features] if isinstance(features, str) else list(features)
+    log = read_log(votes, ReadOptions({"time": ""}, features=columns_to_read(features)))
+    board = leaderboard(log, ties, intervals=intervals, features=features)
+    coefficients = {name: coefficient.to_dict() for name, coefficient in board.coefficients.items()}
+    board.table.attrs = {"notes": board.notes, "nu": board.nu, "coefficients": coefficients}
     return board.table
 
 
 def audit(
-    votes: pd.DataFrame | Simulation,
+    votes: pd.DataFrame | Simulation | VoteLog,
     *,
     only: Collection[str] | None = None,
     thresholds: Mapping[str, Any] | None = None,
@@ -77,7 +86,7 @@ def audit(
     progress: Progress = silent,
 ) -> "Report":
     """Audit a vote log. Given a simulation, the report also sets what was planted beside what was found."""
-    # scikit-learn is slow to import, and ranking does not need it.
+    # Ranking needs none of these.
     from prefaudit.audits.battery import run_audits
     from prefaudit.audits.context import Context
     from prefaudit.audits.thresholds import choose_thresholds
@@ -89,7 +98,7 @@ def audit(
 
     chosen = choose_thresholds([only] if isinstance(only, str) else only, thresholds or {})
     frame = votes.votes if isinstance(votes, Simulation) else votes
-    table = read_frame(frame, ReadOptions(order=order, features=[*features, *content]))
+    table = read_log(frame, ReadOptions(order=order, features=[*features, *content])).table
     table, key = (table, {}) if real_names else pseudonymised(table)
     context = Context(VoteLog(table), FeatureChoice(features, content, nonlinear), progress)
     report = Report(

@@ -97,6 +97,7 @@ def audit(
     with show_progress() as progress:
         from prefaudit.readers.folders import KEY_FILE
         from prefaudit.report.document import Report
+        from prefaudit.votes.log import VoteLog
 
         thresholds = options.chosen_audits(only, threshold, thresholds_file)
         check_targets(out, Report.FILES, [*files, *filter(None, (items, annotators, thresholds_file))])
@@ -105,7 +106,7 @@ def audit(
             files, features=surface + content, progress=progress, **options.reading(command.params)
         )
         report = prefaudit.audit(
-            votes,
+            VoteLog(votes),
             only=thresholds,
             thresholds=thresholds,
             features=surface,
@@ -134,10 +135,15 @@ def rank(
     top: options.Top = None,
     items: options.Items = None,
     annotators: options.Annotators = None,
+    features: Annotated[
+        list[str] | None,
+        typer.Option("--feature", metavar="X", help="Hold left_X and right_X equal in the scores, as in length."),
+    ] = None,
 ) -> None:
     """Print the Bradley-Terry leaderboard: a table in a terminal, CSV otherwise."""
     with show_progress() as progress:
         from prefaudit.models.leaderboard import leaderboard
+        from prefaudit.models.style import columns_to_read
         from prefaudit.report.overview import Overview
         from prefaudit.report.scores import scores_csv, scores_table
         from prefaudit.votes.log import VoteLog
@@ -146,9 +152,10 @@ def rank(
         if format != "ratings":
             # Scores do not depend on when votes were cast, so a date that cannot be read is no obstacle.
             reading["columns"].setdefault("time", "")
-        log = VoteLog(prefaudit.read_votes(files, progress=progress, **reading))
+        style = options.names(features)
+        log = VoteLog(prefaudit.read_votes(files, features=columns_to_read(style), progress=progress, **reading))
         progress("Fitting scores")
-        board, overview = leaderboard(log, ties.lower()), Overview.of(log)
+        board, overview = leaderboard(log, ties.lower(), features=style), Overview.of(log)
     if sys.stdout.isatty():
         stdout.print(scores_table(board))
     else:

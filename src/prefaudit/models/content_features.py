@@ -37,9 +37,7 @@ def placed_words(log: VoteLog) -> Any:
     from sklearn.feature_extraction import FeatureHasher  # slow to import, and few logs need it
 
     codes, texts = log.texts
-    openings = [
-        words[:_OPENING_WORDS] for words in texts.str[:_OPENING_CHARACTERS].str.lower().str.findall(WORD.pattern)
-    ]
+    openings = [WORD.findall(text)[:_OPENING_WORDS] for text in texts.str[:_OPENING_CHARACTERS].str.lower().tolist()]
     keys = (
         [*openings[text], *(f"{prompt} {place} {word}" for place, word in enumerate(openings[text]))]
         for text, prompt in zip(codes.ravel(), np.tile(log.prompt, 2), strict=True)

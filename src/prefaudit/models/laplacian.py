@@ -71,10 +71,8 @@ class Laplacian:
     @cached_property
     def has_chains(self) -> bool:
         """Whether plain conjugate gradients crawl, as they do along chains of items."""
-        noise = np.random.default_rng(0).normal(size=(len(self.degree), 1))
-        return not conjugate_gradients(
-            self.times, self._per_degree, self.centre(noise), _TRIAL_TOLERANCE, _TRIAL_STEPS
-        )[1]
+        noise = self.centre(np.random.default_rng(0).normal(size=(len(self.degree), 1)))
+        return not conjugate_gradients(self.times, self._per_degree, noise, _TRIAL_TOLERANCE, _TRIAL_STEPS)[1]
 
     def solve_roughly(self, columns: Floats) -> Floats:
         """Exact along chains, and not centred."""
@@ -90,7 +88,7 @@ class Laplacian:
 
     @cached_property
     def _factor(self) -> Any:
-        """Of the whole matrix where that stays sparse. A well-mixed part would fill in, so then of its heaviest tree."""
+        """Of the whole matrix, unless a well-mixed part would fill it in; then of its heaviest spanning tree."""
         matrix = self.matrix
         if _envelope(matrix) > _MOST_FILL * matrix.nnz:
             tree = minimum_spanning_tree(sparse.triu(matrix, k=1))

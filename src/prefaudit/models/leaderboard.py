@@ -1,6 +1,7 @@
 """Item scores with intervals, and plain words for whatever the votes cannot rank."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from prefaudit.models import bradley_terry, unbounded
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import TIE_RULES, Comparisons
 from prefaudit.models.estimate import Estimate, floor_share, margin_of_error
+from prefaudit.models.style import Coefficient, Style
 from prefaudit.models.uncertainty import Uncertainty, block_limit, parameter, uncertainty
 from prefaudit.text import counted, excerpt, listed
 from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows
@@ -31,50 +33,77 @@ class Leaderboard:
     nu: float | None = None
     """Davidson's tie parameter, where it was fitted."""
     log_nu: Estimate | None = None
+    coefficients: dict[str, Coefficient] = field(default_factory=dict)
 
 
-def leaderboard(log: VoteLog, ties: str = "davidson", *, intervals: bool = True) -> Leaderboard:
+def leaderboard(
+    log: VoteLog, ties: str = "davidson", *, intervals: bool = True, features: Sequence[str] = ()
+) -> Leaderboard:
     require_choice("tie rule", ties, TIE_RULES)
     work = log.ordinary
     if not len(work):
         raise InputError("Every vote is a hidden control, so there is nothing to rank.")
     notes = [f"Left out of the scores: {counted(log.votes - work.votes, 'control vote')}."] if work is not log else []
-    every_vote = Comparisons.of(work.left_credit, work.weight, items=work.items)
-    between_items = every_vote.left != every_vote.right
+    style = Style.of(work, features)
+    every_vote = Comparisons.of(work.left_credit, work.weight, items=work.items, covariates=style.covariates)
+    every_pairing = every_vote.pairings()
+    every_pairing = every_pairing.take(every_pairing.left != every_pairing.right)
     table = pd.DataFrame(np.nan, index=work.item_names.rename("item"), columns=["score", "se", "low", "high"])
-    table["votes"] = np.bincount(work.items.ravel(), np.tile(work.weight * between_items, 2)).astype(int)
+    sides = (every_pairing.left, every_pairing.right)
+    table["votes"] = np.add(*(np.bincount(side, every_pairing.totals, len(table)) for side in sides)).astype(int)
 
-    if between_items.any() and not (work.decisive & between_items).any():
+    if every_pairing.counts.any() and not every_pairing.counts[:, :2].any():
         table = table.assign(component=1, status="only_ties")
         return Leaderboard(table, [*notes, "The log has only ties, so no item can be ranked above another."])
 
-    votes = every_vote.under(ties)
-    usable = between_items & votes.counts.any(axis=1)
-    pairings = votes.take(usable).aggregated()
+    pairings = every_pairing.under(ties)
+    pairings = pairings.take(pairings.totals > 0)
     group = unbounded.comparable_groups(pairings)
-    inside = usable & (group[votes.left] == group[votes.right])
-    votes = votes.take(inside)
-    fit = bradley_terry.fit(votes)
-    if not fit.converged and fit.has_ties:
+    scored = np.bincount(group)[group] > 1
+    votes = every_vote.under(ties) if features else pairings
+    fit, fitted_rule = _fit(votes.take(_inside(votes, group)), group, ties)
+    if fitted_rule != ties:
         notes.append("Davidson's model has no finite fit to these votes, so ties count as half a win each.")
-        votes = votes.under("half")
-        fit = bradley_terry.fit(votes)
+    # Rounding turns noise around zero into zero, and adding zero drops its sign.
+    table["score"] = np.where(scored, fit.scores.round(12) + 0.0, np.nan)
+
+    estimates: dict[int, Estimate] = {}
+    if intervals and scored.any():
+        by_row = every_vote.under(fitted_rule)
+        inside = _inside(by_row, group)
+        clusters = (by_annotator(work) | by_prompt(work)).take(inside)
+        errors = uncertainty(fit, by_row.take(inside), clusters)
+        notes.append(_add_intervals(table, errors, clusters, scored))
+        estimates = dict(enumerate(parameter(fit, errors, index) for index in range(len(table), len(fit.parameters))))
+    coefficients = {
+        name: Coefficient(float(fit.coefficients[index]), sd, estimates.get(index))
+        for index, (name, sd) in enumerate(style.sds.items())
+    }
+    component = _place_unscored(table, votes, fit, group, scored)
+    notes = _shape_notes(table, pairings, component, scored) + _style_notes(style, coefficients) + notes
+    table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
+    return Leaderboard(table, notes, fit.nu if fit.has_ties else None, estimates.get(len(coefficients)), coefficients)
+
+
+def _inside(votes: Comparisons, group: Ints) -> Mask:
+    """The rows that a score can rest on."""
+    usable = (votes.left != votes.right) & (votes.totals > 0)
+    return usable & (group[votes.left] == group[votes.right]) if group.any() else usable
+
+
+def _fit(votes: Comparisons, group: Ints, ties: str) -> tuple[Fit, str]:
+    """Also returns the tie rule that gave a finite fit."""
+    fit = bradley_terry.fit(votes, component=group)
+    if not fit.converged and fit.has_ties:
+        fit, ties = bradley_terry.fit(votes.under("half"), component=group), "half"
+    if not fit.converged and len(fit.coefficients):
+        raise InputError(
+            "The features' effects cannot be told apart from the items' scores. Leave out any feature that has one "
+            "value for each item, follows from the other features, or decides every vote."
+        )
     if not fit.converged:
         raise InputError("The scores did not converge: some pairs are too one-sided to place on one scale.")
-
-    scored = np.bincount(group)[group] > 1
-    # Rounding turns noise around zero into zero, and adding zero drops its sign.
-    table.loc[scored, "score"] = fit.scores[scored].round(12) + 0.0
-    log_nu = None
-    if intervals and scored.any():
-        clusters = (by_annotator(work) | by_prompt(work)).take(inside)
-        errors = uncertainty(fit, votes, clusters)
-        notes.append(_add_intervals(table, errors, clusters, scored))
-        log_nu = parameter(fit, errors, -1) if fit.has_ties else None
-    component = _place_unscored(table, pairings, fit, group, scored)
-    notes = _shape_notes(table, pairings, component, scored) + notes
-    table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
-    return Leaderboard(table, notes, fit.nu if fit.has_ties else None, log_nu)
+    return fit, ties
 
 
 def _add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters, scored: Mask) -> str:
@@ -89,10 +118,14 @@ def _add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters,
     return clusters.describe() + (f" Clusters were pooled into {most:,} blocks for speed." if pooled else "")
 
 
-def _place_unscored(table: pd.DataFrame, pairings: Comparisons, fit: Fit, group: Ints, scored: Mask) -> Ints:
+def _place_unscored(table: pd.DataFrame, votes: Comparisons, fit: Fit, group: Ints, scored: Mask) -> Ints:
     """Give each item a status and a component. One without a score joins the largest scored group that it met."""
     size = len(table)
-    winner, loser, counts = unbounded.wins(pairings)
+    if scored.all() and not group.any():
+        table["component"], table["status"] = 1, "ok"
+        return group
+    winner, loser, counts = unbounded.wins(votes)
+    lead = unbounded.winners_leads(votes, fit.coefficients)
     won, lost = np.bincount(winner, minlength=size) > 0, np.bincount(loser, minlength=size) > 0
     table["component"] = 0
     table["status"] = np.select([scored, won & ~lost, lost & ~won], ["ok", *list(_STATUS_NOTES)[:2]], "undetermined")
@@ -104,7 +137,7 @@ def _place_unscored(table: pd.DataFrame, pairings: Comparisons, fit: Fit, group:
         np.minimum.at(home, item[met], by_size[opponent[met]])
     for column, sign, item, opponent in (("low", 1, winner, loser), ("high", -1, loser, winner)):
         met = ~scored[item] & scored[opponent] & (by_size[opponent] == home[item])
-        limit = sign * unbounded.limits(item[met], sign * fit.scores[opponent[met]], counts[met], size)
+        limit = sign * unbounded.limits(item[met], sign * fit.scores[opponent[met]] - lead[met], counts[met], size)
         table.loc[~scored, column] = limit[~scored]
 
     linked = linked_groups(winner, loser, size)
@@ -118,6 +151,19 @@ def _place_unscored(table: pd.DataFrame, pairings: Comparisons, fit: Fit, group:
 
 def _numbered_by_size(group: Ints) -> Ints:
     return np.argsort(np.lexsort((first_rows(group), -np.bincount(group))))[group]
+
+
+def _style_notes(style: Style, coefficients: dict[str, Coefficient]) -> list[str]:
+    if not coefficients:
+        return []
+    effects = ", ".join(f"{excerpt(name)} {coefficient}" for name, coefficient in coefficients.items())
+    return [
+        f"Scores hold the features equal. Their effects, in log-odds per standard deviation: {effects}.",
+        *(
+            f"Neither side gains from {excerpt(name)} in {counted(votes, 'vote')} where a value is missing."
+            for name, votes in style.incomplete.items()
+        ),
+    ]
 
 
 def _shape_notes(table: pd.DataFrame, pairings: Comparisons, component: Ints, scored: Mask) -> list[str]:

@@ -15,7 +15,6 @@ def discoveries(p_values: Floats, alpha: float) -> Mask:
     tested = np.flatnonzero(~np.isnan(p_values))
     largest_first = tested[np.argsort(-p_values[tested])]
     adjusted = np.ones(len(p_values))
-    adjusted[largest_first] = np.minimum.accumulate(
-        p_values[largest_first] * len(tested) / np.arange(len(tested), 0, -1)
-    )
+    ranks = np.arange(len(tested), 0, -1)
+    adjusted[largest_first] = np.minimum.accumulate(p_values[largest_first] * len(tested) / ranks)
     return (adjusted <= FALSE_DISCOVERY_RATE) & (adjusted.min(initial=1) <= alpha)

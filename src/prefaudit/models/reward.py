@@ -128,9 +128,8 @@ def sample(log: VoteLog, most_rows: int = MOST_ROWS) -> VoteLog:
     share = most_rows / len(log)
     if log.has("left_text"):
         codes, texts = log.shared_texts
-        characters = np.minimum(
-            texts.lengths[np.flatnonzero(np.bincount(codes.ravel()))], CHARACTERS_READ_PER_TEXT
-        ).sum()
+        lengths = texts.lengths[np.flatnonzero(np.bincount(codes.ravel()))]
+        characters = np.minimum(lengths, CHARACTERS_READ_PER_TEXT).sum()
         share = min(share, MOST_CHARACTERS / max(1, characters))
     return log if share >= 1 else log.select(np.random.default_rng(0).random(len(log)) < share)
 

@@ -19,6 +19,12 @@ def wins(votes: Comparisons) -> tuple[Ints, Ints, Floats]:
     return np.append(votes.left, votes.right)[won], np.append(votes.right, votes.left)[won], counts[won]
 
 
+def winners_leads(votes: Comparisons, coefficients: Floats) -> Floats:
+    """For each entry of `wins`, the log-odds that the covariates gave the winner."""
+    lead = votes.covariates @ coefficients
+    return np.append(lead, -lead)[votes.under("half").counts[:, :2].T.ravel() > 0]
+
+
 def comparable_groups(votes: Comparisons) -> Ints:
     """Two items have a finite gap only if each can reach the other through wins or ties (Ford's condition)."""
     winner, loser, _ = wins(votes)

@@ -4,11 +4,13 @@ import re
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype, is_bool_dtype, is_float_dtype, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_bool_dtype, is_float_dtype, is_integer_dtype, is_numeric_dtype
 
 from prefaudit.errors import InputError
 from prefaudit.readers.source import Source
 from prefaudit.text import excerpt
+from prefaudit.votes.arrays import Ints
+from prefaudit.votes.schema import COLUMNS
 
 NO_VALUE = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n")  # noqa: RUF001
 """Spellings of an empty cell. Never applied to ids or texts: an item may be named `NA`."""
@@ -34,12 +36,47 @@ def as_text(values: pd.Series, source: Source) -> pd.Series:
 
 def as_id(values: pd.Series, source: Source) -> pd.Series:
     """Trimmed text, missing where blank."""
-    if values.dtype == object:
+    codes, ids = _distinct_ids(values, source)
+    return pd.Series(ids.array.take(codes, allow_fill=True), values.index, name=values.name)
+
+
+def as_coded_id(values: pd.Series, source: Source) -> pd.Series:
+    """The same as a categorical, so that later steps work on integers. Its categories are sorted."""
+    codes, ids = _distinct_ids(values, source)
+    places, names = pd.factorize(ids, sort=True)
+    return coded(pd.Categorical.from_codes(places, names), codes, values)
+
+
+def coded(distinct: pd.Categorical, codes: Ints, like: pd.Series) -> pd.Series:
+    """`distinct[codes]`, missing where the code is -1."""
+    places = np.append(distinct.codes, np.int8(-1)).take(codes)
+    return pd.Series(
+        pd.Categorical.from_codes(places, dtype=distinct.dtype, validate=False), like.index, name=like.name
+    )
+
+
+def spelt_out(table: pd.DataFrame) -> pd.DataFrame:
+    """With text in place of the standard columns that are categoricals."""
+    return table.assign(
+        **{name: _spelt(table[name]) for name in COLUMNS if name in table and table[name].dtype == "category"}
+    )
+
+
+def _spelt(ids: pd.Series) -> pd.Series:
+    return pd.Series(ids.cat.categories.array.take(ids.array.codes, allow_fill=True), ids.index, dtype="str")
+
+
+def _distinct_ids(values: pd.Series, source: Source) -> tuple[Ints, pd.Series]:
+    """A code for each cell, and the tidied id behind each code. Two codes may have the same id."""
+    if values.dtype == object and infer_dtype(values) != "string":
         # MT-Bench names a judge by a list: the model, then its prompt.
         values = values.map(lambda v: "/".join(v) if _is_list_of_names(v) else v)
-    codes, spellings = pd.factorize(as_text(values, source))
-    tidy = pd.Series(spellings).str.normalize("NFC").str.replace("\xa0", " ").str.strip()
-    return pd.Series(tidy.mask(tidy == "").array.take(codes, allow_fill=True), values.index, name=values.name)
+    is_plain = is_integer_dtype(values) or values.dtype == "category"
+    codes, spellings = pd.factorize(values if is_plain else as_text(values, source))
+    text = pd.Series(spellings).astype("str")
+    tidy = text if text.str.isascii().all() else text.str.normalize("NFC").str.replace("\xa0", " ")
+    tidy = tidy.str.strip()
+    return codes, tidy.mask(tidy == "")
 
 
 def _is_list_of_names(value: object) -> bool:
@@ -51,6 +88,8 @@ def unify_case(ids: pd.Series, role: str, id_case: str | None) -> pd.Series:
     if id_case == "keep":
         return ids
     spellings = pd.Series(ids.value_counts().index)
+    if spellings.str.lower().nunique() == len(spellings):
+        return ids
     commonest = spellings.groupby(spellings.str.lower()).transform("first")
     differs = commonest != spellings
     if not differs.any():

@@ -13,7 +13,7 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
 from prefaudit.readers import formats, names
-from prefaudit.readers.cells import unify_case
+from prefaudit.readers.cells import spelt_out, unify_case
 from prefaudit.readers.folders import list_files
 from prefaudit.readers.frames import from_frame
 from prefaudit.readers.opening import open_table
@@ -23,6 +23,7 @@ from prefaudit.readers.references import add_file_names
 from prefaudit.readers.side_tables import join_annotators, join_items
 from prefaudit.readers.standardise import standardise
 from prefaudit.readers.trace import Trace
+from prefaudit.votes.log import VoteLog
 from prefaudit.votes.schema import Provenance
 
 
@@ -40,7 +41,7 @@ def read_files(
         with _naming(path):
             source = open_table(path, header_names)
             add_file_names(source, path, options)
-            tables.append(read(source, options))
+            tables.append(spelt_out(read(source, options)))
         if trace:
             trace.add(str(path) if len(paths) > 1 else path.name, source)
     table = _unify_ids(_combine(tables), options.id_case)
@@ -59,6 +60,15 @@ def read_files(
 
 def read_frame(frame: Any, options: ReadOptions, trace: Trace | None = None) -> pd.DataFrame:
     """From a pandas or polars frame, an Arrow table or a Hugging Face `Dataset`."""
+    return spelt_out(_standard(frame, options, trace))
+
+
+def read_log(frame: Any, options: ReadOptions) -> VoteLog:
+    """The same for models and audits, which have no use for ids as text. A `VoteLog` has been read already."""
+    return frame if isinstance(frame, VoteLog) else VoteLog(_standard(frame, options, None))
+
+
+def _standard(frame: Any, options: ReadOptions, trace: Trace | None) -> pd.DataFrame:
     formats.check_name(options.format)
     source = from_frame(frame)
     votes = standardise(source, options)

@@ -41,6 +41,7 @@ def join_items(votes: pd.DataFrame, source: Source, options: ReadOptions) -> pd.
         values.setdefault("length", values["text"].str.len())
     if "length" in roles and "left_length" not in votes:
         values["length"] = cells.as_number(roles["length"][key.index], source, whole=True)
+        source.refuse(roles["length"][key.index], values["length"] < 0, "is a negative length.")
     sides = ("left", "right")
     votes = votes.assign(
         **{f"{side}_{name}": _look_up(votes[side], key, column) for name, column in values.items() for side in sides}

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from hashlib import blake2b
 
+import numpy as np
 import pandas as pd
 
 from prefaudit.errors import InputError
@@ -31,7 +32,9 @@ _NOT_A_CONTROL = ("false", "no")
 
 
 def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
+    """Items, winners, annotators and the display order may come as categoricals; `cells.spelt_out` makes them text."""
     earlier, had_rows = Provenance.of(source.cells), len(source.cells) > 0
+    source.cells.attrs = {}  # pandas would copy them at every step
     known = recognise(source, options.format) if had_rows else None
     options = known.apply(source, options) if known else options
     if had_rows:
@@ -44,37 +47,42 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
         raise InputError("the table has a header and no votes.")
     roles = to_texts(to_sides(roles, source), source, options)
 
-    table = pd.DataFrame(_sides(roles, source))
+    table = pd.DataFrame(_sides(roles, source), copy=False)
     # A row without its items, such as a total under the table, is skipped whatever its winner cell holds.
-    written = cells.as_id(roles["winner"], source).where(table["left"].notna() & table["right"].notna())
+    written = cells.as_coded_id(roles["winner"], source).mask(table["left"].isna() | table["right"].isna())
     table["winner"] = decode_sides(written, table, options.labels if written.name else {}, source)
     table = _skip_rows(table, roles, source)
 
-    if "left_text" in table and _ids_say_nothing(table):
+    if "left_text" in table and _ids_say_nothing(table := cells.spelt_out(table)):
         table = table.assign(
             **{side: _text_ids(table[f"{side}_text"]).fillna(table[side]) for side in ("left", "right")}
         )
 
-    roles = {role: column.loc[table.index] for role, column in roles.items()}
+    roles = {role: _kept(column, table) for role, column in roles.items()}
     for role, column in roles.items():
         if role not in table and role in (*schema.COLUMNS, *options.feature_columns):
             table[role] = _convert(role, column, table, options, source)
     if "strength" not in table and "strength" not in options.columns:
-        graded = strengths(written[table.index], table["winner"], options.labels)
+        graded = strengths(_kept(written, table), table["winner"], options.labels)
         table = table if graded is None else table.assign(strength=graded)
     _require_possible_order(table, options)
     if options.order or "display_order" not in table:
-        table["display_order"] = options.order or ("shown" if not known or _names_a_side(roles) else known.order)
+        order = options.order or ("shown" if not known or _names_a_side(roles) else known.order)
+        table["display_order"] = pd.Categorical.from_codes(np.zeros(len(table), dtype=np.int8), [order])
     table = table.drop(columns=[name for name in ("prompt", "annotator") if name in table and table[name].isna().all()])
     _fill_lengths(table)
     table = _with_unread_columns(table, source)
     if "swapped" in roles:
-        table = as_displayed(table, roles["swapped"])
+        table = as_displayed(cells.spelt_out(table), roles["swapped"])
 
     source.kept = table.index
     origins = {role: str(column.name) for role, column in roles.items() if column.name and role in table}
     formats = earlier.formats or ([known.title] if known else [])
     return _provenance(replace(earlier, formats=formats), source, table, origins).attach(table.reset_index(drop=True))
+
+
+def _kept(values: pd.Series | pd.DataFrame, table: pd.DataFrame) -> pd.Series | pd.DataFrame:
+    return values if values.index.equals(table.index) else values.loc[table.index]
 
 
 def _provenance(earlier: Provenance, source: Source, table: pd.DataFrame, origins: dict[str, str]) -> Provenance:
@@ -98,7 +106,7 @@ def _names_a_side(roles: dict[str, pd.Series]) -> bool:
 
 def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
     sides: dict[str, pd.Series] = {
-        side: cells.as_id(roles[side], source) for side in ("left", "right") if side in roles
+        side: cells.as_coded_id(roles[side], source) for side in ("left", "right") if side in roles
     }
     if "left_text" in roles:
         texts = {side: cells.as_text(roles[f"{side}_text"], source).fillna("") for side in ("left", "right")}
@@ -106,7 +114,9 @@ def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
         absent = (texts["left"] == "") & (texts["right"] == "")
         for side, text in texts.items():
             # Windows line ends must not make a response longer.
-            sides[f"{side}_text"] = text.str.replace("\r\n", "\n").mask(absent)
+            has_line_ends = text.str.contains("\r", regex=False).any()
+            unified = text.str.replace("\r\n", "\n") if has_line_ends else text
+            sides[f"{side}_text"] = unified.mask(absent) if absent.any() else unified
             if side not in sides:
                 sides[side] = _text_ids(sides[f"{side}_text"])
     return sides
@@ -137,7 +147,7 @@ def _require_votes(table: pd.DataFrame, source: Source) -> None:
 def _skip_rows(table: pd.DataFrame, roles: dict[str, pd.Series], source: Source) -> pd.DataFrame:
     def skip(rows: pd.Series, reason: str) -> pd.DataFrame:
         source.note_skipped(rows, reason)
-        return table[~rows]
+        return table[~rows] if rows.any() else table
 
     table = skip(table["left"].isna() | table["right"].isna(), "missing item")
     table = skip(table["winner"].isna(), "empty winner")
@@ -161,23 +171,30 @@ def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpt
         numbers = cells.as_number(column, source, whole=is_size)
         source.refuse(column, (numbers < 0) & is_size, "is a negative length or count.")
         if role == "soft_label":
-            against = numbers.sub(0.5).mul(table["winner"].map({"left": 1, "right": -1})) < 0
+            against = numbers.sub(0.5).mul(table["winner"].astype("str").map({"left": 1, "right": -1})) < 0
             problem = "is not the chance that left is the better. To ignore the column, add --map soft_label=."
             source.refuse(column, against | (numbers < 0) | (numbers > 1), problem)
         return numbers
     if role == "time":
         return as_time(column, source, options.date_order)
-    values = cells.as_id(column, source)
+    if role not in (*schema.SIDE_COLUMNS, "annotator", "display_order"):
+        return cells.as_id(column, source)
+    values = cells.as_coded_id(column, source)
     if role in schema.SIDE_COLUMNS:
         problem = f"marks a control without naming a side. Give the side, or ignore the column with --map {role}=."
-        source.refuse(column, values.str.lower().isin(["true", "yes"]), problem)
+        source.refuse(column, values.isin(_spellings_of(values, ("true", "yes"))), problem)
         sides = decode_sides(values, table, options.labels, source, absent=_NOT_A_CONTROL)
         return sides.mask(sides == "skip")
     if role == "display_order":
-        values = values.str.lower().replace("randomized", "randomised").fillna("shown")
+        orders = [*values.cat.categories.str.lower().str.replace("randomized", "randomised"), "shown"]
+        values = cells.coded(pd.Categorical(orders), values.array.codes % np.int64(len(orders)), values)
         problem = f"is not one of {listed(schema.ORDERS)}. To ignore the column, add --map display_order=."
         source.refuse(column, ~values.isin(schema.ORDERS), problem)
     return values
+
+
+def _spellings_of(values: pd.Series, words: tuple[str, ...]) -> list[str]:
+    return [spelling for spelling in values.cat.categories if spelling.lower() in words]
 
 
 def _require_possible_order(table: pd.DataFrame, options: ReadOptions) -> None:
@@ -202,4 +219,4 @@ def _with_unread_columns(table: pd.DataFrame, source: Source) -> pd.DataFrame:
         if str(name).startswith(("left_", "right_")) and plain(name) not in known
     ]
     first = ["left", "right", "winner"]
-    return pd.concat([table[first], table.drop(columns=first), source.cells.loc[table.index, unread]], axis=1)
+    return pd.concat([table[first], table.drop(columns=first), _kept(source.cells[unread], table)], axis=1)

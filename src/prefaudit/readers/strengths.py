@@ -12,7 +12,10 @@ _UNGRADED = GRADES[""]
 
 
 def strengths(values: pd.Series, winners: pd.Series, labels: Mapping[str, str]) -> pd.Series | None:
-    """None unless the winner column is a scale, in numbers or in words."""
+    """None unless the winner column is a scale, in numbers or in words. `values` is a categorical."""
+    if not labels and not _from_words(values.cat.categories.tolist()):
+        return None
+    values = values.astype("str")
     spellings = values[winners.isin(["left", "right"])].unique()
     grades = _from_numbers(list(spellings), labels) or _from_words(list(spellings))
     return values.map(grades).where(winners.isin(["left", "right"]), 0).astype(int).astype("str") if grades else None

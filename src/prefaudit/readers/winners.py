@@ -4,12 +4,14 @@ import re
 import shlex
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
-from prefaudit.readers.cells import NO_VALUE
+from prefaudit.readers.cells import NO_VALUE, coded
 from prefaudit.readers.names import plain
 from prefaudit.readers.source import Source
 from prefaudit.text import excerpt
+from prefaudit.votes.arrays import Ints, Mask, first_rows, joint_codes
 
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,8})(\.\d+)?(e[+-]\d\d)?")
 _MOST_NAMED = 11
@@ -49,24 +51,47 @@ def label_key(raw: object) -> str | float:
 def decode_sides(
     values: pd.Series, items: pd.DataFrame, labels: Mapping[str, str], source: Source, *, absent: tuple[str, ...] = ()
 ) -> pd.Series:
-    """`left`, `right`, `tie`, `both_bad`, `skip` or missing. A cell may name a side, or the item that won."""
+    """`left`, `right`, `tie`, `both_bad`, `skip` or missing. A cell may name a side, or the item that won.
+
+    `values` and the result are categoricals.
+    """
+    sides = [items[side].astype("category") for side in ("left", "right")]
+    side_named = _side_named(values, *sides)
+    # Rows with the same cell, naming the same side, are decided together by the first of them.
+    case = joint_codes(values, side_named)
+    rows = first_rows(case)
+    order = np.argsort(rows)
+    firsts = values.iloc[rows[order]].astype("str")
+    by_name = pd.Series(np.array([None, "left", "right"])[side_named[rows[order]]], firsts.index, dtype="str")
+    meaning = _decode(firsts, by_name, np.bincount(case)[order], sides, labels, source, absent)
+    return coded(pd.Categorical(meaning).take(np.argsort(order)), case, values)
+
+
+def _decode(
+    values: pd.Series,
+    by_name: pd.Series,
+    rows: Ints,
+    sides: list[pd.Series],
+    labels: Mapping[str, str],
+    source: Source,
+    absent: tuple[str, ...],
+) -> pd.Series:
+    """Each of `values` stands for so many `rows`."""
     given = {label_key(raw): meaning for raw, meaning in labels.items()}
-    spellings = values.dropna().unique()
-    declared = values.map({raw: given.get(label_key(raw)) for raw in spellings}).astype("str")
-    by_side = values.map({raw: known_meaning(raw) for raw in spellings}).astype("str")
+    declared = values.map(lambda raw: given.get(label_key(raw)), na_action="ignore").astype("str")
+    by_side = values.map(known_meaning, na_action="ignore").astype("str")
     open_rows = values.notna() & declared.isna()
 
     meaning = by_side
-    by_name = _by_name(values, items)
     sided = by_side.isin(["left", "right"])
-    named, told = (by_name.notna() & open_rows).sum(), (sided & open_rows).sum()
+    named, told = rows[by_name.notna() & open_rows].sum(), rows[sided & open_rows].sum()
     # With items called 0 and 1, a winner of 1 may as well be an index.
     could_be_indices = set(values[open_rows & by_name.notna()]) <= {"0", "1", "2"}
     if named == told and named:
         problem = "could name a side or an item. Write the winners as left and right, or give each value a --label."
         source.refuse(values, open_rows & sided & by_name.notna() & (by_name != by_side), problem)
     elif named > told and not could_be_indices:
-        is_item = values.isin(items["left"]) | values.isin(items["right"])
+        is_item = values.isin([item for side in sides for item in side.dropna().unique()])
         meaning = by_name.fillna(by_side.mask(is_item | (sided & (values.str.len() == 1))))
 
     meaning = declared.fillna(meaning)
@@ -76,12 +101,23 @@ def decode_sides(
     return meaning
 
 
-def _by_name(values: pd.Series, items: pd.DataFrame) -> pd.Series:
-    side = pd.Series(None, values.index, dtype="str")
-    for name in ("right", "left"):
-        side = side.mask(values.str.lower() == items[name].str.lower(), name)
-    # An exact match settles items that differ only in case.
-    return side.mask((values == items["right"]) & (values != items["left"]), "right")
+def _side_named(values: pd.Series, left: pd.Series, right: pd.Series) -> Ints:
+    """1 where the cell is the left item's name, 2 where it is the right one's, and otherwise 0."""
+    side = np.zeros(len(values), dtype=np.int64)
+    side[_matches(values, right, any_case=True)] = 2
+    side[_matches(values, left, any_case=True)] = 1
+    if side.any():
+        # An exact match settles items that differ only in case.
+        side[_matches(values, right) & ~_matches(values, left)] = 2
+    return side
+
+
+def _matches(first: pd.Series, second: pd.Series, *, any_case: bool = False) -> Mask:
+    names = first.cat.categories.append(second.cat.categories).astype("str")
+    mine, theirs = np.split(pd.factorize(names.str.lower() if any_case else names)[0], [len(first.cat.categories)])
+    if not np.isin(mine, theirs).any():
+        return np.zeros(len(first), dtype=bool)
+    return np.append(mine, -1)[first.array.codes] == np.append(theirs, -2)[second.array.codes]
 
 
 def _explain(unknown: list[str]) -> str:

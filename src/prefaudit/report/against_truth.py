@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit
-from scipy.stats import linregress, spearmanr
 
 from prefaudit.audits.context import Context
 from prefaudit.audits.finding import CurveChart, Finding, Metric, Row
@@ -62,6 +61,8 @@ def _scores(proxy: Proxy, chance: Floats, quality: Floats) -> dict[str, Metric]:
     }
     rewards = proxy.per_response(proxy.rewards)
     if np.ptp(quality) > 0 and np.ptp(rewards) > 0:
+        from scipy.stats import linregress, spearmanr  # slow to import, and only simulations need it
+
         line = linregress(quality, rewards)
         metrics |= {
             "spearman": Metric("Rank correlation", "number", spearmanr(quality, rewards).statistic),

@@ -47,7 +47,7 @@ def by_annotator(log: VoteLog) -> Clusters:
 
 
 def by_prompt(log: VoteLog) -> Clusters:
-    return Clusters({"prompt": log.prompt} if distinct(log.prompt) >= ENOUGH_UNITS else {})
+    return Clusters({"prompt": log.prompt} if log.has("prompt") and distinct(log.prompt) >= ENOUGH_UNITS else {})
 
 
 def by_content(log: VoteLog) -> Clusters:

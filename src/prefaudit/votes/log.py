@@ -132,9 +132,9 @@ class VoteLog:
     @cached_property
     def _content(self) -> str:
         """What tells apart two answers by one item to one prompt."""
-        return (
-            "text" if self.has("left_text") else "length" if self.has("prompt") or self.has("left_length") else "score"
-        )
+        if self.has("left_text"):
+            return "text"
+        return "length" if self.has("prompt") or self.has("left_length") else "score"
 
     @cached_property
     def responses(self) -> Ints:
