@@ -55,7 +55,9 @@ def _panel(scenario: Scenario, group: Ints) -> dict[int, Annotator]:
         places = rng.permutation(np.flatnonzero(group == number)).tolist()
         settings = settings.model_copy(update={"size": len(places)})
         members = islice(recruits(settings, scenario.world, None, rng), len(places))
-        people |= {place: Annotator(traits, settings, scenario, 0.0) for place, traits in zip(places, members, strict=True)}
+        people |= {
+            place: Annotator(traits, settings, scenario, 0.0) for place, traits in zip(places, members, strict=True)
+        }
     return people
 
 

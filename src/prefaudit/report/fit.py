@@ -151,7 +151,10 @@ class FitReport(Document):
         for check in self.checks.values():
             remark = Text(check.standing, "bold red" if check.standing == "missed" else "yellow")
             table.add_row(
-                check.real.label, check.real.shown, str(check.simulated or ""), remark if check.standing != "within range" else ""
+                check.real.label,
+                check.real.shown,
+                str(check.simulated or ""),
+                remark if check.standing != "within range" else "",
             )
         notes = (Text(printable(note)) for note in self.fitted.notes)
         return Group(Text(printable(self.account)), Text(self.headline, "bold"), "", table, "", *notes)
@@ -159,4 +162,8 @@ class FitReport(Document):
 
 def _scalar(value: Any) -> str:
     # JSON is also YAML, and spells out whatever a name may hold.
-    return value if isinstance(value, str) and _PLAIN_WORD.fullmatch(value) else printable(json.dumps(value, ensure_ascii=False))
+    return (
+        value
+        if isinstance(value, str) and _PLAIN_WORD.fullmatch(value)
+        else printable(json.dumps(value, ensure_ascii=False))
+    )

@@ -52,7 +52,10 @@ class PlanReport(Document):
 
     def to_dict(self) -> dict[str, Any]:
         plan, result = self.plan, self.plan.forecast
-        metrics = {name: getattr(result, name) for name in ("quality", "mean", "days", "gain", "next_tenth", "ceiling", "saving")}
+        metrics = {
+            name: getattr(result, name)
+            for name in ("quality", "mean", "days", "gain", "next_tenth", "ceiling", "saving")
+        }
         return {
             "schema_version": SCHEMA_VERSION,
             "prefaudit_version": version("prefaudit"),
@@ -70,7 +73,8 @@ class PlanReport(Document):
                 for name, points in result.curves.items()
             },
             "tried": [
-                {"change": each.change, "gain": each.gain and each.gain.to_dict(), "kept": each.is_kept} for each in plan.tried
+                {"change": each.change, "gain": each.gain and each.gain.to_dict(), "kept": each.is_kept}
+                for each in plan.tried
             ],
             "uncertain": plan.uncertain,
             "scenario": plan.chosen.model_dump(),
@@ -79,7 +83,12 @@ class PlanReport(Document):
     def to_html(self) -> str:
         plan = self.plan
         chart = CurveChart(
-            "Quality against cost", "Budget", plan.goal.label, plan.forecast.curves, doubling=True, reference=plan.target
+            "Quality against cost",
+            "Budget",
+            plan.goal.label,
+            plan.forecast.curves,
+            doubling=True,
+            reference=plan.target,
         )
         return fill(
             "plan.html",

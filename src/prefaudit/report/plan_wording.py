@@ -33,7 +33,9 @@ def headline(plan: Plan) -> str:
 def findings(plan: Plan) -> list[tuple[str, str]]:
     """Each with its title."""
     result, budget, label = plan.forecast, plan.chosen.protocol.budget, plan.goal.label.lower()
-    outlook = f"{money(budget)} buys about {counted(plan.chosen.expected_votes, 'vote')} in {result.days.value:.2g} days, "
+    outlook = (
+        f"{money(budget)} buys about {counted(plan.chosen.expected_votes, 'vote')} in {result.days.value:.2g} days, "
+    )
     outlook += f"and {label} of {result.quality}."
     if plan.target is not None and not plan.goal.is_power:
         met, campaigns = np.sum(result.scores.quality >= plan.target), len(result.scores.quality)
@@ -49,7 +51,9 @@ def findings(plan: Plan) -> list[tuple[str, str]]:
         found.append(("The next tenth", f"{money(budget / 10)} more buys {_points(result.next_tenth)}."))
     if (ceiling := result.ceiling) and plan.goal.is_power:
         most = max(cost for cost, _ in result.curves["the plan"])
-        found.append(("With more money", f"{money(most)} gives {ceiling}. Past that, more people may help where votes do not."))
+        found.append(
+            ("With more money", f"{money(most)} gives {ceiling}. Past that, more people may help where votes do not.")
+        )
     elif ceiling:
         error = Metric("", "share", 1 - ceiling.value, 1 - (ceiling.high or 1), 1 - (ceiling.low or 0))
         found.append(("What no budget removes", f"{error} of pairs stay in the wrong order, {_causes(plan)}."))

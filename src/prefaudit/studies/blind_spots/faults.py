@@ -49,7 +49,9 @@ FAULTS = {
         "a gap of {:g} log-odds per SD of style",
         lambda size: {"annotators.0.taste": size / 2, "annotators.1.taste": -size / 2},
     ),
-    "cycles": Fault("cycles", "Preference cycles", (0.2, 0.4, 0.6, 0.9, 1.3, 2.0, 3.0), "{:g} log-odds", _setting("world.cycle")),
+    "cycles": Fault(
+        "cycles", "Preference cycles", (0.2, 0.4, 0.6, 0.9, 1.3, 2.0, 3.0), "{:g} log-odds", _setting("world.cycle")
+    ),
     "overconfidence": Fault(
         "calibration",
         "An overconfident reward model",

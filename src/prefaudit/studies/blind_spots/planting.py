@@ -101,7 +101,9 @@ def find_blind_spots(
     for halving in range(1, _HALVINGS + 1):
         _try_next_sizes(seeing, stand_in, audits, workers, f"Planting faults, round {halving} of {_HALVINGS}")
     test = binomtest(sum(map(bool, clean)), CLEAN_LOGS)
-    sample = f" A sample of {len(pilot.log):,} votes stands for the log, which would reveal more." * (len(pilot.log) < log.votes)
+    sample = f" A sample of {len(pilot.log):,} votes stands for the log, which would reveal more." * (
+        len(pilot.log) < log.votes
+    )
     return BlindSpots(
         sights,
         Metric("Clean logs accused", "share", test.statistic, *test.proportion_ci()),
@@ -129,7 +131,9 @@ def _planted(clean: Scenario, fault: Fault, size: float) -> Scenario | None:
         return None
 
 
-def _try_next_sizes(sights: list[Sight], stand_in: StandIn, audits: dict[str, float], workers: Workers, doing: str) -> None:
+def _try_next_sizes(
+    sights: list[Sight], stand_in: StandIn, audits: dict[str, float], workers: Workers, doing: str
+) -> None:
     sizes = [sight.next_size for sight in sights]
     jobs = [
         (stand_in, Run(scenario, CLEAN_LOGS + number).seeded, {sight.fault.audit: audits[sight.fault.audit]})

@@ -21,7 +21,17 @@ _KEPT = (
     *("left", "right", "annotator", "group", "prompt", "turn", "subset", "ballot", "gold", "padded", "time", "seconds"),
     *("left_length", "right_length", "display_order"),
 )
-_NOISE = ("sharpness_sd", "taste_sd", "position_bias_sd", "length_cue_sd", "tie_rate", "tie_sd", "seconds", "seconds_sd", "pace_sd")
+_NOISE = (
+    "sharpness_sd",
+    "taste_sd",
+    "position_bias_sd",
+    "length_cue_sd",
+    "tie_rate",
+    "tie_sd",
+    "seconds",
+    "seconds_sd",
+    "pace_sd",
+)
 _WORLD = ("kind", "item_sd", "response_sd", "tie_pull_sd", "length.spread", "length.median")
 _SMALLER_CAMP = 0.3
 

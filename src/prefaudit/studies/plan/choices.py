@@ -45,7 +45,9 @@ def steps(start: Scenario, goal: Goal, keep: Collection[str]) -> dict[str, list[
             for gold, least, after in _CONTROLS
         ],
         "the panel's size": [{"panel": _panel(start, factor)} for factor in (0.5, 1, 2, 4)],
-        "the tie rule": [{"ties": {"guideline.ties": rule}} for rule in ("allow", "forbid") if goal.name != "guidelines"],
+        "the tie rule": [
+            {"ties": {"guideline.ties": rule}} for rule in ("allow", "forbid") if goal.name != "guidelines"
+        ],
         "repeats": [{"repeats": {"protocol.repeats": share}} for share in (0.0, 0.05)],
     }
     return {

@@ -91,7 +91,9 @@ def _range(values: Floats, *, of_the_mean: bool = False) -> list[float]:
 
 def _mean(goal: Goal, quality: Floats) -> Metric:
     if goal.is_power:
-        return goal.metric(quality.mean(), *binomtest(round(quality.sum()), len(quality)).proportion_ci(method="wilson"))
+        return goal.metric(
+            quality.mean(), *binomtest(round(quality.sum()), len(quality)).proportion_ci(method="wilson")
+        )
     return goal.metric(*_range(quality, of_the_mean=True))
 
 

@@ -87,7 +87,9 @@ def _told_apart(guidelines: Sequence[Guideline], scenario: Scenario) -> Score:
         votes = vote_log(records[-1], with_texts=False)
         logs.append(votes.assign(guideline=str(arm), annotator=f"{arm}/" + votes["annotator"]))
     (difference,) = compare_logs(VoteLog(pd.concat(logs, ignore_index=True)), simulated=True).differences
-    evidence = max((_evidence(metric, 0) for name, metric in difference.metrics.items() if name != "seconds"), default=0)
+    evidence = max(
+        (_evidence(metric, 0) for name, metric in difference.metrics.items() if name != "seconds"), default=0
+    )
     return Score(float(evidence > 1), evidence, max(record.days for record in records))
 
 
@@ -99,7 +101,12 @@ GOALS = {
     goal.name: goal
     for goal in (
         Goal("accuracy", "Reward-model accuracy", "New pairs that it puts in their true order.", _accuracy),
-        Goal("ranking", "Precision of the ranking", "Pairs of items that the leaderboard puts in their true order.", _ranking),
+        Goal(
+            "ranking",
+            "Precision of the ranking",
+            "Pairs of items that the leaderboard puts in their true order.",
+            _ranking,
+        ),
         Goal(
             "position",
             "Power to detect position bias",
