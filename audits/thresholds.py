@@ -5,6 +5,7 @@ from pathlib import Path
 
 from prefaudit.audits.battery import AUDITS
 from prefaudit.errors import InputError, require_choice
+from prefaudit.text import excerpt, read_share
 from prefaudit.yaml_file import read_yaml
 
 
@@ -17,14 +18,11 @@ def choose_thresholds(only: Collection[str] | None, given: Mapping[str, object])
 
 
 def _threshold(name: str, value: object) -> float:
-    text = str(value).strip().replace(",", ".")
-    try:
-        number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        number = 0.0
-    if not 0 < number < 1:
+    if (number := read_share(value)) is None:
         example = AUDITS[name].threshold
-        raise InputError(f"The threshold for {name} is a number between 0 and 1, such as {example}, not '{text[:40]}'.")
+        raise InputError(
+            f"The threshold for {name} is a number between 0 and 1, such as {example}, not '{excerpt(value, 40)}'."
+        )
     return number
 
 

@@ -48,7 +48,7 @@ def replay(design: Design, scenario: Scenario, group: Ints) -> list[Vote]:
 
 
 def _panel(scenario: Scenario, group: Ints) -> dict[int, Annotator]:
-    people = {}
+    people: dict[int, Annotator] = {}
     for number, settings in enumerate(scenario.annotators):
         rng = stream(scenario, "panel", number)
         # A group's careless members are recruited first, so places are dealt at random.

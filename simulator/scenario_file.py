@@ -18,7 +18,7 @@ from prefaudit.simulator.schema.panel import LLM_JUDGE_DEFAULTS
 from prefaudit.text import excerpt
 from prefaudit.yaml_file import Location, read_yaml, spelling
 
-Source = str | PathLike[str] | Mapping[str, Any]
+Source = str | PathLike[str] | Mapping[str, Any] | Scenario
 
 _MOST_PROBLEMS = 10
 
@@ -33,7 +33,8 @@ def locate(scenario: str | Path) -> Path:
 
 
 def open_scenario(source: Source, overrides: Mapping[str, Any] | None = None) -> Scenario:
-    """From a bundled name, a path or a dictionary."""
+    """From a bundled name, a path, a dictionary, or the scenario of a fit or a plan."""
+    source = source.model_dump() if isinstance(source, Scenario) else source
     return (
         validate(source, overrides) if isinstance(source, Mapping) else load_scenario(locate(Path(source)), overrides)
     )

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from prefaudit.errors import InputError
+from prefaudit.models.estimate import Z_95
 from prefaudit.simulator.campaign import stream
 from prefaudit.simulator.schema import Scenario
 from prefaudit.simulator.schema.section import Section, limits
 from prefaudit.text import excerpt
 
-_Z = float(ndtri(0.975))
 _SHARES_OF_A_GROUP = ("spammers", "side_clickers")
 _MOST_CARELESS = 0.45
 
@@ -33,7 +32,7 @@ def varied(scenario: Scenario) -> Scenario:
     if not scenario.pilot:
         return scenario
     settings, intervals = scenario.model_dump(), scenario.pilot.intervals
-    deviates = stream(scenario, "pilot").normal(size=len(intervals)) / _Z
+    deviates = stream(scenario, "pilot").normal(size=len(intervals)) / Z_95
     for (key, (low, value, high)), z in zip(intervals.items(), deviates.tolist(), strict=True):
         for section, name, model in _places(scenario, settings, key):
             if section[name] == value:

@@ -6,9 +6,21 @@ from typing import TYPE_CHECKING, Any
 from prefaudit.errors import InputError
 
 if TYPE_CHECKING:
-    from prefaudit.api import audit, compare, design, export, rank, read_votes, simulate, sweep
+    from prefaudit.api import audit, compare, design, export, fit, plan, rank, read_votes, simulate, sweep
 
-__all__ = ["InputError", "audit", "compare", "design", "export", "rank", "read_votes", "simulate", "sweep"]
+__all__ = [
+    "InputError",
+    "audit",
+    "compare",
+    "design",
+    "export",
+    "fit",
+    "plan",
+    "rank",
+    "read_votes",
+    "simulate",
+    "sweep",
+]
 
 
 def __getattr__(name: str) -> Any:

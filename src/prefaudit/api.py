@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from prefaudit.report.design import Design
     from prefaudit.report.document import Report
     from prefaudit.report.export import Export
+    from prefaudit.report.fit import FitReport
+    from prefaudit.report.plan import PlanReport
     from prefaudit.report.sweep import SweepReport
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -84,6 +86,8 @@ def audit(
     features: Sequence[str] = (),
     content: Sequence[str] = (),
     nonlinear: bool = False,
+    blind_spots: bool = False,
+    jobs: int | None = None,
     real_names: bool = False,
     progress: Progress = silent,
 ) -> "Report":
@@ -106,6 +110,12 @@ def audit(
     report = Report(
         Overview.of(context.log), run_audits(context, chosen), chosen, context.leaderboard, _inputs(table), key=key
     )
+    if blind_spots:
+        from prefaudit.studies.blind_spots.planting import find_blind_spots
+        from prefaudit.studies.workers import Workers
+
+        found = find_blind_spots(context.log, report.findings, chosen, Workers(jobs, progress=progress))
+        report = replace(report, blind_spots=found)
     if isinstance(votes, Simulation):
         planted = planted_and_found(votes, report.findings, report.overview, report.leaderboard)
         return replace(
@@ -261,6 +271,63 @@ def sweep(
         progress("Writing the report")
         report.save(folder)
     return report
+
+
+def fit(
+    votes: Paths | Any,
+    *,
+    name: str = "pilot",
+    judges: Collection[str] = (),
+    seed: int = 0,
+    real_names: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> "FitReport":
+    """A scenario that behaves like a pilot log, and a check of it. `judges` names the annotators that are LLMs."""
+    from prefaudit.report.fit import FitReport
+    from prefaudit.report.overview import Overview
+    from prefaudit.studies.fit.check import check
+    from prefaudit.studies.fit.fitting import fit_scenario
+    from prefaudit.studies.workers import Workers
+
+    table, workers = read_votes(votes, progress=progress), Workers(jobs, progress=progress)
+    table, key = (table, {}) if real_names else pseudonymised(table)
+    log, pseudonyms = VoteLog(table), {real: pseudonym for pseudonym, real in key.items()}
+    judges = [pseudonyms.get(judge, judge) for judge in ([judges] if isinstance(judges, str) else judges)]
+    fitted = fit_scenario(log, name, judges, seed, workers)
+    shown = {pseudonym: real for pseudonym, real in key.items() if pseudonym in fitted.pilot.groups[0]}
+    return FitReport(fitted, check(fitted.pilot.log, fitted.scenario, workers), Overview.of(log), _inputs(table), shown)
+
+
+def plan(
+    scenario: Source,
+    *,
+    budget: float | str | None = None,
+    goal: str | None = None,
+    target: float | str | None = None,
+    guidelines: Sequence[str | PathLike[str]] = (),
+    keep: Collection[str] = (),
+    overrides: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> "PlanReport":
+    """The best protocol for a budget, or the least budget at which the goal reaches `target`, a share."""
+    from prefaudit.report.plan import PlanReport
+    from prefaudit.simulator.scenario_file import load_guideline
+    from prefaudit.studies.plan.goals import choose_goal
+    from prefaudit.studies.plan.planning import make_plan
+    from prefaudit.studies.plan.request import read_budget, read_target
+    from prefaudit.studies.workers import Workers
+
+    if budget is not None and target is not None:
+        raise InputError("Give a budget or a target, and not both.")
+    money = {} if budget is None else {"protocol.budget": read_budget(budget)}
+    start = open_scenario(scenario, _changes(overrides, seed) | money)
+    aim = choose_goal(goal, start, [load_guideline(Path(path)) for path in guidelines])
+    level, held = None if target is None else read_target(target), [keep] if isinstance(keep, str) else keep
+    result = make_plan(start, aim, level, held, Workers(jobs, progress=progress))
+    return PlanReport(result, _files([scenario, *guidelines]))
 
 
 def _changes(overrides: Mapping[str, Any] | None, seed: int | None) -> dict[str, Any]:

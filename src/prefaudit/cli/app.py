@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import prefaudit
-from prefaudit.cli import design, export, options, studies
+from prefaudit.cli import design, export, options, planning, studies
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import DEFAULT_OUT, assignments
@@ -86,6 +86,9 @@ def audit(
     annotators: options.Annotators = None,
     features: options.Feature = None,
     content: options.Content = None,
+    blind_spots: Annotated[
+        bool, typer.Option("--blind-spots", help="Also find the smallest faults that this log would have revealed.")
+    ] = False,
     real_names: options.RealNames = False,
     nonlinear: options.Nonlinear = False,
     only: options.Only = None,
@@ -112,6 +115,7 @@ def audit(
             features=surface,
             content=content,
             nonlinear=nonlinear,
+            blind_spots=blind_spots,
             real_names=real_names,
             progress=progress,
         )
@@ -168,6 +172,8 @@ app.command()(design.design)
 app.command()(export.export)
 app.command()(studies.compare)
 app.command()(studies.sweep)
+app.command()(planning.fit)
+app.command()(planning.plan)
 
 
 @app.command()

@@ -29,6 +29,7 @@ Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Replaces the
 Set = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value, as in protocol.budget=900.")
 ]
+Jobs = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes; by default, one a core.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
 Map = Annotated[
     list[str] | None,

@@ -25,10 +25,6 @@ Vary = Annotated[
     ),
 ]
 Replicates = Annotated[int, typer.Option(metavar="N", help="Campaigns for each setting.", rich_help_panel=_SIMULATING)]
-Jobs = Annotated[
-    int | None,
-    typer.Option(min=1, max=1024, metavar="N", help="Processes; by default, one a core.", rich_help_panel=_SIMULATING),
-]
 
 
 def compare(
@@ -52,7 +48,7 @@ def compare(
         bool,
         typer.Option("--skip-assumptions", help="List them without testing them.", rich_help_panel=_SIMULATING),
     ] = False,
-    jobs: Jobs = None,
+    jobs: options.Jobs = None,
     real_names: options.RealNames = False,
     columns: options.Map = None,
     labels: options.Label = None,
@@ -105,7 +101,7 @@ def sweep(
         list[str] | None,
         typer.Option("--audit", metavar="ID,ID", help="Also run these audits on each log, and count their flags."),
     ] = None,
-    jobs: Jobs = None,
+    jobs: options.Jobs = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.", rich_help_panel=_SIMULATING)
     ] = None,

@@ -7,7 +7,7 @@ from prefaudit.errors import InputError
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls")
 KEY_FILE, REMOVED_SUFFIX = "private-key.csv", ".removed.csv"
-ROSTER_FILE, IMPORT_SUFFIX = "design-seats.csv", ".import.json"
+ROSTER_FILE, IMPORT_SUFFIX, CHECK_SUFFIX = "design-seats.csv", ".import.json", ".check.json"
 _NOT_VOTES = (
     ROSTER_FILE,
     "dataset_info.json",
@@ -15,6 +15,7 @@ _NOT_VOTES = (
     "report.json",
     "truth.json",
     "compare.json",
+    "plan.json",
     "sweep.json",
     "sweep.csv",
 )
@@ -47,7 +48,9 @@ def _tables(folder: Path, *, is_inner: bool = False) -> Iterator[Path]:
     ours |= {"votes.parquet"} if is_inner and "truth.json" in names else set()
     for path in entries:
         name = path.name.lower()
-        if name.startswith((".", "~$", "__macosx")) or name.endswith((KEY_FILE, REMOVED_SUFFIX, IMPORT_SUFFIX)):
+        if name.startswith((".", "~$", "__macosx")) or name.endswith(
+            (KEY_FILE, REMOVED_SUFFIX, IMPORT_SUFFIX, CHECK_SUFFIX)
+        ):
             continue
         if name in _NOT_VOTES or path.name in ours:
             continue

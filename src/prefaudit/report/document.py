@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prefaudit.audits.battery import AUDITS
 from prefaudit.audits.finding import Finding, Metric, json_number
@@ -15,6 +15,9 @@ from prefaudit.report.planted import Planted
 from prefaudit.report.saving import Document
 from prefaudit.report.wording import VERDICT_WORDS
 from prefaudit.text import counted, listed
+
+if TYPE_CHECKING:
+    from prefaudit.studies.blind_spots.planting import BlindSpots
 
 SCHEMA_VERSION = 1
 
@@ -34,6 +37,7 @@ class Report(Document):
     truth: AgainstTruth = field(default_factory=AgainstTruth)
     outcomes: dict[str, Metric] = field(default_factory=dict)
     ending: str = ""
+    blind_spots: "BlindSpots | None" = None
     key: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -73,6 +77,8 @@ class Report(Document):
             "score_notes": board.notes if board else [],
             "tie_parameter": board.nu if board else None,
         }
+        if self.blind_spots:
+            document["blind_spots"] = self.blind_spots.to_dict()
         if self.planted:
             effects = {name: effect.to_dict() for name, effect in self.planted.items()}
             document["simulation"] = {

@@ -82,13 +82,14 @@ class FitReport(Document):
 
     @property
     def account(self) -> str:
-        return f"{self.overview.describe()} {self.overview.account_for_rows()}{self.fitted.pilot.account(self.overview.votes)}"
+        log = self.overview
+        return f"{log.describe()} {log.account_for_rows()}{self.fitted.pilot.account(log.votes)}"
 
     def to_yaml(self) -> str:
         source = "simulated votes" if self.overview.simulated else "votes"
         lines = [
-            f"# Fitted to a pilot of {len(self.fitted.pilot.log):,} {source}. Effects are in log-odds. Each value is counted,",
-            "# estimated (with its 95% interval), or assumed, because the log cannot tell.",
+            f"# Fitted to a pilot of {len(self.fitted.pilot.log):,} {source}. Effects are in log-odds.",
+            "# Each value is counted, estimated (with its 95% interval), or assumed because the log cannot tell.",
             "version: 2",
             f"name: {_scalar(self.scenario.name)}",
             *self._value_lines(),

@@ -22,10 +22,11 @@ def headline(plan: Plan) -> str:
     if plan.target is None:
         return f"For {budget}, expect {label} of {result.quality}."
     target = f"{plan.goal.label} of {100 * plan.target:g}%"
+    most = result.ceiling and result.ceiling.shown
     return {
         "reached": f"{target} takes a budget of about {budget}.",
         "short": f"{target} is not reached: on fresh seeds, {budget} gives {result.mean.shown}.",
-        "unreachable": f"{target} cannot be reached: no budget gives more than about {result.ceiling and result.ceiling.shown}.",
+        "unreachable": f"{target} cannot be reached: no budget gives more than about {most}.",
         "beyond the budgets tried": f"{target} is not reached by any budget tried.",
     }[plan.reach or "reached"]
 

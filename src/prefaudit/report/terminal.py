@@ -36,9 +36,19 @@ def summary(report: Report) -> Group:
         "",
         findings,
         "",
+        *_blind_spots(report),
         *planted,
         *([Text(_campaign(report))] if report.outcomes else []),
     )
+
+
+def _blind_spots(report: Report) -> list[Text | Table]:
+    if not (spots := report.blind_spots):
+        return []
+    table = Table.grid(padding=(0, 2))
+    for sight in spots.sights.values():
+        table.add_row(sight.fault.title, Text(printable(sight.finding)))
+    return [Text("The smallest fault that this log would have revealed", "bold"), table, Text(spots.accusations + "\n")]
 
 
 def _campaign(report: Report) -> str:

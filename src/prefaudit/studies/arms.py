@@ -21,7 +21,7 @@ _LABELS = ("name", "description", "version", "seed", "guideline.name", "guidelin
 def is_log(source: object) -> bool:
     """A table, or a file that is not YAML."""
     if not isinstance(source, str | PathLike):
-        return not isinstance(source, Mapping)
+        return not isinstance(source, Mapping | Scenario)
     path = Path(source)
     return (
         path.suffix.lower() not in (".yaml", ".yml")
@@ -51,7 +51,10 @@ def _distinct_names(names: Sequence[str]) -> list[str]:
 
 
 def arms_of(sources: Sequence[Source], vary: Vary, overrides: Mapping[str, Any]) -> dict[str, Scenario]:
-    keys = [set(source if isinstance(source, Mapping) else read_yaml(locate(Path(source)))[0]) for source in sources]
+    keys = [
+        set(read_yaml(locate(Path(source)))[0] if isinstance(source, str | PathLike) else dict(source))
+        for source in sources
+    ]
     # A guideline that gives no instructions has only a name, and is known by its company.
     in_company = any(map(is_guideline, keys))
     kinds = [is_guideline(given) or (in_company and given <= Guideline.model_fields.keys()) for given in keys]

@@ -29,13 +29,9 @@ def _tally(log: VoteLog, rows: Mask | Ints, value: Floats | Mask) -> Tally:
     return Tally(log.numbering[rows], value[rows].astype(float), log.weight[rows])
 
 
-def _credit(log: VoteLog, is_left: Mask) -> Floats:
-    return np.where(is_left, log.left_credit, 1 - log.left_credit)
-
-
 def _gold_accuracy(log: VoteLog) -> Tally:
     names_a_side = log.equals("gold", "left") | log.equals("gold", "right")
-    right = np.where(names_a_side, _credit(log, log.equals("gold", "left")), ~log.decisive)
+    right = np.where(names_a_side, log.credit_of(log.equals("gold", "left")), ~log.decisive)
     return _tally(log, log.gold & ~log.twin, right)
 
 
@@ -72,11 +68,11 @@ def _left_share(log: VoteLog) -> Tally:
 def _longer_share(log: VoteLog) -> Tally:
     log = log.informative
     left, right = log.numbers("length")
-    return _tally(log, np.abs(left - right) > 0, _credit(log, left > right))
+    return _tally(log, np.abs(left - right) > 0, log.credit_of(left > right))
 
 
 def _padded_share(log: VoteLog) -> Tally:
-    return _tally(log, log.twin, _credit(log, log.equals("padded", "left")))
+    return _tally(log, log.twin, log.credit_of(log.equals("padded", "left")))
 
 
 def _seconds(log: VoteLog) -> Tally:

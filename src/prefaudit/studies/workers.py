@@ -15,7 +15,8 @@ from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
 from prefaudit.text import counted, excerpt
 
-Job, Done = TypeVar("Job"), TypeVar("Done")
+Job = TypeVar("Job")
+Done = TypeVar("Done")
 
 _SECONDS_PER_UPDATE = 3.0
 _CONNECT_SECONDS = 10

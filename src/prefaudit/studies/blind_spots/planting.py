@@ -20,6 +20,7 @@ from prefaudit.studies.fit.posterior import sample_posterior
 from prefaudit.studies.fit.times import fit_times
 from prefaudit.studies.replicates import Run
 from prefaudit.studies.workers import Workers
+from prefaudit.text import listed
 from prefaudit.votes.log import VoteLog
 
 CLEAN_LOGS, PLANTED_LOGS = 60, 20
@@ -54,6 +55,12 @@ class Sight:
         words = self.fault.shown.format(self.smallest)
         return f"{words[0].upper()}{words[1:]}{least}."
 
+    @property
+    def evidence(self) -> str:
+        size = "{:.0%}" if "%" in self.fault.shown else "{:g}"
+        counts = [f"{self.flagged[each]} at {size.format(each)}" for each in sorted(self.flagged)]
+        return f"Logs flagged, of {PLANTED_LOGS}: {listed(counts)}." if counts else ""
+
     def to_dict(self) -> dict[str, Any]:
         tried = [{"size": size, "flagged": self.flagged[size], "logs": PLANTED_LOGS} for size in sorted(self.flagged)]
         return {"audit": self.fault.audit, "smallest": self.smallest, "finding": self.finding, "tried": tried}
@@ -66,6 +73,11 @@ class BlindSpots:
     """Clean logs with any flag from these faults' audits."""
     false_flags: dict[str, int]
     method: str
+
+    @property
+    def accusations(self) -> str:
+        by = listed([f"{audit} ({flags})" for audit, flags in self.false_flags.items() if flags])
+        return f"Of {CLEAN_LOGS} simulated logs with no fault, {self.accused} were accused{f', by {by}' if by else ''}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -101,7 +113,7 @@ def find_blind_spots(
     for halving in range(1, _HALVINGS + 1):
         _try_next_sizes(seeing, stand_in, audits, workers, f"Planting faults, round {halving} of {_HALVINGS}")
     test = binomtest(sum(map(bool, clean)), CLEAN_LOGS)
-    sample = f" A sample of {len(pilot.log):,} votes stands for the log, which would reveal more." * (
+    sample = f" A sample of {len(pilot.log):,} votes stands for the log, which reveals more." * (
         len(pilot.log) < log.votes
     )
     return BlindSpots(

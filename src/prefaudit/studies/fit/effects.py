@@ -44,7 +44,7 @@ class Shared:
     def at(self, coordinates: Floats) -> State:
         x = _STEP * coordinates
         values, pull = self.centre + self.basis @ x, x / self.scale**2
-        return State(values, -(x @ pull) / 2, lambda slope: _STEP * (slope @ self.basis - pull), values)
+        return State(values, -float(x @ pull) / 2, lambda slope: _STEP * (slope @ self.basis - pull), values)
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Scattered:
 
     def at(self, z: Floats) -> State:
         values = self.sd * z if self.sd else np.zeros(self.size)
-        return State(values, -(z @ z) / 2, lambda slope: self.sd * slope - z, np.zeros(1), self.sd)
+        return State(values, -float(z @ z) / 2, lambda slope: self.sd * slope - z, np.zeros(1), self.sd)
 
 
 Part = Shared | Varying | Alike | Scattered

@@ -152,7 +152,9 @@ class Pilot:
         alone = names.isin(self.judges) | (len(names) <= FEW_JUDGES)
         group = pd.Series("crowd", names.index)
         if log.has("group") and distinct(joint_codes(log.annotator, log.codes("group"))) == len(names):
-            group = pd.Series(log.table["group"].iloc[first_rows(log.annotator)].fillna("others").tolist())
+            group = pd.Series(
+                log.column("group").iloc[first_rows(log.annotator)].astype("str").fillna("others").tolist()
+            )
         elif not log.has("group") and (camp := self._finding("groups").tables.get("smaller_camp")):
             group = names.isin([row.name for row in camp]).map({True: "smaller camp", False: "larger camp"})
         sizes = group[~alone].value_counts()
@@ -174,8 +176,8 @@ class Pilot:
     def _finding(self, audit: str) -> Finding:
         return run_audits(Context(self.log), choose_thresholds([audit], {}))[audit]
 
-    def account(self, whole: VoteLog) -> str:
-        sample = f" A random sample of {len(self.log):,} stands for them." if len(self.log) < whole.votes else ""
+    def account(self, votes: int) -> str:
+        sample = f" A random sample of {len(self.log):,} stands for them." if len(self.log) < votes else ""
         reasons = listed([f"{number:,} {reason}" for reason, number in self.unused.items()])
         return sample + (f" The model of voting leaves out {reasons}." if reasons else "")
 

@@ -173,7 +173,7 @@ class Settings:
     def _earnings(self) -> Floats:
         log = self.pilot.log
         is_judge = np.isin(log.annotator_names(), list(self.pilot.judges))
-        return np.bincount(log.annotator) * np.where(
+        return np.bincount(log.annotator).astype(float) * np.where(
             is_judge, Group(kind="llm_judge").pay_per_vote or 0, Protocol().pay_per_vote
         )
 

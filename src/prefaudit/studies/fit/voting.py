@@ -3,13 +3,14 @@
     log-odds of left = sharpness * quality gap + taste * style gap + length cue * length gap + position bias
 
 Ties follow Davidson's model. An annotator is honest, a spammer or a side-clicker, which is summed over.
-Busy annotators often differ from the rest, so each habit has a slope on workload, and its mean is that of a typical vote.
+Busy annotators often differ from the rest, so each habit has a slope on workload, and its mean is a typical vote's.
 """
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import null_space
 
 from prefaudit.simulator.schema import Protocol, World
@@ -66,8 +67,8 @@ class VotingModel:
     def start(self) -> Floats:
         return np.concatenate([part.start for part in self._parts.values()])
 
-    def _by_person(self, values: Floats) -> Floats:
-        return np.bincount(self._who, values, self._people)
+    def _by_person(self, values: ArrayLike) -> Floats:
+        return np.asarray(np.bincount(self._who, np.asarray(values), self._people), float)
 
     def _careless_likelihoods(self) -> Floats:
         """In logs: a row for spammers and one for side-clickers. Neither ever ties."""
@@ -87,9 +88,9 @@ class VotingModel:
             if not (panel and can_tell):
                 return Alike(membership, means)
             design, means = np.column_stack([membership, self._busyness]), means.and_one_more(sd_prior / 4)
-            return Varying(design, _INFORMATION * information, means, sd_prior, 1.0 * ~pilot.is_alone)
+            return Varying(design, _INFORMATION * information, means, sd_prior, (~pilot.is_alone).astype(float))
 
-        has_ties, has_sides, has_lengths = self._tied.any(), self._shown.any(), self._length_gap.any()
+        has_ties, has_sides, has_lengths = (bool(each.any()) for each in (self._tied, self._shown, self._length_gap))
         # The first group's sharpness is the unit of quality, and quality is what the panel likes on average.
         sharpness = Shared(np.zeros(groups), np.eye(groups)[:, 1 : groups * knows_quality], 0.7)
         tastes = Shared(np.zeros(groups), null_space(sizes[None])[:, : groups * knows_quality], 1.5)
@@ -119,7 +120,7 @@ class VotingModel:
 
         item_style = math.sqrt(0.5) * pilot.is_arena
         return {
-            "items": units(by_item, 1.5) if pilot.is_arena else Scattered(1, 0),
+            "items": units(by_item.astype(float), 1.5) if pilot.is_arena else Scattered(1, 0),
             "responses": units(by_response, 3.0) if pilot.has_overlap else Scattered(len(seen), World().response_sd),
             "item_styles": Scattered(len(by_item), item_style),
             "styles": Scattered(len(seen), item_style or 1.0 * pilot.has_overlap),
@@ -177,7 +178,8 @@ class VotingModel:
         return Evaluation(log_density, gradient, states, log_odds, honest, careless)
 
     def _by_response(self, slope: Floats) -> Floats:
-        return np.bincount(self._sides[0], slope, len(self.item)) - np.bincount(self._sides[1], slope, len(self.item))
+        left, right = (np.bincount(side, slope, len(self.item)) for side in self._sides)
+        return np.asarray(left - right, float)
 
     def _mixture(self, if_honest: Floats, values: Floats) -> tuple[float, Floats, Floats, Floats]:
         """The log-likelihood, each annotator's chance of being honest, the careless shares, and the gradient."""

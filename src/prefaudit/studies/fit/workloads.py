@@ -12,7 +12,7 @@ from prefaudit.simulator.schema import Group, Protocol, Scenario, World
 from prefaudit.simulator.traits import DAY
 from prefaudit.studies.fit.pilot import Pilot
 from prefaudit.studies.workers import Workers
-from prefaudit.votes.arrays import Floats
+from prefaudit.votes.arrays import Floats, Ints
 
 MOST_ANNOTATORS = 1000
 _ROUNDS = (30, 60)
@@ -25,7 +25,7 @@ _SMALL_WORLD = World(items=4, prompts=5)
 
 
 def fit_workloads(pilot: Pilot, group: Group, votes_per_pair: int, seed: int, workers: Workers) -> dict[str, Floats]:
-    """Draws of `size` over those who voted, `workload_sd` and, with times, `rest`; none without a panel of a size that can be simulated."""
+    """Draws of `size` over those who voted, `workload_sd` and, with times, `rest`; none without a suitable panel."""
     log, crowd = pilot.log, ~pilot.is_alone
     workloads = np.bincount(log.annotator)[crowd]
     if not pilot.has_panel or len(workloads) > MOST_ANNOTATORS:
@@ -38,7 +38,7 @@ def fit_workloads(pilot: Pilot, group: Group, votes_per_pair: int, seed: int, wo
     rng = np.random.default_rng(seed)
     widest = box = np.array([np.log(len(workloads) * np.array([1, 2])), [0, 3], _RESTS])[:size].T
     for number, campaigns in enumerate(_ROUNDS, 1):
-        values = rng.uniform(*box, (campaigns, size))
+        values = rng.uniform(box[0], box[1], (campaigns, size))
         values[:, 0] = np.log(np.exp(values[:, 0]).round())
         scenarios = [_scenario(group, protocol, row, int(rng.integers(2**32))) for row in values]
         summaries = np.array(workers.map(_simulated, scenarios, f"Fitting the workloads, round {number}"))[
@@ -61,7 +61,7 @@ def fit_workloads(pilot: Pilot, group: Group, votes_per_pair: int, seed: int, wo
     return {name: values for name, values in found.items() if values.size}
 
 
-def _summary(workloads: Floats, days_per_vote: float) -> Floats:
+def _summary(workloads: Ints, days_per_vote: float) -> Floats:
     workloads = workloads[workloads > 0]
     evenness = workloads.mean() ** 2 / np.mean(workloads**2.0)
     return np.array([np.log(len(workloads)), np.log(workloads).std(), np.log(evenness), np.log(days_per_vote or 1)])

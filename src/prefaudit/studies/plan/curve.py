@@ -44,7 +44,7 @@ class Curve:
         return float(np.exp(np.interp(quality, means[ends], np.log(self.budgets[ends]))))
 
     def ceiling(self) -> float:
-        """With endless money. The square of the error is taken to be a constant plus a part that falls as 1 / budget."""
+        """With endless money. The squared error is taken to be a constant plus a part that falls as 1 / budget."""
         (nearer, farther), (less, most) = (1 - self.means[-2:]) ** 2, self.budgets[-2:]
         return 1 - math.sqrt(max(0.0, farther - max(0.0, nearer - farther) * less / (most - less)))
 

@@ -125,7 +125,7 @@ GOALS = {
         Goal(
             "guidelines",
             "Power to tell the guidelines apart",
-            "Trials, with half the money and the panel for each, in which compare shows a difference other than in time.",
+            "Trials, with half the money and the panel for each, in which compare shows a difference besides time.",
             partial(_told_apart, ()),
             is_power=True,
             twins=(0.0, 0.1, 0.25),
