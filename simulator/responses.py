@@ -44,6 +44,15 @@ class Response(NamedTuple):
 Pair = tuple[Response, Response]
 
 
+class Item(NamedTuple):
+    """What an arena's item gives to each of its responses."""
+
+    quality: float
+    style: float
+    feature: int
+    suit: int
+
+
 _Draft = tuple[tuple[int, ...], str, tuple[float, ...], float, float, float, float]
 """Words, their text, the criteria in log-odds, style, worth, log length apart from quality, and tie pull."""
 
@@ -69,18 +78,18 @@ class Author:
         other._rng, other._tie_rng, other._drafts = rng, rng.spawn(1)[0], []
         return other
 
-    def write(self, item: str, prompt: str, mean_quality: float = 0.0, item_style: float | None = None) -> Response:
+    def write(self, name: str, prompt: str, item: Item | None = None) -> Response:
         self._drafts = self._drafts or list(self._draft_batch())
-        words, content, criteria, style, worth, log_length, tie_pull = self._drafts.pop()
-        if item_style is not None:
+        features, content, criteria, style, quality, log_length, tie_pull = self._drafts.pop()
+        if item:
             # Half of the variance in a response's style is its item's, so that tastes reorder the leaderboard.
             own_style = style * math.sqrt(0.5)
-            worth += self._spread * self._objective[-1] * (own_style - style)
-            style = own_style + item_style
-            criteria = (*criteria[:-1], self._spread * style)
-        quality = mean_quality + worth
-        length = round(math.exp(log_length + self._length_per_quality * quality))
-        return Response(item, prompt, quality, style, max(length, len(content)), content, words, criteria, tie_pull)
+            quality += item.quality + self._spread * self._objective[-1] * (own_style - style)
+            style = own_style + item.style
+            criteria, features = (*criteria[:-1], self._spread * style), (*features, item.feature)
+        length = max(round(math.exp(log_length + self._length_per_quality * quality)), len(content))
+        suit = item.suit if item else None
+        return Response(name, prompt, quality, style, length, content, features, criteria, tie_pull, suit)
 
     def _draft_batch(self) -> Iterator[_Draft]:
         words = self._rng.random((_BATCH, len(WORDS))).argsort(axis=1)[:, :_WORDS_PER_RESPONSE]

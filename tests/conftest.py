@@ -52,3 +52,16 @@ def cli(monkeypatch, capsys, tmp_path):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def rough_fit(monkeypatch):
+    """Short chains and few campaigns, for tests that are not about the intervals' coverage."""
+    for name, value in {
+        "posterior.DRAWS": 20,
+        "posterior._WARM_UP": ((15, False), (15, True), (10, False)),
+        "posterior._STEPS": (8, 16),
+        "workloads._ROUNDS": (14,),
+        "check.CAMPAIGNS": 5,
+    }.items():
+        monkeypatch.setattr(f"prefaudit.studies.fit.{name}", value)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from prefaudit.simulator.luck import one_by_one
-from prefaudit.simulator.responses import WORDS, Author, Pair, Response
+from prefaudit.simulator.responses import WORDS, Author, Item, Pair, Response
 from prefaudit.simulator.schema import Scenario
 
 _TRIES = 10
@@ -28,6 +28,10 @@ class Arena:
             quality += world.response_sd * world.objective.direction[-1] * style
         self.item_quality = dict(zip(self.names, (quality - quality.mean()).tolist(), strict=True))
         self.item_style = dict(zip(self.names, style.tolist(), strict=True))
+        self._about = [
+            Item(self.item_quality[name], self.item_style[name], len(WORDS) + place, place % 3)
+            for place, name in enumerate(self.names)
+        ]
         self._responses: dict[tuple[int, int], Response] = {}
         self._met_on: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
 
@@ -67,8 +71,6 @@ class Arena:
         )
 
     def _write(self, prompt: int, item: int) -> Response:
-        name = self.names[item]
-        response = self._author.write(name, f"prompt-{prompt + 1}", self.item_quality[name], self.item_style[name])
-        features = (*response.features, len(WORDS) + item)
-        self._responses[prompt, item] = response._replace(features=features, suit=item % 3)
-        return self._responses[prompt, item]
+        response = self._author.write(self.names[item], f"prompt-{prompt + 1}", self._about[item])
+        self._responses[prompt, item] = response
+        return response

@@ -43,7 +43,9 @@ def findings(plan: Plan) -> list[tuple[str, str]]:
         outlook += f" {met} of {campaigns} simulated campaigns met the target."
     found = [("The forecast", outlook)]
     if result.gain:
-        found.append(("Against your protocol", f"{result.gain.in_words} at the same budget."))
+        doubt = " Fresh seeds do not bear out the search's gain, so yours may serve as well."
+        is_shown = result.gain.value > 0 and result.gain.excludes(0)
+        found.append(("Against your protocol", f"{result.gain.in_words} at the same budget.{doubt * (not is_shown)}"))
     else:
         found.append(("Against your protocol", "No change that was tried is shown to be better."))
     if result.saving:

@@ -62,10 +62,10 @@ FAULTS = {
     ),
     "overrating": Fault(
         "goodhart",
-        "A reward model that overrates poor responses",
-        _SHARES,
-        "{:.0%} of them",
-        _setting("reward_model.blind_spots"),
+        "A reward model that overrates 5% of poor responses",
+        (2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0),
+        "by {:g} log-odds",
+        lambda size: {"reward_model.blind_spots": 0.05, "reward_model.blind_spot_bonus": size},
         "left_score",
     ),
 }

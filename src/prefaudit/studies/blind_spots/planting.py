@@ -113,16 +113,15 @@ def find_blind_spots(
     for halving in range(1, _HALVINGS + 1):
         _try_next_sizes(seeing, stand_in, audits, workers, f"Planting faults, round {halving} of {_HALVINGS}")
     test = binomtest(sum(map(bool, clean)), CLEAN_LOGS)
-    sample = f" A sample of {len(pilot.log):,} votes stands for the log, which reveals more." * (
-        len(pilot.log) < log.votes
-    )
+    sample = f" A sample of {len(pilot.log):,} votes stood in, so the whole log reveals more."
     return BlindSpots(
         sights,
         Metric("Clean logs accused", "share", test.statistic, *test.proportion_ci()),
         {audit: sum(audit in flags for flags in clean) for audit in audits},
-        f"Simulated annotators voted again on this log's design: who saw which pair, which way round and when. {noise} "
+        f"Simulated annotators voted on this log's design: who saw which pair, which way round and when. {noise} "
         f"A size counts as revealed if {POWER:.0%} of {PLANTED_LOGS} such logs are flagged. Qualities were drawn afresh "
-        f"and texts left out, so audits that learn from the words may see more on real votes.{sample}",
+        f"and texts left out, so audits that learn from the words may see more on real votes."
+        + (sample if len(pilot.log) < log.votes else ""),
     )
 
 

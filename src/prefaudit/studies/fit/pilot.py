@@ -64,7 +64,7 @@ class Pilot:
         same = log.identical & ~log.twin & ~again
         unsided = ~self._is_ordinary & ~log.twin & ~log.equals("gold", "left") & ~log.equals("gold", "right")
         return {
-            "repeats, which memory may sway": again,
+            "repeated by one annotator, whom memory may sway": again,
             "on the same response twice": same,
             "on gold that names no side": unsided & ~again & ~same,
         }
@@ -178,7 +178,7 @@ class Pilot:
 
     def account(self, votes: int) -> str:
         sample = f" A random sample of {len(self.log):,} stands for them." if len(self.log) < votes else ""
-        reasons = listed([f"{number:,} {reason}" for reason, number in self.unused.items()])
+        reasons = listed([f"{counted(number, 'vote')} {reason}" for reason, number in self.unused.items()])
         return sample + (f" The model of voting leaves out {reasons}." if reasons else "")
 
 

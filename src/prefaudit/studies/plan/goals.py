@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from prefaudit.audits.battery import run_audits
@@ -62,8 +63,9 @@ def _accuracy(scenario: Scenario) -> Score:
 
 def _ranking(scenario: Scenario) -> Score:
     record = Campaign(scenario).run()
-    found = {name: 0.0 if math.isnan(value) else value for name, value in _labels(record).leaderboard().items()}
-    return Score((1 + found["kendall"]) / 2, -math.acos(min(1.0, found["correlation"])), record.days)
+    # Counting the pairs of a few items is mostly luck. For normal scores, this is what that count averages.
+    share = 1 - math.acos(min(1.0, np.nan_to_num(_labels(record).leaderboard()["correlation"]))) / math.pi
+    return Score(share, share, record.days)
 
 
 def _bias_is_flagged(audit: str, metric: str, scenario: Scenario) -> Score:
@@ -104,7 +106,7 @@ GOALS = {
         Goal(
             "ranking",
             "Precision of the ranking",
-            "Pairs of items that the leaderboard puts in their true order.",
+            "The chance that the leaderboard puts two items like these in their true order.",
             _ranking,
         ),
         Goal(
