@@ -12,6 +12,7 @@ from joblib import Parallel, delayed
 
 import prefaudit
 from prefaudit.simulator.scenario_file import open_scenario
+from prefaudit.simulator.schema import Scenario
 from prefaudit.studies.fit.check import check
 from prefaudit.studies.fit.fitting import fit_scenario
 from prefaudit.studies.log_measures import LOG_MEASURES
@@ -46,7 +47,7 @@ _PLANTED = {
     "annotators.0.size": (25, 60),
     "protocol.gold_gap": (2.5, 5),
 }
-_CAMPAIGNS_PER_PLAN = 20
+_TRUE_CAMPAIGNS = range(5000, 5020)
 _IN_PROCESS = Workers(1)
 
 
@@ -63,20 +64,26 @@ def planted(seed: int) -> tuple[dict[str, Any], dict[str, float]]:
     return open_scenario(base, values).model_dump(), values
 
 
-def one_pilot(seed: int, *, with_plan: bool) -> tuple[dict[str, bool], list[bool]]:
-    """Whether each planted value is in its interval, and each true campaign in the range that the plan forecast."""
+def fitted_to(seed: int) -> tuple[Scenario, dict[str, bool]]:
+    """The scenario, and whether each planted value is in its interval."""
     truth, values = planted(seed)
     fitted = fit_scenario(VoteLog(prefaudit.simulate(truth).votes), "pilot", (), seed, _IN_PROCESS)
-    found = {key: fitted.values[key] for key in values if key in fitted.values}
-    covered = {key: each.low <= values[key] <= each.high for key, each in found.items() if each.low is not None}
-    if not with_plan:
-        return covered, []
-    plan = prefaudit.plan(fitted.scenario, jobs=1).plan
-    bought = {"protocol": plan.chosen.protocol, "guideline": plan.chosen.guideline}
-    real = open_scenario(truth, {"annotators.0.size": plan.chosen.annotators[0].size}).model_copy(update=bought)
-    real = open_scenario(real, {"protocol.gold_gap": values["protocol.gold_gap"]})
-    (scores,) = Trials(plan.goal, _IN_PROCESS).score([real], range(_CAMPAIGNS_PER_PLAN), "")
-    return covered, [not plan.forecast.quality.excludes(quality) for quality in scores.quality]
+    found = {key: each for key, each in fitted.values.items() if key in values and each.low is not None}
+    return fitted.scenario, {key: each.low <= values[key] <= each.high for key, each in found.items()}
+
+
+def forecast_holds(seed: int, fitted: Scenario) -> list[bool]:
+    """Plan from the fit, then carry the plan out with the true world and people."""
+    (truth, values), plan = planted(seed), prefaudit.plan(fitted, jobs=1).plan
+    bought = truth | {key: plan.chosen.model_dump()[key] for key in ("protocol", "guideline")}
+    hired = {"annotators.0.size": plan.chosen.annotators[0].size, "protocol.gold_gap": values["protocol.gold_gap"]}
+    (scores,) = Trials(plan.goal, _IN_PROCESS).score([open_scenario(bought, hired)], _TRUE_CAMPAIGNS, "")
+    return [not plan.forecast.quality.excludes(quality) for quality in scores.quality]
+
+
+def one_pilot(seed: int, *, with_plan: bool) -> tuple[dict[str, bool], list[bool]]:
+    scenario, covered = fitted_to(seed)
+    return covered, forecast_holds(seed, scenario) if with_plan else []
 
 
 def coverage(pilots: int, plans: int) -> str:

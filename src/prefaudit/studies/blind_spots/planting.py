@@ -119,8 +119,8 @@ def find_blind_spots(
         Metric("Clean logs accused", "share", test.statistic, *test.proportion_ci()),
         {audit: sum(audit in flags for flags in clean) for audit in audits},
         f"Simulated annotators voted on this log's design: who saw which pair, which way round and when. {noise} "
-        f"A size counts as revealed if {POWER:.0%} of {PLANTED_LOGS} such logs are flagged. Qualities were drawn afresh "
-        f"and texts left out, so audits that learn from the words may see more on real votes."
+        f"A size counts as revealed if {POWER:.0%} of {PLANTED_LOGS} such logs are flagged. Qualities were drawn "
+        "afresh and texts left out, so audits that learn from the words may see more on real votes."
         + (sample if len(pilot.log) < log.votes else ""),
     )
 
