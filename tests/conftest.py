@@ -65,3 +65,14 @@ def rough_fit(monkeypatch):
         "check.CAMPAIGNS": 5,
     }.items():
         monkeypatch.setattr(f"prefaudit.studies.fit.{name}", value)
+
+
+@pytest.fixture
+def rough_plan(monkeypatch):
+    """Few replicates, and no large campaign at the top of the curve."""
+    for name, value in {
+        "trials._USUAL_VOTES": 0,
+        "forecast._LEAST_AT_THE_TOP": 0,
+        "forecast._FOR_THE_CURVE": 6,
+    }.items():
+        monkeypatch.setattr(f"prefaudit.studies.plan.{name}", value)

@@ -26,22 +26,14 @@ def test_every_audit_is_documented():
     assert all(f"| `{name}` | {audit.threshold} |" in page("docs/audits.md") for name, audit in AUDITS.items())
 
 
-def test_the_tutorial_runs_and_the_rubric_wins(cli, write):
-    tutorial = page("docs/tutorial.md")
-    for name, text in re.findall(r"as `(\w+\.yaml)`.*?```yaml\n(.*?)```", tutorial, re.DOTALL):
-        write(text, name)
-    # Fewer campaigns and audits, for speed.
-    quickly = {
-        "compare": "--replicates 4 --jobs 1 --skip-assumptions",
-        "sweep": "--replicates 1 --jobs 1",
-        "run": "--only integrity",
-    }
-    runs = [
-        cli(name, *f"{rest} {quickly[name]}".split())
-        for name, rest in re.findall(r"^prefaudit (\w+) (.*)", tutorial, re.MULTILINE)
-    ]
-    assert [status for status, _, _ in runs] == [0, 0, 0]
-    assert runs[0][1].startswith("rubric wins")
+def test_every_link_leads_somewhere():
+    for path in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+            linked = path.parent / target if target else path
+            assert linked.exists(), (path.name, target)
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE) if anchor else []
+            slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in slugs, (path.name, target, anchor)
 
 
 def test_the_examples_run(cli, write, capsys):

@@ -87,8 +87,7 @@ def test_a_pilots_uncertainty_widens_the_forecast():
     assert [found.low, found.high] == pytest.approx([0.4, 0.6], abs=0.06)
 
 
-def test_the_command_prefers_new_pairs_to_more_votes_and_writes_a_scenario(cli, write, tmp_path, monkeypatch):
-    monkeypatch.setattr("prefaudit.studies.plan.forecast._LEAST_AT_THE_TOP", 0)
+def test_the_command_prefers_new_pairs_to_more_votes_and_writes_a_scenario(cli, write, tmp_path, rough_plan):
     path = write(json.dumps(ARENA), "arena.yaml")
     status, out, _ = cli("plan", path, "--budget", "$400", "--keep", ",".join(all_but("votes_per_pair")), "--jobs", 1)
     document = json.loads((tmp_path / "prefaudit-out/plan.json").read_text())

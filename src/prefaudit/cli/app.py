@@ -89,6 +89,7 @@ def audit(
     blind_spots: Annotated[
         bool, typer.Option("--blind-spots", help="Also find the smallest faults that this log would have revealed.")
     ] = False,
+    jobs: options.Jobs = None,
     real_names: options.RealNames = False,
     nonlinear: options.Nonlinear = False,
     only: options.Only = None,
@@ -116,6 +117,7 @@ def audit(
             content=content,
             nonlinear=nonlinear,
             blind_spots=blind_spots,
+            jobs=jobs,
             real_names=real_names,
             progress=progress,
         )

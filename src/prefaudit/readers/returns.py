@@ -156,7 +156,7 @@ def _answers(source: Source, options: ReadOptions) -> pd.DataFrame:
     written, annotator = (as_id(roles.get(role, source.series(None)), source) for role in ("winner", "annotator"))
     # Annotators never saw the items' names, so an answer can only name a side.
     no_items = pd.DataFrame(index=written.index, columns=["left", "right"], dtype="str")
-    winner = decode_sides(written, no_items, options.labels, source)
+    winner = decode_sides(written.astype("category"), no_items, options.labels, source).astype("str")
     source.roles |= {"winner": written, "annotator": annotator.rename(annotator.name or "seat")}
     source.skip(winner.isna(), "unanswered")
     source.skip(winner[source.cells.index] == "skip", "labelled skip")

@@ -1,0 +1,53 @@
+"""Every kind of page in Chromium: on a desktop, on a phone and in print."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import prefaudit
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="install Chromium to test the pages")
+
+MARKUP = "<img src=x onerror=alert(1)>" + "W" * 70
+SMALL = {
+    "version": 2,
+    "name": MARKUP,
+    "annotators": [{"name": MARKUP, "size": 12, "position_bias": 1, "workload_sd": 0.3}],
+    "protocol": {"budget": 180, "gold": 0.1, "twins": 0.1},
+}
+SPILLS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+CUT_OFF = "[...document.querySelectorAll('.scroll')].filter(box => box.scrollWidth > box.clientWidth + 1).length"
+
+
+def reports():
+    once = {"replicates": 3, "jobs": 1}
+    yield prefaudit.audit(prefaudit.simulate(SMALL))
+    yield prefaudit.compare(SMALL, vary={"guideline.ties": ["allow", "forbid"]}, test_assumptions=False, **once)
+    yield prefaudit.sweep(SMALL, {"protocol.budget": [30, 60]}, **once)
+    yield prefaudit.fit(prefaudit.simulate(SMALL).votes, name=MARKUP, jobs=1)
+    yield prefaudit.plan(SMALL, keep=["gold", "firing", "panel", "twins", "repeats", "votes_per_pair"], jobs=1)
+
+
+def test_each_page_loads_nothing_runs_nothing_and_fits(rough_fit, rough_plan, tmp_path):
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=CHROMIUM).new_page()
+        events = []
+        page.on("request", lambda request: events.append(request.url))
+        page.on("dialog", events.append)
+        page.on("console", lambda message: events.append(message.text))
+        for report in reports():
+            path = tmp_path / report.FILES[0]
+            path.write_text(report.to_html(), encoding="utf-8")
+            events.clear()
+            page.goto(path.as_uri())
+            assert [event for event in events if not str(event).startswith("data:")] == [path.as_uri()]
+            assert MARKUP[:28] in page.inner_text("main")
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt.length > 20)")
+            for media, width in (("screen", 1280), ("screen", 360), ("print", 700)):
+                page.emulate_media(media=media)
+                page.set_viewport_size({"width": width, "height": 800})
+                assert page.evaluate(SPILLS) == 0, (path.name, width)
+            # Paper does not scroll.
+            assert page.evaluate(CUT_OFF) == 0, path.name

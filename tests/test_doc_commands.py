@@ -1,0 +1,85 @@
+"""Every command in the docs runs, on made-up files of the names that it uses."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import panels
+import pytest
+import yaml
+
+import prefaudit
+
+ROOT = Path(__file__).parent.parent
+PAGES = [
+    path
+    for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
+    if "\nprefaudit " in path.read_text("utf-8")
+]
+QUICKLY = {
+    "compare": "--replicates 4 --jobs 1 --skip-assumptions",
+    "sweep": "--replicates 1 --jobs 1",
+    "run": "--only integrity",
+    "fit": "--jobs 1",
+    "plan": "--jobs 1 --keep gold,firing,panel,repeats",
+    "audit": "--only position",
+}
+"""Fewer campaigns and audits, for speed."""
+
+
+def make_files(folder):
+    source = {"version": 2, "annotators": [{"size": 8, "workload_sd": 0.3}], "protocol": {"budget": 90}}
+    votes = prefaudit.simulate(source).votes.drop(columns="group")
+    for name in ("votes", "delivery", "pilot-a", "pilot-b"):
+        votes.assign(pick=votes["winner"].map({"left": "1", "right": "2", "tie": "unsure"})).to_csv(
+            folder / f"{name}.csv", index=False
+        )
+    votes.assign(version=np.resize(["old", "new"], len(votes))).to_csv(folder / "pilot.csv", index=False)
+    panels.pairs(20).assign(winner="A").to_json(folder / "labels.json", orient="records")
+    batch = {"WorkerId": votes["annotator"], "HITId": votes["prompt"], "AssignmentId": votes.index}
+    batch |= {
+        "Input.left": votes["left"],
+        "Input.right": votes["right"],
+        "Answer.best": votes["winner"].replace("tie", "s"),
+    }
+    pd.DataFrame(batch).to_csv(folder / "batch.csv", index=False)
+    for name, table in {"pairs": panels.pairs(40), **panels.controls(10)}.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+    (folder / "pilot.yaml").write_text(yaml.safe_dump(panels.scenario(6, budget=30)))
+
+    ratings = np.random.default_rng(0).integers(1, 6, (20, 8))
+    rows = [f"{user + 1}\t{film + 1}\t{rating}\t881250949\n" for (user, film), rating in np.ndenumerate(ratings)]
+    (folder / "u.data").write_text("".join(rows))
+    films = [
+        f"{film}|Film {film} (199{film})|01-Jan-199{film}||http://films.example/{film}{'|0' * 19}\n"
+        for film in range(1, 9)
+    ]
+    (folder / "u.item").write_text("".join(films))
+    (folder / "u.user").write_text("".join(f"{user}|30|{'MF'[user % 2]}|writer|12345\n" for user in range(1, 21)))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_the_commands_run(page, cli, tmp_path, rough_fit, rough_plan, monkeypatch):
+    monkeypatch.setattr("prefaudit.studies.blind_spots.planting.CLEAN_LOGS", 2)
+    monkeypatch.setattr("prefaudit.studies.blind_spots.planting.PLANTED_LOGS", 2)
+    text = page.read_text("utf-8")
+    make_files(tmp_path)
+    for name, content in re.findall(r"`(\w+\.yaml)`[^`]*```yaml\n(.*?)```", text, re.DOTALL):
+        (tmp_path / name).write_text(content)
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).replace("\\\n", " ")
+    for line in re.findall(r"^prefaudit (.*)", blocks, re.MULTILINE):
+        command, _, target = line.partition(" > ")
+        name, *arguments = shlex.split(command, comments=True)
+        if "export.json" in arguments:
+            (tmp_path / "export.json").write_text(panels.label_studio_export(tmp_path / "prefaudit-out", lambda _: {}))
+        if name == "plan":
+            arguments = [word.replace("pay_per_vote=0.5", "pay_per_vote=8") for word in arguments]
+        extra = QUICKLY.get(name, "").split() + ["--jobs", "1"] * ("--blind-spots" in arguments)
+        status, out, error = cli(name, *arguments, *extra)
+        assert status == 0, (line, error)
+        if target:
+            (tmp_path / target).write_text(out)
+        if "rubric.yaml" in arguments and name == "compare":
+            assert out.startswith("rubric wins")
