@@ -24,7 +24,7 @@ CUT_OFF = "[...document.querySelectorAll('.scroll')].filter(box => box.scrollWid
 def reports():
     once = {"replicates": 3, "jobs": 1}
     yield prefaudit.audit(prefaudit.simulate(SMALL))
-    yield prefaudit.compare(SMALL, vary={"guideline.ties": ["allow", "forbid"]}, test_assumptions=False, **once)
+    yield prefaudit.compare(SMALL, SMALL | {"guideline": {"ties": "forbid"}}, test_assumptions=False, **once)
     yield prefaudit.sweep(SMALL, {"protocol.budget": [30, 60]}, **once)
     yield prefaudit.fit(prefaudit.simulate(SMALL).votes, name=MARKUP, jobs=1)
     yield prefaudit.plan(SMALL, keep=["gold", "firing", "panel", "twins", "repeats", "votes_per_pair"], jobs=1)

@@ -91,7 +91,7 @@ def test_the_command_prefers_new_pairs_to_more_votes_and_writes_a_scenario(cli, 
     path = write(json.dumps(ARENA), "arena.yaml")
     status, out, _ = cli("plan", path, "--budget", "$400", "--keep", ",".join(all_but("votes_per_pair")), "--jobs", 1)
     document = json.loads((tmp_path / "prefaudit-out/plan.json").read_text())
-    assert (status, out.startswith("For 400, expect")) == (0, True)
+    assert (status, out.startswith("A budget of 400 buys")) == (0, True)
     assert open_scenario(tmp_path / "prefaudit-out/plan.yaml").protocol.votes_per_pair <= 2
     assert document["gain"]["low"] > 0
     assert document["quality"]["value"] < document["ceiling"]["value"]

@@ -102,9 +102,10 @@ def _curves(axes: Axes, chart: CurveChart) -> str:
         axes.xaxis.set_major_formatter(_percent)
     if chart.doubling:
         axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_major_formatter(lambda x, _: f"{x:,.0f}" if x >= 100 else f"{x:.3g}")
     if chart.doubling or chart.at_set_values:
-        axes.set_xticks(x[:: 1 + len(x) // 10])
+        ticks = sorted({x for points in chart.curves.values() for x, _ in points})
+        axes.set_xticks(ticks[:: 1 + len(ticks) // 10])
     if metrics[0].unit in ("share", "points"):
         axes.yaxis.set_major_formatter(_percent)
     axes.set(xlabel=chart.x_axis, ylabel=chart.y_axis)

@@ -137,7 +137,14 @@ class FitReport(Document):
         }
 
     def to_html(self) -> str:
-        return fill("fit.html", report=self, campaigns=CAMPAIGNS)
+        return fill("fit.html", report=self, campaigns=CAMPAIGNS, meaning=self._meaning)
+
+    def _meaning(self, key: str) -> str:
+        *steps, name = key.split(".")
+        section: Any = self.scenario
+        for step in steps:
+            section = section[int(step)] if step.isdigit() else getattr(section, step)
+        return str(type(section).model_fields[name].description).replace("`", "")
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the scenario to a .yaml file, and the check beside it. Returns the path of the page."""

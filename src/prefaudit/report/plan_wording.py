@@ -20,7 +20,7 @@ def money(amount: float) -> str:
 def headline(plan: Plan) -> str:
     label, result, budget = plan.goal.label.lower(), plan.forecast, money(plan.chosen.protocol.budget)
     if plan.target is None:
-        return f"For {budget}, expect {label} of {result.quality}."
+        return f"A budget of {budget} buys {label} of {result.quality}."
     target = f"{plan.goal.label} of {100 * plan.target:g}%"
     most = result.ceiling and result.ceiling.shown
     return {

@@ -132,7 +132,7 @@ STATISTICS = {
         "Ties that a second annotator shares",
         "share",
         _Log.shared_ties,
-        False,
+        True,
         "Some pairs invite ties for a reason other than being close.",
     ),
     "weak_ties": Statistic(

@@ -105,7 +105,7 @@ GOALS = {
         Goal("accuracy", "Reward-model accuracy", "New pairs that it puts in their true order.", _accuracy),
         Goal(
             "ranking",
-            "Precision of the ranking",
+            "Ranking precision",
             "The chance that the leaderboard puts two items like these in their true order.",
             _ranking,
         ),
