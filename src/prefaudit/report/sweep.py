@@ -23,7 +23,7 @@ from prefaudit.studies.replicates import summarise
 from prefaudit.studies.sweep import SCHEMA_VERSION, Sweep
 from prefaudit.text import counted, excerpt, printable
 
-_MOST_ROWS_DRAWN, _MOST_ROWS_LISTED = 30, 200
+_MOST_ROWS_DRAWN, _MOST_ROWS_LISTED = 30, 60
 _IN_THE_TERMINAL = ("accuracy", "best_of_n", "kendall", "score_error", "agreement", "days")
 _RATIO_FOR_A_LOG_AXIS = 10
 
