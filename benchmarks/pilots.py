@@ -87,7 +87,7 @@ def one_pilot(seed: int, *, with_plan: bool) -> tuple[dict[str, bool], list[bool
 
 
 def coverage(pilots: int, plans: int) -> str:
-    results = Parallel(-1)(delayed(one_pilot)(1000 + n, with_plan=n < plans) for n in range(pilots))
+    results = Parallel(-1)(delayed(one_pilot)(2000 + n, with_plan=n < plans) for n in range(pilots))
     return coverage_tables(results)
 
 

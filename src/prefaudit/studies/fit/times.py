@@ -7,7 +7,7 @@ from prefaudit.studies.fit.posterior import Posterior
 from prefaudit.votes.arrays import Floats, Ints, joint_codes, sum_by
 
 _DRAWS = 1000
-_SURELY_HONEST = 0.9
+_SURELY_HONEST = 0.99
 _RATIOS = np.linspace(0, 1, 300) ** 2 * 10
 """Values tried for the SD of pace over the SD of a vote's time."""
 _RIDGE = 1e-2
