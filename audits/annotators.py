@@ -71,7 +71,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         verdict,
         summary,
         remove if found else "Nothing to change." if verdict == "clear" else _MORE_GOLD,
-        _METHOD,
+        _METHOD + context.sampling_note,
         metrics,
         tables,
         [IntervalChart("Who goes with the rest least often", "Votes on the expected side", chart, 0.5)],

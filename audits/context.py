@@ -78,6 +78,12 @@ class Context:
         gold = log.equals("gold", "left").astype(float) - log.equals("gold", "right")
         return np.where(log.twin | log.identical, 0, np.where(log.gold, gold, np.sign(evidence)))
 
+    @property
+    def sampling_note(self) -> str:
+        """For the method of an audit that uses `expected_side`."""
+        rows = self.reward_models and self.reward_models.sampled_rows
+        return f" For speed, the reward model has a say on a random sample of {rows:,} rows." if rows else ""
+
     @cached_property
     def goes_along(self) -> Floats:
         """1 for a decisive vote on the expected side, 0 for one against it, NaN for the rest."""

@@ -51,7 +51,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         "flag" if faults else "inconclusive" if open_checks else "clear",
         summary,
         " ".join(check.advice for check in faults) or (to_settle if open_checks else "Nothing to change."),
-        _METHOD,
+        _METHOD + (context.sampling_note if any(made.values()) else ""),
         metrics,
         {"fastest_annotators": _fastest(log)},
         [IntervalChart("Changes in how votes are cast", "Difference", changes, 0.0, standard.threshold)],

@@ -23,7 +23,7 @@ _TOLERANCE = 1e-6
 _SAFE_GAP_STEP = 0.5
 """Over so short a step the curvature changes too little for Newton's method to overshoot."""
 _LARGEST_GAP_STEP = 4.0
-_LARGEST_EXPONENT = 300.0
+_LARGEST_GAP = 600.0
 _DIVERGED = 15.0
 """A coefficient or log nu this large is on its way to infinity, where rounding would pass for convergence."""
 
@@ -80,10 +80,13 @@ class Fit:
 
     def probabilities(self, gaps: Floats) -> tuple[Floats, Floats, Floats]:
         """Left wins, right wins, tie."""
-        left = np.exp(np.clip(gaps / 2, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+        left = np.exp(np.clip(gaps, -_LARGEST_GAP, _LARGEST_GAP) / 2)
         right = 1 / left
         scale = 1 / (left + right + self.nu)
-        return left * scale, right * scale, self.nu * scale
+        left *= scale
+        right *= scale
+        scale *= self.nu
+        return left, right, scale
 
     def objective(self, votes: Comparisons) -> float:
         """The log-likelihood, less the ridge penalty."""
@@ -113,7 +116,7 @@ class Fit:
     def derivatives(self, votes: Comparisons) -> tuple[Floats, Information]:
         """The gradient of the objective and its information matrix."""
         size, covariates = votes.items, len(self.coefficients)
-        ridge = self.ridge * (np.arange(covariates + self.has_ties) < covariates)
+        ridge: Floats = self.ridge * (np.arange(covariates + self.has_ties) < covariates)
         gradient, others = -ridge * self.parameters[size:], np.diag(ridge)
         per_item, curvatures = np.zeros((1 + len(ridge), size)), []
         for batch in votes.batches():
@@ -148,6 +151,7 @@ def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None
     gradient, information = current.derivatives(votes)
     if not ridge and information.is_confounded():
         return current
+    widest = np.maximum(votes.covariates.max(axis=0, initial=0), -votes.covariates.min(axis=0, initial=0))
     for _ in range(_MOST_STEPS):
         try:
             step = information.solve(gradient[:, None])[:, 0]
@@ -155,7 +159,7 @@ def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None
             break
         if not np.isfinite(step).all():
             break
-        reach = _reach(current.at(step), votes)
+        reach = _reach(current.at(step), votes, widest)
         if reach < _TOLERANCE:
             return current.at(current.parameters + step, converged=True)
         step /= max(1.0, reach / _LARGEST_GAP_STEP)
@@ -170,9 +174,11 @@ def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None
     return current
 
 
-def _reach(step: Fit, votes: Comparisons) -> float:
-    """The most that a step moves any gap, or log nu."""
-    gaps = max(np.abs(step.gaps(batch)).max(initial=0) for batch in votes.batches())
+def _reach(step: Fit, votes: Comparisons, widest_covariates: Floats) -> float:
+    """The most that a step moves any gap, or log nu. For a short step, a bound that takes no pass over the votes."""
+    gaps = np.ptp(step.scores) + np.abs(step.coefficients) @ widest_covariates
+    if gaps > _SAFE_GAP_STEP:
+        gaps = max(np.abs(step.gaps(batch)).max(initial=0) for batch in votes.batches())
     return float(max(gaps, abs(step.parameters[-1]) * step.has_ties))
 
 

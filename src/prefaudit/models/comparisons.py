@@ -51,11 +51,21 @@ class Comparisons:
 
     def aggregated(self) -> "Comparisons":
         """One row for each distinct pairing, unless covariates tell its votes apart."""
+        if any((column != column[:1]).any() for column in self.covariates.T):
+            return self
         key = self.left * self.items + self.right
-        if (key[1:] > key[:-1]).all() or any((column != column[0]).any() for column in self.covariates.T):
+        if self.items**2 < len(key):
+            counts = sum_by(key, self.counts)
+            cells = np.flatnonzero(counts.any(axis=1))
+            covariates = np.repeat(self.covariates[:1], len(cells), axis=0)
+            return Comparisons(*np.divmod(cells, self.items), np.asfortranarray(counts[cells]), covariates, self.items)
+        if (key[1:] > key[:-1]).all():
             return self
         cell = joint_codes(key)
-        return replace(self.take(first_rows(cell)), counts=sum_by(cell, self.counts))
+        rows = first_rows(cell)
+        return Comparisons(
+            self.left[rows], self.right[rows], sum_by(cell, self.counts), self.covariates[rows], self.items
+        )
 
     def pairings(self) -> "Comparisons":
         """One row for each distinct pairing, without the covariates."""

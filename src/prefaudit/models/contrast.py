@@ -42,33 +42,35 @@ class Contrast:
 
     def _counts(self) -> Floats:
         on, off = self.weight * self.condition, self.weight * ~self.condition
-        return np.column_stack([on, off, on * self.credit, off * self.credit, self.weight * self.credit**2])
+        return np.array([on, off, on * self.credit, off * self.credit])
 
     def balanced_votes(self) -> float:
         """The size of an evenly split experiment with as much overlap."""
-        return 4 * float(_terms(sum_by(self.stratum, self._counts()))[:, 2].sum())
+        return 4 * float(_terms(_sums(self.stratum, self._counts()))[2].sum())
 
     def advantage(self, clusters: Clusters) -> Advantage | None:
         """None when no stratum is seen both ways."""
         counts = self._counts()
-        tables = sum_by(self.stratum, counts)
+        tables = _sums(self.stratum, counts)
         terms = _terms(tables)
-        used = terms[self.stratum, 2] > 0
+        used = terms[2, self.stratum] > 0
         if not used.any():
             return None
-        total = terms.sum(axis=0)
-        values = _statistics(total[None])[0]
-        stratum, counts = self.stratum[used], counts[used]
+        total = terms.sum(axis=1)
+        values = _statistics(total[:, None])[0]
+        stratum, counts = self.stratum[used], counts.compress(used, axis=1)
 
         def shifts(codes: Ints) -> Floats:
-            cell = joint_codes(codes, stratum)
-            rows = first_rows(cell)
-            change = _terms(tables[stratum[rows]] - sum_by(cell, counts)) - terms[stratum[rows]]
-            return _statistics(total + sum_by(codes[rows], change)) - values
+            cell, home, deleted = joint_codes(codes, stratum), stratum, counts
+            if cell.max() + 1 < len(cell):
+                rows = first_rows(cell)
+                codes, home, deleted = codes[rows], stratum[rows], _sums(cell, counts)
+            change = _terms(tables.take(home, axis=1) - deleted) - terms.take(home, axis=1)
+            return _statistics(total[:, None] + _sums(codes, change)) - values
 
         spread = jackknife(shifts, clusters.take(used), self.weight[used], 2)
         # Two extra reversals keep a perfectly consistent judge from having no uncertainty.
-        variance = _permutation_variance(tables)
+        variance = _permutation_variance(tables, np.bincount(self.stratum, self.weight * self.credit**2).astype(float))
         share_se = math.sqrt(variance + 0.5) / (2 * total[2])
         log_odds_se = math.sqrt((variance + 0.25) / np.prod(total[:2] + _HALF_A_REVERSAL)) / 2
         return Advantage(
@@ -78,19 +80,23 @@ class Contrast:
         )
 
 
+def _sums(codes: Ints, rows: Floats) -> Floats:
+    return sum_by(codes, rows.T).T
+
+
 def _terms(tables: Floats) -> Floats:
-    n1, n0, y1, y0, _ = tables.T
-    return np.column_stack([y1 * (n0 - y0), y0 * (n1 - y1), n1 * n0]) / np.maximum(n1 + n0, _TINY)[:, None]
+    n1, n0, y1, y0 = tables
+    return np.array([y1 * (n0 - y0), y0 * (n1 - y1), n1 * n0]) / np.maximum(n1 + n0, _TINY)
 
 
 def _statistics(totals: Floats) -> Floats:
-    r, s, w = totals.T
+    r, s, w = totals
     slope = np.where(w > 1e-6, (r - s) / np.maximum(w, _TINY), 0.0)
     return np.column_stack([0.5 + slope / 2, np.log((r + _HALF_A_REVERSAL) / (s + _HALF_A_REVERSAL)) / 2])
 
 
-def _permutation_variance(tables: Floats) -> float:
+def _permutation_variance(tables: Floats, squares: Floats) -> float:
     """The variance of R - S when the condition is shuffled within strata."""
-    n1, n0, y1, y0, squares = tables.T
+    n1, n0, y1, y0 = tables
     size = np.maximum(n1 + n0, _TINY)
     return float(np.sum(n1 * n0 / size * (squares - (y1 + y0) ** 2 / size) / np.maximum(size - 1, 1)))

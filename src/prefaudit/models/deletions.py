@@ -5,6 +5,7 @@ gradients, one column for each cluster, so that a step costs one pass over the v
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from prefaudit.models.bradley_terry import Terms
@@ -48,7 +49,7 @@ class _Parts:
         couplings = terms.couplings(votes)
         self._cross = np.array([self._by_item(row) for row in couplings]).reshape(len(couplings), *self._shape)
         self.others = np.zeros((len(couplings), len(couplings), clusters))
-        gradients = [self._by_item(terms.residual)]
+        gradients: list[ArrayLike] = [self._by_item(terms.residual)]
         for first, covariate in enumerate(votes.covariates.T):
             gradients.append(np.bincount(cluster, covariate * terms.residual))
             for second in range(first, len(couplings)):

@@ -39,8 +39,8 @@ class Information:
 
     def solve(self, columns: Floats) -> Floats:
         scores, others = np.split(columns, [len(self.cross)])
-        others = np.linalg.solve(self._schur, others - self._coupling.T @ scores)
-        return np.vstack([self.items.solve(scores) - self._coupling @ others, others])
+        moved = np.linalg.solve(self._schur, others - self._coupling.T @ scores)
+        return np.vstack([self.items.solve(scores) - self._coupling @ moved, moved])
 
     def variances(self) -> Floats:
         """Of each parameter, were votes independent."""

@@ -16,8 +16,8 @@ MOST_DENSE_ITEMS = 300
 _MOST_INVERTED_ITEMS = 1000
 _TOLERANCE, _MOST_STEPS = 1e-8, 5000
 _TRIAL_TOLERANCE, _TRIAL_STEPS = 1e-4, 50
-_MOST_FILL = 50
-"""Entries of a factorisation for each entry of the matrix."""
+_MOST_WORK = 500
+"""Operations that a factorisation may take for each entry of the matrix."""
 _PROBES = 64
 
 
@@ -31,10 +31,11 @@ class Laplacian:
     @classmethod
     def of(cls, left: Ints, right: Ints, weight: Floats, component: Ints) -> "Laplacian":
         size = len(component)
-        weight = weight * (left != right)
         if size <= MOST_DENSE_ITEMS:
             edges = np.bincount(left * size + right, weight, size * size).reshape(size, size).astype(float)
+            np.fill_diagonal(edges, 0)
         else:
+            weight = weight * (left != right)
             edges = sparse.csr_array((weight, (left.astype(np.int32), right.astype(np.int32))), shape=(size, size))
         return cls(edges, edges @ np.ones(size) + edges.T @ np.ones(size), component)
 
@@ -90,7 +91,7 @@ class Laplacian:
     def _factor(self) -> Any:
         """Of the whole matrix, unless a well-mixed part would fill it in; then of its heaviest spanning tree."""
         matrix = self.matrix
-        if _envelope(matrix) > _MOST_FILL * matrix.nnz:
+        if _work_to_factorise(matrix) > _MOST_WORK * matrix.nnz:
             tree = minimum_spanning_tree(sparse.triu(matrix, k=1))
             matrix = sparse.diags_array(self.degree) + tree + tree.T
         anchored = (matrix + sparse.diags_array(self._anchors)).tocsc()
@@ -124,9 +125,9 @@ class Laplacian:
         return (1 - 2 / sizes) / degree + np.square(remainder).mean(axis=1)
 
 
-def _envelope(matrix: Any) -> int:
-    """How many entries a factorisation needs at most, with the items in an order that keeps opponents close."""
+def _work_to_factorise(matrix: Any) -> float:
+    """An upper estimate, from how far apart opponents stand in an order that keeps them close."""
     place = np.argsort(reverse_cuthill_mckee(matrix, symmetric_mode=True))
     entries, earliest = matrix.tocoo(), place.copy()
     np.minimum.at(earliest, entries.row, place[entries.col])
-    return int((place - earliest).sum())
+    return float(np.square(place - earliest, dtype=float).sum())

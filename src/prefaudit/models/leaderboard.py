@@ -61,7 +61,8 @@ def leaderboard(
     group = unbounded.comparable_groups(pairings)
     scored = np.bincount(group)[group] > 1
     votes = every_vote.under(ties) if features else pairings
-    fit, fitted_rule = _fit(votes.take(_inside(votes, group)), group, ties)
+    fitted = votes.take(_inside(votes, group))
+    fit, fitted_rule = _fit(fitted, group, ties)
     if fitted_rule != ties:
         notes.append("Davidson's model has no finite fit to these votes, so ties count as half a win each.")
     # Rounding turns noise around zero into zero, and adding zero drops its sign.
@@ -72,7 +73,7 @@ def leaderboard(
         by_row = every_vote.under(fitted_rule)
         inside = _inside(by_row, group)
         clusters = (by_annotator(work) | by_prompt(work)).take(inside)
-        errors = uncertainty(fit, by_row.take(inside), clusters)
+        errors = uncertainty(fit, by_row.take(inside), clusters, fitted.under(fitted_rule))
         notes.append(_add_intervals(table, errors, clusters, scored))
         estimates = dict(enumerate(parameter(fit, errors, index) for index in range(len(table), len(fit.parameters))))
     coefficients = {

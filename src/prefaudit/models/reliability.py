@@ -77,7 +77,7 @@ def reliability(log_odds: Floats, left_credit: Floats, weight: Floats, clusters:
         return clustered_mean(factor * excess, weight, clusters, independent_se)
 
     bin_of_vote = quantile_bins(confidence, weight, int(np.clip(total // _VOTES_PER_BIN, 3, 10)))
-    member = bin_of_vote[:, None] == np.arange(bin_of_vote.max() + 1)
+    member = (bin_of_vote == np.arange(bin_of_vote.max() + 1)[:, None]).T
     votes = weight @ member
     bin_excess = (weight * excess) @ member / votes
     influence = member * (excess - bin_excess[bin_of_vote])[:, None] * total / votes

@@ -167,7 +167,7 @@ class _Trainer:
             loss = self._log.weight[rows] @ np.logaddexp(0, (1 - 2 * self._log.left_credit[rows]) * log_odds)
             if loss >= self._loss:
                 break
-            best, self._loss = scale, loss
+            best, self._loss = scale, float(loss)
         return features if best is None else _scaled(joined, best)
 
     def held_out(self, features: Any) -> HeldOut:

@@ -59,7 +59,7 @@ class Style:
             values, weight = log.numbers(name), log.weight
             if name in _LOGGED:
                 np.log1p(values, out=values)
-            np.subtract(*values, out=gap)
+            np.subtract(values[0], values[1], out=gap)
             if (missing := np.isnan(gap)).any():
                 incomplete[name], gap[missing] = int(weight[missing].sum()), 0
                 values, weight = values[:, ~missing], weight[~missing]

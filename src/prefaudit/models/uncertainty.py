@@ -28,9 +28,9 @@ def block_limit(items: int) -> int:
     return _MOST_BLOCKS if items <= MOST_DENSE_ITEMS else _MOST_BLOCKS_WITH_MANY_ITEMS
 
 
-def uncertainty(fit: Fit, votes: Comparisons, clusters: Clusters) -> Uncertainty:
-    """By the jackknife, with one Newton step for each deletion."""
-    _, information = fit.derivatives(votes.aggregated())
+def uncertainty(fit: Fit, votes: Comparisons, clusters: Clusters, aggregated: Comparisons | None = None) -> Uncertainty:
+    """By the jackknife, with one Newton step for each deletion. Give the `aggregated` votes if they are at hand."""
+    _, information = fit.derivatives(aggregated or votes.aggregated())
     weight, terms = votes.totals, fit.terms(votes)
 
     def shifts(codes: Ints) -> Floats:

@@ -28,6 +28,7 @@ from prefaudit.votes import schema
 from prefaudit.votes.schema import Provenance
 
 _TEXTS_CHANGING_SLOT = 0.1
+_TEXTS_AT_ONCE = 10_000
 _NOT_A_CONTROL = ("false", "no")
 
 
@@ -109,7 +110,8 @@ def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
         side: cells.as_coded_id(roles[side], source) for side in ("left", "right") if side in roles
     }
     if "left_text" in roles:
-        texts = {side: cells.as_text(roles[f"{side}_text"], source).fillna("") for side in ("left", "right")}
+        texts = {side: cells.as_text(roles[f"{side}_text"], source) for side in ("left", "right")}
+        texts = {side: text.fillna("") if text.hasnans else text for side, text in texts.items()}
         # One empty text is an empty response; two are a row without texts.
         absent = (texts["left"] == "") & (texts["right"] == "")
         for side, text in texts.items():
@@ -123,9 +125,12 @@ def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
 
 
 def _text_ids(texts: pd.Series) -> pd.Series:
-    return texts.map(
-        lambda text: f"text-{blake2b(text.encode(), digest_size=8).hexdigest()}", na_action="ignore"
-    ).astype("str")
+    ids = [
+        f"text-{blake2b(text.encode(), digest_size=8).hexdigest()}" if isinstance(text, str) else None
+        for start in range(0, len(texts), _TEXTS_AT_ONCE)
+        for text in texts.iloc[start : start + _TEXTS_AT_ONCE].tolist()
+    ]
+    return pd.Series(ids, texts.index, "str", texts.name)
 
 
 def _ids_say_nothing(table: pd.DataFrame) -> bool:

@@ -18,6 +18,8 @@ class Clusters:
     ways: dict[str, Ints]
 
     def take(self, rows: Mask | Ints) -> "Clusters":
+        if rows.dtype == bool and rows.all():
+            return self
         return Clusters({name: joint_codes(codes[rows]) for name, codes in self.ways.items()})
 
     def __or__(self, other: "Clusters") -> "Clusters":

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -244,7 +245,7 @@ def _in_use(codes: Ints, values: pd.Index) -> tuple[Ints, pd.Index]:
 
 
 def _responses(columns: Columns, content: str) -> Ints:
-    keys = [np.tile(columns.codes(name), 2) for name in ("prompt", "turn") if name in columns]
+    keys: list[ArrayLike] = [np.tile(columns.codes(name), 2) for name in ("prompt", "turn") if name in columns]
     keys.append(columns.side_codes("")[0].ravel())
     if f"left_{content}" in columns:
         keys.append((columns.side_codes("_text")[0] if content == "text" else _numbers(columns, content)).ravel())

@@ -30,7 +30,10 @@ def hide_addresses(text: str) -> str:
 def pseudonymised(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The table, and the key from pseudonym to id. Numbers follow first appearance, so they say nothing of the id."""
     columns = [name for name in _NAMING_PEOPLE if name in table]
-    ids = dict.fromkeys(value for name in columns for value in table[name].dropna().unique().tolist())
+    spellings = [pd.Series(table[name].dropna().unique()).astype("str") for name in columns]
+    if not any(each.str.contains("[@.:]").any() for each in spellings):
+        return table, {}
+    ids = dict.fromkeys(value for each in spellings for value in each.tolist())
     unused = (name for number in count(1) if (name := f"person-{number}") not in ids)
     pseudonyms = {value: next(unused) for value in ids if hide_addresses(value) != value}
     if not pseudonyms:
