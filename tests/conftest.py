@@ -52,3 +52,27 @@ def cli(monkeypatch, capsys, tmp_path):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def rough_fit(monkeypatch):
+    """Short chains and few campaigns, for tests that are not about the intervals' coverage."""
+    for name, value in {
+        "posterior.DRAWS": 20,
+        "posterior._WARM_UP": ((15, False), (15, True), (10, False)),
+        "posterior._STEPS": (8, 16),
+        "workloads._ROUNDS": (14,),
+        "check.CAMPAIGNS": 5,
+    }.items():
+        monkeypatch.setattr(f"prefaudit.studies.fit.{name}", value)
+
+
+@pytest.fixture
+def rough_plan(monkeypatch):
+    """Few replicates, and no large campaign at the top of the curve."""
+    for name, value in {
+        "trials._USUAL_VOTES": 0,
+        "forecast._LEAST_AT_THE_TOP": 0,
+        "forecast._FOR_THE_CURVE": 6,
+    }.items():
+        monkeypatch.setattr(f"prefaudit.studies.plan.{name}", value)

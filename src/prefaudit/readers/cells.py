@@ -7,6 +7,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_float_dtype, is_integer_dtype, is_numeric_dtype
 
 from prefaudit.errors import InputError
+from prefaudit.readers.nested import each
 from prefaudit.readers.source import Source
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Ints
@@ -70,7 +71,7 @@ def _distinct_ids(values: pd.Series, source: Source) -> tuple[Ints, pd.Series]:
     """A code for each cell, and the tidied id behind each code. Two codes may have the same id."""
     if values.dtype == object and infer_dtype(values) != "string":
         # MT-Bench names a judge by a list: the model, then its prompt.
-        values = values.map(lambda v: "/".join(v) if _is_list_of_names(v) else v)
+        values = each(values, lambda v: "/".join(v) if _is_list_of_names(v) else v)
     is_plain = is_integer_dtype(values) or values.dtype == "category"
     codes, spellings = pd.factorize(values if is_plain else as_text(values, source))
     text = pd.Series(spellings).astype("str")
