@@ -116,7 +116,7 @@ class Fit:
     def derivatives(self, votes: Comparisons) -> tuple[Floats, Information]:
         """The gradient of the objective and its information matrix."""
         size, covariates = votes.items, len(self.coefficients)
-        ridge: Floats = self.ridge * (np.arange(covariates + self.has_ties) < covariates)
+        ridge = np.append(np.full(covariates, float(self.ridge)), np.zeros(int(self.has_ties)))
         gradient, others = -ridge * self.parameters[size:], np.diag(ridge)
         per_item, curvatures = np.zeros((1 + len(ridge), size)), []
         for batch in votes.batches():
