@@ -17,6 +17,7 @@ from prefaudit.models.deletions import deletion_shifts
 from prefaudit.models.laplacian import Laplacian
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.multiplicity import discoveries
+from prefaudit.models.transitivity import Majorities
 from prefaudit.models.words import Words
 from prefaudit.votes.arrays import joint_codes
 from prefaudit.votes.log import VoteLog
@@ -92,3 +93,12 @@ def test_a_chain_on_a_mixed_core_is_solved_without_filling_in():
     expected = laplacian.centre(rng.normal(size=(1300, 2)))
     assert laplacian.solve(laplacian.matrix @ expected) == pytest.approx(expected, abs=1e-3)
     assert laplacian._factor.nnz < 10 * 1300
+
+
+@pytest.mark.parametrize("items", [20, 320], ids=["dense", "sparse"])
+def test_cycles_of_three_are_the_closed_walks_of_three(items):
+    rng = np.random.default_rng(0)
+    first, second = np.nonzero(np.triu(rng.random((items, items)) < 0.3, k=1))
+    share, unused = rng.choice([0.2, 0.5, 0.8], len(first)), np.ones(len(first))
+    pairs = Majorities(first, second, unused, share, unused, unused, items)
+    assert pairs.triangles(share) == np.trace(np.linalg.matrix_power(pairs.arrows(share).toarray(), 3)) / 3

@@ -68,8 +68,11 @@ class Majorities:
     def triangles(self, share: Floats) -> int:
         """Cycles of three among the majorities."""
         if self.items > MOST_DENSE_ITEMS:
-            arrows = self.arrows(share)
-            return round((arrows @ arrows).multiply(arrows.T).sum() / 3)
+            # Each is found from its least-compared item, since the paths through a hub are too many to list.
+            opponents = np.bincount(np.append(self.first, self.second))
+            ends_lower = (opponents[self.first] > opponents[self.second]) == (share > 0.5)
+            paths = self.arrows(share, ends_lower) @ self.arrows(share, ~ends_lower)
+            return round(paths.multiply(self.arrows(share).T).sum())
         beats = np.zeros((self.items, self.items))
         beats[self.first, self.second], beats[self.second, self.first] = share > 0.5, share < 0.5
         return round(np.sum((beats @ beats) * beats.T) / 3)
