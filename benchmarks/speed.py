@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from speed_rows import MOST_ERROR, MOST_GROWTH, MOST_HELP_SECONDS, MOST_PAGE_BYTES, ROWS, Row
+from speed_rows import LEAST_OF_SIMPY, MOST_ERROR, MOST_GROWTH, MOST_HELP_SECONDS, MOST_PAGE_BYTES, ROWS, Row
 
 _COLUMNS = ("Work", "prefaudit", "Peer", "Ratio", "Error", "Peak memory", "Page, JSON", "Target")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -87,7 +87,15 @@ def help_cells() -> list[str]:
     return ["`prefaudit --help`", f"{seconds:.2f} s", *[""] * (len(_COLUMNS) - 3), target]
 
 
-OWN_MEASURES = {"help": help_cells}
+def simulator_cells() -> list[str]:
+    found = json.loads(_script(sys.executable, "speed_simulator.py"))
+    share = found["votes"] / found["timeouts"]
+    rates = f"{found['votes']:,.0f} votes a second", f"bare simpy {found['timeouts']:,.0f} timeouts a second"
+    target = _verdict(f"{LEAST_OF_SIMPY:.0%}", share >= LEAST_OF_SIMPY)
+    return ["Simulator, default protocol", *rates, f"{share:.1%}", *[""] * (len(_COLUMNS) - 5), target]
+
+
+OWN_MEASURES = {"simulator": simulator_cells, "help": help_cells}
 """Rows that start from no log. Each function gives a cell for each column."""
 
 

@@ -17,6 +17,7 @@ class Row:
     """The row that this one is ten times the size of."""
 
 
+LEAST_OF_SIMPY = 0.15
 MOST_ERROR, MOST_GROWTH, MOST_PAGE_BYTES, MOST_HELP_SECONDS = 1e-6, 12, 5e6, 0.5
 _HARD = "Whole audit, 1M votes, 10,000 items"
 ROWS = {

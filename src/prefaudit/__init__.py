@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 from prefaudit.errors import InputError
 
 if TYPE_CHECKING:
-    from prefaudit.api import audit, compare, design, export, fit, plan, rank, read_votes, simulate, sweep
+    from prefaudit.api.logs import audit, export, rank, read_votes
+    from prefaudit.api.planning import design, fit, plan
+    from prefaudit.api.studies import compare, simulate, sweep
 
 __all__ = [
     "InputError",
@@ -25,8 +27,9 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `prefaudit --help` imports neither pandas nor scipy.
-    if name in __all__:
-        return getattr(import_module("prefaudit.api"), name)
+    for module in ("logs", "studies", "planning") if name in __all__ else ():
+        if function := getattr(import_module(f"prefaudit.api.{module}"), name, None):
+            return function
     if name == "__version__":
         return import_module("importlib.metadata").version("prefaudit")
     raise AttributeError(f"module 'prefaudit' has no attribute {name!r}")

@@ -10,7 +10,6 @@ from prefaudit.audits.finding import Finding, Metric
 from prefaudit.models.leaderboard import Leaderboard
 from prefaudit.report.overview import Overview
 from prefaudit.simulator.simulation import Simulation
-from prefaudit.studies.outcomes import OUTCOMES, measure
 from prefaudit.text import counted, listed
 
 
@@ -88,6 +87,8 @@ def _scores(quality: pd.Series, board: Leaderboard) -> dict[str, Planted]:
 
 
 def campaign_outcomes(simulation: Simulation) -> dict[str, Metric]:
+    from prefaudit.studies.outcomes import OUTCOMES, measure  # slow to import, and a real log has no use for it
+
     return {
         name: OUTCOMES[name].metric(value) for name, value in measure(simulation.record).items() if np.isfinite(value)
     }

@@ -1,0 +1,147 @@
+"""From a vote log to scores, an audit or training pairs."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from prefaudit.api.arguments import Paths, inputs_of
+from prefaudit.errors import InputError
+from prefaudit.models.leaderboard import leaderboard
+from prefaudit.models.style import columns_to_read
+from prefaudit.progress import Progress, silent
+from prefaudit.readers.load import read_files, read_frame, read_log
+from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.trace import Trace
+from prefaudit.simulator.simulation import Simulation
+from prefaudit.votes.log import VoteLog
+from prefaudit.votes.pseudonyms import pseudonymised, pseudonymised_files
+
+if TYPE_CHECKING:
+    from prefaudit.report.document import Report
+    from prefaudit.report.export import Export
+
+
+def read_votes(
+    path: Paths | Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    order: str | None = None,
+    features: Sequence[str] = (),
+    id_case: str | None = None,
+    date_order: str | None = None,
+    format: str | None = None,
+    top: int | None = None,
+    items: str | PathLike[str] | None = None,
+    annotators: str | PathLike[str] | None = None,
+    progress: Progress = silent,
+    trace: Trace | None = None,
+) -> pd.DataFrame:
+    """Read files, folders or a table as one log. `columns` and `labels` are the command's `--map` and `--label`."""
+    side_tables = (Path(items) if items else None, Path(annotators) if annotators else None)
+    options = ReadOptions(columns or {}, labels or {}, order, features, id_case, date_order, format, top, *side_tables)
+    paths = [path] if isinstance(path, str | PathLike) else path
+    if isinstance(paths, Sequence | Iterator | Set):
+        return read_files([Path(each) for each in paths], options, progress, trace)
+    if items or annotators or top or id_case or format == "ratings":
+        raise InputError("Side tables, ratings and id_case are for files. Save the table, or join it yourself.")
+    return read_frame(path, options, trace)
+
+
+def rank(
+    votes: pd.DataFrame, ties: str = "davidson", intervals: bool = True, *, features: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Bradley-Terry scores by item, best first. `attrs["notes"]` explains anything that could not be ranked.
+
+    Scores hold `features` equal: `length`, or the X of any `left_X` and `right_X`. See `attrs["coefficients"]`.
+    """
+    features = [features] if isinstance(features, str) else list(features)
+    log = read_log(votes, ReadOptions({"time": ""}, features=columns_to_read(features)))
+    board = leaderboard(log, ties, intervals=intervals, features=features)
+    coefficients = {name: coefficient.to_dict() for name, coefficient in board.coefficients.items()}
+    board.table.attrs = {"notes": board.notes, "nu": board.nu, "coefficients": coefficients}
+    return board.table
+
+
+def audit(
+    votes: pd.DataFrame | Simulation | VoteLog,
+    *,
+    only: Collection[str] | None = None,
+    thresholds: Mapping[str, Any] | None = None,
+    order: str | None = None,
+    features: Sequence[str] = (),
+    content: Sequence[str] = (),
+    nonlinear: bool = False,
+    blind_spots: bool = False,
+    jobs: int | None = None,
+    real_names: bool = False,
+    progress: Progress = silent,
+) -> "Report":
+    """Audit a vote log. Given a simulation, the report also sets what was planted beside what was found."""
+    # Ranking needs none of these.
+    from prefaudit.audits.battery import run_audits
+    from prefaudit.audits.context import Context
+    from prefaudit.audits.thresholds import choose_thresholds
+    from prefaudit.models.reward import FeatureChoice
+    from prefaudit.report.against_truth import against_truth
+    from prefaudit.report.document import Report
+    from prefaudit.report.overview import Overview
+    from prefaudit.report.planted import campaign_ending, campaign_outcomes, planted_and_found
+
+    chosen = choose_thresholds([only] if isinstance(only, str) else only, thresholds or {})
+    frame = votes.votes if isinstance(votes, Simulation) else votes
+    table = read_log(frame, ReadOptions(order=order, features=[*features, *content])).table
+    table, key = (table, {}) if real_names else pseudonymised(table)
+    context = Context(VoteLog(table), FeatureChoice(features, content, nonlinear), progress)
+    report = Report(
+        Overview.of(context.log), run_audits(context, chosen), chosen, context.leaderboard, inputs_of(table), key=key
+    )
+    if blind_spots:
+        from prefaudit.studies.blind_spots.planting import find_blind_spots
+        from prefaudit.studies.workers import Workers
+
+        found = find_blind_spots(context.log, report.findings, chosen, Workers(jobs, progress=progress))
+        report = replace(report, blind_spots=found)
+    if isinstance(votes, Simulation):
+        planted = planted_and_found(votes, report.findings, report.overview, report.leaderboard)
+        return replace(
+            report,
+            scenario=votes.scenario.name,
+            seed=votes.scenario.seed,
+            planted=planted,
+            truth=against_truth(votes.truth, context, report.findings),
+            outcomes=campaign_outcomes(votes),
+            ending=campaign_ending(votes),
+        )
+    return report
+
+
+def export(
+    votes: Paths | Any,
+    *,
+    balance_length: bool = False,
+    keep_ties: bool = False,
+    layout: str | None = None,
+    real_names: bool = False,
+    progress: Progress = silent,
+    **reading: Any,
+) -> "Export":
+    """Training pairs from files or a table. `reading` is passed to `read_votes`."""
+    from threadpoolctl import threadpool_limits
+
+    from prefaudit.audits.context import Context
+    from prefaudit.report.export import Export
+    from prefaudit.training.training_set import training_set
+
+    trace = Trace()
+    table = read_votes(votes, progress=progress, trace=trace, **reading)
+    table, key = (table, {}) if real_names else pseudonymised(table)
+    file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
+    context = Context(VoteLog(table), progress=progress)
+    with threadpool_limits(1):
+        result = training_set(context, balance_length=balance_length, keep_ties=keep_ties, layout=layout)
+    return Export(result, trace, inputs_of(table), key, file_names)

@@ -1,0 +1,110 @@
+"""From a pilot to a plan and its task sheet."""
+
+from collections.abc import Collection, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from prefaudit.api.arguments import Paths, changes, files_among, inputs_of
+from prefaudit.api.logs import read_votes
+from prefaudit.errors import InputError
+from prefaudit.progress import Progress, silent
+from prefaudit.readers.options import ReadOptions
+from prefaudit.simulator.scenario_file import Source, open_scenario
+from prefaudit.votes.log import VoteLog
+from prefaudit.votes.pseudonyms import pseudonymised
+
+if TYPE_CHECKING:
+    from prefaudit.report.design import Design
+    from prefaudit.report.fit import FitReport
+    from prefaudit.report.plan import PlanReport
+
+
+def fit(
+    votes: Paths | Any,
+    *,
+    name: str = "pilot",
+    judges: Collection[str] = (),
+    seed: int = 0,
+    real_names: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> "FitReport":
+    """A scenario that behaves like a pilot log, and a check of it. `judges` names the annotators that are LLMs."""
+    from prefaudit.report.fit import FitReport
+    from prefaudit.report.overview import Overview
+    from prefaudit.studies.fit.check import check
+    from prefaudit.studies.fit.fitting import fit_scenario
+    from prefaudit.studies.workers import Workers
+
+    table, workers = read_votes(votes, progress=progress), Workers(jobs, progress=progress)
+    table, key = (table, {}) if real_names else pseudonymised(table)
+    log, pseudonyms = VoteLog(table), {real: pseudonym for pseudonym, real in key.items()}
+    judges = [pseudonyms.get(judge, judge) for judge in ([judges] if isinstance(judges, str) else judges)]
+    fitted = fit_scenario(log, name, judges, seed, workers)
+    shown = {pseudonym: real for pseudonym, real in key.items() if pseudonym in fitted.pilot.groups[0]}
+    return FitReport(
+        fitted, check(fitted.pilot.log, fitted.scenario, workers), Overview.of(log), inputs_of(table), shown
+    )
+
+
+def plan(
+    scenario: Source,
+    *,
+    budget: float | str | None = None,
+    goal: str | None = None,
+    target: float | str | None = None,
+    guidelines: Sequence[str | PathLike[str]] = (),
+    keep: Collection[str] = (),
+    overrides: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> "PlanReport":
+    """The best protocol for a budget, or the least budget at which the goal reaches `target`, a share."""
+    from prefaudit.report.plan import PlanReport
+    from prefaudit.simulator.scenario_file import load_guideline
+    from prefaudit.studies.plan.goals import choose_goal
+    from prefaudit.studies.plan.planning import make_plan
+    from prefaudit.studies.plan.request import read_budget, read_target
+    from prefaudit.studies.workers import Workers
+
+    if budget is not None and target is not None:
+        raise InputError("Give a budget or a target, and not both.")
+    money = {} if budget is None else {"protocol.budget": read_budget(budget)}
+    start = open_scenario(scenario, changes(overrides, seed) | money)
+    aim = choose_goal(goal, start, [load_guideline(Path(path)) for path in guidelines])
+    level, held = None if target is None else read_target(target), [keep] if isinstance(keep, str) else keep
+    result = make_plan(start, aim, level, held, Workers(jobs, progress=progress))
+    return PlanReport(result, files_among([scenario, *guidelines]))
+
+
+def design(
+    pairs: str | PathLike[str] | Any,
+    scenario: Source,
+    *,
+    gold: str | PathLike[str] | Any = None,
+    twins: str | PathLike[str] | Any = None,
+    guidelines: Paths = (),
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+) -> "Design":
+    """The task sheet that carries out a scenario's protocol on these pairs, which are files or tables."""
+    from prefaudit.readers.design_key import Kind
+    from prefaudit.readers.pairs import read_pairs
+    from prefaudit.report.design import Design
+    from prefaudit.sheets.arms import arms_of
+    from prefaudit.sheets.sheet import make_sheet
+
+    settings = open_scenario(scenario, changes(overrides, seed))
+    guidelines = [guidelines] if isinstance(guidelines, str | PathLike) else guidelines
+    arms = arms_of(settings, guidelines)
+    progress("Reading the pairs")
+    tables: dict[Kind, Any] = {"ordinary": pairs, "gold": gold, "twin": twins}
+    given = {kind: table for kind, table in tables.items() if table is not None or kind == "ordinary"}
+    stock = read_pairs(given, ReadOptions(columns or {}, labels or {}))
+    progress("Dealing the tasks")
+    return Design(make_sheet(stock, settings, arms), files_among([pairs, gold, twins, scenario, *guidelines]))
