@@ -3,14 +3,11 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from prefaudit.votes.schema import Provenance
-
-if TYPE_CHECKING:
-    pass
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
