@@ -49,7 +49,7 @@ def findings(plan: Plan) -> list[tuple[str, str]]:
     else:
         found.append(("Against your protocol", "No change that was tried is shown to be better."))
     if result.saving:
-        found.append(("Against three votes a pair", _saving(result.saving, plan.start.protocol.budget)))
+        found.append(("Against yours at three votes a pair", _saving(result.saving, plan.start.protocol.budget)))
     if result.next_tenth:
         found.append(("The next tenth", f"{money(budget / 10)} more buys {_points(result.next_tenth)}."))
     if (ceiling := result.ceiling) and plan.goal.is_power:
@@ -91,9 +91,15 @@ def _causes(plan: Plan) -> str:
 def cautions(plan: Plan) -> list[str]:
     chosen, before, after = plan.chosen, describe(plan.start), describe(plan.chosen)
     protocol, scores = chosen.protocol, plan.forecast.scores
-    lost = {"agreement": protocol.votes_per_pair < 2, "gold accuracy": not protocol.gold}
-    lost |= {"self-consistency": not protocol.repeats, "length bias": not protocol.twins}
-    blind = [name for name, is_lost in lost.items() if is_lost]
+    checks = {
+        "gold accuracy": ("gold", 0.05, protocol.gold),
+        "agreement": ("votes_per_pair", 2, protocol.votes_per_pair > 1),
+        "length bias": ("twins", 0.05, protocol.twins),
+        "self-consistency": ("repeats", 0.05, protocol.repeats),
+    }
+    blind = {
+        name: f"--set protocol.{key}={value} --keep {key}" for name, (key, value, has) in checks.items() if not has
+    }
     failed = int(np.isnan(scores.quality).sum())
     notes = {
         f"Budgets up to {money(largest_budget(chosen))} were open to the search. The plan below is for the scenario's "
@@ -117,7 +123,7 @@ def cautions(plan: Plan) -> list[str]:
         "Judges are so cheap that only a part of the budget was simulated. The curve shows what more would buy.": (
             protocol.budget < plan.start.protocol.budget
         ),
-        f"An audit of this campaign could not measure {listed(blind, joiner='or')}. To pay for that, set the share "
-        "and hold it, as in --set protocol.gold=0.05 --keep gold.": blind,
+        f"An audit of this campaign could not measure {listed(list(blind), joiner='or')}. To pay for that, ask for "
+        f"it, as in {next(iter(blind.values()), '')}.": blind,
     }
     return [note for note, applies in notes.items() if applies]

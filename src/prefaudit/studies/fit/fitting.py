@@ -41,8 +41,8 @@ def fit_scenario(log: VoteLog, name: str, judges: Collection[str], seed: int, wo
     notes = []
     if unsettled := [key for key in posterior.draws if posterior.disagreement(key) > _MOST_DISAGREEMENT]:
         notes.append(
-            f"Two runs of the fit differ on {listed(unsettled)}: the pilot can be read in more than one way. "
-            "The intervals span both runs, and may still be too narrow."
+            f"The two runs of the fit have not settled on one answer for {listed(unsettled)}. "
+            "The intervals span both runs, and may still be too narrow; another --seed would show."
         )
     if (table := pilot.log).has("guideline") and table.table["guideline"].nunique() > 1:
         notes.append("The pilot has several guidelines, and the scenario describes their mixture.")

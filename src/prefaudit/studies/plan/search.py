@@ -12,7 +12,7 @@ from prefaudit.studies.plan.choices import CHOICES, Change, changed, describe, s
 from prefaudit.studies.plan.trials import Scores, Trials, replicates_for
 from prefaudit.studies.replicates import gain_of
 
-_SCREENING, _CONFIRMING = 6, 16
+_SCREENING, _CONFIRMING = 8, 24
 _STANDARD_ERRORS = 2.0
 _REVISITED = ("votes a pair", "gold and firing")
 
