@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from prefaudit.simulator.schema import Group, Scenario
 
-_PARTS = 10**9
+PARTS = 10**9
 
 
 @dataclass(eq=False, slots=True)
@@ -23,19 +23,19 @@ class Account:
 
 class Ledger:
     def __init__(self, scenario: Scenario) -> None:
-        self._scenario, self._budget, self._spent = scenario, round(scenario.protocol.budget * _PARTS), 0
+        self._scenario, self._budget, self._spent = scenario, round(scenario.protocol.budget * PARTS), 0
         self.accounts = {group.name: self._account(group) for group in scenario.staffed_groups}
         self._open = list(self.accounts.values())
 
     def _account(self, group: Group) -> Account:
-        typical = max(1, round(self._scenario.price(group, group.seconds) * _PARTS))
+        typical = max(1, round(self._scenario.price(group, group.seconds) * PARTS))
         per_vote = typical if self._scenario.price(group, 0) else 0
         limit = round(group.budget_share * self._budget)
-        return Account(limit, typical, per_vote, self._scenario.price(group, 1) * _PARTS)
+        return Account(limit, typical, per_vote, self._scenario.price(group, 1) * PARTS)
 
     @property
     def spent(self) -> float:
-        return min(self._spent / _PARTS, self._scenario.protocol.budget)
+        return min(self._spent / PARTS, self._scenario.protocol.budget)
 
     @property
     def votes(self) -> int:

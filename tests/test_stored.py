@@ -9,6 +9,8 @@ import pytest
 import yaml
 
 import prefaudit
+from prefaudit.simulator.scenario_file import open_scenario
+from prefaudit.simulator.variation import uncertain_values
 
 VERSION_1, VERSION_2 = (Path(__file__).parent / "stored" / f"version-{number}" for number in (1, 2))
 
@@ -31,6 +33,13 @@ def kept(stored, loaded):
 def test_a_scenario_keeps_every_value(folder):
     path = folder / "scenario.resolved.yaml"
     assert kept(yaml.safe_load(path.read_text()), prefaudit.simulate(path).scenario.model_dump())
+
+
+def test_a_fitted_scenario_keeps_its_intervals():
+    path = VERSION_2 / "fitted.yaml"
+    stored, scenario = yaml.safe_load(path.read_text()), open_scenario(path)
+    assert kept(stored, scenario.model_dump())
+    assert uncertain_values(scenario) == stored["pilot"]["intervals"]
 
 
 def test_a_sweep_resumes_from_its_runs(tmp_path):

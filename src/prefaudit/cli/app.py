@@ -13,6 +13,7 @@ from prefaudit.cli import design, export, options, planning, studies
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import DEFAULT_OUT, assignments
+from prefaudit.cli.reading import Reading, reads_logs, side_tables
 from prefaudit.errors import InputError, require_choice
 from prefaudit.files import check_targets
 from prefaudit.scenarios import bundled
@@ -71,19 +72,11 @@ def run(
 
 
 @app.command()
+@reads_logs
 def audit(
-    command: typer.Context,
+    reading: Reading,
     files: options.Files,
     out: options.Out = DEFAULT_OUT,
-    columns: options.Map = None,
-    labels: options.Label = None,
-    order: options.Order = None,
-    id_case: options.IdCase = None,
-    date_order: options.DateOrder = None,
-    format: options.Format = None,
-    top: options.Top = None,
-    items: options.Items = None,
-    annotators: options.Annotators = None,
     features: options.Feature = None,
     content: options.Content = None,
     blind_spots: Annotated[
@@ -104,11 +97,9 @@ def audit(
         from prefaudit.votes.log import VoteLog
 
         thresholds = options.chosen_audits(only, threshold, thresholds_file)
-        check_targets(out, Report.FILES, [*files, *filter(None, (items, annotators, thresholds_file))])
+        check_targets(out, Report.FILES, [*files, *side_tables(reading), *filter(None, [thresholds_file])])
         surface, content = options.names(features), options.names(content)
-        votes = prefaudit.read_votes(
-            files, features=surface + content, progress=progress, **options.reading(command.params)
-        )
+        votes = prefaudit.read_votes(files, features=surface + content, progress=progress, **reading)
         report = prefaudit.audit(
             VoteLog(votes),
             only=thresholds,
@@ -128,19 +119,11 @@ def audit(
 
 
 @app.command()
+@reads_logs
 def rank(
-    command: typer.Context,
+    reading: Reading,
     files: options.Files,
     ties: Annotated[str, typer.Option(metavar="RULE", help="davidson, half or drop.")] = "davidson",
-    columns: options.Map = None,
-    labels: options.Label = None,
-    order: options.Order = None,
-    id_case: options.IdCase = None,
-    date_order: options.DateOrder = None,
-    format: options.Format = None,
-    top: options.Top = None,
-    items: options.Items = None,
-    annotators: options.Annotators = None,
     features: Annotated[
         list[str] | None,
         typer.Option("--feature", metavar="X", help="Hold left_X and right_X equal in the scores, as in length."),
@@ -154,8 +137,7 @@ def rank(
         from prefaudit.report.scores import scores_csv, scores_table
         from prefaudit.votes.log import VoteLog
 
-        reading = options.reading(command.params)
-        if format != "ratings":
+        if reading["format"] != "ratings":
             # Scores do not depend on when votes were cast, so a date that cannot be read is no obstacle.
             reading["columns"].setdefault("time", "")
         style = options.names(features)
@@ -170,12 +152,12 @@ def rank(
         say(note)
 
 
-app.command()(design.design)
 app.command()(export.export)
 app.command()(studies.compare)
 app.command()(studies.sweep)
 app.command()(planning.fit)
 app.command()(planning.plan)
+app.command()(design.design)
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import prefaudit
-from prefaudit.cli import options
+from prefaudit.cli import options, reading
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import assignments
@@ -28,8 +28,8 @@ def design(
     ] = None,
     seed: options.Seed = None,
     settings: options.Set = None,
-    columns: options.Map = None,
-    labels: options.Label = None,
+    columns: reading.Map = None,
+    labels: reading.Label = None,
 ) -> None:
     """Write the task sheet that carries a protocol out for real, as CSV and for Label Studio."""
     with show_progress() as progress:
@@ -44,8 +44,8 @@ def design(
             guidelines=guidelines or (),
             seed=seed,
             overrides=assignments("--set", settings),
-            columns={role.lower(): name for role, name in assignments("--map", columns).items()},
-            labels={raw: side.lower() for raw, side in assignments("--label", labels, split_last=True).items()},
+            columns=reading.column_roles(columns),
+            labels=reading.label_meanings(labels),
             progress=progress,
         )
         progress("Writing the sheet")

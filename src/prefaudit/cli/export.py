@@ -9,11 +9,13 @@ import prefaudit
 from prefaudit.cli import options
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
+from prefaudit.cli.reading import Reading, reads_logs, side_tables
 from prefaudit.files import check_targets
 
 
+@reads_logs
 def export(
-    command: typer.Context,
+    reading: Reading,
     files: options.Files,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .jsonl or .parquet file.")] = options.DEFAULT_OUT
     / "pairs.jsonl",
@@ -25,22 +27,13 @@ def export(
         str | None, typer.Option(metavar="KIND", help="plain or conversational; by default, as suits the log.")
     ] = None,
     real_names: options.RealNames = False,
-    columns: options.Map = None,
-    labels: options.Label = None,
-    order: options.Order = None,
-    id_case: options.IdCase = None,
-    date_order: options.DateOrder = None,
-    format: options.Format = None,
-    top: options.Top = None,
-    items: options.Items = None,
-    annotators: options.Annotators = None,
 ) -> None:
     """Write training-ready pairs for TRL, and a list of what was left out and why."""
     with show_progress() as progress:
         from prefaudit.report.export import export_files
 
         names = export_files(out)
-        check_targets(out.parent, names, [*files, *filter(None, (items, annotators))])
+        check_targets(out.parent, names, [*files, *side_tables(reading)])
         exported = prefaudit.export(
             files,
             balance_length=balance_length,
@@ -48,7 +41,7 @@ def export(
             layout=layout and layout.lower(),
             real_names=real_names,
             progress=progress,
-            **options.reading(command.params),
+            **reading,
         )
         progress("Writing the pairs")
         removed = exported.save(out)

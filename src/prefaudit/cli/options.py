@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -11,7 +11,7 @@ from prefaudit.cli.console import say
 from prefaudit.errors import InputError
 
 DEFAULT_OUT = Path("prefaudit-out")
-_READING, _AUDITING = "Reading the log", "Auditing"
+_AUDITING = "Auditing"
 
 
 class FailOn(StrEnum):
@@ -31,53 +31,6 @@ Set = Annotated[
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes; by default, one a core.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
-Map = Annotated[
-    list[str] | None,
-    typer.Option("--map", metavar="ROLE=COLUMN", help="Name a column, as in winner=verdict.", rich_help_panel=_READING),
-]
-Label = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--label",
-        metavar="RAW=MEANING",
-        help="What a winner value means: left, right, tie, both_bad or skip.",
-        rich_help_panel=_READING,
-    ),
-]
-Order = Annotated[
-    str | None,
-    typer.Option(
-        metavar="KIND", help="What is known of display order: shown, randomised or unknown.", rich_help_panel=_READING
-    ),
-]
-IdCase = Annotated[
-    str | None,
-    typer.Option(
-        metavar="RULE", help="For names that differ only in letter case: merge or keep.", rich_help_panel=_READING
-    ),
-]
-DateOrder = Annotated[
-    str | None,
-    typer.Option(metavar="ORDER", help="For dates such as 01/02/2025: dmy or mdy.", rich_help_panel=_READING),
-]
-Format = Annotated[
-    str | None,
-    typer.Option(
-        "--format",
-        metavar="NAME",
-        help="votes, ratings, or an export such as label-studio. Exports are recognised without it.",
-        rich_help_panel=_READING,
-    ),
-]
-Top = Annotated[
-    int | None, typer.Option(metavar="N", help="With ratings: keep the N most-rated items.", rich_help_panel=_READING)
-]
-Items = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A table of items' names and features.", rich_help_panel=_READING)
-]
-Annotators = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A table of annotators' groups.", rich_help_panel=_READING)
-]
 Content = Annotated[
     list[str] | None,
     typer.Option(
@@ -140,17 +93,6 @@ def assignments(option: str, texts: list[str] | None, *, split_last: bool = Fals
 def names(texts: list[str] | None) -> list[str]:
     """Repeated or comma-separated names."""
     return [name.strip() for text in texts or [] for name in text.split(",") if name.strip()]
-
-
-def reading(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments of `read_votes`, from a command's parameters."""
-    words = {name: given[name] and given[name].lower() for name in ("order", "id_case", "date_order", "format")}
-    return words | {
-        "order": words["order"] and words["order"].replace("randomized", "randomised"),
-        "columns": {role.lower(): name for role, name in assignments("--map", given["columns"]).items()},
-        "labels": {raw: side.lower() for raw, side in assignments("--label", given["labels"], split_last=True).items()},
-        **{name: given[name] for name in ("top", "items", "annotators")},
-    }
 
 
 def chosen_audits(only: list[str] | None, threshold: list[str] | None, file: Path | None) -> dict[str, float]:

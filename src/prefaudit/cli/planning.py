@@ -10,12 +10,14 @@ from prefaudit.cli import options
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import DEFAULT_OUT, assignments
+from prefaudit.cli.reading import Reading, reads_logs, side_tables
 from prefaudit.errors import InputError
 from prefaudit.files import check_targets
 
 
+@reads_logs
 def fit(
-    command: typer.Context,
+    reading: Reading,
     files: options.Files,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The scenario to write.")] = DEFAULT_OUT / "pilot.yaml",
     judges: Annotated[
@@ -24,22 +26,13 @@ def fit(
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the fit's own random numbers.")] = 0,
     jobs: options.Jobs = None,
     real_names: options.RealNames = False,
-    columns: options.Map = None,
-    labels: options.Label = None,
-    order: options.Order = None,
-    id_case: options.IdCase = None,
-    date_order: options.DateOrder = None,
-    format: options.Format = None,
-    top: options.Top = None,
-    items: options.Items = None,
-    annotators: options.Annotators = None,
 ) -> None:
     """Write a scenario that behaves like a pilot log, and a page that checks it."""
     with show_progress() as progress:
         from prefaudit.report.fit import check_fit_targets
 
-        names = check_fit_targets(out, [*files, *filter(None, (items, annotators))])
-        votes = prefaudit.read_votes(files, progress=progress, **options.reading(command.params))
+        names = check_fit_targets(out, [*files, *side_tables(reading)])
+        votes = prefaudit.read_votes(files, progress=progress, **reading)
         report = prefaudit.fit(
             votes, name=out.stem, judges=judges or (), seed=seed, real_names=real_names, jobs=jobs, progress=progress
         )

@@ -11,6 +11,7 @@ from prefaudit.cli import options
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import DEFAULT_OUT, assignments
+from prefaudit.cli.reading import Reading, reads_logs, side_tables
 from prefaudit.files import check_targets
 
 _SIMULATING = "Simulating"
@@ -27,8 +28,9 @@ Vary = Annotated[
 Replicates = Annotated[int, typer.Option(metavar="N", help="Campaigns for each setting.", rich_help_panel=_SIMULATING)]
 
 
+@reads_logs
 def compare(
-    command: typer.Context,
+    reading: Reading,
     arms: Annotated[
         list[str],
         typer.Argument(metavar="A B...", help="Scenarios; or a scenario and guideline files; or vote logs."),
@@ -50,15 +52,6 @@ def compare(
     ] = False,
     jobs: options.Jobs = None,
     real_names: options.RealNames = False,
-    columns: options.Map = None,
-    labels: options.Label = None,
-    order: options.Order = None,
-    id_case: options.IdCase = None,
-    date_order: options.DateOrder = None,
-    format: options.Format = None,
-    top: options.Top = None,
-    items: options.Items = None,
-    annotators: options.Annotators = None,
 ) -> None:
     """Set guidelines, protocols or real logs side by side, and write compare.html and compare.json."""
     with show_progress() as progress:
@@ -67,8 +60,7 @@ def compare(
         from prefaudit.report.comparison import ComparisonReport
         from prefaudit.studies.arms import is_log
 
-        check_targets(out, ComparisonReport.FILES, [*map(Path, arms), *filter(None, (items, annotators))])
-        reading = options.reading(command.params)
+        check_targets(out, ComparisonReport.FILES, [*map(Path, arms), *side_tables(reading)])
         keys, arms = list(filter(is_key, arms)), [arm for arm in arms if not is_key(arm)]
         report = prefaudit.compare(
             *(prefaudit.read_votes([arm, *keys], progress=progress, **reading) if is_log(arm) else arm for arm in arms),

@@ -17,8 +17,8 @@ from prefaudit.readers.folders import IMPORT_SUFFIX, REMOVED_SUFFIX, ROSTER_FILE
 from prefaudit.report.label_studio import import_file, labelling_config
 from prefaudit.report.saving import csv_bytes
 from prefaudit.sheets.arms import Arm
-from prefaudit.sheets.seats import PARTS
 from prefaudit.sheets.sheet import Sheet
+from prefaudit.simulator.ledger import PARTS
 from prefaudit.text import counted, excerpt
 
 SCHEMA_VERSION = 1

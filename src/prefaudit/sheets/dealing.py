@@ -11,8 +11,9 @@ from itertools import cycle, islice, repeat
 import numpy as np
 
 from prefaudit.sheets.arms import Arm
-from prefaudit.sheets.seats import PARTS, Seat
+from prefaudit.sheets.seats import Seat
 from prefaudit.sheets.supply import GivenControls, number_of
+from prefaudit.simulator.ledger import PARTS
 from prefaudit.simulator.responses import Pair
 from prefaudit.simulator.schema import Protocol
 from prefaudit.simulator.tasks import Task, TaskMaker

@@ -8,12 +8,10 @@ import numpy as np
 
 from prefaudit.errors import InputError
 from prefaudit.sheets.arms import Arm
+from prefaudit.simulator.ledger import PARTS
 from prefaudit.simulator.schema import Group, Scenario
 from prefaudit.simulator.tasks import Task
 from prefaudit.text import counted
-
-PARTS = 10**9
-"""Money is counted in whole billionths, so that rounding can never pass the budget."""
 
 
 @dataclass(eq=False)
