@@ -46,7 +46,8 @@ def _places(model: Any, settings: Any, key: str, whole: str = "") -> Iterator[tu
     """Each section that the dotted key reaches: as a dictionary, the key's last part, and as a model."""
     step, _, rest = key.partition(".")
     if isinstance(model, list):
-        for place in (place for place in range(len(model)) if step in ("*", str(place))):
+        # Groups may have been added or moved, so a group is known by its value and not by its number.
+        for place in range(len(model)):
             yield from _places(model[place], settings[place], rest, whole or key)
     elif rest and isinstance(model, Section) and step in settings:
         yield from _places(getattr(model, step), settings[step], rest, whole or key)

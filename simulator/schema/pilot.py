@@ -13,7 +13,7 @@ class Pilot(Section):
     votes: int = Field(default=0, ge=0, description="Votes that the scenario was fitted to.")
     intervals: dict[str, list[float]] = Field(
         default={},
-        description="For a key as `--set` takes it: the 95% interval's low end, the value, and the high end.",
+        description="For a dotted key: the 95% interval's low end, the value, and the high end.",
     )
 
     @model_validator(mode="after")

@@ -90,13 +90,22 @@ def test_shares_sides_and_distances():
 
 
 def test_arms_are_balanced_in_each_group_and_drawn_by_the_seed():
-    scenario = PLAIN | {"annotators": [{"name": "few", "size": 5}, {"size": 11}, {"kind": "llm_judge"}]}
+    judge = {"kind": "llm_judge", "budget_share": 0.0001}
+    scenario = PLAIN | {"annotators": [{"name": "few", "size": 5}, {"size": 11}, judge]}
     seats = [designed(scenario, ["x", "y"], seed).seats for seed in (1, 1, 2)]
     assert seats[0].equals(seats[1])
     assert not seats[0]["guideline"].equals(seats[2]["guideline"])
     counts = pd.crosstab(seats[0]["group"], seats[0]["guideline"])
     assert (counts["x"] - counts["y"]).abs().max() <= 1
     assert counts["x"].sum() == counts["y"].sum() == 9
+
+
+def test_a_judge_gets_its_share_of_the_money_beside_a_large_panel():
+    groups = [{"size": 200}, {"kind": "llm_judge", "budget_share": 0.01}]
+    scenario = {"version": 2, "annotators": groups, "protocol": {"budget": 60, "votes_per_pair": 1}}
+    design = prefaudit.design(panels.pairs(400), scenario)
+    assert design.seats.loc[design.seats["group"] == "judge", "tasks"].sum() == 60
+    assert any("too few to judge a person by" in note for note in design.notes)
 
 
 def test_every_row_is_used_or_has_a_reason():

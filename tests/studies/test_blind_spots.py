@@ -36,6 +36,14 @@ def test_the_smallest_position_bias_is_what_a_power_formula_gives(rough_fit):
     assert "Blind spots" in report.to_html()
 
 
+def test_a_benchmark_reveals_the_kind_of_bias_that_it_flags(rough_fit, data):
+    votes = prefaudit.read_votes(data / "llmbar/natural.csv")
+    report = prefaudit.audit(votes, only=["position"], blind_spots=True, jobs=1)
+    assert report.flags == ["position"]
+    assert "(left wins " in report.blind_spots.sights["position"].finding
+    assert report.blind_spots.sights["position"].smallest
+
+
 def test_a_tiny_log_reveals_nothing_and_says_that_its_noise_is_assumed():
     votes = prefaudit.simulate(SOURCE, overrides={"protocol.budget": 12}).votes
     spots = prefaudit.audit(votes, only=["position"], blind_spots=True, jobs=1).blind_spots

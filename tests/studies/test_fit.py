@@ -127,6 +127,24 @@ def test_groups_and_a_judge_get_their_own_values_and_addresses_stay_private(roug
     assert "<b>night" not in report.to_html()
 
 
+def test_one_annotator_who_often_ties_gets_sensible_values(rough_fit):
+    alone = {"annotators": [{"size": 1, "tie_rate": 0.7}], "protocol": {"budget": 120, "votes_per_pair": 1}}
+    votes = prefaudit.simulate(TRUTH | alone).votes
+    model = model_of(votes)
+    far_out = np.random.default_rng(0).normal(0, 300, (20, len(model.start)))
+    with np.errstate(all="ignore"):
+        assert all(model.evaluate(point).log_density < 0 for point in far_out)
+    values = prefaudit.fit(votes, jobs=1).values
+    assert values["annotators.0.tie_rate"].value == pytest.approx(0.7, abs=0.15)
+    assert values["annotators.0.spammers"].footing == "assumed"
+
+
+def test_a_group_keeps_its_intervals_when_another_is_put_before_it():
+    source = TRUTH | {"pilot": {"intervals": {"annotators.0.position_bias": [0.4, 0.6, 0.8]}}}
+    experts, crowd = varied(open_scenario(source | {"annotators": [{"name": "experts"}, PLANTED]})).annotators
+    assert (experts.position_bias, crowd.position_bias != 0.6) == (0.1, True)
+
+
 def test_the_check_says_where_a_scenario_fails(monkeypatch):
     monkeypatch.setattr(check, "CAMPAIGNS", 12)
     forgetful = open_scenario(

@@ -7,7 +7,6 @@ import numpy as np
 from prefaudit.audits.finding import Metric
 from prefaudit.studies.plan.choices import describe
 from prefaudit.studies.plan.planning import Plan
-from prefaudit.studies.plan.target import largest_budget
 from prefaudit.text import counted, listed
 
 _FEW_PROMPTS = 50
@@ -34,14 +33,13 @@ def headline(plan: Plan) -> str:
 def findings(plan: Plan) -> list[tuple[str, str]]:
     """Each with its title."""
     result, budget, label = plan.forecast, plan.chosen.protocol.budget, plan.goal.label.lower()
-    outlook = (
-        f"{money(budget)} buys about {counted(plan.chosen.expected_votes, 'vote')} in {result.days.value:.2g} days, "
-    )
+    days = f"{result.days.value:.2g} days" if result.days.value >= 1 else "under a day"
+    outlook = f"{money(budget)} buys about {counted(plan.chosen.expected_votes, 'vote')}, "
     outlook += f"and {label} of {result.quality}."
     if plan.target is not None and not plan.goal.is_power:
         met, campaigns = np.sum(result.scores.quality >= plan.target), len(result.scores.quality)
         outlook += f" {met} of {campaigns} simulated campaigns met the target."
-    found = [("The forecast", outlook)]
+    found = [("The forecast", f"{outlook} At the scenario's pace, which may be assumed, that takes {days}.")]
     if result.gain:
         doubt = " Fresh seeds do not bear out the search's gain, so yours may serve as well."
         is_shown = result.gain.value > 0 and result.gain.excludes(0)
@@ -73,7 +71,7 @@ def _saving(saving: Metric, budget: float) -> str:
         return "No saving is shown."
     low = "nothing" if (saving.low or 0) <= 0 else f"{saving.low:.0%}"
     return (
-        f"The quality that it gives for {money(budget)} costs {money(budget * (1 - saving.value))} under this plan: "
+        f"This plan needs {money(budget * (1 - saving.value))} to match what that gives for {money(budget)}: "
         f"a saving of {saving.value:.0%} ({low} to {saving.high:.0%})."
     )
 
@@ -81,6 +79,8 @@ def _saving(saving: Metric, budget: float) -> str:
 def _causes(plan: Plan) -> str:
     world = plan.chosen.world
     causes = ["this panel's biases and tastes"]
+    if any(group.kind == "llm_judge" for group in plan.chosen.staffed_groups):
+        causes.append("the LLM judges' biases (a larger budget may do better without them)")
     if plan.goal.name == "ranking":
         causes.append(f"the luck of {counted(world.prompts, 'prompt')}")
     elif world.kind != "tokens" and world.learnable < 1:
@@ -102,8 +102,7 @@ def cautions(plan: Plan) -> list[str]:
     }
     failed = int(np.isnan(scores.quality).sum())
     notes = {
-        f"Budgets up to {money(largest_budget(chosen))} were open to the search. The plan below is for the scenario's "
-        "own budget.": plan.reach in ("unreachable", "beyond the budgets tried"),
+        "The plan below is for the scenario's own budget.": plan.reach in ("unreachable", "beyond the budgets tried"),
         f"{failed} of {len(scores.quality)} campaigns could not be completed, and are left out. {scores.error}": failed,
         "The scenario was not fitted to a pilot, so the interval holds only the luck of a campaign. Run prefaudit fit "
         "on one.": not plan.uncertain,

@@ -35,7 +35,7 @@ def deal_pairs(
 
     def entry(seat: Seat) -> tuple[float, str, Seat]:
         # The noise keeps the same few seats from always sharing their pairs.
-        return (len(seat.tasks) + rng.random()) * seat.seconds, seat.name, seat
+        return (len(seat.tasks) + rng.random()) * seat.seconds * (1 + seat.group.rest), seat.name, seat
 
     queues = [sorted(map(entry, arm)) for arm in by_arm(seats)]
     for pair, queue in zip(pairs, cycle(queues)):

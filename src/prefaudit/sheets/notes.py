@@ -1,5 +1,6 @@
 """What a fixed sheet cannot carry out, and what the lead does in its place."""
 
+import statistics
 from collections.abc import Iterator, Sequence
 
 from prefaudit.readers.design_key import Pair
@@ -8,6 +9,8 @@ from prefaudit.simulator.schema import Scenario
 from prefaudit.text import counted, listed
 
 _EXCEL_CHARACTERS = 32_767
+
+_FEW_TASKS = 20
 
 
 def on_protocol(scenario: Scenario) -> Iterator[str]:
@@ -60,6 +63,14 @@ def on_texts(pairs: Sequence[Pair]) -> Iterator[str]:
     texts = ([*pair.context.values(), *(response.text for response in pair.responses)] for pair in pairs)
     if long := sum(max(map(len, each)) > _EXCEL_CHARACTERS for each in texts):
         yield f"Excel's cells are too small for {counted(long, 'pair')}. Use Label Studio."
+
+
+def on_workloads(tasks_by_seat: Sequence[int]) -> Iterator[str]:
+    if len(tasks_by_seat) > _FEW_TASKS > statistics.median(tasks_by_seat):
+        yield (
+            f"A typical seat has {counted(statistics.median(tasks_by_seat), 'task')}, too few to judge a person by. "
+            "For fewer, longer seats, lower the panel's size, as in --set annotators.0.size=20."
+        )
 
 
 def on_shortfalls(empty_seats: int, lost_repeats: int, lost_controls: int, absent: Sequence[str]) -> Iterator[str]:

@@ -65,6 +65,7 @@ def make_sheet(stock: Stock, scenario: Scenario, arms: Sequence[Arm]) -> Sheet:
         *notes.on_protocol(scenario),
         *notes.on_arms(arms, "gold" in kinds),
         *notes.on_texts(key.pairs),
+        *notes.on_workloads([len(seat.tasks) for seat in seats]),
         *notes.on_shortfalls(len(panel) - len(seats), lost_repeats, lost_controls, absent),
     ]
     return Sheet(scenario, arms, seats, key, left_out, Counter(left_out["reason"]) + stock.unplaced, remarks)

@@ -18,6 +18,7 @@ from prefaudit.studies.blind_spots.stand_in import StandIn
 from prefaudit.studies.fit.pilot import Pilot
 from prefaudit.studies.fit.posterior import sample_posterior
 from prefaudit.studies.fit.times import fit_times
+from prefaudit.studies.log_measures import LOG_MEASURES
 from prefaudit.studies.replicates import Run
 from prefaudit.studies.workers import Workers
 from prefaudit.text import listed
@@ -34,6 +35,14 @@ class Sight:
     blind_because: str = ""
     flagged: dict[float, int] = field(default_factory=dict)
     """For each size tried, in how many logs."""
+    shares: dict[float, float] = field(default_factory=dict)
+    """For each size tried, the mean of the measure that the fault shows in."""
+
+    def _in_words(self, size: float) -> str:
+        words = self.fault.shown.format(size)
+        if np.isfinite(self.shares.get(size, np.nan)):
+            words += f" ({LOG_MEASURES[self.fault.shows_in][0].label.lower()} {self.shares[size]:.0%})"
+        return words
 
     @property
     def smallest(self) -> float | None:
@@ -50,9 +59,9 @@ class Sight:
         if self.blind_because:
             return f"No size. {self.blind_because}"
         if self.smallest is None:
-            return f"Not even {self.fault.shown.format(self.fault.sizes[-1])}."
+            return f"Not even {self._in_words(self.fault.sizes[-1])}."
         least = ", the least tried" if self.smallest == self.fault.sizes[0] else ""
-        words = self.fault.shown.format(self.smallest)
+        words = self._in_words(self.smallest)
         return f"{words[0].upper()}{words[1:]}{least}."
 
     @property
@@ -69,13 +78,15 @@ class Sight:
 @dataclass(frozen=True)
 class BlindSpots:
     sights: dict[str, Sight]
-    accused: Metric
-    """Clean logs with any flag from these faults' audits."""
+    accused: Metric | None
+    """Clean logs with any flag from these faults' audits; None if none of them can run."""
     false_flags: dict[str, int]
     method: str
 
     @property
     def accusations(self) -> str:
+        if not self.accused:
+            return ""
         by = listed([f"{audit} ({flags})" for audit, flags in self.false_flags.items() if flags])
         return f"Of {CLEAN_LOGS} simulated logs with no fault, {self.accused} were accused{f', by {by}' if by else ''}."
 
@@ -84,7 +95,7 @@ class BlindSpots:
             "simulated": True,
             "faults": {name: sight.to_dict() for name, sight in self.sights.items()},
             "clean_logs": CLEAN_LOGS,
-            "accused": self.accused.to_dict(),
+            "accused": self.accused and self.accused.to_dict(),
             "false_flags": self.false_flags,
             "method": self.method,
         }
@@ -100,23 +111,23 @@ def find_blind_spots(
         raise InputError("--blind-spots plants no fault for the audits in --only. Leave --only out, or add position.")
     for sight in sights.values():
         fault = sight.fault
-        if fault.needs and not log.has(fault.needs):
-            sight.blind_because = f"The log has no {fault.needs} column."
+        if fault.needs and not any(map(log.has, fault.needs)):
+            sight.blind_because = f"The log has no {listed(fault.needs, joiner='or')} column."
         elif findings[fault.audit].verdict == "not_measurable":
             sight.blind_because = findings[fault.audit].summary
         elif _planted(stand_in.clean, fault, fault.sizes[0]) is None:
             sight.blind_because = "The same items do not recur across prompts."
     seeing = [sight for sight in sights.values() if not sight.blind_because]
     audits = {sight.fault.audit: thresholds[sight.fault.audit] for sight in seeing}
-    clean_jobs = [(stand_in, Run(stand_in.clean, number).seeded, audits) for number in range(CLEAN_LOGS)]
-    clean = workers.map(_flags, clean_jobs, "Auditing clean votes", "log")
+    clean_jobs = [(stand_in, Run(stand_in.clean, number).seeded, audits, "") for number in range(CLEAN_LOGS)]
+    clean = [flags for flags, _ in workers.map(_audited, clean_jobs if audits else [], "Auditing clean votes", "log")]
     for halving in range(1, _HALVINGS + 1):
         _try_next_sizes(seeing, stand_in, audits, workers, f"Planting faults, round {halving} of {_HALVINGS}")
     test = binomtest(sum(map(bool, clean)), CLEAN_LOGS)
     sample = f" A sample of {len(pilot.log):,} votes stood in, so the whole log reveals more."
     return BlindSpots(
         sights,
-        Metric("Clean logs accused", "share", test.statistic, *test.proportion_ci()),
+        Metric("Clean logs accused", "share", test.statistic, *test.proportion_ci()) if audits else None,
         {audit: sum(audit in flags for flags in clean) for audit in audits},
         f"Simulated annotators voted on this log's design: who saw which pair, which way round and when. {noise} "
         f"A size counts as revealed if {POWER:.0%} of {PLANTED_LOGS} such logs are flagged. Qualities were drawn "
@@ -147,17 +158,21 @@ def _try_next_sizes(
 ) -> None:
     sizes = [sight.next_size for sight in sights]
     jobs = [
-        (stand_in, Run(scenario, CLEAN_LOGS + number).seeded, {sight.fault.audit: audits[sight.fault.audit]})
-        for sight, size in zip(sights, sizes, strict=True)
-        if (scenario := _planted(stand_in.clean, sight.fault, size))
+        (stand_in, Run(scenario, CLEAN_LOGS + number).seeded, {fault.audit: audits[fault.audit]}, fault.shows_in)
+        for fault, size in zip((sight.fault for sight in sights), sizes, strict=True)
+        if (scenario := _planted(stand_in.clean, fault, size))
         for number in range(PLANTED_LOGS)
     ]
-    flagged = np.reshape([bool(flags) for flags in workers.map(_flags, jobs, doing, "log")], (-1, PLANTED_LOGS))
-    for sight, size, flags in zip(sights, sizes, flagged.sum(axis=1).tolist(), strict=True):
-        sight.flagged[size] = flags
+    results = [(bool(flags), share) for flags, share in workers.map(_audited, jobs, doing, "log")]
+    totals = np.reshape(results, (-1, PLANTED_LOGS, 2)).sum(axis=1).tolist()
+    for sight, size, (flags, shares) in zip(sights, sizes, totals, strict=True):
+        sight.flagged[size], sight.shares[size] = round(flags), shares / PLANTED_LOGS
 
 
-def _flags(job: tuple[StandIn, Scenario, dict[str, float]]) -> list[str]:
-    stand_in, scenario, thresholds = job
-    findings = run_audits(Context(stand_in.voted(scenario)), thresholds)
-    return [name for name, finding in findings.items() if finding.verdict == "flag"]
+def _audited(job: tuple[StandIn, Scenario, dict[str, float], str]) -> tuple[list[str], float]:
+    """The audits that flag, and the named measure."""
+    stand_in, scenario, thresholds, measure = job
+    log = stand_in.voted(scenario)
+    findings, tally = run_audits(Context(log), thresholds), LOG_MEASURES[measure][1](log) if measure else None
+    flags = [name for name, finding in findings.items() if finding.verdict == "flag"]
+    return flags, tally.mean if tally and len(tally.rows) else np.nan

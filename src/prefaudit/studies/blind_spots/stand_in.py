@@ -67,9 +67,13 @@ class StandIn:
         table = self.table.assign(winner=pd.array([vote.winner for vote in votes], dtype="str"))
         if "seconds" in table:
             table["seconds"] = table["seconds"] * 0 + [vote.seconds for vote in votes]
+        gaps = np.array([vote.task.question.gaps[0] for vote in votes])
+        if "gold" in table:
+            # A benchmark's pairs have new qualities, and so new right answers.
+            sided = table["gold"].isin(["left", "right"]) & (gaps != 0)
+            table["gold"] = table["gold"].astype("str").mask(sided, np.where(gaps > 0, "left", "right"))
         if scenario.reward_model:
             sides = [response for vote in votes for response in vote.task.question.pair]
-            gaps = np.array([vote.task.question.gaps[0] for vote in votes])
             # Habits and tastes flatten the votes, so a calibrated model's scores are flatter than the truth.
             slope = np.nan_to_num(calibration_slope(gaps, expit([vote.log_odds for vote in votes])), nan=1.0)
             table["left_score"], table["right_score"] = slope * ready_made_scores(scenario, sides).reshape(-1, 2).T
@@ -88,7 +92,7 @@ def _design(pilot: Pilot) -> Design:
     return Design(
         log.annotator,
         sides,
-        log.equals("gold", "left") * 1.0 - log.equals("gold", "right"),
+        pilot.gold_side,
         log.twin | log.identical | log.equals("gold", "tie") | log.equals("gold", "both_bad"),
         seconds,
         log.items.ravel()[rows],

@@ -44,7 +44,9 @@ def check(log: VoteLog, scenario: Scenario, workers: Workers) -> dict[str, Check
     lacks = [column for column in lacks if column != "prompt" or scenario.world.kind == "arena"]
     jobs = [(Run(scenario, replicate).seeded, lacks) for replicate in range(CAMPAIGNS)]
     simulated = pd.DataFrame(workers.map(_simulated, jobs, "Checking the fit"), columns=list(real), dtype=float)
-    return {name: _beside(STATISTICS[name], real[name], simulated[name].to_numpy(), len(real)) for name in real}
+    # What could not have come out otherwise, such as no ties where none are allowed, is no test.
+    tests = [name for name in real if not (simulated[name] == real[name]).all()]
+    return {name: _beside(STATISTICS[name], real[name], simulated[name].to_numpy(), len(tests)) for name in tests}
 
 
 def _simulated(job: tuple[Scenario, list[str]]) -> dict[str, float]:

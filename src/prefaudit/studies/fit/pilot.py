@@ -13,7 +13,7 @@ from prefaudit.audits.finding import Finding
 from prefaudit.audits.thresholds import choose_thresholds
 from prefaudit.errors import InputError, suggest
 from prefaudit.models.peers import repeated_votes
-from prefaudit.simulator.schema.world import MOST_LENGTH_SPREAD
+from prefaudit.simulator.schema.world import MOST_LENGTH_SPREAD, World
 from prefaudit.text import counted, excerpt, listed
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
 from prefaudit.votes.clusters import FEW_JUDGES
@@ -23,7 +23,6 @@ MOST_VOTES = 20_000
 LEAST_VOTES, LEAST_DECISIVE, LEAST_PAIRS = 200, 100, 30
 LEAST_OVERLAP, LEAST_CONTROLS = 50, 20
 _MOST_GROUPS = 6
-_LEAST_MEMBERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,10 @@ class Pilot:
     def _unused(self) -> dict[str, Mask]:
         log = self.log
         again = np.zeros(len(log), dtype=bool)
-        again[repeated_votes(log)[1]] = log.has("annotator") and log.knows_responses
+        earlier, later = repeated_votes(log)
+        # A judge has no memory, so its vote in the other order is new evidence.
+        is_new = self.is_alone[log.annotator[later]] & (log.first_is_left[earlier] != log.first_is_left[later])
+        again[later[~is_new]] = log.has("annotator") and log.knows_responses
         same = log.identical & ~log.twin & ~again
         unsided = ~self._is_ordinary & ~log.twin & ~log.equals("gold", "left") & ~log.equals("gold", "right")
         return {
@@ -113,6 +115,11 @@ class Pilot:
         return self.responses.size - distinct(self.responses.ravel()) >= 2 * LEAST_OVERLAP
 
     @property
+    def assumed_response_sd(self) -> float:
+        """Without overlap. Where responses are not told apart, 0 keeps effects on Bradley-Terry's scale."""
+        return World().response_sd if self.work.knows_responses else 0.0
+
+    @property
     def has_panel(self) -> bool:
         return int((~self.is_alone).sum()) > FEW_JUDGES
 
@@ -157,11 +164,7 @@ class Pilot:
             )
         elif not log.has("group") and (camp := self._finding("groups").tables.get("smaller_camp")):
             group = names.isin([row.name for row in camp]).map({True: "smaller camp", False: "larger camp"})
-        sizes = group[~alone].value_counts()
-        large = sizes.index[sizes >= _LEAST_MEMBERS][:_MOST_GROUPS]
-        group = group.where(
-            group.isin(large) | (sizes.reindex(group).to_numpy() == 1) & (len(sizes) <= _MOST_GROUPS), "others"
-        )
+        group = group.where(group.isin(group[~alone].value_counts().index[:_MOST_GROUPS]), "others")
         group = group.mask(alone, names.mask(names.isin(group[~alone]), names + " alone"))
         order = pd.Series(np.bincount(log.annotator)).groupby(group).agg(["size", "sum"])
         order = order.sort_values(["size", "sum"], ascending=False, kind="stable").index

@@ -17,9 +17,9 @@ from prefaudit.votes.arrays import Floats, distinct, joint_codes
 BY_GROUP = ("sharpness", "taste", "position_bias", "length_cue", "tie_rate", "seconds", "size")
 """Each group has its own. They share the other estimates."""
 _NO_OVERLAP = "too few responses were voted on twice"
+_NO_SCALE = f"{_NO_OVERLAP}; the other log-odds grow with it"
 _NO_LENGTHS, _NO_TIMES, _NO_ORDER = "no lengths that differ", "no seconds column", "the display order is not known"
 _NO_PANEL = "it takes five or more named annotators"
-_SOME_OVERLAP = 1.1
 _MOST_PROMPTS_PER_PAIR = 100
 
 Values = dict[str, Value]
@@ -54,7 +54,7 @@ class Settings:
             values["item_sd"] = self._estimate(World, "item_sd", "")
         spread = self._estimate(World, "response_sd", _NO_OVERLAP)
         return values | {
-            "response_sd": spread if pilot.has_overlap else assumed(World().response_sd, _NO_OVERLAP),
+            "response_sd": spread if pilot.has_overlap else assumed(pilot.assumed_response_sd, _NO_SCALE),
             "tie_pull_sd": self._estimate(World, "tie_pull_sd", "it takes ties, on responses that were voted on twice"),
             "learnable": assumed(World().learnable, "it depends on your reward model"),
         }
@@ -69,7 +69,9 @@ class Settings:
             return -prompts * np.expm1(-pairs / prompts) - seen
 
         most = _MOST_PROMPTS_PER_PAIR * pairs
-        prompts = most if surplus(most) <= 0 else round(brentq(surplus, seen - 0.5, most))
+        if surplus(most) <= 0:
+            return assumed(most, "each pair had its own prompt, so there are as many as needed")
+        prompts = round(brentq(surplus, seen - 0.5, most))
         return counted_value(
             prompts, f"drawn at random, so many would show as the pilot's {seen:,}" * (prompts != seen)
         )
@@ -182,7 +184,7 @@ class Settings:
         if not work.knows_responses:
             return assumed(1, "the log does not say which responses were compared")
         mean = len(work) / distinct(work.response_pair)
-        whole = min(max(round(mean), 1 + (mean >= _SOME_OVERLAP)), len(self.pilot.is_alone))
+        whole = min(round(mean), len(self.pilot.is_alone))
         return counted_value(whole, f"{mean:.2f} on average" * (abs(mean - whole) > 0.05))
 
     def _protocol(self) -> Values:
@@ -190,6 +192,7 @@ class Settings:
         gold, twins = pilot.gold_side != 0, log.twin
         # The simulator gives controls at most half the votes.
         squeeze = min(1.0, 0.499 / max(float((gold | twins).mean()), 1e-9))
+        benchmark = "most votes have gold, so they count as ordinary work"
         values = {
             "budget": assumed(
                 round(float(self._earnings().sum()), 2), f"the pilot's {len(log):,} votes at these prices"
@@ -198,7 +201,7 @@ class Settings:
             "votes_per_pair": self.votes_per_pair(),
             "order": assumed("random", "any side habit then favours no response"),
             "repeats": counted_value(rounded(min(log.ordinary.repeats / len(log), 0.25))),
-            "gold": counted_value(rounded(squeeze * gold.mean())),
+            "gold": counted_value(rounded(squeeze * gold.mean()), benchmark * bool(pilot.work.gold.any())),
             "twins": counted_value(rounded(squeeze * twins.mean())),
         }
         if gold.any():

@@ -136,7 +136,7 @@ STATISTICS = {
         "Some pairs invite ties for a reason other than being close.",
     ),
     "weak_ties": Statistic(
-        "Ties among weak items, less strong",
+        "Extra ties between weak items",
         "points",
         _Log.ties_among_the_weak,
         False,
@@ -150,7 +150,7 @@ STATISTICS = {
         "Length may go with the item, or not pull in a straight line.",
     ),
     "later_ties": Statistic(
-        "Ties in the second half, less the first",
+        "Extra ties in the second half",
         "points",
         _Log.later_ties,
         False,

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import null_space
 
-from prefaudit.simulator.schema import Protocol, World
+from prefaudit.simulator.schema import Protocol
 from prefaudit.simulator.traits import SIDE_CLICKERS_SHARE
 from prefaudit.studies.fit.effects import Alike, Part, Scattered, Shared, State, Varying
 from prefaudit.studies.fit.pilot import Pilot
@@ -121,7 +121,9 @@ class VotingModel:
         item_style = math.sqrt(0.5) * pilot.is_arena
         return {
             "items": units(by_item.astype(float), 1.5) if pilot.is_arena else Scattered(1, 0),
-            "responses": units(by_response, 3.0) if pilot.has_overlap else Scattered(len(seen), World().response_sd),
+            "responses": units(by_response, 3.0)
+            if pilot.has_overlap
+            else Scattered(len(seen), pilot.assumed_response_sd),
             "item_styles": Scattered(len(by_item), item_style),
             "styles": Scattered(len(seen), item_style or 1.0 * pilot.has_overlap),
             "tie_pulls": units(by_response, 0.7) if pilot.has_overlap and self._tied.any() else Scattered(len(seen), 0),
@@ -150,7 +152,7 @@ class VotingModel:
         for_left, nu = _exp(log_odds / 2), _exp(log_nu)
         for_right = 1 / for_left
         total = for_left + for_right + nu
-        if_honest = self._by_person(self._lean * np.log(for_left) + self._tied * log_nu - np.log(total))
+        if_honest = self._by_person(self._lean * np.log(for_left) + self._tied * np.log(nu) - np.log(total))
         log_likelihood, honest, careless, on_careless = self._mixture(if_honest, value["careless"])
 
         slope = honest[who] * (self._lean - (for_left - for_right) / total) / 2

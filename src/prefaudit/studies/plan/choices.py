@@ -36,7 +36,7 @@ def steps(start: Scenario, goal: Goal, keep: Collection[str]) -> dict[str, list[
     changes: dict[str, list[Change]] = {
         "twins": [{"twins": {"protocol.twins": share}} for share in goal.twins],
         "votes a pair": [{"votes_per_pair": {"protocol.votes_per_pair": votes}} for votes in (1, 2, 3, 5)],
-        "the mix of people and judges": list(_mixes(start)),
+        "the mix of people and judges": list(_mixes(start))[: 3 if "panel" in keep else None],
         "gold and firing": [
             {
                 "gold": {"protocol.gold": gold},
