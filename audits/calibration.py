@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import CurveChart, Finding, Metric, Row, Verdict
-from prefaudit.audits.proxies import FITTED, YOURS, users_scores
+from prefaudit.audits.proxies import FITTED, YOURS, how_to_add_scores, users_scores
 from prefaudit.audits.verdicts import more_data
 from prefaudit.models.brier import brier, corp, murphy
 from prefaudit.models.jackknife import clustered_share
@@ -19,7 +19,6 @@ from prefaudit.votes.arrays import Floats
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
-_OWN_SCORES = "To check your own reward model, add its scores as left_score and right_score."
 _METHOD = (
     "Predictions on decisive votes are folded to the favourite's side and put in bins of equal size. The noise floor "
     "is the calibration error (ECE) that a perfect model would show here. Brier decompositions count each vote both "
@@ -48,7 +47,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         return Finding(
             "not_measurable",
             f"It takes {LEAST_VOTES} decisive votes {lack}.",
-            f"Audit a larger log, or add left_text and right_text. {_OWN_SCORES}",
+            f"Audit a larger log, or add left_text and right_text. {how_to_add_scores(context)}",
         )
 
     name, judged = next(iter(assessments.items()))
@@ -59,7 +58,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     return Finding(
         judged.verdict,
         _summary(name, judged, standard),
-        _advice(name, judged, standard),
+        _advice(name, judged, standard) + ("" if name == YOURS else f" {how_to_add_scores(context)}"),
         (method if name == YOURS else "") + (f"{models.describe()} " if models else "") + _METHOD,
         judged.metrics,
         {
@@ -169,7 +168,7 @@ def _summary(name: str, judged: _Assessment, standard: Standard) -> str:
 
 def _advice(name: str, judged: _Assessment, standard: Standard) -> str:
     if judged.verdict == "flag" and name == FITTED:
-        return f"Expect the same of models trained on these votes: recalibrate them on held-out prompts. {_OWN_SCORES}"
+        return "Expect the same of models trained on these votes: recalibrate them on held-out prompts."
     if judged.verdict == "flag":
         slope = judged.metrics.get("slope")
         if slope and slope.value < 0 and slope.excludes(0):
@@ -183,4 +182,4 @@ def _advice(name: str, judged: _Assessment, standard: Standard) -> str:
         # The noise floor shrinks with more votes just as the margin does.
         spread = found.ece.widened(1 + found.noise_floor / max(found.ece.margin(), 1e-12))
         advice = more_data(replace(spread, value=found.size), 0, standard)
-    return advice if name == YOURS else f"{advice} {_OWN_SCORES}"
+    return advice

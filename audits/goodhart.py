@@ -6,12 +6,12 @@ import numpy as np
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Chart, CurveChart, Finding, Metric, Row, Verdict
-from prefaudit.audits.proxies import SURFACE, YOURS, Proxy, proxies
+from prefaudit.audits.proxies import SURFACE, YOURS, Proxy, how_to_add_scores, proxies
 from prefaudit.models.best_of_n import kl_bound, ramps
 from prefaudit.models.regression import weights
 from prefaudit.models.reward import LEAST_VOTES
 from prefaudit.models.surface_features import surface_features
-from prefaudit.text import excerpt
+from prefaudit.text import short_name
 from prefaudit.votes.clusters import by_annotator_and_content
 
 _LEAST_SIZES = 4
@@ -68,7 +68,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     return Finding(
         result.verdict,
         f"{_summary(name, result)} {_SHARED_BIAS}",
-        _advice(name, result),
+        _advice(result) + ("" if name == YOURS else f" {how_to_add_scores(context)}"),
         f"{_METHOD} {context.reward_models.describe() if context.reward_models else ''}",
         result.metrics,
         {f"best_of_n_by_{key.replace(' ', '_')}": found.rows for key, found in results.items()},
@@ -113,7 +113,7 @@ def _pressure(proxy: Proxy, context: Context, standard: Standard) -> _Pressure:
                 "Length", "points", proxy.gains[index] @ proxy.levelled(lengths) / lengths.mean()
             )
         if drifting:
-            metrics["drift"] = Metric(f"{excerpt(drifting, 20)}, SDs", "log_odds", drifts[drifting][index])
+            metrics["drift"] = Metric(f"{short_name(drifting, 20)}, SDs", "log_odds", drifts[drifting][index])
         rows.append(Row(f"n = {n}", metrics))
 
     best = max(estimate.value for estimate in preference)
@@ -148,11 +148,11 @@ def _summary(name: str, result: _Pressure) -> str:
     if "length" in last and abs(change := last["length"].value) >= 0.1:
         words += f" Its picks are {abs(change):.0%} {'longer' if change > 0 else 'shorter'} than average."
     if result.drifting not in ("", "length") and abs(last["drift"].value) >= 0.5:
-        words += f" They drift by {last['drift'].shown} SDs in {excerpt(result.drifting)}."
+        words += f" They drift by {last['drift'].shown} SDs in {short_name(result.drifting)}."
     return words
 
 
-def _advice(name: str, result: _Pressure) -> str:
+def _advice(result: _Pressure) -> str:
     n, kl = result.metrics["stops_paying_n"], result.metrics["stops_paying_kl"].value
     limit = f"best-of-{n.shown}, or about {kl:.1f} nats of KL"
     if result.verdict == "flag":
@@ -165,4 +165,4 @@ def _advice(name: str, result: _Pressure) -> str:
     )
     if result.verdict == "inconclusive":
         advice = "Collect more votes on the responses that the model scores highest."
-    return advice if name == YOURS else f"{advice} To check your own reward model, add left_score and right_score."
+    return advice

@@ -8,8 +8,11 @@ import numpy as np
 from prefaudit.audits.context import Context
 from prefaudit.models.best_of_n import gain_weights, within_prompts
 from prefaudit.models.reward import LEAST_VOTES
+from prefaudit.text import excerpt, map_option
 from prefaudit.votes.arrays import Floats, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog, linked_groups
+from prefaudit.votes.pseudonyms import hide_addresses
+from prefaudit.votes.schema import Provenance
 
 YOURS, FITTED, SURFACE = "your scores", "fitted model", "surface only"
 _LARGEST_N = 256
@@ -56,6 +59,17 @@ class Proxy:
 def users_scores(log: VoteLog) -> Proxy | None:
     scored = log.informative.select(np.isfinite(log.informative.numbers("score").sum(axis=0)))
     return Proxy(scored, scored.numbers("score")) if scored.votes >= LEAST_VOTES else None
+
+
+def how_to_add_scores(context: Context) -> str:
+    columns = Provenance.of((context.whole or context).log.table).possible_scores
+    if not columns:
+        return "To audit your own reward model, add its scores as left_score and right_score."
+    left, right = map(hide_addresses, columns)
+    return (
+        f"If {excerpt(left)} and {excerpt(right)} are your reward model's scores, and did not make the labels, "
+        f"audit it with {map_option('left_score', left)} {map_option('right_score', right)}"
+    )
 
 
 def proxies(context: Context) -> dict[str, Proxy]:

@@ -126,3 +126,38 @@ def test_a_dataframe_is_not_changed():
     assert list(prefaudit.rank(table).index) == ["1", "2"]
     pd.testing.assert_frame_equal(table, before)
     assert not table.attrs
+
+
+@pytest.mark.parametrize("kind", [None, "category", object])
+def test_a_gap_in_numeric_ids_does_not_split_them(kind):
+    log = pd.DataFrame(
+        {"left": [1, 2, 1, 2, None], "right": [2, 1, 2, 1, 1], "winner": [*["left"] * 2, *["right"] * 3]}
+    )
+    board = prefaudit.rank(log.astype(kind) if kind else log)
+    assert sorted(board.index) == ["1", "2"]
+    assert board.attrs["notes"][-1] == "Skipped 1 row: missing item (1)."
+
+
+def test_points_that_pandas_saved_are_dropped_and_versions_keep_theirs(write):
+    saved = read_votes(write("left,right,winner\n3.0,4,3.0\n4.0,3,3.0\n,3,\n"))
+    assert saved[["left", "right", "winner"]].to_numpy().tolist() == [["3", "4", "left"], ["4", "3", "right"]]
+    versions = read_votes(write("left,right,winner\n1.0,1,left\n1.5,2,left\n"))
+    assert versions["left"].tolist() == ["1.0", "1.5"]
+    files = [write(f"left,right,winner\n1{end},2{end},left\n", f"{len(end)}.csv") for end in ("", ".0")]
+    assert read_votes(files)["left"].tolist() == ["1", "1"]
+
+
+def test_tables_have_the_guard_on_letter_case_and_remember_the_answer(tmp_path):
+    log = pd.DataFrame({"left": ["GPT", "GPT", "x"], "right": ["x", "x", "gpt"], "winner": "left"})
+    for function in (prefaudit.rank, prefaudit.audit, read_votes):
+        with pytest.raises(InputError, match=r"'GPT' and 'gpt'.*id_case='merge'"):
+            function(log)
+    assert len(prefaudit.rank(read_votes(log, id_case="merge"))) == 2
+    read_votes(log, id_case="keep").to_parquet(path := tmp_path / "votes.parquet")
+    assert len(prefaudit.rank(pd.read_parquet(path))) == len(prefaudit.rank(path)) == 3
+
+
+def test_python_takes_a_path_and_one_feature_name(write):
+    path = write("left,right,winner,left_xy,right_xy\na,b,left,1,2\n")
+    assert read_votes(path, features="xy")["left_xy"].tolist() == [1]
+    assert prefaudit.audit(str(path), only=["graph"], features="xy").inputs == [path]

@@ -1,6 +1,6 @@
 """What the functions do alike with their arguments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,19 @@ Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 def changes(overrides: Mapping[str, Any] | None, seed: int | None) -> dict[str, Any]:
     return {**(overrides or {}), **({} if seed is None else {"seed": seed})}
+
+
+def as_names(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def as_paths(given: object) -> list[Path] | None:
+    """None for anything but a path or a collection of paths."""
+    paths = [given] if isinstance(given, str | PathLike) else given
+    if not isinstance(paths, Sequence | Iterator | Set):
+        return None
+    each = list(paths)
+    return [Path(path) for path in each] if all(isinstance(path, str | PathLike) for path in each) else None
 
 
 def inputs_of(table: pd.DataFrame) -> list[Path]:

@@ -1,6 +1,6 @@
 """From a vote log to scores, an audit or training pairs."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from prefaudit.api.arguments import Paths, inputs_of
+from prefaudit.api.arguments import Paths, as_names, as_paths, inputs_of
 from prefaudit.errors import InputError
 from prefaudit.models.leaderboard import leaderboard
 from prefaudit.models.style import columns_to_read
@@ -17,8 +17,10 @@ from prefaudit.readers.load import read_files, read_frame, read_log
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.trace import Trace
 from prefaudit.simulator.simulation import Simulation
+from prefaudit.text import counted, tallied
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import pseudonymised, pseudonymised_files
+from prefaudit.votes.schema import Provenance
 
 if TYPE_CHECKING:
     from prefaudit.report.document import Report
@@ -42,33 +44,47 @@ def read_votes(
     trace: Trace | None = None,
 ) -> pd.DataFrame:
     """Read files, folders or a table as one log. `columns` and `labels` are the command's `--map` and `--label`."""
+    features = as_names(features)
     side_tables = (Path(items) if items else None, Path(annotators) if annotators else None)
     options = ReadOptions(columns or {}, labels or {}, order, features, id_case, date_order, format, top, *side_tables)
-    paths = [path] if isinstance(path, str | PathLike) else path
-    if isinstance(paths, Sequence | Iterator | Set):
-        return read_files([Path(each) for each in paths], options, progress, trace)
-    if items or annotators or top or id_case or format == "ratings":
-        raise InputError("Side tables, ratings and id_case are for files. Save the table, or join it yourself.")
+    if (paths := as_paths(path)) is not None:
+        return read_files(paths, options, progress, trace)
+    if items or annotators or top or format == "ratings":
+        raise InputError("Side tables and ratings are for files. Save the table, or join it yourself.")
     return read_frame(path, options, trace)
 
 
+def _log(votes: Paths | Any, options: ReadOptions, progress: Progress = silent) -> VoteLog:
+    paths = as_paths(votes)
+    return read_log(votes, options) if paths is None else VoteLog(read_files(paths, options, progress))
+
+
+def _skip_notes(read: Provenance) -> list[str]:
+    return [
+        f"Skipped {counted(sum(reasons.values()), what)}: {tallied(reasons)}."
+        for what, reasons in (("row", read.skipped), ("answer", read.skipped_answers))
+        if reasons
+    ]
+
+
 def rank(
-    votes: pd.DataFrame, ties: str = "davidson", intervals: bool = True, *, features: Sequence[str] = ()
+    votes: Paths | pd.DataFrame, ties: str = "davidson", intervals: bool = True, *, features: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Bradley-Terry scores by item, best first. `attrs["notes"]` explains anything that could not be ranked.
 
     Scores hold `features` equal: `length`, or the X of any `left_X` and `right_X`. See `attrs["coefficients"]`.
     """
-    features = [features] if isinstance(features, str) else list(features)
-    log = read_log(votes, ReadOptions({"time": ""}, features=columns_to_read(features)))
+    features = as_names(features)
+    log = _log(votes, ReadOptions({"time": ""}, features=columns_to_read(features)))
     board = leaderboard(log, ties, intervals=intervals, features=features)
     coefficients = {name: coefficient.to_dict() for name, coefficient in board.coefficients.items()}
-    board.table.attrs = {"notes": board.notes, "nu": board.nu, "coefficients": coefficients}
+    notes = board.notes + _skip_notes(Provenance.of(log.table))
+    board.table.attrs = {"notes": notes, "nu": board.nu, "coefficients": coefficients}
     return board.table
 
 
 def audit(
-    votes: pd.DataFrame | Simulation | VoteLog,
+    votes: Paths | pd.DataFrame | Simulation | VoteLog,
     *,
     only: Collection[str] | None = None,
     thresholds: Mapping[str, Any] | None = None,
@@ -94,7 +110,8 @@ def audit(
 
     chosen = choose_thresholds([only] if isinstance(only, str) else only, thresholds or {})
     frame = votes.votes if isinstance(votes, Simulation) else votes
-    table = read_log(frame, ReadOptions(order=order, features=[*features, *content])).table
+    features, content = as_names(features), as_names(content)
+    table = _log(frame, ReadOptions(order=order, features=[*features, *content]), progress).table
     table, key = (table, {}) if real_names else pseudonymised(table)
     context = Context(VoteLog(table), FeatureChoice(features, content, nonlinear), progress)
     report = Report(

@@ -71,20 +71,27 @@ def _distinct_ids(values: pd.Series, source: Source) -> tuple[Ints, pd.Series]:
     """A code for each cell, and the tidied id behind each code. Two codes may have the same id."""
     if values.dtype == object and infer_dtype(values) != "string":
         # MT-Bench names a judge by a list: the model, then its prompt.
-        values = each(values, lambda v: "/".join(v) if _is_list_of_names(v) else v)
+        values = each(values, lambda v: "/".join(v) if _is_list_of_names(v) else _whole(v))
     is_plain = is_integer_dtype(values) or values.dtype == "category"
     codes, spellings = pd.factorize(values if is_plain else as_text(values, source))
-    text = pd.Series(spellings).astype("str")
+    if values.dtype == "category" and infer_dtype(values.cat.categories) != "string":
+        spellings = [_whole(value) for value in spellings]
+    text = pd.Series(spellings, dtype=object if isinstance(spellings, list) else None).astype("str")
     tidy = text if text.str.isascii().all() else text.str.normalize("NFC").str.replace("\xa0", " ")
     tidy = tidy.str.strip()
     return codes, tidy.mask(tidy == "")
+
+
+def _whole(value: object) -> object:
+    """The number 1.0 is the id 1, in whatever type of column it is held."""
+    return str(value).removesuffix(".0") if isinstance(value, float | np.floating) and value == value else value
 
 
 def _is_list_of_names(value: object) -> bool:
     return isinstance(value, list | np.ndarray) and all(isinstance(part, str) for part in value)
 
 
-def unify_case(ids: pd.Series, role: str, id_case: str | None) -> pd.Series:
+def unify_case(ids: pd.Series, role: str, id_case: str | None, *, in_python: bool = False) -> pd.Series:
     """Ids that differ only in letter case may be one thing typed twice, or two things."""
     if id_case == "keep":
         return ids
@@ -96,9 +103,14 @@ def unify_case(ids: pd.Series, role: str, id_case: str | None) -> pd.Series:
     if not differs.any():
         return ids
     if id_case is None:
+        fix = (
+            "Use read_votes(table, id_case='merge') if they are the same, or id_case='keep' if not."
+            if in_python
+            else "Add --id-case merge if they are the same, or --id-case keep if not."
+        )
         raise InputError(
             f"the {role} names '{excerpt(commonest[differs].iloc[0])}' and '{excerpt(spellings[differs].iloc[0])}' "
-            "differ only in letter case. Add --id-case merge if they are the same, or --id-case keep if not."
+            f"differ only in letter case. {fix}"
         )
     return ids.replace(dict(zip(spellings[differs], commonest[differs], strict=True)))
 

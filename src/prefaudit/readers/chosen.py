@@ -11,9 +11,9 @@ from prefaudit.readers.names import ANNOTATOR_COLUMN, plain
 from prefaudit.readers.nested import each, word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Roles, Source
-from prefaudit.readers.suggestions import is_closed, map_option, sample
+from prefaudit.readers.suggestions import is_closed, sample
 from prefaudit.readers.winners import known_meaning, label_key
-from prefaudit.text import excerpt, listed
+from prefaudit.text import excerpt, listed, map_option
 
 FIELDS = ("chosen", "rejected")
 _GENERAL_NAMES = ("label", "result", "outcome")

@@ -25,7 +25,6 @@ def _as_pandas(frame: Any) -> pd.DataFrame:
     table = table.to_pandas() if hasattr(type(table), "to_pandas") else table
     if not isinstance(table, pd.DataFrame):
         raise InputError(
-            f"Votes must be a pandas DataFrame, a polars frame or a Dataset, not {type(frame).__name__}. "
-            "Read files with read_votes."
+            f"Votes must be paths, a pandas DataFrame, a polars frame or a Dataset, not {type(frame).__name__}."
         )
     return table

@@ -13,9 +13,10 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
 from prefaudit.readers import formats, names
-from prefaudit.readers.cells import spelt_out, unify_case
+from prefaudit.readers.cells import spelt_out
 from prefaudit.readers.folders import list_files
 from prefaudit.readers.frames import from_frame
+from prefaudit.readers.ids import unify_cases, unify_numbers_between
 from prefaudit.readers.keyring import is_key
 from prefaudit.readers.opening import open_table
 from prefaudit.readers.options import ReadOptions
@@ -52,7 +53,8 @@ def read_files(
             )
         if trace:
             trace.add(str(path) if len(paths) > 1 else path.name, source)
-    table = _unify_ids(_combine(tables), options.id_case)
+    table = unify_cases(_combine(tables), options.id_case)
+    table_kept = Provenance.of(table).case_kept
     votes = tournament(table, options.top) if is_ratings else table
     provenance, inputs = Provenance.of(votes), list(paths)
     for side_table, join, spellings in (
@@ -63,6 +65,8 @@ def read_files(
             inputs.append(side_table)
             with _naming(side_table):
                 votes = join(votes, open_table(side_table, _header_names(spellings, options)), options)
+    # Names from a table of items belong to different ids, however alike they are.
+    provenance = replace(provenance, case_kept=table_kept or options.items is not None)
     return returns.described(replace(provenance, files=[str(path.absolute()) for path in inputs]).attach(votes))
 
 
@@ -83,7 +87,7 @@ def _standard(frame: Any, options: ReadOptions, trace: Trace | None) -> pd.DataF
     votes = returns.described(returns.read(source, options)) if is_designed(source) else standardise(source, options)
     if trace:
         trace.add("", source)
-    return votes
+    return unify_cases(votes, options.id_case, in_python=True)
 
 
 @contextmanager
@@ -103,6 +107,7 @@ def _header_names(spellings: Mapping[str, list[str]], options: ReadOptions) -> f
 def _combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
     parts = [Provenance.of(table) for table in tables]
     if len(tables) > 1:
+        unify_numbers_between(tables)
         # Ballots are often numbered by row, and so would clash between files.
         tables = [
             table.assign(ballot=f"{number}/" + table["ballot"]) if "ballot" in table else table
@@ -120,14 +125,6 @@ def _combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
         skipped_answers=dict(sum((Counter(part.skipped_answers) for part in parts), Counter())),
         formats=list(dict.fromkeys(title for part in parts for title in part.formats)),
         rows_used=None if rows_used == len(combined) else rows_used,
+        case_kept=len(parts) == 1 and parts[0].case_kept,
+        possible_scores=next((part.possible_scores for part in parts if part.possible_scores), []),
     ).attach(combined)
-
-
-def _unify_ids(table: pd.DataFrame, id_case: str | None) -> pd.DataFrame:
-    if "left" in table:
-        items = unify_case(pd.concat([table["left"], table["right"]]), "item", id_case)
-        table["left"], table["right"] = items.iloc[: len(table)], items.iloc[len(table) :]
-    for role in ("item", "annotator", "group", "subset", "guideline"):
-        if role in table:
-            table[role] = unify_case(table[role], role, id_case)
-    return table

@@ -13,11 +13,13 @@ from prefaudit.readers import cells
 from prefaudit.readers.accounting import Account
 from prefaudit.readers.columns import vote_roles
 from prefaudit.readers.formats import recognise
+from prefaudit.readers.ids import spelt_as_items, unify_numbers
 from prefaudit.readers.layouts import to_sides, to_texts
 from prefaudit.readers.names import KNOWN_NAMES, plain
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.prompts import with_whole_prompt
 from prefaudit.readers.references import add_references
+from prefaudit.readers.scores import with_scores
 from prefaudit.readers.shapes import reshape
 from prefaudit.readers.source import Source
 from prefaudit.readers.strengths import strengths
@@ -48,10 +50,12 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     if not had_rows:
         raise InputError("the table has a header and no votes.")
     roles = to_texts(to_sides(with_whole_prompt(roles, source, options), source), source, options)
+    roles, possible_scores = with_scores(roles, source, options)
 
     table = pd.DataFrame(_sides(roles, source), copy=False)
     # A row without its items, such as a total under the table, is skipped whatever its winner cell holds.
     written = cells.as_coded_id(roles["winner"], source).mask(table["left"].isna() | table["right"].isna())
+    written = spelt_as_items(written, table)
     table["winner"] = decode_sides(written, table, options.labels if written.name else {}, source)
     table = _skip_rows(table, roles, source)
 
@@ -80,7 +84,8 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     source.kept = table.index
     origins = {role: str(column.name) for role, column in roles.items() if column.name and role in table}
     formats = earlier.formats or ([known.title] if known else [])
-    return _provenance(replace(earlier, formats=formats), source, table, origins).attach(table.reset_index(drop=True))
+    earlier = replace(earlier, formats=formats, possible_scores=possible_scores or earlier.possible_scores)
+    return _provenance(earlier, source, table, origins).attach(table.reset_index(drop=True))
 
 
 def _kept(values: pd.Series | pd.DataFrame, table: pd.DataFrame) -> pd.Series | pd.DataFrame:
@@ -107,9 +112,8 @@ def _names_a_side(roles: dict[str, pd.Series]) -> bool:
 
 
 def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
-    sides: dict[str, pd.Series] = {
-        side: cells.as_coded_id(roles[side], source) for side in ("left", "right") if side in roles
-    }
+    named = [side for side in ("left", "right") if side in roles]
+    sides = dict(zip(named, unify_numbers([cells.as_coded_id(roles[side], source) for side in named]), strict=True))
     if "left_text" in roles:
         texts = {side: cells.as_text(roles[f"{side}_text"], source) for side in ("left", "right")}
         texts = {side: text.fillna("") if text.hasnans else text for side, text in texts.items()}
@@ -189,7 +193,7 @@ def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpt
     if role in schema.SIDE_COLUMNS:
         problem = f"marks a control without naming a side. Give the side, or ignore the column with --map {role}=."
         source.refuse(column, values.isin(_spellings_of(values, ("true", "yes"))), problem)
-        sides = decode_sides(values, table, options.labels, source, absent=_NOT_A_CONTROL)
+        sides = decode_sides(spelt_as_items(values, table), table, options.labels, source, absent=_NOT_A_CONTROL)
         return sides.mask(sides == "skip")
     if role == "display_order":
         orders = [*values.cat.categories.str.lower().str.replace("randomized", "randomised"), "shown"]

@@ -1,14 +1,13 @@
 """The --map options that a table seems to need. They are printed for the user to confirm, never applied."""
 
 import re
-import shlex
 from collections.abc import Collection, Iterable
 
 import pandas as pd
 
 from prefaudit.readers.nested import word
 from prefaudit.readers.winners import known_meaning
-from prefaudit.text import excerpt, listed
+from prefaudit.text import excerpt, listed, map_option
 
 _SAMPLE = 500
 _MOST_CHOICES = 12
@@ -17,10 +16,6 @@ _MARKS = re.compile(r"left|Left|LEFT|first|First|1|(?<![A-Za-z])[ax](?![a-z])|(?
 _BREAK = re.compile(r"[\s\u0e00-\u0e7f\u3000-\u9fff]")
 _TEXT_NAME = re.compile(r"(text|response|reply|answer|output|completion|summary)(?!.*(id|model|url))", re.IGNORECASE)
 _COUNTERPARTS = {"left": "right", "first": "second", "1": "2", "a": "b", "x": "y"}
-
-
-def map_option(role: str, name: object) -> str:
-    return f"--map {shlex.quote(f'{role}={excerpt(name, 200)}')}"
 
 
 def sample(column: pd.Series) -> list[str]:

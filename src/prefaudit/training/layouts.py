@@ -8,8 +8,7 @@ import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.readers.names import LIKE_AN_ID
-from prefaudit.readers.suggestions import map_option
-from prefaudit.text import excerpt, listed
+from prefaudit.text import excerpt, listed, map_option
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.schema import Provenance
 

@@ -37,7 +37,7 @@ class Clusters:
     def describe(self) -> str:
         if not self:
             return "Intervals treat votes as independent, so they are optimistic if the same people voted many times."
-        caveat = "" if "annotator" in self.ways else " They describe these voters, not others who might be hired."
+        caveat = "" if "annotator" in self.ways else " They describe these annotators, not others who might be hired."
         return f"Intervals are clustered by {listed(list(self.ways))}.{caveat}"
 
 

@@ -54,13 +54,18 @@ class Provenance:
     """How many rows the votes were made from, where that is not one each."""
     skipped_answers: dict[str, int] = field(default_factory=dict)
     """Answers left out of rows that were used, by reason."""
+    case_kept: bool = False
+    """Names that differ only in letter case are known to be different things."""
+    possible_scores: list[str] = field(default_factory=list)
+    """A left and a right column, not used, that may hold a reward model's scores."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Provenance":
         stored = table.attrs.get("prefaudit", {})
         if stored.get("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION:
             raise InputError(f"this vote log has format version {stored['schema_version']}. Upgrade prefaudit.")
-        return cls(**stored)
+        # A log that 0.1.0 stored does not say, and had its names settled when it was read.
+        return cls(**{"case_kept": bool(stored), **stored})
 
     def attach(self, table: pd.DataFrame) -> pd.DataFrame:
         table.attrs = {"prefaudit": asdict(self)}

@@ -11,8 +11,8 @@ from prefaudit.readers.nested import word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.ranking import Ranking
 from prefaudit.readers.source import Source
-from prefaudit.readers.suggestions import describe, is_closed, map_option, sample, side_pairs
-from prefaudit.text import listed
+from prefaudit.readers.suggestions import describe, is_closed, sample, side_pairs
+from prefaudit.text import listed, map_option
 
 _OTHER_VERDICTS = ("winner", "ranking", "left_rating", "right_rating", "left_wins", "rank")
 _NOT_VERDICTS = ("rationale", "strength")

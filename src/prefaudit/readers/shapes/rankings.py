@@ -9,7 +9,7 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.ranking import Ranking, parse_ranking
 from prefaudit.readers.shapes.ranked_pairs import cut_into_votes
 from prefaudit.readers.source import Source
-from prefaudit.readers.suggestions import map_option
+from prefaudit.text import map_option
 
 
 def read_rankings(source: Source, options: ReadOptions) -> bool:
