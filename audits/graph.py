@@ -1,23 +1,24 @@
 """Do the comparisons tie all items to one scale, and how tightly?"""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from prefaudit.audits.context import Context, Standard
-from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
+from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
+from prefaudit.models.barely_measured import TOO_VAGUE
 from prefaudit.models.bridges import Cut, Network
 from prefaudit.models.comparisons import Comparisons
 from prefaudit.models.estimate import Z_95
-from prefaudit.text import counted, excerpt, listed
+from prefaudit.models.leaderboard import Leaderboard
+from prefaudit.text import counted, listed, short_names
 from prefaudit.votes.arrays import distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog, linked_groups
 
 _THIN = 2.5
 """How many times less precise than in a well-mixed log a gap must be, for its bridge to be called thin."""
-_TOO_VAGUE = 1.0
-"""With a wider margin than this, scores say too little to call the graph sound."""
 _PAIRS_SUGGESTED = 5
 _METHOD = (
     "Each pairing conducts as much as its votes tell about the gap. The weakest cut is sought along the direction "
@@ -49,64 +50,98 @@ def audit(context: Context, standard: Standard) -> Finding:
     if components > 1:
         faults.append(f"The items fall into {components:,} components with no order across them.")
     if len(unbounded):
-        faults.append(f"No finite score exists for {listed([excerpt(name) for name in unbounded])}.")
-    margins, precision = [], ""
+        faults.append(f"No finite score exists for {listed(short_names(unbounded))}.")
+    margins, precision, weak = [], "", board.barely_measured
     if len(main):
         network = _network(log, main)
         cut = network.weakest_cut()
+        best = network.pairs_worth_adding(_PAIRS_SUGGESTED, log.votes / len(main) / 10)
         if cut:
             metrics |= _cut_metrics(cut, main)
             if cut.inflation >= _THIN and Z_95 * cut.se > standard.threshold:
                 faults.append(_thin_bridge(cut, main))
-        for first, second, se in network.pairs_worth_adding(_PAIRS_SUGGESTED, log.votes / len(main) / 10):
-            pairs.append(
-                _pair(
-                    main.index[first],
-                    main.index[second],
-                    {"margin": Metric("Margin of their gap now", "number", Z_95 * se)},
-                )
-            )
+                pairs += _crossing_pairs(cut, main, best)
+        # With a fault to mend, pairs that only add precision would distract from it.
+        pairs = pairs + _placing_pairs(main, weak) or [_measured_pair(main, *pair) for pair in best]
         margin = (main["high"] - main["score"]).sort_values(ascending=False)
         margins = [(name, Metric("Margin", "log_odds", 0.0, -width, width)) for name, width in margin.head(12).items()]
         metrics["median_margin"] = Metric("Median margin of a score, log-odds", "number", margin.median())
-        if math.isfinite(margin.median()):
-            needed = math.ceil(log.votes * (margin.median() / standard.threshold) ** 2)
-            metrics["votes_needed"] = Metric(f"Votes for a median margin of {standard.threshold:g}", "count", needed)
-            precision = (
-                f" A typical score is known to ±{margin.median():.2f}; ±{standard.threshold:g} takes about "
-                f"{counted(float(f'{needed:.2g}'), 'vote')}, with annotators and prompts in proportion."
-            )
+        precision, precision_metrics = _precision(board, margin.median(), log.votes, standard.threshold)
+        metrics |= precision_metrics
     compare = f"Compare {listed([row.name for row in pairs[:3]])}."
-    vague = not faults and metrics["median_margin"].value > _TOO_VAGUE
+    sound = f"All {len(table):,} items are on one scale, with no thin bridge."
+    verdict: Verdict = "inconclusive"
+    if faults:
+        verdict, advice = "flag", f"Do not read an order across these gaps yet. {compare}"
+    elif weak:
+        advice = f"Collect votes on {listed(short_names(weak))}. {compare}"
+    elif metrics["median_margin"].value > TOO_VAGUE:
+        advice = f"Collect more votes. {compare}"
+    else:
+        verdict, advice = "clear", "Nothing to change."
     return Finding(
-        "flag" if faults else "inconclusive" if vague else "clear",
-        (" ".join(faults) or f"All {len(table):,} items are on one scale, with no thin bridge.") + precision,
-        f"Do not read an order across these gaps yet. {compare}"
-        if faults
-        else f"Collect more votes. {compare}"
-        if vague
-        else "Nothing to change.",
+        verdict,
+        (" ".join(faults) or sound) + precision,
+        advice,
         _METHOD,
         metrics,
         {
             "pairs_to_add": pairs,
-            "items_without_a_score": [
-                Row(name, {"votes": Metric("Votes", "count", table.loc[name, "votes"])}) for name in unbounded[:100]
-            ],
+            "items_without_a_score": _with_votes(table, unbounded),
+            "barely_measured_items": _with_votes(table, weak),
         },
         [IntervalChart("The least certain scores", "95% margin, log-odds", margins, 0.0, standard.threshold)],
     )
 
 
+def _with_votes(table: pd.DataFrame, names: Sequence[str]) -> list[Row]:
+    return [Row(name, {"votes": Metric("Votes", "count", table.loc[name, "votes"])}) for name in names[:100]]
+
+
+def _precision(board: Leaderboard, typical: float, votes: int, target: float) -> tuple[str, dict[str, Metric]]:
+    """How well scores are known. Barely measured items are set apart: they need votes of their own."""
+    words, subject, metrics = "", " A typical score", {}
+    if board.margin_of_rest is not None:
+        weak, typical = board.barely_measured, board.margin_of_rest
+        words, subject = f" Barely measured: {listed(short_names(weak))}.", " Among the rest, a typical score"
+        metrics["barely_measured_items"] = Metric("Barely measured items", "count", len(weak))
+        metrics["median_margin_of_rest"] = Metric("Median margin among the rest", "number", typical)
+    if not math.isfinite(typical):
+        return words, metrics
+    needed = math.ceil(votes * (typical / target) ** 2)
+    metrics["votes_needed"] = Metric(f"Votes for a median margin of {target:g}", "count", needed)
+    words += f"{subject} is known to ±{typical:.2f}"
+    if round(typical, 2) <= target:
+        return f"{words}.", metrics
+    # Rounded down, the target could seem to be met.
+    step = 10 ** max(0, len(str(needed)) - 2)
+    about = counted(math.ceil(needed / step) * step, "vote")
+    return f"{words}; ±{target:g} takes about {about}, with annotators and prompts in proportion.", metrics
+
+
 def _rlhf(log: VoteLog) -> Finding:
     component = linked_groups(*log.items)[log.items[0]]
-    metrics = {"components": Metric("Sets of linked responses", "count", distinct(component))}
-    summary = "Each prompt's responses are compared only with each other, which is normal for RLHF data."
+    metrics = {"components": Metric("Components", "count", distinct(component))}
+    method = "A reward model links prompts through features, so the items need no common scale."
     if log.has("prompt"):
         parts = np.bincount(log.prompt[first_rows(joint_codes(log.prompt, component))])
         metrics["linked_prompts"] = Metric("Prompts whose responses are all linked", "share", np.mean(parts == 1))
-        summary += f" In {metrics['linked_prompts'].shown} of prompts they are all linked."
-    method = "A reward model links prompts through features, so the items need no common scale."
+        summary = (
+            "Each prompt's responses are compared only with each other, which is normal for RLHF data. "
+            f"In {metrics['linked_prompts'].shown} of prompts they are all linked."
+        )
+    elif log.has("left_text"):
+        summary = f"The texts fall into {distinct(component):,} separate components, which is normal for RLHF data."
+    else:
+        return Finding(
+            "inconclusive",
+            f"The items fall into {distinct(component):,} components with no order across them. "
+            "The log has no prompts or texts to show whether that is intended.",
+            "If each component answers one prompt, as in RLHF data, add a prompt column. "
+            "For a leaderboard, give each item one id throughout, and compare items across components.",
+            method,
+            metrics,
+        )
     return Finding("clear", summary, "Nothing to change.", method, metrics)
 
 
@@ -131,7 +166,7 @@ def _cut_metrics(cut: Cut, main: pd.DataFrame) -> dict[str, Metric]:
 
 def _thin_bridge(cut: Cut, main: pd.DataFrame) -> str:
     return (
-        f"A thin bridge joins {listed([excerpt(name) for name in main.index[cut.side]], most=4)} to the other "
+        f"A thin bridge joins {listed(short_names(main.index[cut.side]), most=4)} to the other "
         f"{(~cut.side).sum():,} items: the gap between the two sets is known only to ±{Z_95 * cut.se:.2f}, "
         f"{cut.inflation:.1f} times worse than if opponents were mixed."
     )
@@ -154,5 +189,24 @@ def _linking_pairs(table: pd.DataFrame, main: pd.DataFrame) -> list[Row]:
     return [_pair(*pair, {}) for pair in pairs[: 4 * _PAIRS_SUGGESTED]]
 
 
+def _crossing_pairs(cut: Cut, main: pd.DataFrame, best: list[tuple[int, int, float]]) -> list[Row]:
+    rows = [
+        _measured_pair(main, first, second, se) for first, second, se in best if cut.side[first] != cut.side[second]
+    ]
+    first, second = (names[len(names) // 2] for names in (main.index[cut.side], main.index[~cut.side]))
+    return rows or [_pair(first, second, {})]
+
+
+def _placing_pairs(main: pd.DataFrame, weak: list[str]) -> list[Row]:
+    """Each barely measured item against the well-measured one that is nearest in score."""
+    rest = main["score"].drop(weak)
+    return [_pair(name, (rest - main["score"][name]).abs().idxmin(), {}) for name in weak[: 4 * _PAIRS_SUGGESTED]]
+
+
+def _measured_pair(main: pd.DataFrame, first: int, second: int, se: float) -> Row:
+    margin = Metric("Margin of their gap now", "number", Z_95 * se)
+    return _pair(main.index[first], main.index[second], {"margin": margin})
+
+
 def _pair(first: str, second: str, metrics: dict[str, Metric]) -> Row:
-    return Row(f"{excerpt(first, 40)} with {excerpt(second, 40)}", metrics)
+    return Row(" with ".join(short_names([first, second], 40)), metrics)

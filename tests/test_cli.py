@@ -106,3 +106,9 @@ def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "prefaudit", "--help"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert not {"numpy", "pandas", "scipy", "sklearn", "matplotlib", "pydantic"} & set(imports.split())
+
+
+def test_help_shows_no_python_types(cli):
+    text = cli("audit", "--help")[1]
+    assert "[OPTIONS] FILE... " in text
+    assert not any(mark in text for mark in ("<bool>", "<list", "{FILE"))

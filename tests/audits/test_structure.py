@@ -141,3 +141,26 @@ def test_one_policy_on_both_sides_is_rlhf_data():
     found = finding("graph", with_texts(rlhf(0, prompts=50)).assign(left="sft", right="sft"))
     assert found.verdict == "clear"
     assert "RLHF" in found.summary
+
+
+def test_a_newcomer_is_named_and_does_not_set_the_votes_needed():
+    log = arena(0)[0]
+    newcomer = log.head(3).assign(left="new", winner=["left", "left", "right"])
+    before, after = finding("graph", log), finding("graph", pd.concat([log, newcomer]))
+    assert (before.verdict, after.verdict) == ("clear", "inconclusive")
+    assert "Barely measured: new." in after.summary
+    assert [row.name[:8] for row in after.tables["pairs_to_add"]] == ["new with"]
+    assert after.metrics["median_margin"].value > 1.3 * before.metrics["median_margin"].value
+    assert after.metrics["votes_needed"].value == pytest.approx(before.metrics["votes_needed"].value, rel=0.03)
+
+
+def test_graph_advises_only_what_is_lacking():
+    found = finding("graph", pd.concat([arena(0, n=6000)[0], votes(("new", "m00000", "left"))]))
+    assert found.advice.count(" with ") == 1
+    assert "takes about" not in found.summary
+
+
+def test_fragments_without_prompts_are_not_called_prompts():
+    found = finding("graph", rlhf(0, prompts=30).drop(columns="prompt"))
+    assert found.verdict == "inconclusive"
+    assert "30 components" in found.summary

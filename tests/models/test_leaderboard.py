@@ -117,3 +117,20 @@ def test_any_tiny_log_ranks_the_same_reversed_and_mirrored(rows, ties):
     scored = board[board["status"] == "ok"]
     assert np.isfinite(scored[["score", "se", "low", "high"]]).all(axis=None)
     assert scored.groupby("component")["score"].sum().to_numpy() == pytest.approx(0, abs=1e-8)
+
+
+def test_the_precision_of_the_rest_is_what_it_was_without_the_newcomer():
+    log = arena(0, n=6000)[0].drop(columns="annotator")
+    before = prefaudit.rank(log)
+    after = prefaudit.rank(pd.concat([log, log.head(3).assign(left="new", winner=["left", "left", "right"])]))
+    assert after["score"].sum() == pytest.approx(0, abs=1e-9)
+    assert after.attrs["notes"][0].startswith("Barely measured: new (3 votes). Among the other 12 items")
+    assert f"known to ±{(before['high'] - before['score']).median():.2f}." in after.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("features", [[], ["--feature", "length"]])
+def test_responses_that_meet_once_get_one_line(cli, write, features):
+    rows = "".join(f"good answer {row},bad {row}\n" for row in range(30))
+    status, out, err = cli("rank", write("chosen,rejected\n" + rows), *features)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert "no common scale" in err

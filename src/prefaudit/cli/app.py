@@ -12,6 +12,7 @@ import prefaudit
 from prefaudit.cli import design, export, options, planning, studies
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
+from prefaudit.cli.help import Command, Group
 from prefaudit.cli.options import DEFAULT_OUT, assignments
 from prefaudit.cli.reading import Reading, reads_logs, side_tables
 from prefaudit.errors import InputError, require_choice
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from prefaudit.report.document import Report
 
 app = typer.Typer(
+    cls=Group,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -42,7 +44,7 @@ def _root(
     """Find out what your preference labels reward, before you train on them. Try: prefaudit run quickstart"""
 
 
-@app.command()
+@app.command(cls=Command)
 def run(
     scenario: options.Scenario,
     seed: options.Seed = None,
@@ -71,7 +73,7 @@ def run(
     _conclude(report, page, fail_on)
 
 
-@app.command()
+@app.command(cls=Command)
 @reads_logs
 def audit(
     reading: Reading,
@@ -118,7 +120,7 @@ def audit(
     _conclude(report, page, fail_on)
 
 
-@app.command()
+@app.command(cls=Command)
 @reads_logs
 def rank(
     reading: Reading,
@@ -131,7 +133,7 @@ def rank(
 ) -> None:
     """Print the Bradley-Terry leaderboard: a table in a terminal, CSV otherwise."""
     with show_progress() as progress:
-        from prefaudit.models.leaderboard import leaderboard
+        from prefaudit.models.leaderboard import NO_COMMON_SCALE, leaderboard
         from prefaudit.models.style import columns_to_read
         from prefaudit.report.overview import Overview
         from prefaudit.report.scores import scores_csv, scores_table
@@ -144,6 +146,8 @@ def rank(
         log = VoteLog(prefaudit.read_votes(files, features=columns_to_read(style), progress=progress, **reading))
         progress("Fitting scores")
         board, overview = leaderboard(log, ties.lower(), features=style), Overview.of(log)
+    if not board.has_scale:
+        raise InputError(NO_COMMON_SCALE)
     if sys.stdout.isatty():
         stdout.print(scores_table(board))
     else:
@@ -152,15 +156,15 @@ def rank(
         say(note)
 
 
-app.command()(export.export)
-app.command()(studies.compare)
-app.command()(studies.sweep)
-app.command()(planning.fit)
-app.command()(planning.plan)
-app.command()(design.design)
+app.command(cls=Command)(export.export)
+app.command(cls=Command)(studies.compare)
+app.command(cls=Command)(studies.sweep)
+app.command(cls=Command)(planning.fit)
+app.command(cls=Command)(planning.plan)
+app.command(cls=Command)(design.design)
 
 
-@app.command()
+@app.command(cls=Command)
 def scenarios(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The scenario to print.")] = None,
     schema: Annotated[bool, typer.Option("--schema", help="Print the JSON Schema, for an editor.")] = False,

@@ -74,7 +74,8 @@ RealNames = Annotated[
     bool, typer.Option("--real-names", help="Show ids that hold e-mail or IP addresses, in place of pseudonyms.")
 ]
 Fail = Annotated[
-    FailOn | None, typer.Option(help="Exit with status 1 if anything is flagged.", rich_help_panel=_AUDITING)
+    FailOn | None,
+    typer.Option(metavar="flag", help="Exit with status 1 if anything is flagged.", rich_help_panel=_AUDITING),
 ]
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from prefaudit.models.laplacian import Laplacian
-from prefaudit.votes.arrays import Floats
+from prefaudit.votes.arrays import Floats, Ints
 
 _NOTHING_LEFT = 1e-9
 
@@ -47,3 +47,10 @@ class Information:
         covariance = np.linalg.inv(self._schur)
         scores = self.items.inverse_diagonal() + ((self._coupling @ covariance) * self._coupling).sum(axis=1)
         return np.concatenate([scores, np.diag(covariance)])
+
+    def recentred(self, variances: Floats, items: Ints) -> Floats:
+        """The variances of these items' scores about their own mean, given those of all parameters."""
+        mean = np.zeros(len(variances))
+        mean[items] = 1 / len(items)
+        with_mean = self.solve(mean[:, None])[items, 0]
+        return variances[items] - 2 * with_mean + with_mean.mean()

@@ -13,11 +13,17 @@ from prefaudit.models.comparisons import TIE_RULES, Comparisons
 from prefaudit.models.estimate import Estimate, floor_share, margin_of_error
 from prefaudit.models.style import Coefficient, Style
 from prefaudit.models.uncertainty import Uncertainty, block_limit, parameter, uncertainty
-from prefaudit.text import counted, excerpt, listed
-from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows
+from prefaudit.text import counted, listed, short_name, short_names
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows
 from prefaudit.votes.clusters import Clusters, by_annotator, by_prompt
-from prefaudit.votes.log import VoteLog, linked_groups
+from prefaudit.votes.log import MANY_COMPONENTS, VoteLog, linked_groups
 
+NO_COMMON_SCALE = (
+    "There is no common scale to rank on: the items are compared only within small sets, such as the responses to "
+    "one prompt. If a column says which model wrote each, name it with --map left=COLUMN --map right=COLUMN."
+)
+_HARDLY_ANY = 0.05
+"""A few responses get a score by being voted on both ways."""
 _STATUS_NOTES = {
     "unbounded_above": "Never lost, so the score is unbounded above and has at most a lower limit",
     "unbounded_below": "Never won, so the score is unbounded below and has at most an upper limit",
@@ -34,6 +40,12 @@ class Leaderboard:
     """Davidson's tie parameter, where it was fitted."""
     log_nu: Estimate | None = None
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
+    barely_measured: list[str] = field(default_factory=list)
+    """In the first component, the least certain first."""
+    margin_of_rest: float | None = None
+    """With such items, the median margin of that component's other scores about their own mean."""
+    has_scale: bool = True
+    """False where each prompt has its own responses and hardly any has a score."""
 
 
 def leaderboard(
@@ -60,30 +72,41 @@ def leaderboard(
     pairings = pairings.take(pairings.totals > 0)
     group = unbounded.comparable_groups(pairings)
     scored = np.bincount(group)[group] > 1
+    has_scale = scored.mean() >= _HARDLY_ANY or len(table) < 2 * MANY_COMPONENTS or work.regime == "arena"
+    if features and not (has_scale and scored.any()):
+        return leaderboard(log, ties, intervals=intervals)
     votes = every_vote.under(ties) if features else pairings
     fitted = votes.take(_inside(votes, group))
-    fit, fitted_rule = _fit(fitted, group, ties)
+    fit, fitted_rule = _fit(fitted, group, ties, work)
     if fitted_rule != ties:
         notes.append("Davidson's model has no finite fit to these votes, so ties count as half a win each.")
     # Rounding turns noise around zero into zero, and adding zero drops its sign.
     table["score"] = np.where(scored, fit.scores.round(12) + 0.0, np.nan)
 
     estimates: dict[int, Estimate] = {}
+    weak, margin_of_rest = table.index[:0], None
     if intervals and scored.any():
         by_row = every_vote.under(fitted_rule)
         inside = _inside(by_row, group)
         clusters = (by_annotator(work) | by_prompt(work)).take(inside)
-        errors = uncertainty(fit, by_row.take(inside), clusters, fitted.under(fitted_rule))
+        main = _numbered_by_size(group) == 0
+        errors = uncertainty(fit, by_row.take(inside), clusters, fitted.under(fitted_rule), main)
         notes.append(_add_intervals(table, errors, clusters, scored))
+        if len(errors.barely_measured):
+            weak = table["se"].iloc[errors.barely_measured].sort_values(ascending=False, kind="stable").index
+            margin_of_rest = _margin_of_rest(table, errors, clusters)
+            notes.insert(0, _barely_measured_note(table, weak, errors.rest, margin_of_rest))
         estimates = dict(enumerate(parameter(fit, errors, index) for index in range(len(table), len(fit.parameters))))
     coefficients = {
         name: Coefficient(float(fit.coefficients[index]), sd, estimates.get(index))
         for index, (name, sd) in enumerate(style.sds.items())
     }
     component = _place_unscored(table, votes, fit, group, scored)
-    notes = _shape_notes(table, pairings, component, scored) + _style_notes(style, coefficients) + notes
+    shape = _shape_notes(table, pairings, component, scored) if has_scale else [NO_COMMON_SCALE]
+    notes = shape + _style_notes(style, coefficients) + notes
     table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
-    return Leaderboard(table, notes, fit.nu if fit.has_ties else None, estimates.get(len(coefficients)), coefficients)
+    nu, log_nu = fit.nu if fit.has_ties else None, estimates.get(len(coefficients))
+    return Leaderboard(table, notes, nu, log_nu, coefficients, list(weak), margin_of_rest, bool(has_scale))
 
 
 def _inside(votes: Comparisons, group: Ints) -> Mask:
@@ -92,11 +115,13 @@ def _inside(votes: Comparisons, group: Ints) -> Mask:
     return usable & (group[votes.left] == group[votes.right]) if group.any() else usable
 
 
-def _fit(votes: Comparisons, group: Ints, ties: str) -> tuple[Fit, str]:
+def _fit(votes: Comparisons, group: Ints, ties: str, log: VoteLog) -> tuple[Fit, str]:
     """Also returns the tie rule that gave a finite fit."""
     fit = bradley_terry.fit(votes, component=group)
     if not fit.converged and fit.has_ties:
         fit, ties = bradley_terry.fit(votes.under("half"), component=group), "half"
+    if not fit.converged and len(fit.coefficients) and log.regime == "rlhf":
+        raise InputError(NO_COMMON_SCALE)
     if not fit.converged and len(fit.coefficients):
         raise InputError(
             "The features' effects cannot be told apart from the items' scores. Leave out any feature that has one "
@@ -107,12 +132,35 @@ def _fit(votes: Comparisons, group: Ints, ties: str) -> tuple[Fit, str]:
     return fit, ties
 
 
-def _add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters, scored: Mask) -> str:
-    clustered, independent = errors.clustered.se[: len(table)], errors.independent_se[: len(table)]
+def _se_and_margin(errors: Uncertainty, which: slice, votes: pd.Series, clusters: Clusters) -> tuple[Floats, Floats]:
+    clustered, independent = errors.clustered.se[which], errors.independent_se[which]
     if clusters:
-        independent = independent * floor_share(table["votes"])
-    margin = margin_of_error(clustered, errors.clustered.df[: len(table)], independent)
-    table.loc[scored, "se"] = np.maximum(clustered, independent)[scored]
+        independent = independent * floor_share(votes)
+    return np.maximum(clustered, independent), margin_of_error(clustered, errors.clustered.df[which], independent)
+
+
+def _margin_of_rest(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters) -> float:
+    _, margin = _se_and_margin(errors, slice(-len(errors.rest), None), table["votes"].iloc[errors.rest], clusters)
+    return float(np.median(margin))
+
+
+def _barely_measured_note(table: pd.DataFrame, weak: pd.Index, rest: Ints, margin_of_rest: float) -> str:
+    names = [
+        f"{name} ({counted(votes, 'vote')})"
+        for name, votes in zip(short_names(weak), table["votes"][weak], strict=True)
+    ]
+    note, shown = f"Barely measured: {listed(names)}.", (table["high"] - table["score"]).iloc[rest].median()
+    if not np.isfinite(margin_of_rest):
+        return note
+    note += f" Among the other {counted(len(rest), 'item')}, a typical score is known to ±{margin_of_rest:.2f}."
+    if round(shown, 2) > round(margin_of_rest, 2):
+        note += f" Their intervals are wider, ±{shown:.2f}, because zero is the mean of all the scores."
+    return note
+
+
+def _add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters, scored: Mask) -> str:
+    se, margin = _se_and_margin(errors, slice(len(table)), table["votes"], clusters)
+    table.loc[scored, "se"] = se[scored]
     table["low"], table["high"] = table["score"] - margin, table["score"] + margin
     most = block_limit(len(table))
     pooled = any(distinct(codes) > most for codes in clusters.ways.values())
@@ -157,18 +205,18 @@ def _numbered_by_size(group: Ints) -> Ints:
 def _style_notes(style: Style, coefficients: dict[str, Coefficient]) -> list[str]:
     if not coefficients:
         return []
-    effects = ", ".join(f"{excerpt(name)} {coefficient}" for name, coefficient in coefficients.items())
+    effects = ", ".join(f"{short_name(name)} {coefficient}" for name, coefficient in coefficients.items())
     return [
         f"Scores hold the features equal. Their effects, in log-odds per standard deviation: {effects}.",
         *(
-            f"Neither side gains from {excerpt(name)} in {counted(votes, 'vote')} where a value is missing."
+            f"Neither side gains from {short_name(name)} in {counted(votes, 'vote')} where a value is missing."
             for name, votes in style.incomplete.items()
         ),
     ]
 
 
 def _shape_notes(table: pd.DataFrame, pairings: Comparisons, component: Ints, scored: Mask) -> list[str]:
-    notes = [] if scored.any() else ["No finite estimate exists: no item has both won and lost within a group."]
+    notes = [] if scored.any() else ["No finite estimate exists: no item has both won and lost within a component."]
     if distinct(component) > 1:
         met = (component[pairings.left] != component[pairings.right]).any()
         reason = "were never compared, or where one won every vote between them" if met else "were never compared"
@@ -179,5 +227,5 @@ def _shape_notes(table: pd.DataFrame, pairings: Comparisons, component: Ints, sc
     for status, note in _STATUS_NOTES.items():
         names = table.index[table["status"] == status]
         if len(names):
-            notes.append(f"{note}: {listed([excerpt(name) for name in names])}.")
+            notes.append(f"{note}: {listed(short_names(names))}.")
     return notes

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from prefaudit.models.barely_measured import barely_measured
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import Comparisons
 from prefaudit.models.deletions import deletion_shifts
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import Spread, jackknife
 from prefaudit.models.laplacian import MOST_DENSE_ITEMS
-from prefaudit.votes.arrays import Floats, Ints
+from prefaudit.votes.arrays import Floats, Ints, Mask
 from prefaudit.votes.clusters import Clusters
 
 _MOST_BLOCKS = 1000
@@ -19,8 +20,12 @@ _MOST_BLOCKS_WITH_MANY_ITEMS = 100
 
 @dataclass(frozen=True)
 class Uncertainty:
+    """Of each parameter; then, if any item is barely measured, of the scores of the `rest` about their own mean."""
+
     independent_se: Floats
     clustered: Spread
+    barely_measured: Ints
+    rest: Ints
 
 
 def block_limit(items: int) -> int:
@@ -28,19 +33,30 @@ def block_limit(items: int) -> int:
     return _MOST_BLOCKS if items <= MOST_DENSE_ITEMS else _MOST_BLOCKS_WITH_MANY_ITEMS
 
 
-def uncertainty(fit: Fit, votes: Comparisons, clusters: Clusters, aggregated: Comparisons | None = None) -> Uncertainty:
-    """By the jackknife, with one Newton step for each deletion. Give the `aggregated` votes if they are at hand."""
+def uncertainty(
+    fit: Fit, votes: Comparisons, clusters: Clusters, aggregated: Comparisons | None = None, main: Mask | None = None
+) -> Uncertainty:
+    """By the jackknife, with one Newton step for each deletion. Give the `aggregated` votes if they are at hand.
+
+    Barely measured items are sought in `main`, which is one component.
+    """
     _, information = fit.derivatives(aggregated or votes.aggregated())
     weight, terms = votes.totals, fit.terms(votes)
 
-    def shifts(codes: Ints) -> Floats:
-        return deletion_shifts(votes, terms, information, _blocks(codes, weight, block_limit(votes.items)))
+    weak = rest = np.empty(0, dtype=np.int64)
+    if main is not None and (is_weak := barely_measured(information.items.degree, main)).any():
+        weak, rest = np.flatnonzero(is_weak), np.flatnonzero(main & ~is_weak)
 
-    independent = np.maximum(information.variances(), 0)
+    def shifts(codes: Ints) -> Floats:
+        moved = deletion_shifts(votes, terms, information, _blocks(codes, weight, block_limit(votes.items)))
+        return np.hstack([moved, moved[:, rest] - moved[:, rest].mean(axis=1, keepdims=True)]) if len(rest) else moved
+
+    variances = information.variances()
+    independent = np.maximum(np.append(variances, information.recentred(variances, rest) if len(rest) else []), 0)
     # One annotator seldom votes twice on one prompt, so those cells vary as independent votes do.
-    spread = jackknife(shifts, clusters, weight, len(fit.parameters), overlap=independent)
+    spread = jackknife(shifts, clusters, weight, len(independent), overlap=independent)
     spread = replace(spread, df=np.minimum(spread.df, block_limit(votes.items) - 1))
-    return Uncertainty(np.sqrt(independent), spread)
+    return Uncertainty(np.sqrt(independent), spread, weak, rest)
 
 
 def _blocks(codes: Ints, weight: Floats, most: int) -> Ints:
