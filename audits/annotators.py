@@ -5,7 +5,7 @@ import numpy as np
 from prefaudit.audits.conduct import FAULTS, Conduct, judge_conduct
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
-from prefaudit.text import counted, excerpt, listed
+from prefaudit.text import counted, listed, short_name
 from prefaudit.votes.arrays import Floats, Ints
 from prefaudit.votes.log import VoteLog
 
@@ -50,7 +50,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     verdict: Verdict = (
         "flag" if proven >= standard.threshold else "clear" if possible < standard.threshold else "inconclusive"
     )
-    groups = {kind: [excerpt(row.name) for row in tables["careless"] if row.note == kind] for kind in FAULTS}
+    groups = {kind: [short_name(row.name) for row in tables["careless"] if row.note == kind] for kind in FAULTS}
     found = listed(
         [f"{counted(len(names), kind)} ({listed(names, most=3)})" for kind, names in groups.items() if names]
     )

@@ -68,7 +68,8 @@ def run_audits(context: Context, thresholds: Mapping[str, float]) -> dict[str, F
             audit, standard = AUDITS[name], Standard(threshold, FALSE_ALARM_RATE / len(AUDITS))
             if subsets and audit.by_subset:
                 parts = {key: audit.run(part, standard.shared_by(2 * len(subsets))) for key, part in subsets.items()}
-                findings[name] = with_subsets(audit.run(context, standard.shared_by(2)), parts, audit.by_subset)
+                whole = audit.run(context, standard.shared_by(2))
+                findings[name] = with_subsets(whole, parts, audit.by_subset, standard.alpha)
             else:
                 findings[name] = audit.run(context, standard)
     return findings

@@ -8,7 +8,7 @@ from prefaudit.audits.records import Records, gold_results, named
 from prefaudit.audits.verdicts import at_least, more_data_about_level
 from prefaudit.models.jackknife import clustered_rate
 from prefaudit.models.multiplicity import discoveries
-from prefaudit.text import counted, excerpt, listed
+from prefaudit.text import counted, listed, short_name
 from prefaudit.votes.arrays import Floats, Mask, first_rows
 from prefaudit.votes.clusters import FEW_JUDGES, by_annotator_and_content
 from prefaudit.votes.log import VoteLog
@@ -51,8 +51,8 @@ def audit(context: Context, standard: Standard) -> Finding:
     )
 
     rows = _annotator_rows(log, Records.of(log, right, answered), standard) if log.has("annotator") else []
-    failing = [excerpt(row.name) for row in rows if row.verdict == "flag"]
-    unproven = [excerpt(row.name) for row in rows if row.verdict != "clear"]
+    failing = [short_name(row.name) for row in rows if row.verdict == "flag"]
+    unproven = [short_name(row.name) for row in rows if row.verdict != "clear"]
     if failing:
         verdict, advice = "flag", _ADVICE
         summary += f" It is missed by {counted(len(failing), 'annotator')}: {listed(failing)}."
@@ -89,7 +89,7 @@ def _abstainers(log: VoteLog, answered: Mask) -> list[str]:
     """Those who tie on significantly more than half their gold."""
     ties = Records.of(log, (~answered).astype(float), log.gold)
     codes = np.flatnonzero(ties.above(0.5) < 0.05)
-    return [excerpt(name) for name in log.annotator_names(codes)]
+    return [short_name(name) for name in log.annotator_names(codes)]
 
 
 def _annotator_rows(log: VoteLog, records: Records, standard: Standard) -> list[Row]:

@@ -9,7 +9,7 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
 from prefaudit.models.estimate import Z_95
 from prefaudit.models.transitivity import Majorities, Misfit, find_cycle, misfit
-from prefaudit.text import counted, excerpt
+from prefaudit.text import counted, short_name
 from prefaudit.votes.arrays import distinct
 from prefaudit.votes.clusters import by_annotator, by_prompt
 from prefaudit.votes.log import VoteLog, linked_groups
@@ -111,7 +111,7 @@ def _with_misfit(
     surprise = np.abs(fit.residual) / fit.se
     rows = [
         Row(
-            f"{excerpt(log.item_names[pairs.first[i]], 30)} v {excerpt(log.item_names[pairs.second[i]], 30)}",
+            f"{short_name(log.item_names[pairs.first[i]], 30)} v {short_name(log.item_names[pairs.second[i]], 30)}",
             {
                 "residual": Metric(
                     "Wins beyond the model", "points", *(fit.residual[i] + fit.se[i] * np.array([0, -Z_95, Z_95]))
@@ -163,4 +163,4 @@ def _step(log: VoteLog, pairs: Majorities, winner: int, loser: int) -> Row:
         "wins": Metric("Wins", "share", share, share - margin, min(1, share + margin)),
         "votes": Metric("Decisive votes", "count", pairs.votes[index]),
     }
-    return Row(f"{excerpt(log.item_names[winner], 30)} beats {excerpt(log.item_names[loser], 30)}", metrics)
+    return Row(f"{short_name(log.item_names[winner], 30)} beats {short_name(log.item_names[loser], 30)}", metrics)

@@ -11,7 +11,7 @@ from prefaudit.models.discord import discord
 from prefaudit.models.estimate import Z_95
 from prefaudit.models.multiplicity import discoveries
 from prefaudit.models.tastes import Side, Tastes, differences
-from prefaudit.text import excerpt
+from prefaudit.text import short_name
 from prefaudit.votes.arrays import Floats, Mask
 
 LEAST_MEMBERS = 3
@@ -72,9 +72,9 @@ def compare_groups(tastes: Tastes, groups: dict[str, Mask], standard: Standard) 
         and not (by_pairs and by_pairs.p_value < 0.025)
     ):
         verdict = "clear"
-    rest = excerpt(next(iter(groups))) if two_groups else "the rest"
+    rest = short_name(next(iter(groups))) if two_groups else "the rest"
     summary = (
-        f"{'Tastes differ. ' if verdict == 'flag' else ''}Between {excerpt(best.group)} and {rest}, "
+        f"{'Tastes differ. ' if verdict == 'flag' else ''}Between {short_name(best.group)} and {rest}, "
         f"a pair's win probability typically differs by {_in_points(best.distance)}."
     )
     reversals = best.tables.get("reversals", []) if verdict == "flag" else []
@@ -139,7 +139,7 @@ def _by_features(tastes: Tastes, groups: dict[str, Mask], tested: dict[str, Mask
         Row(
             tastes.names[i],
             {
-                group: Metric(excerpt(group, 20), "log_odds", weights[i])
+                group: Metric(short_name(group, 20), "log_odds", weights[i])
                 for group, weights in zip(sides, pooled, strict=False)
             },
         )
@@ -162,9 +162,9 @@ def _add_reversals(evidence: _Evidence, tastes: Tastes, own: Side, rest: Side) -
 
     evidence.tables["reversals"] = [
         Row(
-            " v ".join(excerpt(tastes.names[index], 30) for index in subjects[i] if index is not None),
+            " v ".join(short_name(tastes.names[index], 30) for index in subjects[i] if index is not None),
             {
-                "group": weight(excerpt(evidence.group, 20), own, contrasts[i]),
+                "group": weight(short_name(evidence.group, 20), own, contrasts[i]),
                 "rest": weight("the rest", rest, contrasts[i]),
             },
         )

@@ -11,7 +11,7 @@ from prefaudit.audits.records import named
 from prefaudit.models import camps
 from prefaudit.models.reward import LEAST_VOTES, sample
 from prefaudit.models.tastes import Tastes
-from prefaudit.text import excerpt, listed
+from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import Floats, Mask, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
@@ -118,7 +118,7 @@ def _with_members(finding: Finding, tastes: Tastes, side: Mask) -> Finding:
         Row(name, {"votes": Metric("Decisive votes", "count", tastes.votes[code])})
         for name, code in zip(names, codes, strict=True)
     ]
-    examples = listed([excerpt(name) for name in names], most=3)
+    examples = listed([short_name(name) for name in names], most=3)
     opening = f"Annotators fall into two camps, of {(~side).sum():,} and {side.sum():,} ({examples})."
     return replace(
         finding,

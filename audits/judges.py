@@ -6,7 +6,7 @@ from typing import Generic, Protocol, TypeVar
 
 from prefaudit.audits.context import Standard
 from prefaudit.audits.finding import Chart, IntervalChart, Metric, Row, Verdict
-from prefaudit.text import excerpt
+from prefaudit.text import short_name
 from prefaudit.votes.clusters import FEW_JUDGES
 from prefaudit.votes.log import VoteLog
 
@@ -63,4 +63,4 @@ def annotator_logs(log: VoteLog) -> dict[str, VoteLog]:
 
 def subject(judge: str) -> str:
     """The opening of a sentence about one judge, or about the whole log."""
-    return f"For {excerpt(judge)}, the" if judge else "The"
+    return f"For {short_name(judge)}, the" if judge else "The"

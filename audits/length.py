@@ -24,9 +24,11 @@ _ADD_TWINS = (
 )
 _ADVICE = {
     "longer": "Tell annotators that length is no merit by itself, and check again with twins. "
-    "Until then, balance the training pairs for length or give the reward model a length penalty.",
+    "Until then, balance the training pairs with prefaudit export --balance-length, "
+    "or give the reward model a length penalty.",
     "shorter": "If your guideline asks for brevity, this is as intended. "
-    "If not, tell annotators that a longer answer with the same content is no worse.",
+    "If not, tell annotators that a longer answer with the same content is no worse, and "
+    "until then balance the training pairs with prefaudit export --balance-length.",
 }
 _METHOD = (
     "The association is measured on ordinary decisive votes. Twins are compared across the two placements, with ties "

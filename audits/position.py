@@ -12,7 +12,7 @@ from prefaudit.audits.verdicts import is_small_panel, short_of_proof, two_sided,
 from prefaudit.models.contrast import Advantage, Contrast
 from prefaudit.models.jackknife import clustered_share
 from prefaudit.models.regression import weights_beside_items
-from prefaudit.text import excerpt, listed
+from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import Ints, Mask, distinct, joint_codes, pair_codes
 from prefaudit.votes.clusters import (
     ENOUGH_UNITS,
@@ -198,7 +198,7 @@ def _words(leans: ByJudge[_Lean], standard: Standard) -> tuple[str, str]:
         who = "for each judge" if leans.judges else "on average"
         return f"{_sentence('', leans.whole)} A lean of {tolerance} or more is ruled out {who}.", "Nothing to change."
     unsettled = {name: lean for name, lean in leans.tested.items() if lean.verdict != "clear"}
-    who = f" for {listed([excerpt(name) for name in unsettled])}" if leans.judges else ""
+    who = f" for {listed([short_name(name) for name in unsettled])}" if leans.judges else ""
     hint = short_of_proof([lean.metrics["left_share"] for lean in unsettled.values() if lean.metrics], 0.5, standard)
     advice = next((lean.to_settle for lean in unsettled.values() if lean.to_settle), "Show each judge both orders.")
     return f"{_sentence('', leans.whole)} A lean of {tolerance} is neither shown nor ruled out{who}.{hint}", advice

@@ -11,7 +11,7 @@ from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_share
 from prefaudit.models.regression import weights
 from prefaudit.models.reward import LEAST_VOTES, HeldOut, RewardModels, credit
-from prefaudit.text import excerpt, listed
+from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import Floats, distinct
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
@@ -23,6 +23,9 @@ _ADVICE = (
     "annotators' bias or a real link with quality. Balance the training pairs on them or control for them in "
     "training, and watch them when you optimise against the model."
 )
+_BALANCE_LENGTH = " For length, prefaudit export --balance-length does so, though any real merit of length goes too."
+_FEWEST_VOTES_DRAWN = 20
+"""A feature that differs in fewer has an interval that would dwarf the others."""
 
 
 def audit(context: Context, standard: Standard) -> Finding:
@@ -63,6 +66,7 @@ def audit(context: Context, standard: Standard) -> Finding:
             if _can_memorise(models)
             else more_data(accuracy, 0.5, standard)
         )
+    drawn = [row for row in features if row.metrics["votes"].value >= _FEWEST_VOTES_DRAWN]
     return Finding(
         verdict,
         summary,
@@ -80,9 +84,9 @@ def audit(context: Context, standard: Standard) -> Finding:
                 standard.threshold,
             ),
             IntervalChart(
-                "What the surface-only model rewards",
+                "What the surface-only model rewards" + (", without the rarest features" if drawn != features else ""),
                 "Log-odds per SD of the feature",
-                [(row.name, row.metrics["weight"]) for row in features],
+                [(row.name, row.metrics["weight"]) for row in drawn],
                 0.0,
             ),
         ],
@@ -133,7 +137,7 @@ def _words(
     inputs = (
         "surface features"
         if models.log.has("left_text")
-        else listed([excerpt(name) for name in models.surface_features])
+        else listed([short_name(name) for name in models.surface_features])
     )
     result = (
         f"A reward model that sees only {inputs} predicts {metrics['surface_accuracy']} of held-out votes, "
@@ -142,8 +146,10 @@ def _words(
     if verdict == "flag":
         by_name = {row.name: row.metrics["weight"] for row in features}
         certain = [name for name, weight in by_name.items() if weight.excludes(0)] or [*by_name][:1]
-        named = [f"{excerpt(name)} ({'rewarded' if by_name[name].value > 0 else 'penalised'})" for name in certain[:4]]
-        return f"{result} It relies on {listed(named)}.", _ADVICE
+        named = [
+            f"{short_name(name)} ({'rewarded' if by_name[name].value > 0 else 'penalised'})" for name in certain[:4]
+        ]
+        return f"{result} It relies on {listed(named)}.", _ADVICE + (_BALANCE_LENGTH if "length" in certain else "")
     limit = f"{0.5 + standard.threshold:.0%}"
     if verdict == "clear":
         return f"{result} A shortcut to {limit} through these features is ruled out.", "Nothing to change."
