@@ -12,6 +12,7 @@ from planted import arena
 
 import prefaudit
 from prefaudit.files import write_files
+from prefaudit.text import short_names
 
 
 class Page(HTMLParser):
@@ -113,3 +114,23 @@ def test_a_failed_write_leaves_earlier_files_whole(tmp_path):
     with pytest.raises(prefaudit.InputError, match="Cannot write"):
         write_files(tmp_path, {"a": b"new", "missing/b": b"new"})
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a": b"old"}
+
+
+@pytest.mark.parametrize("pattern", ["x" * 80 + "-{}", "{}-" + "x" * 80, "x" * 80 + "-{}-" + "y" * 80])
+def test_long_names_keep_the_part_that_differs(pattern):
+    sizes = ["7B", "13B", "70B"]
+    shown = short_names(map(pattern.format, sizes), 36)
+    assert all(size in name and len(name) <= 36 for size, name in zip(sizes, shown, strict=True))
+
+
+def test_a_chosen_and_rejected_page_uses_the_files_words_and_shows_ids():
+    opening = "\n\nHuman: hi\n\nAssistant: "
+    log = pd.DataFrame({"chosen": [opening + "hello"], "rejected": [opening + "go away"]})
+    text = Page(prefaudit.audit(log, only=["position"]).to_html()).text
+    assert "the chosen response won" in text
+    assert "the opening that chosen and rejected share as prompt" in text
+    assert "Position bias position" in text
+
+
+def test_annotators_removed_are_whole_numbers(quickstart):
+    assert quickstart.outcomes["honest_removed"].shown == "0"

@@ -57,9 +57,9 @@ class Report(Document):
             [AUDITS[name].title.lower().replace("goodhart", "Goodhart") for name in self.flags], most=len(AUDITS)
         )
         unsettled = sum(finding.verdict not in ("flag", "clear") for finding in self.findings.values())
-        rest = f"{unsettled} of {counted(len(self.findings), 'check')} could not be settled."
+        rest = f"{unsettled} of {counted(len(self.findings), 'audit')} could not be settled."
         if not self.flags:
-            return f"Nothing is flagged, but {rest}" if unsettled else "Nothing is flagged, and every check is clear."
+            return f"Nothing is flagged, but {rest}" if unsettled else "Nothing is flagged, and every audit is clear."
         return f"{counted(len(self.flags), 'problem')} found: {titles}." + (f" {rest}" if unsettled else "")
 
     def to_dict(self) -> dict[str, Any]:

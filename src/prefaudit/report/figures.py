@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from prefaudit.audits.finding import Chart, CurveChart, IntervalChart, Metric
-from prefaudit.text import excerpt
+from prefaudit.text import short_names
 
 _WIDTH_INCHES = 6.0
 _COLOURS = sns.color_palette("colorblind")
@@ -65,7 +65,7 @@ def _numbers(metrics: list[Metric]) -> np.ndarray:
 
 
 def _intervals(axes: Axes, chart: IntervalChart) -> str:
-    names, metrics = [excerpt(name, 36) for name, _ in chart.rows], [metric for _, metric in chart.rows]
+    names, metrics = short_names((name for name, _ in chart.rows), 36), [metric for _, metric in chart.rows]
     value, low, high = _numbers(metrics)
     rows = np.arange(len(names))
     if chart.reference is not None:
@@ -85,11 +85,11 @@ def _intervals(axes: Axes, chart: IntervalChart) -> str:
 
 
 def _curves(axes: Axes, chart: CurveChart) -> str:
-    descriptions = []
+    descriptions, labels = [], dict(zip(chart.curves, short_names(chart.curves, 50), strict=True))
     for (name, points), colour, marker in zip(chart.curves.items(), _COLOURS, _MARKERS, strict=False):
         x, metrics = [x for x, _ in points], [metric for _, metric in points]
         value, low, high = _numbers(metrics)
-        sns.lineplot(x=x, y=value, color=colour, marker=marker, label=excerpt(name, 50) or None, errorbar=None, ax=axes)
+        sns.lineplot(x=x, y=value, color=colour, marker=marker, label=labels[name] or None, errorbar=None, ax=axes)
         if chart.doubling:
             axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
         else:

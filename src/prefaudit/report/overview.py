@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from prefaudit.text import counted, excerpt, listed
+from prefaudit.text import counted, excerpt, listed, tallied
 from prefaudit.votes.arrays import distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import hide_addresses
@@ -76,23 +76,33 @@ class Overview:
         ]
         return f"{' '.join(parts)}."
 
+    @property
+    def fields(self) -> dict[str, str]:
+        """For a chosen and rejected file, which of the two each side stands for."""
+        names = {side: self.columns.get(f"{side}_text", "").lower() for side in ("left", "right")}
+        return names if set(names.values()) == {"chosen", "rejected"} else {}
+
+    def column_uses(self) -> list[str]:
+        """Ids and prompts that were worked out from the texts have no column of their own."""
+        texts, uses = [self.columns.get(role) for role in ("left_text", "right_text")], []
+        for role, column in self.columns.items():
+            if role == "prompt" and column in texts:
+                uses.append(f"the opening that {listed([excerpt(text) for text in texts])} share as prompt")
+            elif role not in ("left", "right") or column not in texts:
+                uses.append(role if column == role else f"{excerpt(column)} as {role}")
+        return uses
+
     def account_for_rows(self) -> str:
-        skipped = (
-            f"{self.rows - self.rows_used:,} skipped: {_reasons(self.skipped)}" if self.skipped else "none skipped"
-        )
+        skipped = f"{self.rows - self.rows_used:,} skipped: {tallied(self.skipped)}" if self.skipped else "none skipped"
         read = f"read as {listed(self.formats)}" if self.formats else "read"
         account = f"{counted(self.rows, 'row')} {read}, {self.rows_used:,} used, {skipped}."
         if self.skipped_answers:
-            account += f" Answers left out of the rows used: {_reasons(self.skipped_answers)}."
+            account += f" Answers left out of the rows used: {tallied(self.skipped_answers)}."
         return account
 
 
 def _named(log: VoteLog, column: str) -> int:
     return distinct(log.codes(column)[log.filled(column)])
-
-
-def _reasons(counts: dict[str, int]) -> str:
-    return listed([f"{reason} ({number:,})" for reason, number in counts.items()], most=20)
 
 
 def _example_rows(log: VoteLog) -> list[int]:

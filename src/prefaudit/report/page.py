@@ -39,5 +39,6 @@ def _scores_picture(board: Leaderboard) -> Picture | None:
     first = board.table[(board.table["component"] == 1) & (board.table["status"] == "ok")]
     top = first.head(_MOST_SCORES_DRAWN)
     rows = [(row.Index, Metric("Score", "log_odds", row.score, row.low, row.high)) for row in top.itertuples()]
-    title = "Scores" if len(top) == len(board.table) else f"The top {len(top)} scores of the largest component"
+    title = "Scores" if len(top) == len(first) else f"The top {len(top)} scores"
+    title += " of the largest component" if board.table["component"].max() > 1 else ""
     return draw(IntervalChart(title, "Score, log-odds", rows, 0.0)) if rows else None

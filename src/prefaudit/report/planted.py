@@ -1,6 +1,6 @@
 """For a simulated run: what the scenario planted, beside what the audits found without seeing it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -89,9 +89,10 @@ def _scores(quality: pd.Series, board: Leaderboard) -> dict[str, Planted]:
 def campaign_outcomes(simulation: Simulation) -> dict[str, Metric]:
     from prefaudit.studies.outcomes import OUTCOMES, measure  # slow to import, and a real log has no use for it
 
-    return {
-        name: OUTCOMES[name].metric(value) for name, value in measure(simulation.record).items() if np.isfinite(value)
-    }
+    measured = measure(simulation.record)
+    metrics = {name: OUTCOMES[name].metric(value) for name, value in measured.items() if np.isfinite(value)}
+    # These have decimals only as means over replicates.
+    return metrics | {name: replace(metrics[name], unit="count") for name in ("honest_removed", "careless_removed")}
 
 
 def campaign_ending(simulation: Simulation) -> str:

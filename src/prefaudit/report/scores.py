@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.models.leaderboard import Leaderboard
-from prefaudit.text import excerpt, spreadsheet_cell
+from prefaudit.text import short_names, spreadsheet_cell
 
 
 def scores_table(board: Leaderboard) -> Table:
@@ -16,13 +16,11 @@ def scores_table(board: Leaderboard) -> Table:
     shown.add_column("item", overflow="fold")
     for name in ("score", "se", "low", "high", "votes", *extras):
         shown.add_column(name, justify="left" if name == "status" else "right", no_wrap=True)
-    for row in table.itertuples():
+    for item, row in zip(short_names(table.index), table.itertuples(), strict=True):
         numbers = [
             f"{number:.3f}" if math.isfinite(number) else "" for number in (row.score, row.se, row.low, row.high)
         ]
-        shown.add_row(
-            Text(excerpt(row.Index)), *numbers, f"{row.votes:,}", *(str(getattr(row, name)) for name in extras)
-        )
+        shown.add_row(Text(item), *numbers, f"{row.votes:,}", *(str(getattr(row, name)) for name in extras))
     return shown
 
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from prefaudit.audits.finding import Row
 from prefaudit.report.wording import VERDICT_WORDS
-from prefaudit.text import excerpt, printable
+from prefaudit.text import excerpt, printable, short_names
 
 
 def fill(template: str, **values: Any) -> str:
@@ -20,7 +20,7 @@ def fill(template: str, **values: Any) -> str:
         lstrip_blocks=True,
         finalize=_printable,
     )
-    environment.filters |= {"excerpt": excerpt, "labels": _labels}
+    environment.filters |= {"excerpt": excerpt, "labels": _labels, "short_names": short_names}
     return environment.get_template(template).render(
         verdict_words=VERDICT_WORDS, version=version("prefaudit"), **values
     )
