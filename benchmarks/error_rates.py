@@ -198,7 +198,7 @@ def people_table(results: dict[str, list[dict[str, Any]]]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--logs", type=int, default=200, help="simulated logs for each case")
+    parser.add_argument("--logs", type=int, default=100, help="simulated logs for each case")
     parser.add_argument("--first-seed", type=int, default=1000)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.logs)

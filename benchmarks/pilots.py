@@ -133,8 +133,8 @@ def saving(name: str, path: Path) -> list[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pilots", type=int, default=60)
-    parser.add_argument("--plans", type=int, default=16, help="how many of the pilots are also planned from")
+    parser.add_argument("--pilots", type=int, default=36)
+    parser.add_argument("--plans", type=int, default=12, help="how many of the pilots are also planned from")
     arguments = parser.parse_args()
     print(coverage(arguments.pilots, arguments.plans))
     if folder := os.environ.get("PREFAUDIT_TEST_DATA"):
