@@ -12,6 +12,8 @@ import yaml
 
 import prefaudit
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parent.parent
 PAGES = [
     path

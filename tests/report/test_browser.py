@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 import prefaudit
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="install Chromium to test the pages")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="install Chromium to test the pages")]
 
 MARKUP = "<img src=x onerror=alert(1)>" + "W" * 70
 SMALL = {

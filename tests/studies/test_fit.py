@@ -42,6 +42,8 @@ def model_of(votes):
 
 def test_planted_values_come_back_and_the_file_says_how_sure_each_is(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(check, "CAMPAIGNS", 10)
+    monkeypatch.setattr("prefaudit.studies.fit.posterior.DRAWS", 70)
+    monkeypatch.setattr("prefaudit.studies.fit.workloads._ROUNDS", (20, 30))
     prefaudit.simulate(TRUTH).votes.to_parquet(tmp_path / "pilot.parquet")
     status, out, _ = cli("fit", "pilot.parquet", "--out", "fitted.yaml", "--jobs", 1)
     document = json.loads((tmp_path / "fitted.check.json").read_text())

@@ -7,6 +7,8 @@ from scipy.stats import ttest_rel
 
 import prefaudit
 
+pytestmark = pytest.mark.slow
+
 
 def surely_above(one, other):
     return ttest_rel(one, other, alternative="greater").pvalue < 0.01
