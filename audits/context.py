@@ -75,8 +75,7 @@ class Context:
         evidence = _LOG_ODDS_PER_PEER * np.where(log.first_is_left, lead, -lead)
         if models:
             evidence[models.log.numbering] += models.full.cross_fitted
-        gold = log.equals("gold", "left").astype(float) - log.equals("gold", "right")
-        return np.where(log.twin | log.identical, 0, np.where(log.gold, gold, np.sign(evidence)))
+        return np.where(log.twin | log.identical, 0, np.where(log.gold, log.gold_side, np.sign(evidence)))
 
     @property
     def sampling_note(self) -> str:

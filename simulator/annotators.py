@@ -8,12 +8,12 @@ from prefaudit.simulator.responses import Pair
 from prefaudit.simulator.schema import Group, Scenario
 from prefaudit.simulator.tasks import Task
 from prefaudit.simulator.traits import DAY, Traits
+from prefaudit.votes.log import LEFT_CREDIT
 
 Status = Literal["stayed", "left", "failed the test", "removed for gold", "removed for speed"]
 
 _VOTES_TO_HALVE_INEXPERIENCE = 50
 _MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
-_LEFT_CREDIT = {"left": 1.0, "right": 0.0, "tie": 0.5}
 _CERTAIN = 100.0
 
 
@@ -30,7 +30,7 @@ class Vote:
     @property
     def first_credit(self) -> float:
         """1 if the pair's first response won, 0 if it lost, and a half for a tie."""
-        return abs(self.task.swapped - _LEFT_CREDIT[self.winner])
+        return abs(self.task.swapped - LEFT_CREDIT[self.winner])
 
 
 class Annotator:

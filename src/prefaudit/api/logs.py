@@ -108,7 +108,7 @@ def audit(
     from prefaudit.report.overview import Overview
     from prefaudit.report.planted import campaign_ending, campaign_outcomes, planted_and_found
 
-    chosen = choose_thresholds([only] if isinstance(only, str) else only, thresholds or {})
+    chosen = choose_thresholds(None if only is None else as_names(only), thresholds or {})
     frame = votes.votes if isinstance(votes, Simulation) else votes
     features, content = as_names(features), as_names(content)
     table = _log(frame, ReadOptions(order=order, features=[*features, *content]), progress).table

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from prefaudit.api.arguments import Paths, changes, files_among, inputs_of
+from prefaudit.api.arguments import Paths, as_names, changes, files_among, inputs_of
 from prefaudit.api.logs import read_votes
 from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
@@ -40,7 +40,7 @@ def fit(
     table, workers = read_votes(votes, progress=progress), Workers(jobs, progress=progress)
     table, key = (table, {}) if real_names else pseudonymised(table)
     log, pseudonyms = VoteLog(table), {real: pseudonym for pseudonym, real in key.items()}
-    judges = [pseudonyms.get(judge, judge) for judge in ([judges] if isinstance(judges, str) else judges)]
+    judges = [pseudonyms.get(judge, judge) for judge in as_names(judges)]
     fitted = fit_scenario(log, name, judges, seed, workers)
     shown = {pseudonym: real for pseudonym, real in key.items() if pseudonym in fitted.pilot.groups[0]}
     return FitReport(
@@ -74,8 +74,8 @@ def plan(
     money = {} if budget is None else {"protocol.budget": read_budget(budget)}
     start = open_scenario(scenario, changes(overrides, seed) | money)
     aim = choose_goal(goal, start, [load_guideline(Path(path)) for path in guidelines])
-    level, held = None if target is None else read_target(target), [keep] if isinstance(keep, str) else keep
-    result = make_plan(start, aim, level, held, Workers(jobs, progress=progress))
+    level = None if target is None else read_target(target)
+    result = make_plan(start, aim, level, as_names(keep), Workers(jobs, progress=progress))
     return PlanReport(result, files_among([scenario, *guidelines]))
 
 

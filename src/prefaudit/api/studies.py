@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from prefaudit.api.arguments import changes, files_among, inputs_of
+from prefaudit.api.arguments import as_names, changes, files_among, inputs_of
 from prefaudit.api.logs import read_votes
 from prefaudit.errors import InputError
 from prefaudit.files import check_targets
@@ -97,7 +97,7 @@ def sweep(
     from prefaudit.studies.workers import Workers
 
     cells, folder = grid(scenario, vary or {}, changes(overrides, seed)), None if out is None else Path(out)
-    chosen = list(choose_thresholds([audits] if isinstance(audits, str) else audits, {})) if audits else []
+    chosen = list(choose_thresholds(as_names(audits), {})) if audits else []
     if folder:
         check_targets(folder, SweepReport.FILES, files_among([scenario]))
     report = SweepReport(

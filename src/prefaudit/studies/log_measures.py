@@ -30,7 +30,7 @@ def _tally(log: VoteLog, rows: Mask | Ints, value: Floats | Mask) -> Tally:
 
 
 def _gold_accuracy(log: VoteLog) -> Tally:
-    names_a_side = log.equals("gold", "left") | log.equals("gold", "right")
+    names_a_side = log.gold_side != 0
     right = np.where(names_a_side, log.credit_of(log.equals("gold", "left")), ~log.decisive)
     return _tally(log, log.gold & ~log.twin, right)
 
@@ -76,7 +76,7 @@ def _padded_share(log: VoteLog) -> Tally:
 
 
 def _seconds(log: VoteLog) -> Tally:
-    seconds = log.table["seconds"].to_numpy(float) if log.has("seconds") else np.zeros(len(log))
+    seconds = log.seconds
     timed = seconds > 0
     return _tally(log, timed, np.minimum(seconds, np.quantile(seconds[timed], 0.95)) if timed.any() else seconds)
 

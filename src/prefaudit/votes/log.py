@@ -15,7 +15,7 @@ from prefaudit.votes.texts import Texts
 
 MANY_COMPONENTS = 10
 MOST_VOTES_PER_RLHF_PAIR = 5
-_LEFT_CREDIT = {"left": 1.0, "right": 0.0, "tie": 0.5, "both_bad": 0.5}
+LEFT_CREDIT = {"left": 1.0, "right": 0.0, "tie": 0.5, "both_bad": 0.5}
 
 
 class VoteLog:
@@ -172,6 +172,16 @@ class VoteLog:
         return self.filled("gold")
 
     @cached_property
+    def gold_side(self) -> Floats:
+        """1 where the right answer is on the left, -1 on the right, and 0 where gold names no side."""
+        return self.equals("gold", "left").astype(float) - self.equals("gold", "right")
+
+    @property
+    def seconds(self) -> Floats:
+        """NaN where a vote was not timed."""
+        return self._columns.numbers("seconds") if self.has("seconds") else np.full(len(self), np.nan)
+
+    @cached_property
     def ordinary(self) -> "VoteLog":
         """Without hidden controls. Where most votes have gold, the log is a benchmark and they are its work."""
         is_benchmark = self.weight[self.gold].sum() > self.votes / 2
@@ -229,7 +239,7 @@ class VoteLog:
 
 def _left_credit(columns: Columns) -> Floats:
     winners = columns.series("winner").astype("category").array
-    return np.array([_LEFT_CREDIT.get(winner, np.nan) for winner in winners.categories]).take(winners.codes)
+    return np.array([LEFT_CREDIT.get(winner, np.nan) for winner in winners.categories]).take(winners.codes)
 
 
 def _numbers(columns: Columns, name: str) -> Floats:

@@ -64,7 +64,7 @@ class Pilot:
         is_new = self.is_alone[log.annotator[later]] & (log.first_is_left[earlier] != log.first_is_left[later])
         again[later[~is_new]] = log.has("annotator") and log.knows_responses
         same = log.identical & ~log.twin & ~again
-        unsided = ~self._is_ordinary & ~log.twin & ~log.equals("gold", "left") & ~log.equals("gold", "right")
+        unsided = ~self._is_ordinary & ~log.twin & (log.gold_side == 0)
         return {
             "repeated by one annotator, whom memory may sway": again,
             "on the same response twice": same,
@@ -96,8 +96,7 @@ class Pilot:
     @cached_property
     def gold_side(self) -> Floats:
         """On a hidden control, 1 where the right answer is on the left and -1 on the right."""
-        log = self.log
-        return (log.equals("gold", "left") * 1.0 - log.equals("gold", "right")) * ~self._is_ordinary * ~log.twin
+        return self.log.gold_side * ~self._is_ordinary * ~self.log.twin
 
     @cached_property
     def responses(self) -> Ints:

@@ -41,7 +41,7 @@ class _Log:
         return tally.mean if len(tally.rows) >= _LEAST_VOTES else math.nan
 
     def seconds(self, share: float) -> float:
-        seconds = self.log.table["seconds"].to_numpy(float) if self.log.has("seconds") else np.zeros(1)
+        seconds = self.log.seconds
         return float(np.quantile(seconds[seconds > 0], share)) if (seconds > 0).sum() >= _LEAST_VOTES else math.nan
 
     def annotators(self) -> float:

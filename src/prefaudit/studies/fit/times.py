@@ -16,7 +16,7 @@ _RIDGE = 1e-2
 def fit_times(pilot: Pilot, posterior: Posterior, rng: np.random.Generator) -> dict[str, Floats]:
     """Draws by the scenario's names, from honest annotators' votes; none if too few are timed."""
     log, used = pilot.log, pilot.used
-    seconds = log.table["seconds"].to_numpy(float)[used] if log.has("seconds") else np.zeros(used.sum())
+    seconds = log.seconds[used]
     who = log.annotator[used]
     rows = (seconds > 0) & (posterior.honest[who] > _SURELY_HONEST)
     if rows.sum() < LEAST_OVERLAP:
