@@ -2,22 +2,31 @@
 
 import numpy as np
 
-from prefaudit.audits.conduct import FAULTS, Conduct, judge_conduct
+from prefaudit.audits.conduct import CARELESS, FAULTS, Conduct, judge_conduct
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
-from prefaudit.text import counted, listed, short_name
+from prefaudit.models.estimate import Estimate
+from prefaudit.text import counted, listed, short_names
 from prefaudit.votes.arrays import Floats, Ints
 from prefaudit.votes.log import VoteLog
 
 _MOST_WHO_DIFFER = 100
+_LABELS = {
+    "uninformative": "Annotators whose votes carry no signal",
+    "differs": "Annotators who differ",
+    "attentive": "Attentive",
+    "unknown": "Too little evidence",
+}
 _MORE_GOLD = (
     "Give each annotator 20 or more gold pairs on which tastes agree; "
     "without them a minority and a contrarian look alike."
 )
 _METHOD = (
-    "A side-clicker picks one side on over 75% of votes, whichever side the evidence favours. A contrarian is below "
-    "chance on gold. A spammer is near chance on gold or on their own repeats, and agrees with no one. "
-    "All are exact tests, with false discoveries controlled. Low agreement alone is reported as differing. "
+    "A side-clicker picks one side on over 75% of votes, or on 70% and far beyond the panel's habits, where "
+    "placement does not explain it. A contrarian is below "
+    "chance on gold. A spammer is near chance on gold, and agrees with no one. Votes are uninformative if they "
+    "follow the panel far less than other people's do on the same pairs, and follow nothing else: not gold, a taste "
+    "of their own, or a minority. False discoveries are controlled. Low agreement alone is reported as differing. "
     "The interval runs from the votes of those proven careless to all votes by people not shown to be attentive."
 )
 
@@ -36,23 +45,25 @@ def audit(context: Context, standard: Standard) -> Finding:
     proven, possible = votes[careless].sum() / log.votes, votes[~vouched].sum() / log.votes
     metrics = {"careless_share": Metric("Votes by careless annotators", "share", proven, proven, possible)}
     for kind in (*FAULTS, "differs", "attentive", "unknown"):
-        label = {"differs": "Annotators who differ", "attentive": "Attentive", "unknown": "Too little evidence"}.get(
-            kind
-        )
-        metrics[kind.replace("-", "_")] = Metric(
-            label or f"{kind.capitalize()}s", "count", np.sum(conduct.kind == kind)
-        )
+        number = int(np.sum(conduct.uninformative if kind == "uninformative" else conduct.kind == kind))
+        metrics[kind.replace("-", "_")] = Metric(_LABELS.get(kind, f"{kind.capitalize()}s"), "count", number)
     tables = {
-        "careless": _rows(log, conduct, np.flatnonzero(careless), votes, "flag"),
+        "careless": _rows(log, conduct, np.flatnonzero(np.isin(conduct.kind, CARELESS)), votes, "flag"),
+        "uninformative": _rows(log, conduct, np.flatnonzero(conduct.uninformative), votes, "flag"),
         "differing": _rows(log, conduct, np.flatnonzero(differs)[:_MOST_WHO_DIFFER], votes, None),
     }
 
     verdict: Verdict = (
         "flag" if proven >= standard.threshold else "clear" if possible < standard.threshold else "inconclusive"
     )
-    groups = {kind: [short_name(row.name) for row in tables["careless"] if row.note == kind] for kind in FAULTS}
+    groups = {
+        f"{kind} annotator" if kind == "uninformative" else kind: short_names(
+            log.annotator_names(np.flatnonzero(conduct.kind == kind))
+        )
+        for kind in FAULTS
+    }
     found = listed(
-        [f"{counted(len(names), kind)} ({listed(names, most=3)})" for kind, names in groups.items() if names]
+        [f"{counted(len(names), kind)} ({listed(names, most=5)})" for kind, names in groups.items() if names]
     )
     summary = f"{proven:.1%} of votes come from {found}." if found else "No annotator is shown to be careless."
     if verdict == "inconclusive":
@@ -79,6 +90,14 @@ def audit(context: Context, standard: Standard) -> Finding:
     )
 
 
+def _signal(conduct: Conduct, code: int) -> dict[str, Metric]:
+    signal = conduct.signal
+    if not signal.testable[code]:
+        return {}
+    estimate = Estimate(signal.share[code], signal.shortfall_se[code] / signal.benchmark[code])
+    return {"signal": Metric.of("Signal, where peers have 1", "log_odds", estimate)}
+
+
 def _rows(log: VoteLog, conduct: Conduct, codes: Ints, votes: Floats, verdict: Verdict | None) -> list[Row]:
     signatures = {
         "left_share": ("Picks left", conduct.left),
@@ -94,7 +113,8 @@ def _rows(log: VoteLog, conduct: Conduct, codes: Ints, votes: Floats, verdict: V
                 key: records.metric(code, label)
                 for key, (label, records) in signatures.items()
                 if records.estimable[code]
-            },
+            }
+            | _signal(conduct, code),
             verdict,
             str(conduct.kind[code]),
         )

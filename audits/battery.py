@@ -1,75 +1,111 @@
-"""The list of audits, and running them on one log."""
+"""Running the audits on a log, and on each part of it that a verdict speaks for."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, cached_property, partial
 
 from threadpoolctl import threadpool_limits
 
-from prefaudit.audits import (
-    agreement,
-    annotators,
-    calibration,
-    controls,
-    cycles,
-    goodhart,
-    graph,
-    groups,
-    integrity,
-    length,
-    position,
-    repeats,
-    surface,
-    ties,
-    timing,
-)
+from prefaudit.audits import budget
+from prefaudit.audits.catalogue import AUDITS, Audit
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding
-from prefaudit.audits.subsets import subset_contexts, with_subsets
+from prefaudit.audits.merging import Part, over_criteria, with_parts
+from prefaudit.votes import parts
+from prefaudit.votes.arrays import Mask
 
-FALSE_ALARM_RATE = 0.05
-"""For a whole report. Each audit has an equal part, whichever are run, so `only` changes no verdict."""
-
-
-@dataclass(frozen=True)
-class Audit:
-    title: str
-    run: Callable[[Context, Standard], Finding]
-    threshold: float
-    """The default for "large enough to matter"."""
-    by_subset: tuple[str, ...] = ()
-    """The metrics to show for each subset. With none, the audit is about the log as a whole."""
+_ALL_IDENTICAL = Finding(
+    "not_measurable", "Every pair has the same thing on both sides.", "Collect votes on pairs that differ."
+)
 
 
-AUDITS = {
-    "integrity": Audit("Broken pairs", integrity.audit, 0.01, ("broken_share",)),
-    "graph": Audit("Comparison graph", graph.audit, 0.2),
-    "position": Audit("Position bias", position.audit, 0.03, ("left_share", "effect")),
-    "length": Audit("Length bias", length.audit, 0.05, ("longer_share", "padded_share")),
-    "surface": Audit("Surface shortcuts", surface.audit, 0.05, ("surface_accuracy", "full_accuracy")),
-    "repeats": Audit("Self-consistency", repeats.audit, 0.53, ("consistency",)),
-    "controls": Audit("Gold accuracy", controls.audit, 0.8, ("accuracy",)),
-    "annotators": Audit("Careless annotators", annotators.audit, 0.01),
-    "agreement": Audit("Agreement", agreement.audit, 0.53, ("agreement", "alpha")),
-    "timing": Audit("Effort over time", timing.audit, 0.05, ("median_seconds", "rushed_share")),
-    "ties": Audit("Ties", ties.audit, 0.1, ("tie_share", "accuracy_inflation")),
-    "groups": Audit("Group tastes", groups.audit, 0.05, ("distance",)),
-    "cycles": Audit("Preference cycles", cycles.audit, 0.05, ("misfit", "majority_cycles")),
-    "calibration": Audit("Calibration", calibration.audit, 0.03, ("overconfidence", "ece", "accuracy")),
-    "goodhart": Audit("Goodhart risk", goodhart.audit, 0.1, ("late_gain",)),
-}
+def audit_criteria(contexts: Mapping[str, Context], thresholds: Mapping[str, float]) -> dict[str, Finding]:
+    share = budget.share_of_each_criterion(len(contexts))
+    each = {criterion: run_audits(context, thresholds, share) for criterion, context in contexts.items()}
+    if len(each) == 1:
+        return next(iter(each.values()))
+    return {
+        name: over_criteria({criterion: found[name] for criterion, found in each.items()}, AUDITS[name].headline)
+        for name in thresholds
+    }
 
 
-def run_audits(context: Context, thresholds: Mapping[str, float]) -> dict[str, Finding]:
-    subsets, findings = subset_contexts(context), {}
+def run_audits(context: Context, thresholds: Mapping[str, float], budget_share: float = 1.0) -> dict[str, Finding]:
+    """On the votes for one criterion."""
+    scope, findings = _Scope(context, budget_share), {}
     # The matrices are small, and starting threads for them costs more than it saves.
     with threadpool_limits(1):
+        alpha = budget_share * budget.rate_of_each_audit(context)
         for name, threshold in thresholds.items():
             context.progress(f"Auditing {name}")
-            audit, standard = AUDITS[name], Standard(threshold, FALSE_ALARM_RATE / len(AUDITS))
-            if subsets and audit.by_subset:
-                parts = {key: audit.run(part, standard.shared_by(2 * len(subsets))) for key, part in subsets.items()}
-                whole = audit.run(context, standard.shared_by(2))
-                findings[name] = with_subsets(whole, parts, audit.by_subset, standard.alpha)
-            else:
-                findings[name] = audit.run(context, standard)
+            findings[name] = scope.examine(AUDITS[name], Standard(threshold, alpha))
     return findings
+
+
+class _Scope:
+    """A log and its parts, each of which is set up once for all the audits."""
+
+    def __init__(self, context: Context, budget_share: float, *, has_voters: bool = True) -> None:
+        self._context, self._budget_share, self._has_voters = context, budget_share, has_voters
+        self._slices, self._voters = cache(self._find_slices), cache(self._find_voters)
+
+    def examine(self, audit: Audit, standard: Standard) -> Finding:
+        context = self._context
+        if not len(context.log) and not audit.sees_every_row:
+            return _ALL_IDENTICAL
+        if "judges" in audit.parts and context.people.by_judge.all():
+            # A judge is held to the same standard alone as in a panel.
+            standard = replace(standard, alpha=min(standard.alpha, self._rate("judges", 1)))
+        raw = audit.sees_every_row and "judges" not in audit.parts
+        slices = [(kind, *each) for kind in audit.parts for each in self._slices(kind, raw).items()]
+        found = []
+        for kind, name, part in slices:
+            own = replace(standard, of_part=True).shared_by(3 * len(slices))
+            found.append(Part(kind, name, partial(audit.run, part), own, _loosened(audit, own)))
+        for kind in audit.parts if self._has_voters else ():
+            for name, scope in self._voters(kind).items():
+                own = Standard(standard.threshold, self._rate(kind, len(self._voters(kind))), of_part=True)
+                loose = own if kind == "judges" else _loosened(audit, own)
+                if audit.is_a_lean and kind != "judges" and not scope._context.log.is_sample:
+                    own = loose = replace(loose, stricter=None)
+                run = partial(scope.examine, audit) if kind == "judges" else partial(audit.run, scope._context)
+                found.append(Part(kind, name, run, own, loose))
+        whole = audit.run(context, replace(standard, alpha=standard.alpha * (2 / 3 if slices else 1)))
+        return with_parts(whole, found, audit.headline, standard.alpha, self._subject) if found else whole
+
+    def _rate(self, kind: str, number: int) -> float:
+        return self._budget_share * budget.rate_of_each_part(kind, number)
+
+    @cached_property
+    def _subject(self) -> str:
+        """Whose votes the whole is, where that needs saying."""
+        judges = self._context.everyone.by_judge
+        return "judges" if judges.all() else "people" if judges.any() else ""
+
+    def _find_slices(self, kind: str, raw: bool) -> dict[str, Context]:
+        log = self._context.recorded if raw else self._context.log
+        found: dict[str, Mask] = {}
+        if kind == "subsets":
+            guidelines = parts.by_value(log, "guideline")
+            found = parts.by_value(log, "subset") | {f"guideline {name}": rows for name, rows in guidelines.items()}
+        elif kind == "weeks":
+            found = parts.weeks(log)
+        return {name: self._context.within(log, rows) for name, rows in found.items()}
+
+    def _find_voters(self, kind: str) -> dict[str, "_Scope"]:
+        log = self._context.everyone if kind == "judges" else self._context.log
+        find = {"judges": parts.judges, "groups": parts.groups, "heavy voters": parts.heavy_voters}.get(kind)
+        found = find(log) if find and len(log) else {}
+        return {
+            name: _Scope(self._context.apart(log, rows), self._budget_share, has_voters=False)
+            for name, rows in found.items()
+            if not rows.all() and (kind == "judges" or not log.by_judge[rows].all())
+        }
+
+
+def _loosened(audit: Audit, standard: Standard) -> Standard:
+    if audit.is_a_lean:
+        threshold = max(standard.threshold, audit.threshold + audit.leeway)
+    else:
+        threshold = max(1e-3, standard.threshold + audit.leeway)
+    return replace(standard, threshold=threshold, stricter=standard.threshold)

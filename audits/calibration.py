@@ -19,6 +19,7 @@ from prefaudit.votes.arrays import Floats
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
+_BETTER_THAN_GUESSING = 0.51
 _METHOD = (
     "Predictions on decisive votes are folded to the favourite's side and put in bins of equal size. The noise floor "
     "is the calibration error (ECE) that a perfect model would show here. Brier decompositions count each vote both "
@@ -88,10 +89,17 @@ def _reliability(log_odds: Floats, log: VoteLog) -> Reliability:
 
 def _assess(log_odds: Floats, log: VoteLog, standard: Standard, p_value: float | None = None) -> _Assessment:
     found = _reliability(log_odds, log)
-    verdict: Verdict = "clear" if found.ece_limits[1] < standard.threshold else "inconclusive"
+    metrics = _metrics(log_odds, log, found)
+    is_close = found.ece_limits[1] < standard.threshold
+    verdict: Verdict = "clear" if is_close and _predicts(metrics) else "inconclusive"
     if found.size >= standard.threshold and (found.p_value() if p_value is None else p_value) < standard.alpha:
         verdict = "flag"
-    return _Assessment(verdict, found, _metrics(log_odds, log, found))
+    return _Assessment(verdict, found, metrics)
+
+
+def _predicts(metrics: dict[str, Metric]) -> bool:
+    """A model that always says 50% is perfectly calibrated."""
+    return (metrics["accuracy"].low or 0) > _BETTER_THAN_GUESSING
 
 
 def _assess_fitted(models: RewardModels, standard: Standard) -> _Assessment:
@@ -163,6 +171,8 @@ def _summary(name: str, judged: _Assessment, standard: Standard) -> str:
         return f"{model} is {fault}: {facts}"
     if judged.verdict == "clear":
         return f"{model} is calibrated to within {100 * standard.threshold:g} points: {facts}"
+    if not _predicts(judged.metrics):
+        return f"{model} is not shown to predict the votes at all, so its calibration means little: {facts}"
     return f"{model} is neither shown to be miscalibrated nor cleared: {facts}"
 
 
@@ -176,6 +186,8 @@ def _advice(name: str, judged: _Assessment, standard: Standard) -> str:
         if slope and slope.excludes(0) and slope.excludes(1):
             return f"Multiply the scores by {slope.value:.2g} before reading their differences as log-odds."
         return "Rescaling will not repair this. Recalibrate on held-out prompts, by isotonic regression for instance."
+    if not _predicts(judged.metrics) and judged.metrics["accuracy"].margin < standard.threshold:
+        return "Do not rely on it." + (" Check that the scores belong to these responses." if name == YOURS else "")
     advice = "Nothing to change."
     if judged.verdict == "inconclusive":
         found = judged.reliability

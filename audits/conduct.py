@@ -1,6 +1,7 @@
-"""Telling side-clickers, spammers and contrarians from annotators who merely differ.
+"""Telling side-clickers, spammers, contrarians and coin-flippers from annotators who merely differ.
 
-Disagreeing with others is never enough. Each accusation needs evidence that an honest minority does not produce.
+Disagreeing with others is never enough. Each accusation needs evidence that an honest minority does not produce, and
+that hard pairs do not explain.
 """
 
 from dataclasses import dataclass
@@ -9,21 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prefaudit.audits.context import Context
-from prefaudit.audits.records import Records, gold_results, named
+from prefaudit.audits.gold import GoldRecords, gold_results
+from prefaudit.audits.records import Records, named
+from prefaudit.audits.side_habits import ONE_SIDED, side_clicking
+from prefaudit.models.dissent import has_a_view
 from prefaudit.models.multiplicity import FALSE_DISCOVERY_RATE, discoveries
-from prefaudit.models.peers import answers, from_others, repeated_votes
+from prefaudit.models.peers import Repeats, answers, from_others
+from prefaudit.models.signal import Says, Signal, signal
 from prefaudit.votes.arrays import Floats, Mask
 from prefaudit.votes.log import VoteLog
 
-FAULTS = ("side-clicker", "spammer", "contrarian")
-_ONE_SIDED = 0.75
-"""Honest side habits stay well short of this share."""
-_BALANCED_PANEL = 0.65
+CARELESS = ("side-clicker", "spammer", "contrarian")
+FAULTS = (*CARELESS, "uninformative")
 _GOLD_STANDARD = 0.85
 _SHORTFALL = 0.05
 """How far under the typical annotator one may fall without remark."""
 _NEAR_CHANCE = 0.65
 _SURE = 0.01
+_NO_SIGNAL, _LITTLE_SIGNAL, _HALF_SIGNAL = 0.1, 0.35, 0.5
+"""Shares of the signal that others show on the same pairs."""
+_WITHIN_CHANCE = 2.3
 
 
 @dataclass(frozen=True)
@@ -32,20 +38,25 @@ class Conduct:
 
     kind: NDArray[np.str_]
     """One of `FAULTS`, or `differs`, `attentive` or `unknown`."""
+    uninformative: Mask
+    """Whether or not they are also careless in some other way."""
     left: Records
     gold: Records
     along: Records
     """Votes that go with the other annotators and the reward model."""
     consistent: Records
+    signal: Signal
 
 
 def judge_conduct(context: Context, alpha: float) -> Conduct:
     """Once anyone is proven careless at `alpha`, the rest are named with false discoveries controlled."""
     evidence = _Evidence(context)
-    kind = _classify(evidence, alpha / 4)
+    tests = sum(map(np.any, (evidence.left.estimable, evidence.signal.testable, *[evidence.gold.own.estimable] * 2)))
+    kind, uninformative = _classify(evidence, alpha / max(1, int(tests)))
     if np.isin(kind, FAULTS).any():
-        kind = _classify(evidence, FALSE_DISCOVERY_RATE)
-    return Conduct(kind, evidence.left, evidence.gold, evidence.along, evidence.consistent)
+        kind, uninformative = _classify(evidence, FALSE_DISCOVERY_RATE)
+    records = (evidence.left, evidence.gold.own, evidence.along, evidence.consistent)
+    return Conduct(kind, uninformative, *records, evidence.signal)
 
 
 class _Evidence:
@@ -54,17 +65,31 @@ class _Evidence:
     def __init__(self, context: Context) -> None:
         log, judged = context.log, ~np.isnan(context.goes_along)
         self.log = log
-        self.left = Records.of(log, log.left_credit, log.decisive & ~log.equals("display_order", "unknown"))
-        self.gold = Records.of(log, *gold_results(log))
+        self.left = Records.of(log, log.left_credit, log.decisive & log.shown)
+        self.gold = GoldRecords.of(log, *gold_results(log))
         self.along = Records.of(log, context.goes_along, judged)
-        self.sided_gold = Records.of(log, context.goes_along, judged & log.gold)
+        self.sided_gold = GoldRecords.of(log, np.nan_to_num(context.goes_along), judged & log.gold)
         self.ordinary = Records.of(log, context.goes_along, judged & ~log.gold)
-        self.consistent = _consistency(log)
-        self.side_clicking = _side_clicking(context, self.left)
+        repeats = Repeats.of(log, log.decisive & ~log.twin & log.knows_responses)
+        self.consistent = Records.of(log, repeats.rate, repeats.compared > 0, once_a_pair=True)
+        self.side_clicking = side_clicking(context, self.left)
+
+        work, places = log.informative, log.places_of(log.informative)
+        says = Says.of(work, log.annotator[places])
+        self.signal = signal(work, says, context.model_lead[places], len(self.left.tries))
+        share = np.abs(self.signal.share)
+        at_chance = (share < _LITTLE_SIGNAL) & (
+            (np.abs(self.signal.beyond_chance) < _WITHIN_CHANCE) | (share < _NO_SIGNAL)
+        )
+        self.says_nothing = at_chance & (self.signal.falls_short < FALSE_DISCOVERY_RATE)
+        self.says_nothing &= ~(np.fmin(self.gold.own.above(0.5), self.consistent.above(0.5)) < _SURE)
+        if self.says_nothing.any():
+            dissenters = (share < _HALF_SIGNAL) & (self.signal.falls_short < 0.5)
+            self.says_nothing &= ~has_a_view(work, says, self.says_nothing, dissenters, context.features)
 
 
-def _classify(evidence: _Evidence, alpha: float) -> NDArray[np.str_]:
-    gold, along, ordinary, consistent = evidence.gold, evidence.along, evidence.ordinary, evidence.consistent
+def _classify(evidence: _Evidence, alpha: float) -> tuple[NDArray[np.str_], Mask]:
+    gold, along, ordinary, sided = evidence.gold.own, evidence.along, evidence.ordinary, evidence.sided_gold
 
     def found(p_values: Floats, among: Mask) -> Mask:
         return discoveries(np.where(among, p_values, np.nan), alpha)
@@ -72,49 +97,25 @@ def _classify(evidence: _Evidence, alpha: float) -> NDArray[np.str_]:
     known = named(evidence.log)
     clicker = found(evidence.side_clicking, known)
     rest = known & ~clicker
-    # If most annotators fail the gold, the key is the likelier culprit.
-    contrarian = found(evidence.sided_gold.below(0.5), rest & (evidence.sided_gold.typical > 0.5))
+    # If most annotators fail the same gold, the key is the likelier culprit.
+    contrarian = found(sided.own.below(0.5), rest & (sided.own.typical - sided.handicap > 0.5))
     rest &= ~contrarian
 
-    fails_gold = found(gold.below(min(_GOLD_STANDARD, gold.typical - _SHORTFALL)), rest) & (gold.rate <= _NEAR_CHANCE)
-    erratic = found(consistent.below(consistent.typical - _SHORTFALL), rest) & (consistent.rate <= _NEAR_CHANCE)
-    erratic &= ~(gold.above(0.5) < _SURE)
+    fails_gold = found(evidence.gold.below(min(_GOLD_STANDARD, gold.typical - _SHORTFALL)), rest)
+    fails_gold &= gold.rate <= _NEAR_CHANCE
     # A coin agrees with no one and disagrees with no one: neither the panel, nor others who fail the same gold.
-    spammer = (fails_gold | erratic) & ~(np.fmin(along.above(0.5), ordinary.below(0.5)) < _SURE / 2)
+    spammer = fails_gold & ~(np.fmin(along.above(0.5), ordinary.below(0.5)) < _SURE / 2)
     if spammer.any():
-        spammer &= ~_agree_among_themselves(evidence.log, rest & (gold.rate <= _ONE_SIDED))
+        spammer &= ~_agree_among_themselves(evidence.log, rest & (gold.rate <= ONE_SIDED))
 
-    differs = discoveries(np.where(rest, ordinary.below(max(0.0, ordinary.typical - _SHORTFALL)), np.nan), 0.05)
-    one_sided = np.abs(evidence.left.rate - 0.5) > _ONE_SIDED - 0.5
+    # Those who fall short but have a view must not lower the bar for the rest.
+    short = evidence.signal.falls_short
+    uninformative = found(np.where(evidence.says_nothing | np.isnan(short), short, 1), known)
+    differs = discoveries(np.where(rest, short, np.nan), FALSE_DISCOVERY_RATE) | fails_gold
+    one_sided = np.abs(evidence.left.rate - 0.5) > ONE_SIDED - 0.5
     attentive = (np.fmin(along.above(0.5), gold.above(0.5)) < _SURE) & ~one_sided
-    kinds = [clicker, contrarian, spammer, (differs | fails_gold) & ~spammer, attentive]
-    return np.select(kinds, ["side-clicker", "contrarian", "spammer", "differs", "attentive"], "unknown")
-
-
-def _side_clicking(context: Context, left: Records) -> Floats:
-    """The p-value of picking one side far more than a habit would, unless placement explains it."""
-    log = context.log
-    rest_share = (left.hits.sum() - left.hits + 1) / (left.tries.sum() - left.tries + 2)
-    randomised = log.equals("display_order", "randomised").all()
-    p_values = []
-    for side, records, rest in ((1, left, rest_share), (-1, left.misses, 1 - rest_share)):
-        against = Records.of(log, 1 - context.goes_along, (context.expected_side == -side) & log.decisive)
-        along = Records.of(log, context.goes_along, (context.expected_side == side) & log.decisive)
-        # Someone with a view, even a contrary one, picks this side on only one of these two kinds of pair.
-        regardless = against.estimable & along.estimable & (against.rate > 0.5) & (along.rate > 0.5)
-        no_evidence = ~against.estimable & ~along.estimable
-        panel_is_balanced = (np.fmin(rest, records.typical) <= _BALANCED_PANEL) & (log.panel_size > 1)
-        unexplained = randomised | (panel_is_balanced & (regardless | no_evidence))
-        p_values.append(np.where(unexplained | ~records.estimable, records.above(_ONE_SIDED), 1.0))
-    return np.minimum(1, 2 * np.minimum(*p_values))
-
-
-def _consistency(log: VoteLog) -> Records:
-    earlier, later = repeated_votes(log)
-    same, counts = np.zeros(len(log)), np.zeros(len(log), dtype=bool)
-    same[later] = log.first_credit[earlier] == log.first_credit[later]
-    counts[later] = log.decisive[earlier] & log.decisive[later] & log.knows_responses
-    return Records.of(log, same, counts & ~log.identical & ~log.twin)
+    kinds = [clicker, spammer, contrarian, uninformative, differs & ~evidence.says_nothing, attentive]
+    return np.select(kinds, [*FAULTS, "differs", "attentive"], "unknown"), uninformative
 
 
 def _agree_among_themselves(log: VoteLog, suspects: Mask) -> Mask:

@@ -9,7 +9,8 @@ from prefaudit.models.leaderboard import Leaderboard, leaderboard
 from prefaudit.models.peers import from_others
 from prefaudit.models.reward import FeatureChoice, RewardModels, credit, fit_reward_models
 from prefaudit.progress import Progress, silent
-from prefaudit.votes.arrays import Floats
+from prefaudit.votes.arrays import Floats, Mask
+from prefaudit.votes.copies import copied, repeated_rows
 from prefaudit.votes.log import VoteLog
 
 _LOG_ODDS_PER_PEER = 0.5
@@ -23,9 +24,13 @@ class Standard:
     """The smallest effect that matters."""
     alpha: float
     """This test's part of the report's false-alarm budget."""
+    of_part: bool = False
+    """The verdict is about these voters themselves, and not about others who might be hired."""
+    stricter: float | None = None
+    """Where a part is cleared against a looser threshold than its own: that one, which it must not seem to pass."""
 
     def shared_by(self, tests: int) -> "Standard":
-        return Standard(self.threshold, self.alpha / max(1, tests))
+        return replace(self, alpha=self.alpha / max(1, tests))
 
     @property
     def points(self) -> str:
@@ -34,14 +39,47 @@ class Standard:
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    log: VoteLog
+    """For one criterion. Each view of the votes is narrower than the last: `recorded`, `everyone`, `people`, `log`."""
+
+    recorded: VoteLog
     features: FeatureChoice = field(default_factory=FeatureChoice)
     progress: Progress = silent
     whole: "Context | None" = None
-    """Set on a subset's context, which borrows the models of the whole log."""
+    """Set on a subset's or a week's context, which borrows the models of the whole log."""
+    may_have_copies: bool = True
 
-    def within(self, part: VoteLog) -> "Context":
-        return replace(self, log=part, whole=self)
+    def within(self, log: VoteLog, rows: Mask) -> "Context":
+        return replace(self, recorded=log.select(rows), whole=self, may_have_copies=False)
+
+    def apart(self, log: VoteLog, rows: Mask) -> "Context":
+        """As if these were the only votes in the file."""
+        return replace(self, recorded=log.apart(rows), whole=None, may_have_copies=False)
+
+    @cached_property
+    def repeated_rows(self) -> dict[str, Mask]:
+        """Of `recorded`. In a small part, a few honest repeats would agree by chance and pass for copies."""
+        if self.whole is None:
+            return repeated_rows(self.recorded)
+        places = self.whole.recorded.places_of(self.recorded)
+        return {kind: rows[places] for kind, rows in self.whole.repeated_rows.items()}
+
+    @cached_property
+    def everyone(self) -> VoteLog:
+        """Without copied rows and repeated clicks."""
+        return (
+            self.recorded.apart(~copied(self.recorded, self.repeated_rows)) if self.may_have_copies else self.recorded
+        )
+
+    @property
+    def people(self) -> VoteLog:
+        return self.everyone.people
+
+    @cached_property
+    def log(self) -> VoteLog:
+        """What most audits judge: without the pairs that have one text on both sides, unless those are controls."""
+        log = self.people
+        different = ~log.identical | log.gold | log.twin
+        return log if different.all() else log.select(different) if self.whole else log.apart(different)
 
     @property
     def regime(self) -> str:
@@ -57,10 +95,24 @@ class Context:
     @cached_property
     def leaderboard(self) -> Leaderboard | None:
         """None where items have no common scale."""
-        if not len(self.log.ordinary) or self.regime == "rlhf":
+        if not len(self.people.ordinary) or self.regime == "rlhf":
             return None
         self.progress("Fitting scores")
-        return leaderboard(self.log)
+        return leaderboard(self.people)
+
+    @cached_property
+    def model_lead(self) -> Floats:
+        """For each vote, the held-out reward model's log-odds that left wins; 0 where it has no say."""
+        if self.whole:
+            return self.whole.model_lead[self.whole.log.places_of(self.log)]
+        log, models, lead = self.log, self.reward_models, np.zeros(len(self.log))
+        if models and models.sampled_rows and self.leaderboard:
+            # In so large a log, no one vote moves the scores.
+            left, right = self.leaderboard.table["score"].reindex(log.item_names).to_numpy()[log.items]
+            lead = np.nan_to_num(left - right) * ~log.twin * ~log.gold
+        if models:
+            lead[log.places_of(models.log)] = models.full.cross_fitted
+        return lead.round(6)
 
     @cached_property
     def expected_side(self) -> Floats:
@@ -69,12 +121,10 @@ class Context:
         The evidence is gold, or else other annotators' votes on the pair together with the held-out reward model.
         """
         if self.whole:
-            return self.whole.expected_side[self.log.numbering]
-        log, models = self.log, self.reward_models
+            return self.whole.expected_side[self.whole.log.places_of(self.log)]
+        log = self.log
         lead = from_others(log, (log.weight * (2 * log.first_credit - 1))[:, None])[:, 0]
-        evidence = _LOG_ODDS_PER_PEER * np.where(log.first_is_left, lead, -lead)
-        if models:
-            evidence[models.log.numbering] += models.full.cross_fitted
+        evidence = _LOG_ODDS_PER_PEER * np.where(log.first_is_left, lead, -lead) + self.model_lead
         return np.where(log.twin | log.identical, 0, np.where(log.gold, log.gold_side, np.sign(evidence)))
 
     @property

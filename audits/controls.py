@@ -4,19 +4,21 @@ import numpy as np
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
-from prefaudit.audits.records import Records, gold_results, named
+from prefaudit.audits.gold import GoldRecords, gold_results
+from prefaudit.audits.records import Records, named
 from prefaudit.audits.verdicts import at_least, more_data_about_level
 from prefaudit.models.jackknife import clustered_rate
 from prefaudit.models.multiplicity import discoveries
 from prefaudit.text import counted, listed, short_name
 from prefaudit.votes.arrays import Floats, Mask, first_rows
-from prefaudit.votes.clusters import FEW_JUDGES, by_annotator_and_content
+from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
 _MOST_LISTED = 200
 _METHOD = (
     "A tie on gold that names a side counts as no answer. Each annotator with five or more gold answers gets an exact "
-    "test against the threshold, with false discoveries controlled. Gold on which tastes differ fails honest people."
+    "test against the threshold, lowered by as much as other people find their gold harder, with false discoveries "
+    "controlled. Gold on which tastes differ fails honest people."
 )
 _ADVICE = (
     "First read the gold pairs that are most often missed: a wrong or taste-dependent key fails honest annotators. "
@@ -50,13 +52,20 @@ def audit(context: Context, standard: Standard) -> Finding:
         else more_data_about_level(accuracy, standard)
     )
 
-    rows = _annotator_rows(log, Records.of(log, right, answered), standard) if log.has("annotator") else []
+    rows = _annotator_rows(log, GoldRecords.of(log, right, answered), standard) if log.has("annotator") else []
     failing = [short_name(row.name) for row in rows if row.verdict == "flag"]
-    unproven = [short_name(row.name) for row in rows if row.verdict != "clear"]
-    if failing:
+    # Among many people, some always have too few answers to be proven.
+    unproven = [
+        short_name(row.name)
+        for row in rows
+        if (row.note if log.is_sample or standard.of_part else row.verdict != "clear")
+    ]
+    if failing and log.panel_size == 1:
+        verdict, advice = "flag", _ADVICE
+    elif failing:
         verdict, advice = "flag", _ADVICE
         summary += f" It is missed by {counted(len(failing), 'annotator')}: {listed(failing)}."
-    elif verdict == "clear" and unproven and log.panel_size <= FEW_JUDGES:
+    elif verdict == "clear" and unproven:
         verdict, advice = "inconclusive", "Add more gold pairs."
         summary += f" It is not shown to be met by {listed(unproven)}."
     if abstainers := _abstainers(log, answered):
@@ -92,10 +101,12 @@ def _abstainers(log: VoteLog, answered: Mask) -> list[str]:
     return [short_name(name) for name in log.annotator_names(codes)]
 
 
-def _annotator_rows(log: VoteLog, records: Records, standard: Standard) -> list[Row]:
+def _annotator_rows(log: VoteLog, gold: GoldRecords, standard: Standard) -> list[Row]:
     """Those who fail, then the rest from the lowest up."""
-    known: Mask = named(log)
-    failing = discoveries(np.where(known, records.below(standard.threshold), np.nan), standard.alpha / 2)
+    known, records = named(log), gold.own
+    failing = discoveries(np.where(known, gold.below(standard.threshold), np.nan), standard.alpha / 2)
+    excused = discoveries(np.where(known, records.below(standard.threshold), np.nan), standard.alpha / 2)
+    excused &= ~failing & (gold.handicap > 0)
     passing = records.above(standard.threshold) < 0.025
     codes = np.flatnonzero(records.estimable & known)
     codes = codes[np.lexsort((records.rate[codes], ~failing[codes]))][: _MOST_LISTED + failing.sum()]
@@ -106,7 +117,7 @@ def _annotator_rows(log: VoteLog, records: Records, standard: Standard) -> list[
             "accuracy": records.metric(code, "Gold accuracy"),
             "votes": Metric("Gold answers", "count", records.tries[code]),
         }
-        rows.append(Row(name, metrics, verdict))
+        rows.append(Row(name, metrics, verdict, "had harder gold than the rest" if excused[code] else ""))
     return rows
 
 

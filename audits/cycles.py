@@ -7,25 +7,36 @@ from scipy.special import ndtr
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
+from prefaudit.audits.routing import explained_by_routing
 from prefaudit.models.estimate import Z_95
 from prefaudit.models.transitivity import Majorities, Misfit, find_cycle, misfit
 from prefaudit.text import counted, short_name
-from prefaudit.votes.arrays import distinct
+from prefaudit.votes.arrays import Mask, distinct, pair_codes
 from prefaudit.votes.clusters import by_annotator, by_prompt
 from prefaudit.votes.log import VoteLog, linked_groups
 
 MOST_ITEMS = 200
+_MOST_TRIES = 20
 _LEAST_EVENNESS = 0.5
 _LEAST_COVERAGE = 0.9
 _METHOD = (
     "A cycle is certified only if each of its majorities passes a one-sided test, corrected for the number of pairs, "
-    "and leads by the threshold. Majorities go round by chance too, so their count is set against logs drawn from the "
+    "and leads by the threshold. If its pairs met on different prompts, annotators or sides, it must also hold on "
+    "those that they shared. "
+    "Majorities go round by chance too, so their count is set against logs drawn from the "
     "fitted Bradley-Terry model. Lack of fit is Pearson's statistic against the same draws; it does not prove a cycle."
 )
 _ADVICE = (
-    "No single score, and so no standard reward model, can represent these preferences. Report the pairs themselves, "
+    "No single score for each item can represent these preferences. Report the pairs themselves, "
     "and look for criteria that annotators trade off differently from pair to pair."
 )
+
+
+def has_loops(context: Context) -> bool:
+    left, right = context.log.informative.items
+    return distinct(pair_codes(left, right)) > len(context.log.informative.item_names) - distinct(
+        linked_groups(left, right)
+    )
 
 
 def audit(context: Context, standard: Standard) -> Finding:
@@ -54,7 +65,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         )
 
     certain = (pairs.p_values() < standard.alpha / len(pairs.votes)) & (np.abs(pairs.share - 0.5) >= standard.threshold)
-    cycle, items_on_cycles = find_cycle(pairs.arrows(pairs.share, certain))
+    cycle, items_on_cycles, routed_by = _certified_cycle(log, pairs, certain)
     triangles = pairs.triangles(pairs.share)
     finding = Finding(
         "inconclusive",
@@ -71,6 +82,15 @@ def audit(context: Context, standard: Standard) -> Finding:
         finding = _with_misfit(finding, log, pairs, fit, standard, whole=not left_out)
     else:
         finding = replace(finding, summary=f"{finding.summary}, but with so few votes on each pair that may be chance.")
+    if not cycle and routed_by:
+        return replace(
+            finding,
+            verdict="inconclusive",
+            summary=f"Some majorities go round, but their pairs did not meet on the same {routed_by}, and that may be "
+            "all there is to it. The votes do not show that anyone's preferences go round.",
+            advice=f"Give every pair of items the same mix of {routed_by}. "
+            "Until then, the scores depend on who met where.",
+        )
     if not cycle:
         return finding
     steps = [_step(log, pairs, winner, loser) for winner, loser in zip(cycle, [*cycle[1:], cycle[0]], strict=True)]
@@ -87,6 +107,19 @@ def audit(context: Context, standard: Standard) -> Finding:
         tables={"certified_cycle": steps} | finding.tables,
         charts=[chart, *finding.charts],
     )
+
+
+def _certified_cycle(log: VoteLog, pairs: Majorities, certain: Mask) -> tuple[list[int], int, str]:
+    """A cycle that routing does not explain, the items on any such, and what explained the others."""
+    routed_by = ""
+    for _ in range(_MOST_TRIES):
+        cycle, items = find_cycle(pairs.arrows(pairs.share, certain))
+        if not cycle or not (explained := explained_by_routing(log, cycle)):
+            return cycle, items, routed_by
+        routed_by, step = explained
+        ends = sorted((cycle[step], cycle[(step + 1) % len(cycle)]))
+        certain = certain & ~((pairs.first == ends[0]) & (pairs.second == ends[1]))
+    return [], 0, routed_by
 
 
 def _with_misfit(

@@ -1,45 +1,48 @@
 """Do the same annotators vote differently in the second half of the campaign?"""
 
+from dataclasses import replace
+
 import numpy as np
 
 from prefaudit.audits.context import Context, Standard
-from prefaudit.audits.effort import Check, difference, in_points
+from prefaudit.audits.effort import Change, Check
 from prefaudit.audits.finding import Metric
-from prefaudit.audits.verdicts import two_sided
 from prefaudit.text import listed
-from prefaudit.votes.arrays import joint_codes
 
 
 def check(context: Context, standard: Standard) -> Check | None:
     log, time = context.log, context.log.column("time")
-    late, stratum = (time > time.median()).to_numpy(), joint_codes(log.annotator, log.gold)
-    left, right = log.numbers("length")
-    longer = np.where(log.decisive & (left != right), 0.5 + np.sign(left - right) * (log.left_credit - 0.5), np.nan)
-    shown = log.decisive & ~log.equals("display_order", "unknown")
+    late, rows = (time > time.median()).to_numpy(), time.notna().to_numpy() & ~log.twin
+    longer = np.nan_to_num(np.sign(np.subtract(*log.numbers("length"))))
     outcomes = {
-        "agreement": context.goes_along,
-        "ties": 1.0 - log.decisive,
-        "left wins": np.where(shown, log.left_credit, np.nan),
-        "longer wins": longer,
+        "agreement": (context.goes_along, rows, None),
+        "ties": (1.0 - log.decisive, rows & ~log.both_bad, None),
+        "left wins": (log.left_credit, rows & log.decisive & log.shown, np.ones(len(log))),
+        "longer wins": (log.credit_of(longer > 0), rows & log.decisive & (longer != 0), longer),
     }
-    rows = time.notna().to_numpy() & ~log.twin
     changes = {
-        name: change for name, outcome in outcomes.items() if (change := difference(log, stratum, late, outcome, rows))
+        name: change
+        for name, (outcome, counts, towards) in outcomes.items()
+        if (change := Change.of(context, log.annotator, late, np.where(counts, outcome, np.nan), towards))
     }
     if not changes:
         return None
-    verdicts = {name: two_sided(change, 0, standard, log) for name, change in changes.items()}
-    moved = [
-        f"{name} {'rose' if changes[name].value > 0 else 'fell'} by {in_points(changes[name])}"
-        for name in changes
-        if verdicts[name] == "flag"
-    ]
+    if "left wins" in changes and log.equals("display_order", "randomised").all():
+        changes["left wins"] = replace(changes["left wins"], like_for_like=changes["left wins"].overall)
+    verdicts = {name: change.verdict(standard, log, only_a_fall=False) for name, change in changes.items()}
+    words = {
+        name: f"{name} {'rose' if each.overall.value > 0 else 'fell'} by {each.points}"
+        for name, each in changes.items()
+    }
+    moved = [words[name] for name in changes if verdicts[name] == "flag"]
+    doubtful = [words[name] for name, change in changes.items() if change.is_in_doubt(standard)]
     return Check(
         "flag" if moved else "clear" if set(verdicts.values()) == {"clear"} else "inconclusive",
         {
-            f"drift_{name.replace(' ', '_')}": Metric.of(f"Drift in {name}", "points", change)
+            f"drift_{name.replace(' ', '_')}": Metric.of(f"Drift in {name}", "points", change.overall)
             for name, change in changes.items()
         },
         f"From the first half of the campaign to the second, among the same annotators, {listed(moved)}.",
-        "Find out whether the pairs, the guideline or the annotators' habits changed before you pool the two halves.",
+        "Find out whether the guideline or the annotators' habits changed before you pool the two halves.",
+        doubt=f"later in the campaign, {listed(doubtful)}" if doubtful else "",
     )

@@ -4,13 +4,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from prefaudit.audits.context import Standard
+from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Metric, Verdict
+from prefaudit.audits.verdicts import two_sided
 from prefaudit.models.contrast import Contrast
 from prefaudit.models.estimate import Estimate
-from prefaudit.votes.arrays import Floats, Ints, Mask, joint_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, joint_codes, quantile_bins
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
+
+_LEVELS = 8
+_BORNE_OUT = 0.025
+_VOTES_PER_RECURRING_PROMPT = 2
 
 
 @dataclass(frozen=True)
@@ -20,20 +25,77 @@ class Check:
     fault: str = ""
     advice: str = ""
     votes: dict[str, Ints] = field(default_factory=dict)
+    doubt: str = ""
+    """A change that the pairs themselves may explain."""
 
 
-def difference(log: VoteLog, stratum: Ints, condition: Mask, outcome: Floats, rows: Mask) -> Estimate | None:
-    rows = rows & ~np.isnan(outcome)
+@dataclass(frozen=True)
+class Change:
+    """In a share, from the other votes to those cast under a condition."""
+
+    overall: Estimate
+    """Among pairs that the reward model finds equally hard."""
+    like_for_like: Estimate | None
+    """On the very pairs or prompts that were seen under both conditions, where a model misses no difficulty."""
+
+    @classmethod
+    def of(
+        cls,
+        context: Context,
+        stratum: Ints,
+        condition: Mask,
+        outcome: Floats,
+        towards: Floats | None = None,
+    ) -> "Change | None":
+        """`outcome` is NaN where a vote does not count. For a side's win, `towards` is 1 where that is the left."""
+        log, rows = context.log, ~np.isnan(outcome)
+        if not rows.any():
+            return None
+        ease = np.abs(context.model_lead) if towards is None else context.model_lead * towards
+        level = np.zeros(len(log), dtype=np.int64)
+        level[rows] = quantile_bins(ease[rows], log.weight[rows], _LEVELS)
+        overall = _difference(log, joint_codes(stratum, log.gold, level), condition, outcome, rows)
+        if overall is None:
+            return None
+        if context.regime == "rlhf":
+            anchor = log.response_pair
+            anchor = anchor if towards is None else joint_codes(anchor, (towards > 0) == log.first_is_left)
+        elif log.has("prompt") and len(log) >= _VOTES_PER_RECURRING_PROMPT * distinct(log.prompt):
+            anchor = log.prompt
+            outcome = outcome - (np.bincount(level[rows], outcome[rows]) / np.bincount(level[rows]))[level] + 0.5
+        else:
+            return cls(overall, overall)
+        # Gold is meant to be equally easy throughout.
+        return cls(overall, _difference(log, np.where(log.gold, -1, anchor), condition, outcome, rows))
+
+    @property
+    def is_borne_out(self) -> bool:
+        same = self.like_for_like
+        return same is not None and same.value * self.overall.value > 0 and same.p_value() / 2 < _BORNE_OUT
+
+    def verdict(self, standard: Standard, log: VoteLog, *, only_a_fall: bool) -> Verdict:
+        def of(change: Estimate) -> Verdict:
+            if not only_a_fall:
+                return two_sided(change, 0, standard, log)
+            if change.value <= -standard.threshold and change.p_value() < standard.alpha:
+                return "flag"
+            return "clear" if change.value - change.margin() > -standard.threshold else "inconclusive"
+
+        verdict = of(self.overall)
+        # Easier pairs can hide a change, just as harder ones can feign it.
+        is_hidden = verdict == "clear" and self.like_for_like is not None and of(self.like_for_like) == "flag"
+        return "inconclusive" if is_hidden or (verdict == "flag" and not self.is_borne_out) else verdict
+
+    def is_in_doubt(self, standard: Standard) -> bool:
+        size = self.overall
+        return abs(size.value) >= standard.threshold and size.p_value() < standard.alpha and not self.is_borne_out
+
+    @property
+    def points(self) -> str:
+        return f"{100 * abs(self.overall.value):.0f} points"
+
+
+def _difference(log: VoteLog, stratum: Ints, condition: Mask, outcome: Floats, rows: Mask) -> Estimate | None:
     contrast = Contrast(joint_codes(stratum[rows]), condition[rows], outcome[rows], log.weight[rows])
     advantage = contrast.advantage(by_annotator_and_content(log).take(rows))
     return advantage.share.shifted(-0.5).scaled(2) if advantage else None
-
-
-def decline(change: Estimate, standard: Standard) -> Verdict:
-    if change.value <= -standard.threshold and change.p_value() < standard.alpha:
-        return "flag"
-    return "clear" if change.value - change.margin() > -standard.threshold else "inconclusive"
-
-
-def in_points(change: Estimate | None) -> str:
-    return f"{100 * abs(change.value):.0f} points" if change else ""

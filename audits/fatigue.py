@@ -3,7 +3,7 @@
 import numpy as np
 
 from prefaudit.audits.context import Context, Standard
-from prefaudit.audits.effort import Check, decline, difference, in_points
+from prefaudit.audits.effort import Change, Check
 from prefaudit.audits.finding import Metric
 from prefaudit.votes.arrays import Mask, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
@@ -15,14 +15,17 @@ _LEAST_SITTING = 6
 def check(context: Context, standard: Standard) -> Check | None:
     log = context.log
     late, long_enough = _sittings(log)
-    change = difference(log, joint_codes(log.annotator, log.gold), late, context.goes_along, long_enough)
+    change = Change.of(context, log.annotator, late, np.where(long_enough, context.goes_along, np.nan))
     if change is None:
         return None
     return Check(
-        decline(change, standard),
-        {"fatigue": Metric.of("Agreement late in a sitting", "points", change)},
-        f"Votes late in a sitting agree with other evidence {in_points(change)} less often than early ones.",
+        change.verdict(standard, log, only_a_fall=True),
+        {"fatigue": Metric.of("Agreement late in a sitting", "points", change.overall)},
+        f"Votes late in a sitting agree with other evidence {change.points} less often than early ones.",
         "Shorten sittings or enforce breaks.",
+        doubt=f"late in a sitting, agreement is {change.points} lower"
+        if change.overall.value < 0 and change.is_in_doubt(standard)
+        else "",
     )
 
 

@@ -8,6 +8,8 @@ from prefaudit.models.estimate import Estimate
 from prefaudit.votes.arrays import Ints
 
 Verdict = Literal["flag", "clear", "inconclusive", "not_measurable"]
+VERDICTS: tuple[Verdict, ...] = ("flag", "inconclusive", "not_measurable", "clear")
+"""The worst first."""
 Unit = Literal["share", "points", "log_odds", "number", "amount", "count"]
 
 MOST_VOTES_LISTED = 10_000
@@ -137,6 +139,8 @@ class Finding:
     charts: list[Chart] = field(default_factory=list)
     votes: dict[str, Ints] = field(default_factory=dict)
     """The rows concerned, by reason, as places in the log from 0."""
+    criteria: dict[str, "Finding"] = field(default_factory=dict)
+    """Where the log asks several questions, the finding for each."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -149,7 +153,7 @@ class Finding:
             "votes": {
                 reason: (rows[:MOST_VOTES_LISTED] + 1).tolist() for reason, rows in self.votes.items() if len(rows)
             },
-        }
+        } | ({"criteria": {name: each.to_dict() for name, each in self.criteria.items()}} if self.criteria else {})
 
 
 def _plain(metrics: dict[str, Metric]) -> dict[str, Any]:

@@ -147,7 +147,7 @@ def _rlhf(log: VoteLog) -> Finding:
 
 def _network(log: VoteLog, main: pd.DataFrame) -> Network:
     items = main.index.get_indexer(log.item_names)[log.items]
-    inside = (items.min(axis=0) >= 0) & (items[0] != items[1])
+    inside = (items.min(axis=0) >= 0) & (items[0] != items[1]) & ~log.both_bad
     pairings = Comparisons.of(log.left_credit[inside], log.weight[inside], items=items[:, inside]).aggregated()
     # A tie says less about a gap than a decisive vote does, but it does link two items.
     votes = pairings.counts @ np.array([1.0, 1.0, 0.25])

@@ -41,7 +41,7 @@ class _Evidence:
 
 
 def compare_groups(tastes: Tastes, groups: dict[str, Mask], standard: Standard) -> Finding:
-    two_groups = len(groups) == 2 and sum(member.sum() for member in groups.values()) == tastes.annotators
+    two_groups = len(groups) == 2 and bool(np.logical_xor(*groups.values()).all())
     tested = dict(list(groups.items())[1:]) if two_groups else groups
     pool = tastes.pools()
     if not any(0 < member[pool == index].mean() < 1 for member in tested.values() for index in np.unique(pool[member])):
@@ -151,6 +151,7 @@ def _by_features(tastes: Tastes, groups: dict[str, Mask], tested: dict[str, Mask
 def _add_reversals(evidence: _Evidence, tastes: Tastes, own: Side, rest: Side) -> None:
     subjects, contrasts = tastes.contrasts()
     reverses = (contrasts @ own.weights) * (contrasts @ rest.weights) < 0
+    reverses &= np.abs(contrasts) @ ~(own.seen & rest.seen) == 0
     p_values = differences(own, rest, contrasts)
     surviving = np.flatnonzero(reverses & discoveries(p_values, 0.05))
     evidence.metrics["reversals"] = Metric("Pairs or features on which the sides reverse", "count", reverses.sum())

@@ -14,12 +14,15 @@ from prefaudit.models.tastes import Tastes
 from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import Floats, Mask, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.parts import group_quantity
 
 _MOST_GROUPS = 12
 _MOST_ANNOTATORS = 5000
 _MOST_ROWS = 300_000
 _LEAST_FOR_CAMPS = 20
 """Annotators, and votes by each."""
+_CUTS = 9
+_TOO_FEW = f"Comparing tastes takes {LEAST_MEMBERS} annotators in a group and {LEAST_MEMBERS} outside it."
 _ADD_GROUPS = "If you know annotators' teams, locales or expertise, add them in a column named group."
 _CAMPS_METHOD = (
     "Annotators are placed on the main axis of their disagreement, found without them. Camps need a gap along that "
@@ -39,6 +42,10 @@ def audit(context: Context, standard: Standard) -> Finding:
     labelled = log.has("group") and log.column("group").nunique() > 1
     if labelled:
         log = log.select(log.filled("group"))
+        log = _on_shared_items(log) if context.regime == "arena" else log
+        if log.votes < LEAST_VOTES:
+            lack = "The groups voted on different items, so their tastes cannot be compared."
+            return Finding("not_measurable", lack, "Give the groups some pairs in common.")
     used = _busiest(log, least_votes=1 if labelled else _LEAST_FOR_CAMPS)
     if not labelled and (not len(used) or used.annotator.max() + 1 < _LEAST_FOR_CAMPS):
         lack = f"The log has no groups, and camps take {_LEAST_FOR_CAMPS} annotators with as many decisive votes each."
@@ -53,9 +60,15 @@ def audit(context: Context, standard: Standard) -> Finding:
     return finding
 
 
+def _on_shared_items(log: VoteLog) -> VoteLog:
+    item = log.items.ravel()
+    groups = np.bincount(item[first_rows(joint_codes(item, np.tile(log.codes("group"), 2)))])
+    return log.select(groups[log.items].min(axis=0) > 1)
+
+
 def _busiest(log: VoteLog, least_votes: int) -> VoteLog:
     votes = np.bincount(log.annotator, log.weight) * named(log)
-    chosen = np.argsort(-votes, kind="stable")[:_MOST_ANNOTATORS]
+    chosen = np.lexsort((log.nameless_annotator[first_rows(log.annotator)], -votes))[:_MOST_ANNOTATORS]
     return log.select(np.isin(log.annotator, chosen[votes[chosen] >= least_votes]))
 
 
@@ -67,13 +80,26 @@ def _labelled(tastes: Tastes, standard: Standard) -> Finding:
             "Some annotators appear in more than one group, so the group column does not describe annotators.",
             "If it describes the prompts, read it with --map subset=COLUMN --map group=.",
         )
+    if (quantity := group_quantity(log)) is not None:
+        return _along_a_quantity(tastes, quantity[first_rows(log.annotator)], standard)
     group = log.column("group").iloc[first_rows(log.annotator)]
     sizes = group.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     large = sizes.index[(sizes >= LEAST_MEMBERS) & (len(group) - sizes >= LEAST_MEMBERS)][:_MOST_GROUPS]
     if not len(large):
-        lack = f"Comparing tastes takes {LEAST_MEMBERS} annotators in a group and {LEAST_MEMBERS} outside it."
-        return Finding("not_measurable", lack, "See the agreement audit for single judges.")
+        return Finding("not_measurable", _TOO_FEW, "See the agreement audit for single judges.")
     return compare_groups(tastes, {name: (group == name).to_numpy() for name in large}, standard)
+
+
+def _along_a_quantity(tastes: Tastes, values: Floats, standard: Standard) -> Finding:
+    """Such as age: those above each of several cuts are set against those below."""
+    cuts = np.unique(np.nanquantile(values, np.linspace(0.1, 0.9, _CUTS), method="lower"))
+    above = {f"those above {cut:g}": values > cut for cut in cuts}
+    above = {
+        name: member for name, member in above.items() if LEAST_MEMBERS <= member.sum() <= len(member) - LEAST_MEMBERS
+    }
+    if not above:
+        return Finding("not_measurable", _TOO_FEW, "See the agreement audit for single judges.")
+    return compare_groups(tastes, above, standard)
 
 
 def _hidden(tastes: Tastes, standard: Standard) -> Finding:
@@ -81,7 +107,10 @@ def _hidden(tastes: Tastes, standard: Standard) -> Finding:
         return Finding(
             "not_measurable", "The log has no groups, and no texts or features in which to look for camps.", _ADD_GROUPS
         )
-    places = [camps.positions(tastes.profiles(keep_scale=keep) / tastes.votes[:, None]) for keep in (True, False)]
+    places = [
+        camps.positions(tastes.profiles(keep_scale=keep) / tastes.votes[:, None], tastes.nameless)
+        for keep in (True, False)
+    ]
     splits = [camps.valley(place) for place in places]
     chart = _spread_chart(places[int(np.argmin([p_value for _, p_value in splits]))])
     for side, p_value in sorted(splits, key=lambda split: split[1]):

@@ -8,7 +8,6 @@ from prefaudit.models.jackknife import clustered_rate
 from prefaudit.text import listed
 from prefaudit.votes.arrays import Mask
 from prefaudit.votes.clusters import by_content
-from prefaudit.votes.copies import repeated_rows
 from prefaudit.votes.log import VoteLog
 
 _KINDS = {
@@ -19,17 +18,18 @@ _KINDS = {
 }
 _METHOD = (
     "These are counts, not tests. A row is a copy if annotator, pair, order and winner match an earlier one and so do "
-    "its times; without times, only if such repeats almost never disagree. Opposite labels count as contradictory "
+    "its times; without times, only if such repeats almost never disagree. So is a person's click on the same answer "
+    "within five seconds, and every row of a file that was given twice. Opposite labels count as contradictory "
     "when annotator, order and time all match, or in a chosen/rejected file; otherwise they are disagreement."
 )
 
 
 def audit(context: Context, standard: Standard) -> Finding:
-    log = context.log
+    log = context.recorded
     faults = {"identical": log.identical & ~log.twin & ~log.gold}
     if log.has("left_length"):
         faults["empty"] = has_an_empty_side(log)
-    faults |= repeated_rows(log)
+    faults |= context.repeated_rows
     broken = np.logical_or.reduce(list(faults.values()))
 
     def share(label: str, rows: Mask) -> Metric:

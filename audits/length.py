@@ -1,14 +1,12 @@
 """Does a response win for being longer? Votes alone cannot say, since longer may be better; controls can."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, Metric, Verdict
-from prefaudit.audits.judges import by_judge, subject
-from prefaudit.audits.verdicts import two_sided, what_would_settle
+from prefaudit.audits.verdicts import share_chart, two_sided, what_would_settle
 from prefaudit.models.contrast import Contrast
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_mean, clustered_share
@@ -56,41 +54,45 @@ def audit(context: Context, standard: Standard) -> Finding:
         )
     lengths = log_lengths(log.ordinary if log.ordinary.has("left_length") else log)
     scale = float(np.nanstd(lengths)) if np.isfinite(lengths).any() else 0.0
-    evidence = by_judge(log, partial(_measure, scale=scale), standard)
-    if not evidence.whole.metrics:
+    evidence = _measure(log, standard, scale)
+    if not evidence.metrics:
         return Finding("not_measurable", "No decisive vote is between responses of different lengths.", _ADD_TWINS)
 
-    speakers = evidence.flagged or {part: found for part, found in evidence.tested.items() if found.statement}
-    statements = [f"{subject(part)} {found.statement}" for part, found in speakers.items()]
-    if evidence.verdict == "clear":
-        statements.append(f"A pull of {standard.points} or more is ruled out.")
-    elif evidence.verdict == "inconclusive":
-        statements.append("Whether length itself sways votes is not settled." if speakers else "")
-    longer = evidence.whole.metrics.get("longer_share")
+    longer = evidence.metrics.get("longer_share")
     association = f"The longer response wins {longer} of ordinary decisive votes." if longer else ""
-    if not speakers:
-        statements = ["This is an association, and no proof of bias: length may go with quality."]
-    unsettled = [found for found in speakers.values() if found.verdict == evidence.verdict]
+    outcome = {
+        "clear": f" A pull of {standard.points} or more is ruled out.",
+        "inconclusive": " Whether length itself sways votes is not settled.",
+    }.get(evidence.verdict, "")
+    summary = (
+        f"The {evidence.statement}{outcome} {association}"
+        if evidence.statement
+        else f"{association} This is an association, and no proof of bias: length may go with quality."
+    )
     return Finding(
         evidence.verdict,
-        " ".join([*statements, association] if speakers else [association, *statements]).strip(),
-        unsettled[0].advice if unsettled else _ADD_TWINS,
+        summary.strip(),
+        evidence.advice,
         f"{_METHOD} {by_annotator_and_content(log).describe()}",
-        evidence.whole.metrics,
-        evidence.tables(),
-        [
-            evidence.share_chart(
-                "padded_share", "Twins: the same content, padded", "Padded twin wins", standard.threshold
+        evidence.metrics,
+        charts=[
+            share_chart(
+                evidence.metrics,
+                "padded_share",
+                "Twins: the same content, padded",
+                "Padded twin wins",
+                standard.threshold,
             ),
-            evidence.share_chart("longer_share", "Ordinary votes: association only", "Longer response wins"),
+            share_chart(evidence.metrics, "longer_share", "Ordinary votes: association only", "Longer response wins"),
         ],
     )
 
 
 def _measure(log: VoteLog, standard: Standard, scale: float) -> _Evidence:
     has_gold = (log.equals("gold", "left") | log.equals("gold", "right")) & (_longer_side(log) != 0) & ~log.twin
-    standard = standard.shared_by(int(log.twin.any()) + int(has_gold.any()))
-    twins = _twins(log.select(log.twin), standard, scale) if log.twin.any() else None
+    is_twin, has_gold = log.twin & ~log.both_bad, has_gold & ~log.both_bad
+    standard = standard.shared_by(int(is_twin.any()) + int(has_gold.any()))
+    twins = _twins(log.select(is_twin), standard, scale) if is_twin.any() else None
     gold = _gold(log.select(has_gold), standard) if has_gold.any() else None
     controls = [found for found in (twins, gold) if found]
     metrics = {name: metric for found in controls for name, metric in found.metrics.items()}
@@ -131,7 +133,7 @@ def _slope(name: str, label: str, log: VoteLog, scale: float, *, beside_position
 
 def _twins(log: VoteLog, standard: Standard, scale: float) -> _Evidence:
     padded_is_left, clusters = log.equals("padded", "left"), by_annotator_and_content(log)
-    order_known = not log.equals("display_order", "unknown").any()
+    order_known = bool(log.shown.all())
     if order_known:
         one_stratum = np.zeros(len(log), dtype=np.int64)
         advantage = Contrast(one_stratum, padded_is_left, log.left_credit, log.weight).advantage(clusters)
@@ -169,7 +171,7 @@ def _gold(log: VoteLog, standard: Standard) -> _Evidence | None:
     """
     gold_is_left, longer_is_left = log.equals("gold", "left"), _longer_side(log) > 0
     gold_is_longer, clusters = gold_is_left == longer_is_left, by_annotator_and_content(log)
-    placement = (gold_is_left & ~log.equals("display_order", "unknown").any()).astype(np.int64)
+    placement = (gold_is_left & log.shown.all()).astype(np.int64)
     accuracy = Contrast(placement, gold_is_longer, log.credit_of(gold_is_left), log.weight).advantage(clusters)
     if accuracy is None:
         return None

@@ -12,7 +12,6 @@ from prefaudit.text import excerpt, map_option
 from prefaudit.votes.arrays import Floats, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog, linked_groups
 from prefaudit.votes.pseudonyms import hide_addresses
-from prefaudit.votes.schema import Provenance
 
 YOURS, FITTED, SURFACE = "your scores", "fitted model", "surface only"
 _LARGEST_N = 256
@@ -62,7 +61,7 @@ def users_scores(log: VoteLog) -> Proxy | None:
 
 
 def how_to_add_scores(context: Context) -> str:
-    columns = Provenance.of((context.whole or context).log.table).possible_scores
+    columns = context.log.provenance.possible_scores
     if not columns:
         return "To audit your own reward model, add its scores as left_score and right_score."
     left, right = map(hide_addresses, columns)

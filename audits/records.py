@@ -21,7 +21,7 @@ class Records:
     tries: Floats
 
     @classmethod
-    def of(cls, log: VoteLog, hit: Floats, rows: Mask) -> "Records":
+    def of(cls, log: VoteLog, hit: Floats, rows: Mask, *, once_a_pair: bool = False) -> "Records":
         """A pair that one annotator saw several times the same way round counts once, as their average.
 
         So do the votes of one ranking or page.
@@ -29,7 +29,7 @@ class Records:
         weight = log.weight[rows]
         who, hit, size = log.annotator[rows], hit[rows], int(log.annotator.max(initial=-1)) + 1
         if log.knows_responses or log.has("ballot"):
-            showing = _occasions(log, rows)
+            showing = joint_codes(log.annotator_and_pair[rows]) if once_a_pair else _occasions(log, rows)
             hit = np.bincount(showing, weight * hit) / np.bincount(showing, weight)
             who, weight = who[first_rows(showing)], np.ones(len(hit))
         return cls(*sum_by(who, np.column_stack([weight * hit, weight]), size).T)
@@ -51,15 +51,16 @@ class Records:
     def misses(self) -> "Records":
         return Records(self.tries - self.hits, self.tries)
 
-    def below(self, level: float) -> Floats:
+    def below(self, level: float | Floats) -> Floats:
         """The p-value that the true rate is under `level`; NaN where it cannot be estimated."""
-        p_values, rows = np.full(len(self.tries), np.nan), self.estimable & (0 <= level <= 1)
+        levels = np.broadcast_to(level, len(self.tries))
+        p_values, rows = np.full(len(self.tries), np.nan), self.estimable & (levels >= 0) & (levels <= 1)
         hits, tries = np.ceil(self.hits[rows] - 1e-9), self.tries[rows]
         # The binomial distribution function.
-        p_values[rows] = np.where(hits < tries, betainc(np.maximum(tries - hits, 1), hits + 1, 1 - level), 1)
+        p_values[rows] = np.where(hits < tries, betainc(np.maximum(tries - hits, 1), hits + 1, 1 - levels[rows]), 1)
         return p_values
 
-    def above(self, level: float) -> Floats:
+    def above(self, level: float | Floats) -> Floats:
         return self.misses.below(1 - level)
 
     def metric(self, code: int, label: str) -> Metric:
@@ -74,12 +75,6 @@ def _occasions(log: VoteLog, rows: Mask) -> Ints:
         return showing
     by_ballot = log.filled("ballot")[rows] | (not log.knows_responses)
     return joint_codes(by_ballot, np.where(by_ballot, log.ballot[rows], showing))
-
-
-def gold_results(log: VoteLog) -> tuple[Floats, Mask]:
-    """Whether each vote matches its gold, and which count. A tie on gold that names a side is an abstention."""
-    key = np.select([log.equals("gold", "left"), log.equals("gold", "right")], [1.0, 0.0], 0.5)
-    return (log.left_credit == key).astype(float), log.gold & (log.decisive | (key == 0.5))
 
 
 def named(log: VoteLog) -> Mask:

@@ -7,10 +7,11 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
 from prefaudit.audits.verdicts import more_data
 from prefaudit.models.content_features import difference
+from prefaudit.models.curves import bends
 from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_share
 from prefaudit.models.regression import weights
-from prefaudit.models.reward import LEAST_VOTES, HeldOut, RewardModels, credit
+from prefaudit.models.reward import LEAST_VOTES, HeldOut, RewardModels, credit, fit_reward_models
 from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import Floats, distinct
 from prefaudit.votes.clusters import by_annotator_and_content
@@ -36,7 +37,9 @@ def audit(context: Context, standard: Standard) -> Finding:
             "The log has no texts, lengths or named features.",
             "Add left_text and right_text, or name numeric left_X and right_X columns with --feature X.",
         )
-    models = context.reward_models and context.reward_models.decisive
+    # A subset may have a shortcut of its own, which a model of the whole log averages away.
+    fitted = fit_reward_models(log, context.features, surface_only=True) if context.whole else context.reward_models
+    models = fitted and fitted.decisive
     if models is None or models.surface is None or models.log.votes < LEAST_VOTES:
         return Finding(
             "not_measurable",
@@ -48,7 +51,10 @@ def audit(context: Context, standard: Standard) -> Finding:
     if accuracy.value - 0.5 < 2 * accuracy.margin():
         # Near chance each vote counts twice, in training and in test, which doubles the variance of pooled folds.
         accuracy = accuracy.widened(2**0.5)
-    full = _accuracy(models.full.cross_fitted, models.log)
+    best = (
+        context.reward_models.decisive if context.reward_models and len(context.reward_models.decisive.log) else models
+    )
+    full = _accuracy(best.full.cross_fitted, best.log)
     metrics = {
         "surface_accuracy": Metric.of("Held-out accuracy, surface features only", "share", accuracy),
         "full_accuracy": Metric.of("Held-out accuracy, full model", "share", full),
@@ -145,11 +151,14 @@ def _words(
     )
     if verdict == "flag":
         by_name = {row.name: row.metrics["weight"] for row in features}
-        certain = [name for name, weight in by_name.items() if weight.excludes(0)] or [*by_name][:1]
-        named = [
-            f"{short_name(name)} ({'rewarded' if by_name[name].value > 0 else 'penalised'})" for name in certain[:4]
-        ]
-        return f"{result} It relies on {listed(named)}.", _ADVICE + (_BALANCE_LENGTH if "length" in certain else "")
+        bent = bends(models.surface_features, models.surface.rewards.ravel()) if models.surface else {}
+        straight = {name: "rewarded" if weight.value > 0 else "penalised" for name, weight in by_name.items()}
+        certain = list(dict.fromkeys([*bent, *(name for name, weight in by_name.items() if weight.excludes(0))]))
+        named = [f"{short_name(name)} ({bent.get(name, straight[name])})" for name in certain[:4]]
+        named = named or ["a mix of features, none of which does much alone"]
+        return f"{result} It relies on {listed(named)}.", _ADVICE + (
+            _BALANCE_LENGTH if "length" in certain and "length" not in bent else ""
+        )
     limit = f"{0.5 + standard.threshold:.0%}"
     if verdict == "clear":
         return f"{result} A shortcut to {limit} through these features is ruled out.", "Nothing to change."

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from prefaudit.audits.battery import AUDITS
+from prefaudit.audits.catalogue import AUDITS
 from prefaudit.errors import InputError, require_choice
 from prefaudit.text import excerpt, read_share
 from prefaudit.yaml_file import read_yaml

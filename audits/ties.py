@@ -13,6 +13,7 @@ from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_mean, clustered_rate
 from prefaudit.models.reward import LEAST_VOTES, RewardModels, credit
 from prefaudit.models.uncertainty import parameter, uncertainty
+from prefaudit.text import counted
 from prefaudit.votes.arrays import Floats, quantile_bins
 from prefaudit.votes.clusters import by_annotator, by_annotator_and_content
 from prefaudit.votes.log import VoteLog
@@ -20,29 +21,33 @@ from prefaudit.votes.log import VoteLog
 _GAP_BINS = 5
 _METHOD = (
     "Gaps and accuracy come from the full reward model's held-out predictions. Inflation is its accuracy on decisive "
-    "votes less its accuracy on all votes with ties as half right. Davidson's nu sets the odds of a tie between equals."
+    "votes less its accuracy on all votes with ties as half right. "
+    "Davidson's nu sets the odds of a tie between equals. "
+    "Votes of 'both bad' are left out."
 )
 
 
 def audit(context: Context, standard: Standard) -> Finding:
     log = context.log.ordinary
+    both_bad, log = Metric("Both bad, which is no tie", "count", log.count(log.both_bad)), log.select(~log.both_bad)
     if log.decisive.all():
+        apart = f" Both were called bad in {counted(both_bad.value, 'vote')}." if both_bad.value else ""
         return Finding(
             "not_measurable",
-            "The log has no ties: either a choice was forced, or ties were removed.",
+            f"The log has no ties: either a choice was forced, or ties were removed.{apart}",
             "If ties were removed, audit the log with them: accuracy measured without them is too high.",
+            metrics={"both_bad": both_bad} if both_bad.value else {},
         )
     tie_share = Metric.of("Ties", "share", _tie_share(log))
-    both_bad = log.weight[log.equals("winner", "both_bad")].sum()
-    metrics = {"tie_share": tie_share, "both_bad": Metric("Of which both were bad", "count", both_bad)}
-    models = context.reward_models
+    metrics = {"tie_share": tie_share, "both_bad": both_bad}
+    models = context.reward_models and context.reward_models.take(~context.reward_models.log.both_bad)
     if models is None or models.decisive.log.votes < LEAST_VOTES:
         return Finding(
             "inconclusive",
             f"{tie_share.shown} of votes are ties{'' if log.decisive.any() else ': the log has only ties'}. "
             "No reward model could be fitted to show what dropping them would do.",
             f"That takes {LEAST_VOTES} decisive votes, with texts or recurring items.",
-            "Ties and 'both bad' are counted together.",
+            "Votes of 'both bad' are left out.",
             metrics,
             charts=[IntervalChart("Ties", "Share of votes", [("all votes", tie_share)])],
         )

@@ -9,7 +9,9 @@ from prefaudit.votes.log import VoteLog
 _METHOD = (
     "A vote is rushed if it took under a third of the usual time; that is a fault only if such votes also go with "
     "the other annotators and the reward model less often. Fatigue compares the two halves of each sitting, and drift "
-    "the two halves of the campaign, both within annotators. A rationale is pasted if one annotator gave it for three "
+    "the two halves of the campaign, both within annotators. "
+    "Votes are compared on pairs that the reward model finds "
+    "equally hard, and a change must also show on the same pairs, prompts or gold. A rationale is pasted if one annotator gave it for three "
     "or more pairs; weak rationales are flagged from twice the threshold. No one is accused on time alone."
 )
 
@@ -20,7 +22,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         return Finding(
             "not_measurable", "The log has no durations, times or rationales.", "Add columns named seconds and time."
         )
-    standard = standard.shared_by(6)
+    standard = standard.shared_by(log.has("seconds") + 5 * log.has("time"))
     made = {
         "rushing": rushing.check(context, standard) if log.has("seconds") else None,
         "fatigue": fatigue.check(context, standard) if log.has("time") and log.has("annotator") else None,
@@ -38,11 +40,16 @@ def audit(context: Context, standard: Standard) -> Finding:
         for words, names in (("Ruled out:", cleared), ("Neither shown nor ruled out:", open_checks))
         if names
     )
+    doubts = [check.doubt for check in checks.values() if check.doubt and not faults]
+    if doubts:
+        summary += f" The pairs may differ rather than the people, but {listed(doubts)}."
     if "median_seconds" in metrics:
         summary += f" The median vote takes {metrics['median_seconds'].value:.3g} seconds."
     missing = [column for column in ("seconds", "time", "annotator") if not log.has(column)]
     to_settle = (
-        f"Add these columns: {listed(missing)}."
+        "Mix gold into the work, or show some early pairs again later, to tell harder pairs from less care."
+        if doubts
+        else f"Add these columns: {listed(missing)}."
         if missing
         else "More votes from each of more annotators would settle it."
     )

@@ -1,12 +1,12 @@
 """From an estimate to a verdict, and what it would take to settle one."""
 
 import math
+from dataclasses import replace
 
 from prefaudit.audits.context import Standard
-from prefaudit.audits.finding import Metric, Verdict
+from prefaudit.audits.finding import IntervalChart, Metric, Verdict
 from prefaudit.models.estimate import Estimate
 from prefaudit.votes.arrays import distinct
-from prefaudit.votes.clusters import FEW_JUDGES
 from prefaudit.votes.log import VoteLog
 
 CLEARLY_RELIABLE = 0.6
@@ -14,22 +14,23 @@ SMALL_PANEL = 10
 """So few annotators cannot show that annotators in general are unbiased."""
 
 
-def is_small_panel(log: VoteLog) -> bool:
-    return log.panel_size > FEW_JUDGES and distinct(log.annotator) <= SMALL_PANEL
+def is_small_panel(log: VoteLog, standard: Standard) -> bool:
+    return not standard.of_part and log.is_sample and distinct(log.annotator) <= SMALL_PANEL
 
 
 def two_sided(estimate: Estimate, null: float, standard: Standard, log: VoteLog) -> Verdict:
     distance = abs(estimate.value - null)
     if distance >= standard.threshold and estimate.p_value(null) < standard.alpha:
         return "flag"
-    if distance + estimate.margin() < standard.threshold and not is_small_panel(log):
+    seems_biased = distance >= max(standard.stricter or math.inf, estimate.margin())
+    if distance + estimate.margin() < standard.threshold and not (seems_biased or is_small_panel(log, standard)):
         return "clear"
     return "inconclusive"
 
 
 def what_would_settle(estimate: Estimate, null: float, standard: Standard, log: VoteLog, votes: str) -> str:
     """For an inconclusive test of annotators' bias."""
-    if is_small_panel(log):
+    if is_small_panel(log, standard):
         return f"Ruling a bias out takes over {SMALL_PANEL} annotators; here there are {distinct(log.annotator)}."
     return more_data(estimate, null, standard, votes)
 
@@ -47,22 +48,29 @@ def more_data(estimate: Estimate, null: float, standard: Standard, votes: str = 
     return f"About {max(2, math.ceil(ratio**2))} times as many {votes}{source} would settle it."
 
 
-def short_of_proof(metrics: list[Metric], null: float, standard: Standard) -> str:
+def short_of_proof(metric: Metric, null: float, standard: Standard) -> str:
     """Why there is no flag, for a reader who sees a large effect with an interval clear of `null`."""
-    if any(metric.excludes(null) and abs(metric.value - null) >= standard.threshold for metric in metrics):
+    if metric.excludes(null) and abs(metric.value - null) >= standard.threshold:
         return " The evidence points to one, but a flag takes more than a 95% interval: a report makes many tests."
     return ""
+
+
+def share_chart(metrics: dict[str, Metric], key: str, title: str, axis: str, tolerance: float = 0.0) -> IntervalChart:
+    """For a share that should be a half."""
+    return IntervalChart(title, axis, [("all votes", metrics[key])] if key in metrics else [], 0.5, tolerance)
 
 
 def at_least(estimate: Estimate, standard: Standard) -> Verdict:
     """For a rate that should reach the threshold."""
     if estimate.value < standard.threshold and estimate.p_value(standard.threshold) / 2 < standard.alpha:
         return "flag"
-    return "clear" if estimate.value - estimate.margin() > standard.threshold else "inconclusive"
+    seems_short = standard.stricter is not None and estimate.value + estimate.margin() < standard.stricter
+    return "clear" if estimate.value - estimate.margin() > standard.threshold and not seems_short else "inconclusive"
 
 
 def at_most(estimate: Estimate, standard: Standard) -> Verdict:
-    return at_least(estimate.scaled(-1), Standard(-standard.threshold, standard.alpha))
+    stricter = standard.stricter and -standard.stricter
+    return at_least(estimate.scaled(-1), replace(standard, threshold=-standard.threshold, stricter=stricter))
 
 
 def more_data_about_level(estimate: Estimate, standard: Standard) -> str:
@@ -79,7 +87,7 @@ def reliable_enough(rate: Estimate, standard: Standard, log: VoteLog) -> tuple[V
             "Single labels are too noisy to rely on. Check the annotators against gold; if they pass, sharpen the "
             "guideline, allow ties, or pick pairs that differ more."
         )
-    if verdict == "clear" and rate.value - rate.margin() > CLEARLY_RELIABLE:
+    if verdict == "clear" and rate.value - rate.margin() > (0.5 if standard.stricter else CLEARLY_RELIABLE):
         return verdict, "Nothing to change."
     if verdict == "clear":
         return "inconclusive", "This is above guessing but low. Gold would tell close pairs from careless votes."

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from study_cases import CLEAN, FAULTY, Case
 
 import prefaudit
-from prefaudit.audits.battery import AUDITS
+from prefaudit.audits.catalogue import AUDITS
 from prefaudit.simulator.simulation import Simulation
 
 NULLS = {
@@ -50,7 +50,8 @@ def observe(name: str, case: Case, seed: int) -> dict[str, Any]:
         "intervals": intervals,
     }
     if "annotators" in report.findings:
-        called = {row.name: row.note for row in report.findings["annotators"].tables.get("careless", [])}
+        tables = report.findings["annotators"].tables
+        called = {row.name: row.note for name in ("uninformative", "careless") for row in tables.get(name, [])}
         panel = simulation.truth.annotators
         kinds = panel["conduct"].mask(panel["group"] == "minority", "honest minority")
         record["people"] = [(kind, called.get(person, "not accused")) for person, kind in kinds.items()]

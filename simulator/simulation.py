@@ -14,7 +14,8 @@ from prefaudit.simulator.responses import Response
 from prefaudit.simulator.schema import RewardModel, Scenario
 from prefaudit.simulator.truth import Truth
 from prefaudit.votes.arrays import Floats, Ints, first_rows
-from prefaudit.votes.schema import Provenance
+from prefaudit.votes.judges import name_models
+from prefaudit.votes.schema import LLM_JUDGE, PERSON, Provenance
 
 T = TypeVar("T")
 
@@ -78,6 +79,12 @@ def vote_log(record: Record, *, with_texts: bool = True) -> pd.DataFrame:
         "time": _START + pd.to_timedelta(milliseconds, unit="ms"),
         "display_order": "randomised" if scenario.protocol.order == "random" else "shown",
     }
+    kinds = {group.name: LLM_JUDGE if group.kind == "llm_judge" else PERSON for group in scenario.annotators}
+    if (
+        LLM_JUDGE in kinds.values()
+        or name_models(pd.Series([person.name for person in people]), lambda: pd.Index([""])).any()
+    ):
+        columns["annotator_kind"] = _strings([kinds[person.traits.group] for person in people]).take(voter)
     if scenario.guideline:
         columns["guideline"] = scenario.guideline.name
     if scenario.reward_model:

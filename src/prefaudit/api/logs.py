@@ -10,7 +10,7 @@ import pandas as pd
 
 from prefaudit.api.arguments import Paths, as_names, as_paths, inputs_of
 from prefaudit.errors import InputError
-from prefaudit.models.leaderboard import leaderboard
+from prefaudit.models.standings import standings, with_judges
 from prefaudit.models.style import columns_to_read
 from prefaudit.progress import Progress, silent
 from prefaudit.readers.load import read_files, read_frame, read_log
@@ -19,6 +19,7 @@ from prefaudit.readers.trace import Trace
 from prefaudit.simulator.simulation import Simulation
 from prefaudit.text import counted, tallied
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.parts import criteria, require_one_criterion
 from prefaudit.votes.pseudonyms import pseudonymised, pseudonymised_files
 from prefaudit.votes.schema import Provenance
 
@@ -40,18 +41,40 @@ def read_votes(
     top: int | None = None,
     items: str | PathLike[str] | None = None,
     annotators: str | PathLike[str] | None = None,
+    judges: Collection[str] = (),
+    people: Collection[str] = (),
+    criterion: str | None = None,
+    strict_times: bool = True,
     progress: Progress = silent,
     trace: Trace | None = None,
 ) -> pd.DataFrame:
-    """Read files, folders or a table as one log. `columns` and `labels` are the command's `--map` and `--label`."""
+    """Read files, folders or a table as one log. `columns` and `labels` are the command's `--map` and `--label`.
+
+    `judges` and `people` overrule who is taken for an LLM judge. Without `strict_times`, times that cannot be read are
+    left out.
+    """
     features = as_names(features)
     side_tables = (Path(items) if items else None, Path(annotators) if annotators else None)
     options = ReadOptions(columns or {}, labels or {}, order, features, id_case, date_order, format, top, *side_tables)
+    options = _choosing(options, judges, people, criterion, strict_times=strict_times)
     if (paths := as_paths(path)) is not None:
         return read_files(paths, options, progress, trace)
     if items or annotators or top or format == "ratings":
         raise InputError("Side tables and ratings are for files. Save the table, or join it yourself.")
     return read_frame(path, options, trace)
+
+
+def _choosing(
+    options: ReadOptions,
+    judges: Collection[str],
+    people: Collection[str],
+    criterion: str | None,
+    *,
+    strict_times: bool = True,
+) -> ReadOptions:
+    return replace(
+        options, judges=as_names(judges), people=as_names(people), criterion=criterion, strict_times=strict_times
+    )
 
 
 def _log(votes: Paths | Any, options: ReadOptions, progress: Progress = silent) -> VoteLog:
@@ -68,19 +91,28 @@ def _skip_notes(read: Provenance) -> list[str]:
 
 
 def rank(
-    votes: Paths | pd.DataFrame, ties: str = "davidson", intervals: bool = True, *, features: Sequence[str] = ()
+    votes: Paths | pd.DataFrame,
+    ties: str = "davidson",
+    intervals: bool = True,
+    *,
+    features: Sequence[str] = (),
+    judges: Collection[str] = (),
+    people: Collection[str] = (),
+    criterion: str | None = None,
 ) -> pd.DataFrame:
     """Bradley-Terry scores by item, best first. `attrs["notes"]` explains anything that could not be ranked.
 
     Scores hold `features` equal: `length`, or the X of any `left_X` and `right_X`. See `attrs["coefficients"]`.
+    They are the people's; each LLM judge's are in a column named `score:` and its id.
     """
     features = as_names(features)
-    log = _log(votes, ReadOptions({"time": ""}, features=columns_to_read(features)))
-    board = leaderboard(log, ties, intervals=intervals, features=features)
+    options = _choosing(ReadOptions(features=columns_to_read(features)), judges, people, criterion, strict_times=False)
+    log = _log(votes, options)
+    board = standings(log, ties, intervals=intervals, features=features)
     coefficients = {name: coefficient.to_dict() for name, coefficient in board.coefficients.items()}
-    notes = board.notes + _skip_notes(Provenance.of(log.table))
-    board.table.attrs = {"notes": notes, "nu": board.nu, "coefficients": coefficients}
-    return board.table
+    table = board.with_judges
+    table.attrs = {"notes": board.notes + _skip_notes(log.provenance), "nu": board.nu, "coefficients": coefficients}
+    return table
 
 
 def audit(
@@ -89,6 +121,9 @@ def audit(
     only: Collection[str] | None = None,
     thresholds: Mapping[str, Any] | None = None,
     order: str | None = None,
+    judges: Collection[str] = (),
+    people: Collection[str] = (),
+    criterion: str | None = None,
     features: Sequence[str] = (),
     content: Sequence[str] = (),
     nonlinear: bool = False,
@@ -99,7 +134,7 @@ def audit(
 ) -> "Report":
     """Audit a vote log. Given a simulation, the report also sets what was planted beside what was found."""
     # Ranking needs none of these.
-    from prefaudit.audits.battery import run_audits
+    from prefaudit.audits.battery import audit_criteria
     from prefaudit.audits.context import Context
     from prefaudit.audits.thresholds import choose_thresholds
     from prefaudit.models.reward import FeatureChoice
@@ -111,17 +146,25 @@ def audit(
     chosen = choose_thresholds(None if only is None else as_names(only), thresholds or {})
     frame = votes.votes if isinstance(votes, Simulation) else votes
     features, content = as_names(features), as_names(content)
-    table = _log(frame, ReadOptions(order=order, features=[*features, *content]), progress).table
+    options = _choosing(ReadOptions(order=order, features=[*features, *content]), judges, people, criterion)
+    table = _log(frame, options, progress).table
     table, key = (table, {}) if real_names else pseudonymised(table)
-    context = Context(VoteLog(table), FeatureChoice(features, content, nonlinear), progress)
-    report = Report(
-        Overview.of(context.log), run_audits(context, chosen), chosen, context.leaderboard, inputs_of(table), key=key
-    )
+    log, choice = VoteLog(table), FeatureChoice(features, content, nonlinear)
+    if blind_spots:
+        require_one_criterion(log)
+    contexts = {name: Context(votes_on_it, choice, progress) for name, votes_on_it in criteria(log).items()}
+    findings, context = audit_criteria(contexts, chosen), next(iter(contexts.values()))
+    boards = {
+        name: with_judges(each.leaderboard, each.recorded, each.everyone)
+        for name, each in contexts.items()
+        if each.leaderboard
+    }
+    report = Report(Overview.of(log), findings, chosen, boards, inputs_of(table), key=key)
     if blind_spots:
         from prefaudit.studies.blind_spots.planting import find_blind_spots
         from prefaudit.studies.workers import Workers
 
-        found = find_blind_spots(context.log, report.findings, chosen, Workers(jobs, progress=progress))
+        found = find_blind_spots(context.people, report.findings, chosen, Workers(jobs, progress=progress))
         report = replace(report, blind_spots=found)
     if isinstance(votes, Simulation):
         planted = planted_and_found(votes, report.findings, report.overview, report.leaderboard)

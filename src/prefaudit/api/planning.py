@@ -11,7 +11,9 @@ from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
 from prefaudit.readers.options import ReadOptions
 from prefaudit.simulator.scenario_file import Source, open_scenario
+from prefaudit.votes.copies import without_copies
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.parts import require_one_criterion
 from prefaudit.votes.pseudonyms import pseudonymised
 
 if TYPE_CHECKING:
@@ -25,6 +27,8 @@ def fit(
     *,
     name: str = "pilot",
     judges: Collection[str] = (),
+    people: Collection[str] = (),
+    criterion: str | None = None,
     seed: int = 0,
     real_names: bool = False,
     jobs: int | None = None,
@@ -37,11 +41,11 @@ def fit(
     from prefaudit.studies.fit.fitting import fit_scenario
     from prefaudit.studies.workers import Workers
 
-    table, workers = read_votes(votes, progress=progress), Workers(jobs, progress=progress)
+    table = read_votes(votes, judges=judges, people=people, criterion=criterion, progress=progress)
     table, key = (table, {}) if real_names else pseudonymised(table)
-    log, pseudonyms = VoteLog(table), {real: pseudonym for pseudonym, real in key.items()}
-    judges = [pseudonyms.get(judge, judge) for judge in as_names(judges)]
-    fitted = fit_scenario(log, name, judges, seed, workers)
+    log, workers = VoteLog(table), Workers(jobs, progress=progress)
+    require_one_criterion(log)
+    fitted = fit_scenario(without_copies(log), name, seed, workers)
     shown = {pseudonym: real for pseudonym, real in key.items() if pseudonym in fitted.pilot.groups[0]}
     return FitReport(
         fitted, check(fitted.pilot.log, fitted.scenario, workers), Overview.of(log), inputs_of(table), shown

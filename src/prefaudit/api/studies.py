@@ -1,6 +1,6 @@
 """Simulating campaigns, and comparing them or real logs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,9 +13,12 @@ from prefaudit.errors import InputError
 from prefaudit.files import check_targets
 from prefaudit.progress import Progress, silent
 from prefaudit.readers.keyring import is_key
+from prefaudit.readers.voters import with_declared_voters
 from prefaudit.simulator.scenario_file import Source, open_scenario
 from prefaudit.simulator.simulation import Simulation, run_scenario
+from prefaudit.votes.copies import copied
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.parts import require_one_criterion
 from prefaudit.votes.pseudonyms import pseudonymised
 from prefaudit.votes.schema import Provenance
 
@@ -43,6 +46,9 @@ def compare(
     replicates: int = 20,
     by: str = "accuracy",
     test_assumptions: bool = True,
+    judges: Collection[str] = (),
+    people: Collection[str] = (),
+    criterion: str | None = None,
     real_names: bool = False,
     jobs: int | None = None,
     progress: Progress = silent,
@@ -64,11 +70,12 @@ def compare(
     if vary or overrides or seed is not None or by != "accuracy":
         raise InputError("--vary, --set, --seed and --by are for scenarios, and these are vote logs.")
     keys = list(filter(is_key, arms))
-    tables = [read_votes([arm, *keys] if files_among([arm]) else arm) for arm in arms if not is_key(arm)] or [
-        read_votes(keys)
-    ]
+    sources = [[arm, *keys] if files_among([arm]) else arm for arm in arms if not is_key(arm)] or [keys]
+    tables = [read_votes(source, criterion=criterion) for source in sources]
     logs = dict(zip(log_names([Provenance.of(table).files for table in tables]), tables, strict=True))
-    table = joined(logs)
+    table = joined({name: each[~copied(VoteLog(each))] for name, each in logs.items()})
+    table = with_declared_voters(table, as_names(judges), as_names(people))
+    require_one_criterion(VoteLog(table))
     table, key = (table, {}) if real_names else pseudonymised(table)
     overviews = {name: Overview.of(VoteLog(each)) for name, each in logs.items()}
     result = compare_logs(VoteLog(table), all(overview.simulated for overview in overviews.values()))

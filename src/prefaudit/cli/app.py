@@ -133,19 +133,19 @@ def rank(
 ) -> None:
     """Print the Bradley-Terry leaderboard: a table in a terminal, CSV otherwise."""
     with show_progress() as progress:
-        from prefaudit.models.leaderboard import NO_COMMON_SCALE, leaderboard
+        from prefaudit.models.leaderboard import NO_COMMON_SCALE
+        from prefaudit.models.standings import standings
         from prefaudit.models.style import columns_to_read
         from prefaudit.report.overview import Overview
         from prefaudit.report.scores import scores_csv, scores_table
         from prefaudit.votes.log import VoteLog
 
-        if reading["format"] != "ratings":
-            # Scores do not depend on when votes were cast, so a date that cannot be read is no obstacle.
-            reading["columns"].setdefault("time", "")
         style = options.names(features)
-        log = VoteLog(prefaudit.read_votes(files, features=columns_to_read(style), progress=progress, **reading))
+        # Times only help to find copies, so a date that cannot be read is no obstacle.
+        reading |= {"features": columns_to_read(style), "strict_times": False}
+        log = VoteLog(prefaudit.read_votes(files, progress=progress, **reading))
         progress("Fitting scores")
-        board, overview = leaderboard(log, ties.lower(), features=style), Overview.of(log)
+        board, overview = standings(log, ties.lower(), features=style), Overview.of(log)
     if not board.has_scale:
         raise InputError(NO_COMMON_SCALE)
     if sys.stdout.isatty():
@@ -195,7 +195,7 @@ def _conclude(report: "Report", page: Path, fail_on: options.FailOn | None) -> N
 
     stdout.print(summary(report))
     say(f"Report: {page}", stdout)
-    if fail_on and report.flags:
+    if fail_on and (report.flags or (fail_on == options.FailOn.unsettled and report.unsettled)):
         raise typer.Exit(1)
 
 

@@ -16,6 +16,7 @@ _AUDITING = "Auditing"
 
 class FailOn(StrEnum):
     flag = "flag"
+    unsettled = "unsettled"
 
 
 Files = Annotated[
@@ -75,7 +76,11 @@ RealNames = Annotated[
 ]
 Fail = Annotated[
     FailOn | None,
-    typer.Option(metavar="flag", help="Exit with status 1 if anything is flagged.", rich_help_panel=_AUDITING),
+    typer.Option(
+        metavar="flag|unsettled",
+        help="Exit with status 1 if anything is flagged, or unless everything is clear.",
+        rich_help_panel=_AUDITING,
+    ),
 ]
 
 

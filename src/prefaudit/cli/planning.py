@@ -20,9 +20,6 @@ def fit(
     reading: Reading,
     files: options.Files,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The scenario to write.")] = DEFAULT_OUT / "pilot.yaml",
-    judges: Annotated[
-        list[str] | None, typer.Option("--judge", metavar="NAME", help="An annotator that is an LLM judge.")
-    ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the fit's own random numbers.")] = 0,
     jobs: options.Jobs = None,
     real_names: options.RealNames = False,
@@ -33,9 +30,7 @@ def fit(
 
         names = check_fit_targets(out, [*files, *side_tables(reading)])
         votes = prefaudit.read_votes(files, progress=progress, **reading)
-        report = prefaudit.fit(
-            votes, name=out.stem, judges=judges or (), seed=seed, real_names=real_names, jobs=jobs, progress=progress
-        )
+        report = prefaudit.fit(votes, name=out.stem, seed=seed, real_names=real_names, jobs=jobs, progress=progress)
         page = report.save(out)
     options.note_key(report.key, out.with_name(names[-1]))
     stdout.print(report.summary())

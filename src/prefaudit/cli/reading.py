@@ -61,6 +61,21 @@ Items = Annotated[
 Annotators = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of annotators' groups.", rich_help_panel=_READING)
 ]
+Judge = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--judge", metavar="NAME", help="An annotator that is an LLM judge; * is a wildcard.", rich_help_panel=_READING
+    ),
+]
+Person = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--person", metavar="NAME", help="An annotator wrongly taken for an LLM judge.", rich_help_panel=_READING
+    ),
+]
+Criterion = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Use only the answers to this question.", rich_help_panel=_READING)
+]
 _OPTIONS = {
     "columns": Map,
     "labels": Label,
@@ -71,6 +86,9 @@ _OPTIONS = {
     "top": Top,
     "items": Items,
     "annotators": Annotators,
+    "judges": Judge,
+    "people": Person,
+    "criterion": Criterion,
 }
 
 
@@ -96,6 +114,8 @@ def _reading(given: dict[str, Any]) -> Reading:
         | {
             "order": words["order"] and words["order"].replace("randomized", "randomised"),
             "columns": column_roles(given["columns"]),
+            "judges": given["judges"] or (),
+            "people": given["people"] or (),
             "labels": label_meanings(given["labels"]),
         }
     )

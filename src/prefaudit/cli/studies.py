@@ -62,6 +62,8 @@ def compare(
 
         check_targets(out, ComparisonReport.FILES, [*map(Path, arms), *side_tables(reading)])
         keys, arms = list(filter(is_key, arms)), [arm for arm in arms if not is_key(arm)]
+        # A judge may have voted in only one of the files.
+        voters = {name: reading.pop(name) for name in ("judges", "people")}
         report = prefaudit.compare(
             *(prefaudit.read_votes([arm, *keys], progress=progress, **reading) if is_log(arm) else arm for arm in arms),
             vary=_values(vary),
@@ -70,6 +72,7 @@ def compare(
             replicates=replicates,
             by=by.lower().replace("-", "_"),
             test_assumptions=not skip_assumptions,
+            **voters,
             real_names=real_names,
             jobs=jobs,
             progress=progress,

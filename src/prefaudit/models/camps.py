@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import bdtr
 
-from prefaudit.votes.arrays import Floats, Mask
+from prefaudit.votes.arrays import Floats, Ints, Mask
 
 _FOLDS = 10
 _DRAWS = 4999
@@ -13,10 +13,13 @@ _CHOICE_OF_SPLIT = 5
 """The split is chosen to look its best, which a p-value must pay for."""
 
 
-def positions(profiles: Floats) -> Floats:
-    """Each annotator's place on the main axis of disagreement, the axis being found without them."""
+def positions(profiles: Floats, order: Ints) -> Floats:
+    """Each annotator's place on the main axis of disagreement, the axis being found without them.
+
+    They are held out by their place in `order`.
+    """
     profiles = profiles - profiles.mean(axis=0)
-    gram, fold = profiles.T @ profiles, np.arange(len(profiles)) % _FOLDS
+    gram, fold = profiles.T @ profiles, order % _FOLDS
     overall = np.linalg.eigh(gram)[1][:, -1]
     place = np.zeros(len(profiles))
     for held_out in range(_FOLDS):

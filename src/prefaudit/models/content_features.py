@@ -58,7 +58,7 @@ def common_words(log: VoteLog, most: int) -> tuple[list[str], Any]:
     present = words.singles()
     holders = np.bincount(present.indices, minlength=len(words.vocabulary))
     telling = (holders >= _RAREST * len(texts)) & (holders <= _COMMONEST * len(texts))
-    candidates = np.flatnonzero(telling & (words.vocabulary.str.len() > 1))
+    candidates = np.flatnonzero(telling & ~words.vocabulary.str.fullmatch("[a-z0-9_]"))
     chosen = np.sort(candidates[np.argsort(-holders[candidates], kind="stable")[:most]])
     return list(words.vocabulary[chosen]), present[:, chosen][codes.ravel()]
 

@@ -11,6 +11,7 @@ from prefaudit.models import bradley_terry, unbounded
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import TIE_RULES, Comparisons
 from prefaudit.models.estimate import Estimate, floor_share, margin_of_error
+from prefaudit.models.side_lean import fit_if_needed, is_placed_unevenly, with_side
 from prefaudit.models.style import Coefficient, Style
 from prefaudit.models.uncertainty import Uncertainty, block_limit, parameter, uncertainty
 from prefaudit.text import counted, listed, short_name, short_names
@@ -46,6 +47,12 @@ class Leaderboard:
     """With such items, the median margin of that component's other scores about their own mean."""
     has_scale: bool = True
     """False where each prompt has its own responses and hardly any has a score."""
+    judges: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """A column of scores for each LLM judge, row for row with `table`."""
+
+    @property
+    def with_judges(self) -> pd.DataFrame:
+        return self.table.assign(**{f"score:{judge}": scores for judge, scores in self.judges.items()})
 
 
 def leaderboard(
@@ -55,16 +62,16 @@ def leaderboard(
     work = log.ordinary
     if not len(work):
         raise InputError("Every vote is a hidden control, so there is nothing to rank.")
-    notes = [f"Left out of the scores: {counted(log.votes - work.votes, 'control vote')}."] if work is not log else []
+    weight, notes = _counted_votes(log)
     style = Style.of(work, features)
-    every_vote = Comparisons.of(work.left_credit, work.weight, items=work.items, covariates=style.covariates)
+    every_vote = Comparisons.of(work.left_credit, weight, items=work.items, covariates=style.covariates)
     every_pairing = every_vote.pairings()
     every_pairing = every_pairing.take(every_pairing.left != every_pairing.right)
     table = pd.DataFrame(np.nan, index=work.item_names.rename("item"), columns=["score", "se", "low", "high"])
     sides = (every_pairing.left, every_pairing.right)
     table["votes"] = np.add(*(np.bincount(side, every_pairing.totals, len(table)) for side in sides)).astype(int)
 
-    if every_pairing.counts.any() and not every_pairing.counts[:, :2].any():
+    if (every_pairing.counts.any() or work.both_bad.any()) and not every_pairing.counts[:, :2].any():
         table = table.assign(component=1, status="only_ties")
         return Leaderboard(table, [*notes, "The log has only ties, so no item can be ranked above another."])
 
@@ -80,6 +87,13 @@ def leaderboard(
     fit, fitted_rule = _fit(fitted, group, ties, work)
     if fitted_rule != ties:
         notes.append("Davidson's model has no finite fit to these votes, so ties count as half a win each.")
+    has_side = False
+    if scored.any() and work.shown.any() and is_placed_unevenly(fitted):
+        by_side = with_side(every_vote, work.shown)
+        beside = by_side.under(fitted_rule)
+        beside = beside.take(_inside(beside, group)).aggregated()
+        if adjusted := fit_if_needed(fit, beside):
+            has_side, fit, fitted, every_vote, votes = True, adjusted, beside, by_side, by_side.under(ties)
     # Rounding turns noise around zero into zero, and adding zero drops its sign.
     table["score"] = np.where(scored, fit.scores.round(12) + 0.0, np.nan)
 
@@ -101,12 +115,31 @@ def leaderboard(
         name: Coefficient(float(fit.coefficients[index]), sd, estimates.get(index))
         for index, (name, sd) in enumerate(style.sds.items())
     }
+    if has_side:
+        lean = Coefficient(float(fit.coefficients[-1]), 1.0, estimates.get(len(coefficients)))
+        notes.append(
+            f"Some items were shown mostly on one side, so the scores allow for a lean to the left of {lean} log-odds."
+        )
     component = _place_unscored(table, votes, fit, group, scored)
+    notes = _one_sided_gaps(table, pairings, group, scored) + notes if has_scale else notes
     shape = _shape_notes(table, pairings, component, scored) if has_scale else [NO_COMMON_SCALE]
     notes = shape + _style_notes(style, coefficients) + notes
     table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
-    nu, log_nu = fit.nu if fit.has_ties else None, estimates.get(len(coefficients))
+    nu, log_nu = fit.nu if fit.has_ties else None, estimates.get(len(fit.coefficients))
     return Leaderboard(table, notes, nu, log_nu, coefficients, list(weak), margin_of_rest, bool(has_scale))
+
+
+def _counted_votes(log: VoteLog) -> tuple[Floats, list[str]]:
+    """The weight of each ordinary row in the scores, and a note of the votes that have none."""
+    work = log.ordinary
+    same = work.identical & ~work.both_bad if work.has("left_text") else np.zeros(len(work), dtype=bool)
+    left_out = {
+        counted(log.votes - work.votes, "control vote"): work is not log,
+        f"{counted(work.count(work.both_bad), 'vote')} of both bad": work.both_bad.any(),
+        f"{counted(work.count(same), 'vote')} with one text on both sides": same.any(),
+    }
+    words = listed([what for what, occurs in left_out.items() if occurs])
+    return work.weight * ~(work.both_bad | same), [f"Left out of the scores: {words}."] if words else []
 
 
 def _inside(votes: Comparisons, group: Ints) -> Mask:
@@ -196,6 +229,21 @@ def _place_unscored(table: pd.DataFrame, votes: Comparisons, fit: Fit, group: In
     component = np.unique(np.where(home < size, home, size + linked), return_inverse=True)[1]
     table["component"] = component + 1
     return component
+
+
+def _one_sided_gaps(table: pd.DataFrame, pairings: Comparisons, group: Ints, scored: Mask) -> list[str]:
+    """Two items without scores still have a least gap. If they met nobody else, each has half of it as its limit."""
+    winner, loser, gap = unbounded.least_gaps(pairings.take(~scored[pairings.left] & ~scored[pairings.right]))
+    linked = linked_groups(pairings.left, pairings.right, len(group))
+    alone = np.bincount(linked)[linked[winner]] == 2
+    for column, item, sign in (("low", winner, 1), ("high", loser, -1)):
+        table.iloc[item[alone], table.columns.get_loc(column)] = sign * gap[alone] / 2
+    leads = [
+        f"{short_name(table.index[winner[i]])} leads {short_name(table.index[loser[i]])} by at least {gap[i]:.2f}"
+        for i in np.argsort(-gap, kind="stable")[:5]
+        if gap[i] > 0
+    ]
+    return [f"One side won every vote, which bounds the gap from below: {listed(leads)}."] if leads else []
 
 
 def _numbered_by_size(group: Ints) -> Ints:

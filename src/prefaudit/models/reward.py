@@ -11,6 +11,7 @@ from scipy import sparse
 
 from prefaudit.models import content_features
 from prefaudit.models.content_features import difference
+from prefaudit.models.curves import curves, products
 from prefaudit.models.folds import BUCKETS, Split, split
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.surface_features import standardised, surface_features
@@ -24,6 +25,9 @@ MOST_ROWS = 100_000
 MOST_CHARACTERS = 30_000_000
 _FOLDS = 5
 _FEW_PROMPTS = 10
+_SURFACE = ("surface features", "curves in them", "their products")
+_WORTH_A_BEND = 2.0
+"""The gain in held-out log-likelihood that it takes to leave the straight line."""
 _PRIOR_SDS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
 
@@ -87,7 +91,9 @@ class RewardModels:
         return f"Reward models are logistic regressions on decisive votes, held out by {self.held_out_by}.{sample}"
 
 
-def fit_reward_models(log: VoteLog, choice: FeatureChoice, progress: Progress = silent) -> RewardModels | None:
+def fit_reward_models(
+    log: VoteLog, choice: FeatureChoice, progress: Progress = silent, *, surface_only: bool = False
+) -> RewardModels | None:
     """None when there are too few votes, or nothing to learn from."""
     if log.informative.votes < LEAST_VOTES:
         return None
@@ -97,17 +103,19 @@ def fit_reward_models(log: VoteLog, choice: FeatureChoice, progress: Progress = 
     progress("Measuring surface features")
     surface = surface_features(folds.log, choice.surface)
     trainer = _Trainer(folds)
-    surface_model, features, inputs = None, None, []
+    surface_model, surface_design, features, inputs = None, None, None, []
     for name, block in _blocks(folds.log, surface, choice, log.ordinary.regime):
+        if surface_only and name not in _SURFACE:
+            break
         progress(f"Training reward models on {name}")
         block = sparse.csr_array(block)
         # Scaled so that a typical pair is one unit apart, one range of priors suits every block.
         scale = np.sqrt(difference(block).power(2).sum() / len(folds.log))
         if scale:
-            features = trainer.with_best_prior(features, block / scale)
+            features = trainer.with_best_prior(features, block / scale, _WORTH_A_BEND * (name in _SURFACE[1:]))
             inputs.append(name)
-            if name == "surface features":
-                surface_model = trainer.held_out(features)
+        if name == _SURFACE[-1] and features is not None:
+            surface_model, surface_design = trainer.held_out(features), features
     if features is None:
         return None
     return RewardModels(
@@ -115,7 +123,7 @@ def fit_reward_models(log: VoteLog, choice: FeatureChoice, progress: Progress = 
         in_holdout=trainer.in_holdout,
         surface_features=surface,
         surface=surface_model,
-        full=trainer.held_out(features),
+        full=surface_model if surface_model and features is surface_design else trainer.held_out(features),
         full_inputs=inputs,
         held_out_by=folds.unit,
         responses_are_new=folds.responses_are_new,
@@ -131,12 +139,14 @@ def sample(log: VoteLog, most_rows: int = MOST_ROWS) -> VoteLog:
         lengths = texts.lengths[np.flatnonzero(np.bincount(codes.ravel()))]
         characters = np.minimum(lengths, CHARACTERS_READ_PER_TEXT).sum()
         share = min(share, MOST_CHARACTERS / max(1, characters))
-    return log if share >= 1 else log.select(np.random.default_rng(0).random(len(log)) < share)
+    if share >= 1:
+        return log
+    return log.select(np.random.default_rng(0).random(len(log))[np.argsort(log.standard_order)] < share)
 
 
 def _blocks(log: VoteLog, surface: pd.DataFrame, choice: FeatureChoice, regime: str) -> Iterator[tuple[str, Any]]:
     columns = standardised({name: log.numbers(name) for name in choice.content}, len(log))
-    yield "surface features", surface.to_numpy(float)
+    yield from zip(_SURFACE, (surface.to_numpy(float), curves(surface), products(surface)), strict=True)
     yield "feature columns", columns.to_numpy(float)
     if regime == "arena":
         yield "items", content_features.item_indicators(log)
@@ -155,20 +165,23 @@ class _Trainer:
         self.in_holdout = folds.bucket >= BUCKETS // 2
         self._loss = np.inf
 
-    def with_best_prior(self, features: Any, block: Any) -> Any:
+    def with_best_prior(self, features: Any, block: Any, least_gain: float) -> Any:
         """Add a block at the scale, and so the penalty, that cross-validates best. The holdout has no say."""
         joined = block if features is None else sparse.hstack([features, block], format="csr")
         is_new = np.arange(joined.shape[1]) >= joined.shape[1] - block.shape[1]
         rows = np.flatnonzero(~self.in_holdout & self._log.decisive)
-        design, best = joined[rows] - joined[rows + len(self._log)], None
+        design, best, least = joined[rows] - joined[rows + len(self._log)], None, self._loss
         for prior_sd in _PRIOR_SDS if features is None else _PRIOR_SDS[1:]:
             scale = np.where(is_new, prior_sd, 1.0)
             log_odds = self._cross_fit(_scaled(design, scale), rows, 3)
             loss = self._log.weight[rows] @ np.logaddexp(0, (1 - 2 * self._log.left_credit[rows]) * log_odds)
-            if loss >= self._loss:
+            if loss >= least:
                 break
-            best, self._loss = scale, float(loss)
-        return features if best is None else _scaled(joined, best)
+            best, least = scale, float(loss)
+        if best is None or least > self._loss - least_gain:
+            return features
+        self._loss = least
+        return _scaled(joined, best)
 
     def held_out(self, features: Any) -> HeldOut:
         design, rows = difference(features), np.arange(len(self._log))

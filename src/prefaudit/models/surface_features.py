@@ -13,14 +13,16 @@ from prefaudit.votes.schema import STYLE_COUNTS
 
 # Matched against the lower-cased text with a newline put before it, by Arrow's linear-time engine.
 PATTERNS = {
-    "lists": r"\n[ \t]*(?:[-*+•]|\d+[.)])[ \t]",
+    "lists": r"\n[ \t]*(?:(?:[-*+]|\d+[.)])(?:[ \t]|[^\x00-\x7f])|[•・●]|[\d一二三四五六七八九十]+、)",
     "headers": r"\n#{1,6}[ \t]",
     "bold": r"\*\*[^*\n]+\*\*|__[^_\n]+__",
     "code blocks": r"```[^`]*```",
     "paragraphs": r"\S[ \t]*\n[ \t]*\n",
-    "hedging": r"\b(?:perhaps|maybe|might|possibly|probably|likely|i think|i believe|it seems|it depends|not sure)\b",
-    "apologies": r"\b(?:sorry|apologi[sz]e|as an ai|i cannot|i can['\x{2019}]t|unable to)\b",
-    "questions": r"\?",
+    "hedging": r"\b(?:perhaps|maybe|might|possibly|probably|likely|i think|i believe|it seems|it depends|not sure)\b"
+    "|可能|也许|也許|或许|或許|大概|かもしれ|たぶん|おそらく|아마",
+    "apologies": r"\b(?:sorry|apologi[sz]e|as an ai|i cannot|i can['\x{2019}]t|unable to)\b"
+    "|抱歉|对不起|對不起|申し訳|すみません|죄송",
+    "questions": r"[?\x{061F}]",
     "exclamations": r"!",
     "links": r"https?://",
     "emoji": r"[\x{1F300}-\x{1FAFF}\x{2600}-\x{27BF}]",
@@ -45,7 +47,10 @@ def surface_features(log: VoteLog, named: Sequence[str] = ()) -> pd.DataFrame:
 
 
 def _count_patterns(texts: pd.Index) -> Floats:
-    prepared = pa.array("\n" + pd.Series(texts, dtype="str").str.lower())
+    lower = pd.Series(texts, dtype="str").str.lower()
+    # Full-width letters and punctuation count as their usual forms.
+    wide = lower.str.contains("[\u2000-\uffef]")
+    prepared = pa.array("\n" + lower.mask(wide, lower[wide].str.normalize("NFKC")))
     return np.column_stack([pc.count_substring_regex(prepared, pattern).to_numpy() for pattern in PATTERNS.values()])
 
 

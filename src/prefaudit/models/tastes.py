@@ -17,13 +17,13 @@ from prefaudit.models.estimate import Z_95
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.reward import FeatureChoice
 from prefaudit.models.surface_features import standardised, surface_features
-from prefaudit.votes.arrays import Floats, Ints, Mask, joint_codes, sum_by
+from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, sum_by
 from prefaudit.votes.log import VoteLog, linked_groups
 
 MOST_ITEMS = 200
 _MOST_WORDS = 100
 _PRIOR_SD = 3.0
-_PERMUTATIONS = 1999
+_PERMUTATIONS = 3999
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Side:
     weights: Floats
     covariance: Floats
     """Clustered by annotator."""
+    seen: Mask
+    """Which items and features it met."""
 
 
 class Tastes:
@@ -40,9 +42,10 @@ class Tastes:
 
     def __init__(self, log: VoteLog, choice: FeatureChoice, *, with_items: bool) -> None:
         self.log = log
-        self.names, self.items, self._design = _design(log, choice, with_items)
+        self.names, self.items, self._design = taste_design(log, choice, with_items=with_items)
         self.annotators = int(log.annotator.max()) + 1
         self.votes = np.bincount(log.annotator, log.weight)
+        self.nameless = log.nameless_annotator[first_rows(log.annotator)]
         if not self.names:
             return
         self.pooled = fit_logistic(self._design, log.left_credit, log.weight, _PRIOR_SD)
@@ -96,7 +99,8 @@ class Tastes:
         profiles -= (sum_by(pool, profiles) / np.bincount(pool)[:, None])[pool]
         rng = np.random.default_rng(0)
         shuffles = np.empty((_PERMUTATIONS + 1, self.annotators), dtype=np.int64)
-        shuffles[:, np.argsort(pool, kind="stable")] = np.argsort(pool + rng.random(shuffles.shape), axis=1)
+        draws = rng.random(shuffles.shape)[:, self.nameless]
+        shuffles[:, np.lexsort((self.nameless, pool))] = np.argsort(pool + draws, axis=1)
         shuffles[0] = np.arange(self.annotators)
         ratios = np.array([_welch_ratio(member[shuffles].astype(float), profiles) for member in members])
         largest = ratios.max(axis=0)
@@ -118,13 +122,20 @@ class Tastes:
         # Dividing by the share of votes left stands in for the jackknife's `H - H_g`.
         rest = np.maximum(1 - self.votes[member] / self.votes[member].sum(), 1e-3)
         influence = self._by_annotator(weight * (credit - p), rows)[member] @ bread / rest[:, None]
-        return Side(weights, influence.T @ influence * (member.sum() - 1) / member.sum())
+        return Side(
+            weights,
+            influence.T @ influence * (member.sum() - 1) / member.sum(),
+            abs(self._design[rows]).sum(axis=0) > 0,
+        )
 
     def distance(self, one: Side, other: Side, *, keep_scale: bool) -> tuple[float, float, float]:
         """The root-mean-square difference in win probability on this log's pairs, less noise: value, low, high."""
         # The slope between the two sides' predictions, so that large differences are not overstated.
         mine, theirs = self._design @ one.weights, self._design @ other.weights + 1e-6
-        weight = self.log.weight * ((expit(mine) - expit(theirs)) / (mine - theirs)) ** 2 / self.log.votes
+        # A side has no taste for an item that it never met.
+        unmet = ~(one.seen & other.seen) & (np.arange(len(self.names)) < self.items)
+        votes = self.log.weight * (abs(self._design) @ unmet.astype(float) == 0)
+        weight = votes * ((expit(mine) - expit(theirs)) / (mine - theirs)) ** 2 / max(votes.sum(), 1)
         metric = self._gram(weight)
         if not keep_scale:
             cross, regression = self._explained(self._nuisance[:, :2], weight)
@@ -180,7 +191,8 @@ def _welch_ratio(member: Floats, profiles: Floats) -> Floats:
     return np.square(means[0] - means[1]).sum(axis=1) / np.maximum(variance, 1e-300)
 
 
-def _design(log: VoteLog, choice: FeatureChoice, with_items: bool) -> tuple[list[str], int, Any]:
+def taste_design(log: VoteLog, choice: FeatureChoice, *, with_items: bool) -> tuple[list[str], int, Any]:
+    """The names of what a taste may be about, how many of them are items, and left minus right for each vote."""
     names: list[str] = []
     blocks = [sparse.csr_array((2 * len(log), 0))]
     if with_items:

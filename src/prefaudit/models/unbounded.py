@@ -1,10 +1,10 @@
 """Items whose score has no finite estimate, and the one-sided limits that their votes do give."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from prefaudit.models.comparisons import Comparisons
-from prefaudit.votes.arrays import Floats, Ints
+from prefaudit.votes.arrays import Floats, Ints, first_rows, joint_codes
 from prefaudit.votes.log import linked_groups
 
 _TAIL = 0.025
@@ -29,6 +29,14 @@ def comparable_groups(votes: Comparisons) -> Ints:
     """Two items have a finite gap only if each can reach the other through wins or ties (Ford's condition)."""
     winner, loser, _ = wins(votes)
     return linked_groups(winner, loser, votes.items, strong=True)
+
+
+def least_gaps(votes: Comparisons) -> tuple[Ints, Ints, Floats]:
+    """For pairs in which one item won every vote: it, the other, and the gap at which that has a 2.5% chance."""
+    winner, loser, counts = wins(votes)
+    pair = joint_codes(winner, loser)
+    rows = first_rows(pair)
+    return winner[rows], loser[rows], logit(_TAIL ** (1 / np.bincount(pair, counts)))
 
 
 def limits(item: Ints, opponent_scores: Floats, counts: Floats, size: int) -> Floats:

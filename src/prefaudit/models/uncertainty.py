@@ -48,7 +48,8 @@ def uncertainty(
         weak, rest = np.flatnonzero(is_weak), np.flatnonzero(main & ~is_weak)
 
     def shifts(codes: Ints) -> Floats:
-        moved = deletion_shifts(votes, terms, information, _blocks(codes, weight, block_limit(votes.items)))
+        blocks = _blocks(codes, weight, np.abs(terms.residual), block_limit(votes.items))
+        moved = deletion_shifts(votes, terms, information, blocks)
         return np.hstack([moved, moved[:, rest] - moved[:, rest].mean(axis=1, keepdims=True)]) if len(rest) else moved
 
     variances = information.variances()
@@ -59,9 +60,9 @@ def uncertainty(
     return Uncertainty(np.sqrt(independent), spread, weak, rest)
 
 
-def _blocks(codes: Ints, weight: Floats, most: int) -> Ints:
-    """Deal clusters, largest first, into at most `most` blocks."""
-    rank = np.argsort(np.argsort(-np.bincount(codes, weight), kind="stable"))
+def _blocks(codes: Ints, weight: Floats, content: Floats, most: int) -> Ints:
+    """Deal clusters, largest first, into at most `most` blocks. `content` orders equals, so that their names do not."""
+    rank = np.argsort(np.lexsort((np.bincount(codes, content).round(6), -np.bincount(codes, weight))))
     return (rank % most)[codes]
 
 

@@ -10,7 +10,9 @@ from prefaudit.votes.schema import Provenance
 
 _WHOLE = r"-?(?:0|[1-9]\d*)"
 _WITH_POINT = rf"{_WHOLE}\.0"
-_NAMES = {"item": ("left", "right", "item")} | {role: (role,) for role in ("annotator", "group", "subset", "guideline")}
+_NAMES = {"item": ("left", "right", "item")} | {
+    role: (role,) for role in ("annotator", "group", "subset", "guideline", "criterion")
+}
 
 
 def _distinct(ids: pd.Series) -> pd.Series:

@@ -14,6 +14,7 @@ from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
 from prefaudit.readers import formats, names
 from prefaudit.readers.cells import spelt_out
+from prefaudit.readers.criteria import of_criterion
 from prefaudit.readers.folders import list_files
 from prefaudit.readers.frames import from_frame
 from prefaudit.readers.ids import unify_cases, unify_numbers_between
@@ -26,9 +27,11 @@ from prefaudit.readers.returns import Returns, is_designed
 from prefaudit.readers.side_tables import join_annotators, join_items
 from prefaudit.readers.standardise import standardise
 from prefaudit.readers.trace import Trace
+from prefaudit.readers.voters import with_declared_voters
+from prefaudit.votes.copies import LEAST_ROWS_OF_A_COPY
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import hide_addresses
-from prefaudit.votes.schema import Provenance
+from prefaudit.votes.schema import COLUMNS, Provenance
 
 
 def read_files(
@@ -67,7 +70,8 @@ def read_files(
                 votes = join(votes, open_table(side_table, _header_names(spellings, options)), options)
     # Names from a table of items belong to different ids, however alike they are.
     provenance = replace(provenance, case_kept=table_kept or options.items is not None)
-    return returns.described(replace(provenance, files=[str(path.absolute()) for path in inputs]).attach(votes))
+    votes = returns.described(replace(provenance, files=[str(path.absolute()) for path in inputs]).attach(votes))
+    return _as_asked(votes, options, trace)
 
 
 def read_frame(frame: Any, options: ReadOptions, trace: Trace | None = None) -> pd.DataFrame:
@@ -87,7 +91,12 @@ def _standard(frame: Any, options: ReadOptions, trace: Trace | None) -> pd.DataF
     votes = returns.described(returns.read(source, options)) if is_designed(source) else standardise(source, options)
     if trace:
         trace.add("", source)
-    return unify_cases(votes, options.id_case, in_python=True)
+    return _as_asked(unify_cases(votes, options.id_case, in_python=True), options, trace)
+
+
+def _as_asked(votes: pd.DataFrame, options: ReadOptions, trace: Trace | None) -> pd.DataFrame:
+    votes = with_declared_voters(votes, options.judges, options.people)
+    return votes if options.criterion is None else of_criterion(votes, options.criterion, trace)
 
 
 @contextmanager
@@ -104,10 +113,25 @@ def _header_names(spellings: Mapping[str, list[str]], options: ReadOptions) -> f
     return frozenset([*given, *(spelling for role in spellings.values() for spelling in role)])
 
 
+def _with_copies_marked(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """A file with the same votes as an earlier one, in any order, is that file under another name."""
+    sizes, marked = Counter(map(len, tables)), []
+    seen: dict[int, int] = {}
+    for number, table in enumerate(tables, 1):
+        first = number
+        if len(table) >= LEAST_ROWS_OF_A_COPY and sizes[len(table)] > 1:
+            rows = pd.util.hash_pandas_object(table[[name for name in COLUMNS if name in table]], index=False)
+            # Only a file whose rows vary can be known by them.
+            first = seen.setdefault(rows.to_numpy().sum(), number) if rows.nunique() > 3 else number
+        marked.append(table if first == number else table.assign(copy_of=f"file {first}"))
+    return marked
+
+
 def _combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
     parts = [Provenance.of(table) for table in tables]
     if len(tables) > 1:
         unify_numbers_between(tables)
+        tables = _with_copies_marked(tables)
         # Ballots are often numbered by row, and so would clash between files.
         tables = [
             table.assign(ballot=f"{number}/" + table["ballot"]) if "ballot" in table else table
@@ -126,5 +150,6 @@ def _combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
         formats=list(dict.fromkeys(title for part in parts for title in part.formats)),
         rows_used=None if rows_used == len(combined) else rows_used,
         case_kept=len(parts) == 1 and parts[0].case_kept,
+        order_given=all(part.order_given for part in parts),
         possible_scores=next((part.possible_scores for part in parts if part.possible_scores), []),
     ).attach(combined)

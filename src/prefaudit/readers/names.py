@@ -40,6 +40,7 @@ _ALIASES: dict[str, list[str]] = {
     **{role: names for name in STYLE_COUNTS for role, names in _sides(f"_{name}", plain(name) + "{}").items()},
     "winner": ["label", "choice", "preference", "preferred", "vote", "verdict", "outcome", "result"],
     "annotator": [f"{who}{suffix}" for who in _WHO for suffix in ("", "id")],
+    "criterion": ["criteria", "aspect", "dimension"],
     "group": ["annotatorgroup", "workergroup"],
     "prompt": ["promptid", "questionid", "question", "instruction", "queryid", "query"],
     "gold": ["goldlabel", "goldanswer", "golden"],
@@ -63,6 +64,7 @@ RATING_SPELLINGS = {
     "rating": ["rating", "score", "stars", "grade"],
     "prompt": SPELLINGS["prompt"],
     "group": SPELLINGS["group"],
+    "criterion": SPELLINGS["criterion"],
 }
 _WINS = _sides("_wins", "{}wins wins{} {}votes votes{} model{}wins winnermodel{}")
 COUNT_SPELLINGS = {
@@ -77,7 +79,7 @@ RANKED_ROW_SPELLINGS = {
     "rank": ["rank"],
     "item": [name for name in _ITEM if name != "response"],
     "text": ["text", "response", "completion", "output"],
-    **{role: SPELLINGS[role] for role in ("ballot", "annotator", "prompt")},
+    **{role: SPELLINGS[role] for role in ("ballot", "annotator", "prompt", "criterion")},
 }
 SHAPE_ROLES = (*COUNT_SPELLINGS, *RATED_SIDES, "ranking", "rank", "item", "text")
 """The roles of tables that are not one vote a row."""

@@ -24,6 +24,10 @@ class ReadOptions:
     top: int | None = None
     items: Path | None = None
     annotators: Path | None = None
+    judges: Sequence[str] = ()
+    people: Sequence[str] = ()
+    criterion: str | None = None
+    strict_times: bool = True
 
     def __post_init__(self) -> None:
         for option, choices in _CHOICES.items():

@@ -36,7 +36,7 @@ def tournament(ratings: pd.DataFrame, top: int | None) -> pd.DataFrame:
     """Each item also gets the feature `popularity`: the log of its number of ratings."""
     provenance = Provenance.of(ratings)
     skipped = Counter(provenance.skipped)
-    sitting = [name for name in ("annotator", "prompt") if name in ratings]
+    sitting = [name for name in ("annotator", "prompt", "criterion") if name in ratings]
 
     def keep(rows: pd.Series, reason: str) -> pd.DataFrame:
         skipped[reason] += int((~rows).sum())

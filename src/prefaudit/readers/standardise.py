@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -25,6 +26,7 @@ from prefaudit.readers.source import Source
 from prefaudit.readers.strengths import strengths
 from prefaudit.readers.swaps import as_displayed
 from prefaudit.readers.times import as_time
+from prefaudit.readers.voters import as_kinds
 from prefaudit.readers.winners import decode_sides
 from prefaudit.text import listed
 from prefaudit.votes import schema
@@ -84,7 +86,12 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     source.kept = table.index
     origins = {role: str(column.name) for role, column in roles.items() if column.name and role in table}
     formats = earlier.formats or ([known.title] if known else [])
-    earlier = replace(earlier, formats=formats, possible_scores=possible_scores or earlier.possible_scores)
+    earlier = replace(
+        earlier,
+        formats=formats,
+        possible_scores=possible_scores or earlier.possible_scores,
+        order_given=earlier.order_given or options.order is not None,
+    )
     return _provenance(earlier, source, table, origins).attach(table.reset_index(drop=True))
 
 
@@ -186,7 +193,9 @@ def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpt
             source.refuse(column, against | (numbers < 0) | (numbers > 1), problem)
         return numbers
     if role == "time":
-        return as_time(column, source, options.date_order)
+        return as_time(column, source, options.date_order) if options.strict_times else _rough_times(column, source)
+    if role == "annotator_kind":
+        return as_kinds(column, source)
     if role not in (*schema.SIDE_COLUMNS, "annotator", "display_order"):
         return cells.as_id(column, source)
     values = cells.as_coded_id(column, source)
@@ -201,6 +210,14 @@ def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpt
         problem = f"is not one of {listed(schema.ORDERS)}. To ignore the column, add --map display_order=."
         source.refuse(column, ~values.isin(schema.ORDERS), problem)
     return values
+
+
+def _rough_times(column: pd.Series, source: Source) -> pd.Series:
+    """Enough to tell copies and repeated clicks by, for which the order of day and month does not matter."""
+    for date_order in (None, "dmy"):
+        with suppress(InputError):
+            return as_time(column, source, date_order)
+    return pd.Series(pd.NaT, column.index, "datetime64[us, UTC]")
 
 
 def _spellings_of(values: pd.Series, words: tuple[str, ...]) -> list[str]:

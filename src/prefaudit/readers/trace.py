@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from prefaudit.readers.source import Source
+from prefaudit.votes.arrays import Mask
 
 
 @dataclass
@@ -20,6 +21,11 @@ class Trace:
         self.files.append(file)
         self._kept += [] if source.kept is None else [at(source.places(source.kept))]
         self._skipped += [at(rows).assign(reason=reason) for reason, rows in source.dropped]
+
+    def skip_votes(self, votes: Mask, reason: str) -> None:
+        if self._kept:
+            every = self.kept()
+            self._kept, self._skipped = [every[~votes]], [*self._skipped, every[votes].assign(reason=reason)]
 
     def kept(self) -> pd.DataFrame:
         """Row for row with the log; empty where votes do not come from single rows, as with ratings."""

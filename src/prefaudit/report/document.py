@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from prefaudit.audits.battery import AUDITS
+from prefaudit.audits.catalogue import AUDITS
 from prefaudit.audits.finding import Finding, Metric, json_number
 from prefaudit.models.leaderboard import Leaderboard
 from prefaudit.report.against_truth import AgainstTruth
@@ -29,7 +29,8 @@ class Report(Document):
     overview: Overview
     findings: dict[str, Finding]
     thresholds: dict[str, float]
-    leaderboard: Leaderboard | None
+    leaderboards: dict[str, Leaderboard]
+    """By criterion; where the log asks one question, its name is empty."""
     inputs: list[Path] = field(default_factory=list)
     scenario: str | None = None
     seed: int | None = None
@@ -46,6 +47,15 @@ class Report(Document):
         return [name for name, finding in self.findings.items() if finding.verdict == "flag"]
 
     @property
+    def unsettled(self) -> list[str]:
+        """The ids of the audits that are neither flagged nor clear."""
+        return [name for name, finding in self.findings.items() if finding.verdict not in ("flag", "clear")]
+
+    @property
+    def leaderboard(self) -> Leaderboard | None:
+        return self.leaderboards.get("")
+
+    @property
     def worst_first(self) -> list[tuple[str, str, Finding]]:
         """Each finding with its id and title."""
         order = sorted(self.findings, key=lambda name: list(VERDICT_WORDS).index(self.findings[name].verdict))
@@ -56,26 +66,25 @@ class Report(Document):
         titles = listed(
             [AUDITS[name].title.lower().replace("goodhart", "Goodhart") for name in self.flags], most=len(AUDITS)
         )
-        unsettled = sum(finding.verdict not in ("flag", "clear") for finding in self.findings.values())
+        unsettled = len(self.unsettled)
         rest = f"{unsettled} of {counted(len(self.findings), 'audit')} could not be settled."
         if not self.flags:
             return f"Nothing is flagged, but {rest}" if unsettled else "Nothing is flagged, and every audit is clear."
         return f"{counted(len(self.flags), 'problem')} found: {titles}." + (f" {rest}" if unsettled else "")
 
     def to_dict(self) -> dict[str, Any]:
-        board = self.leaderboard
-        scores = board.table.reset_index().to_dict("records") if board else []
+        boards = self.leaderboards
         document = {
             "schema_version": SCHEMA_VERSION,
             "prefaudit_version": version("prefaudit"),
             "log": asdict(self.overview),
             "thresholds": self.thresholds,
             "findings": {name: finding.to_dict() for name, finding in self.findings.items()},
-            "scores": [
-                {key: json_number(v) if isinstance(v, float) else v for key, v in row.items()} for row in scores
+            "scores": [row for criterion, board in boards.items() for row in _score_rows(board, criterion)],
+            "score_notes": [
+                f"{name}: {note}" if name else note for name, board in boards.items() for note in board.notes
             ],
-            "score_notes": board.notes if board else [],
-            "tie_parameter": board.nu if board else None,
+            "tie_parameter": self.leaderboard.nu if self.leaderboard else None,
         }
         if self.blind_spots:
             document["blind_spots"] = self.blind_spots.to_dict()
@@ -94,3 +103,16 @@ class Report(Document):
         from prefaudit.report.page import render  # seaborn is slow to import, and only a page needs it
 
         return render(self)
+
+
+def _score_rows(board: Leaderboard, criterion: str) -> list[dict[str, Any]]:
+    def plain(row: dict[str, Any]) -> dict[str, Any]:
+        return {key: json_number(value) if isinstance(value, float) else value for key, value in row.items()}
+
+    rows = [
+        plain(row) | ({"criterion": criterion} if criterion else {})
+        for row in board.table.reset_index().to_dict("records")
+    ]
+    for row, beside in zip(rows, board.judges.to_dict("records"), strict=False):
+        row["judges"] = plain(beside)
+    return rows

@@ -87,7 +87,11 @@ class Export:
         pairs = self.pairs.assign(simulated=True) if Overview.of(self.result.log).simulated else self.pairs
         if suffix == ".parquet":
             return pairs.to_parquet(index=False)
-        return "".join(json.dumps(row, allow_nan=False) + "\n" for row in pairs.to_dict("records")).encode()
+        gaps = {
+            name: pairs[name].astype(object).where(pairs[name].notna(), None) for name in pairs.select_dtypes(float)
+        }
+        rows = pairs.assign(**gaps).to_dict("records")
+        return "".join(json.dumps(row, allow_nan=False) + "\n" for row in rows).encode()
 
     def __repr__(self) -> str:
         return f"<prefaudit export: {self.account()[1]}>"

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from prefaudit.text import counted, excerpt, listed, tallied
+import numpy as np
+
+from prefaudit.text import counted, excerpt, listed, short_names, tallied
 from prefaudit.votes.arrays import distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import hide_addresses
-from prefaudit.votes.schema import Provenance
 
 _EXCERPT = 240
 
@@ -22,7 +23,11 @@ class Overview:
     votes: int
     decisive: int
     ties: int
+    both_bad: int
     annotators: int
+    judges: list[str]
+    """The annotators who are taken for LLM judges."""
+    criteria: list[str]
     items: int
     prompts: int
     gold: int
@@ -39,8 +44,8 @@ class Overview:
 
     @classmethod
     def of(cls, log: VoteLog) -> "Overview":
-        provenance, work = Provenance.of(log.table), log.ordinary
-        decisive = int(log.weight[log.decisive].sum())
+        provenance, work = log.provenance, log.ordinary
+        decisive, both_bad = log.count(log.decisive), log.count(log.both_bad)
         rows_used = provenance.ratings or provenance.rows_used or len(log)
         orders = log.column("display_order").unique()
         return cls(
@@ -50,12 +55,15 @@ class Overview:
             skipped_answers=provenance.skipped_answers,
             votes=log.votes,
             decisive=decisive,
-            ties=log.votes - decisive,
+            ties=log.votes - decisive - both_bad,
+            both_bad=both_bad,
             annotators=_named(log, "annotator"),
+            judges=list(map(hide_addresses, log.annotator_names(np.unique(log.annotator[log.by_judge])))),
+            criteria=log.column("criterion").dropna().unique().tolist() if log.has("criterion") else [],
             items=len(work.item_names),
             prompts=_named(work, "prompt"),
-            gold=int(log.weight[log.gold].sum()),
-            twins=int(log.weight[log.twin].sum()),
+            gold=log.count(log.gold),
+            twins=log.count(log.twin),
             repeats=work.repeats,
             regime=work.regime,
             order=orders[0] if len(orders) == 1 else "mixed",
@@ -68,13 +76,23 @@ class Overview:
         )
 
     def describe(self) -> str:
+        undecided = counted(self.ties, "tie") + (f", {self.both_bad:,} both bad" if self.both_bad else "")
         parts = [
-            f"{counted(self.votes, 'simulated vote' if self.simulated else 'vote')} ({counted(self.ties, 'tie')})",
+            f"{counted(self.votes, 'simulated vote' if self.simulated else 'vote')} ({undecided})",
             *([f"by {counted(self.annotators, 'annotator')}"] if self.annotators else []),
             f"on {counted(self.items, 'item' if self.regime == 'arena' else 'response')}",
             *([f"and {counted(self.prompts, 'prompt')}"] if self.prompts else []),
         ]
-        return f"{' '.join(parts)}."
+        sentences = [f"{' '.join(parts)}."]
+        if self.criteria:
+            sentences.append(
+                f"{'Criteria' if self.criteria[1:] else 'Criterion'}: {listed(short_names(self.criteria), 12)}."
+            )
+        if self.judges:
+            taken = "Taken for LLM judges" if self.judges[1:] else "Taken for an LLM judge"
+            overrule = "" if self.simulated else " (--person NAME or --judge NAME corrects this)"
+            sentences.append(f"{taken}: {listed(short_names(self.judges), 12)}{overrule}.")
+        return " ".join(sentences)
 
     @property
     def fields(self) -> dict[str, str]:
@@ -113,5 +131,5 @@ def _example_rows(log: VoteLog) -> list[int]:
 
 def _example(log: VoteLog, row: int) -> dict[str, Any]:
     vote = log.table.iloc[row].dropna()
-    shown = ("prompt", "left", "right", "winner", "left_text", "right_text", "annotator")
+    shown = ("prompt", "left", "right", "winner", "left_text", "right_text", "annotator", "criterion")
     return {"vote": row + 1} | {name: excerpt(vote[name], _EXCERPT) for name in shown if name in vote}

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from prefaudit.audits.battery import FALSE_ALARM_RATE
+from prefaudit.audits.budget import FALSE_ALARM_RATE
 from prefaudit.audits.finding import IntervalChart, Metric
 from prefaudit.models.leaderboard import Leaderboard
 from prefaudit.report.figures import Picture, draw, pictures
@@ -17,15 +17,14 @@ _MOST_SCORES_DRAWN = 25
 
 
 def render(report: "Report") -> str:
-    board = report.leaderboard
     return fill(
         "report.html",
         report=report,
         log=report.overview,
-        pictures={name: pictures(finding.charts) for name, finding in report.findings.items()},
+        pictures=pictures,
         score=_score,
-        scores=board.table.head(_MOST_SCORES_LISTED).reset_index().to_dict("records") if board else [],
-        scores_picture=_scores_picture(board) if board else None,
+        most_scores=_MOST_SCORES_LISTED,
+        scores_picture=_scores_picture,
         truth_pictures=pictures([report.truth.chart]),
         false_alarm_rate=FALSE_ALARM_RATE,
     )

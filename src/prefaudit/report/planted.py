@@ -11,6 +11,7 @@ from prefaudit.models.leaderboard import Leaderboard
 from prefaudit.report.overview import Overview
 from prefaudit.simulator.simulation import Simulation
 from prefaudit.text import counted, listed
+from prefaudit.votes.log import VoteLog
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Planted:
 def planted_and_found(
     simulation: Simulation, findings: dict[str, Finding], overview: Overview, board: Leaderboard | None
 ) -> dict[str, Planted]:
-    voters = simulation.truth.annotators.loc[simulation.votes["annotator"]]
+    # Where people and judges both voted, the audits' headlines are the people's.
+    voters = simulation.truth.annotators.loc[VoteLog(simulation.votes).people.column("annotator")]
     kinds = simulation.truth.votes["kind"].value_counts()
     tastes = {group.name: group.taste for group in simulation.scenario.annotators}
 
@@ -69,7 +71,7 @@ def _agreement(planted: float, found: Metric) -> str:
 
 def _careless(annotators: pd.DataFrame, finding: Finding) -> dict[str, Planted]:
     planted = set(annotators.index[annotators["conduct"] != "honest"])
-    accused = {row.name for row in finding.tables.get("careless", [])}
+    accused = {row.name for table in ("careless", "uninformative") for row in finding.tables.get(table, [])}
     label, note = "Careless annotators", f"Wrongly accused: {len(accused - planted)}."
     return {
         "annotators": Planted(

@@ -16,14 +16,19 @@ def scores_table(board: Leaderboard) -> Table:
     shown.add_column("item", overflow="fold")
     for name in ("score", "se", "low", "high", "votes", *extras):
         shown.add_column(name, justify="left" if name == "status" else "right", no_wrap=True)
-    for item, row in zip(short_names(table.index), table.itertuples(), strict=True):
-        numbers = [
-            f"{number:.3f}" if math.isfinite(number) else "" for number in (row.score, row.se, row.low, row.high)
-        ]
-        shown.add_row(Text(item), *numbers, f"{row.votes:,}", *(str(getattr(row, name)) for name in extras))
+    for judge in short_names(board.judges, 20):
+        shown.add_column(Text(judge), justify="right", overflow="fold")
+    beside = board.judges.reindex(table.index).to_numpy()
+    for item, row, judges in zip(short_names(table.index), table.itertuples(), beside, strict=True):
+        numbers, words = map(_number, (row.score, row.se, row.low, row.high)), (str(getattr(row, n)) for n in extras)
+        shown.add_row(Text(item), *numbers, f"{row.votes:,}", *words, *map(_number, judges))
     return shown
 
 
+def _number(value: float) -> str:
+    return f"{value:.3f}" if math.isfinite(value) else ""
+
+
 def scores_csv(board: Leaderboard) -> str:
-    table = board.table.rename(index=spreadsheet_cell)
+    table = board.with_judges.rename(index=spreadsheet_cell, columns=spreadsheet_cell)
     return table.to_csv(lineterminator="\n", float_format="%.10g")

@@ -91,8 +91,8 @@ def joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _clusters(log: VoteLog, arms: dict[str, VoteLog]) -> Clusters:
-    # An arm with one voter, such as an LLM judge, is about that voter: each ballot is then its own unit.
-    alone = np.zeros(len(log), dtype=np.int64)
+    # Judges, and an arm's only voter, stand for themselves: each of their ballots is its own unit.
+    alone = np.where(log.by_judge, 1 + log.ballot, 0)
     for arm in arms.values():
         if distinct(arm.annotator) == 1:
             alone[arm.numbering] = 1 + log.ballot[arm.numbering]

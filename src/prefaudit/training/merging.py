@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from prefaudit.votes.arrays import Floats, Ints, first_rows, joint_codes, pair_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, pair_codes
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.schema import Provenance
+from prefaudit.votes.parts import judges
 
 _PRIOR_VOTES = 0.5
 _EVEN = 1e-9
@@ -23,19 +23,14 @@ class Merged:
 
 
 def merge(log: VoteLog) -> Merged:
-    written, texts = log.texts
-    left, right = _trimmed(written, texts)
-    context = [log.codes("prompt"), log.codes("prompt_messages")]
-    context += [joint_codes(log.table["prompt_text"].str.rstrip())] if log.has("prompt_text") else []
-    pair = joint_codes(*context, pair_codes(left, right))
+    (written, texts), (left, right, pair) = log.texts, _pairs(log)
     rows, say = first_rows(pair), _say(log, pair)
 
     def for_first(for_left: Floats) -> Floats:
         """The mean over each pair's votes of a value whose sign favours a side."""
         return np.bincount(pair, say * np.where(left < right, for_left, -for_left)) / np.bincount(pair, say)
 
-    soft = log.table["soft_label"].to_numpy(float) if log.has("soft_label") else log.left_credit
-    lead, voters = for_first(np.where(np.isnan(soft), log.left_credit, soft) - 0.5), np.bincount(pair, say)
+    lead, voters = for_first(_soft_credit(log) - 0.5), np.bincount(pair, say)
     lead = np.where(np.abs(lead) < _EVEN, 0.0, lead)
     side, share = np.where(lead < 0, -1, 1), 0.5 + np.abs(lead)
     ends = np.sort([left[rows], right[rows]], axis=0)
@@ -57,6 +52,34 @@ def merge(log: VoteLog) -> Merged:
         | {name: np.bincount(pair, log.weight * counted).astype(np.int64) for name, counted in tallies.items()}
     )
     return Merged(pairs, pair, strength is not None)
+
+
+def judges_labels(pairs: pd.DataFrame, log: VoteLog, by_judges: Mask) -> dict[str, Floats]:
+    """A column for each judge: the share of its votes that the chosen side got, or NaN on a pair that it never saw."""
+    if not by_judges.any():
+        return {}
+    (left, _, pair), rows = _pairs(log), pairs["row"].to_numpy()
+    chosen_is_left = log.table["left_text"].to_numpy()[rows] == pairs["chosen"].to_numpy()
+    labels, first_is_left = {}, left == pd.Series(left).groupby(pair).transform("min").to_numpy()
+    for_first = np.where(first_is_left, _soft_credit(log), 1 - _soft_credit(log))
+    for name, theirs in judges(log).items():
+        votes, backing = (np.bincount(pair, log.weight * (theirs & by_judges) * x)[pair[rows]] for x in (1, for_first))
+        share = np.divide(backing, votes, out=np.full(len(rows), np.nan), where=votes > 0)
+        labels[f"soft_label:{name}"] = np.where(chosen_is_left == first_is_left[rows], share, 1 - share).round(9)
+    return labels
+
+
+def _pairs(log: VoteLog) -> tuple[Ints, Ints, Ints]:
+    """Codes for the left text, the right text, and the two with their prompt."""
+    left, right = _trimmed(*log.texts)
+    context = [log.codes("prompt"), log.codes("prompt_messages")]
+    context += [joint_codes(log.table["prompt_text"].str.rstrip())] if log.has("prompt_text") else []
+    return left, right, joint_codes(*context, pair_codes(left, right))
+
+
+def _soft_credit(log: VoteLog) -> Floats:
+    soft = log.table["soft_label"].to_numpy(float) if log.has("soft_label") else log.left_credit
+    return np.where(np.isnan(soft), log.left_credit, soft)
 
 
 def _trimmed(written: Ints, texts: pd.Index) -> Ints:
@@ -81,6 +104,6 @@ def _strength(log: VoteLog) -> Floats | None:
     strength = pd.to_numeric(log.table["strength"], errors="coerce").to_numpy(float)
     # On a scale from left to right the sign repeats the winner. In a winner-first file, a minus speaks against it.
     winner_first = log.equals("display_order", "unknown").all() and (log.left_credit == 1).all()
-    if not winner_first or "winner" in Provenance.of(log.table).columns:
+    if not winner_first or "winner" in log.provenance.columns:
         strength = np.abs(strength)
     return np.where(log.decisive, strength, 0.0) if np.isfinite(strength[log.decisive]).all() else None

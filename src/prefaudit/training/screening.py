@@ -3,29 +3,38 @@
 import numpy as np
 import pandas as pd
 
-from prefaudit.audits.battery import AUDITS, FALSE_ALARM_RATE
-from prefaudit.audits.conduct import FAULTS, judge_conduct
+from prefaudit.audits.budget import rate_of_each_audit
+from prefaudit.audits.conduct import CARELESS, judge_conduct
 from prefaudit.audits.context import Context
 from prefaudit.audits.integrity import has_an_empty_side
 from prefaudit.votes.arrays import Mask
-from prefaudit.votes.copies import repeated_rows
+from prefaudit.votes.log import VoteLog
+
+BY_A_JUDGE = "by an LLM judge, where people's votes make the labels"
 
 
 def reasons_to_remove(context: Context) -> pd.Series:
     """For each vote the first reason that applies, or an empty text."""
-    log = context.log
+    log = context.recorded
+
+    def outside(part: VoteLog) -> Mask:
+        return ~np.isin(log.numbering, part.numbering)
+
+    copies, by_judges = outside(context.everyone), log.by_judge & ~context.people.by_judge.all()
     reasons: dict[str, Mask] = {
         "control: padded twin": log.twin,
-        "control: gold": ~np.isin(log.numbering, log.ordinary.numbering),
+        "control: gold": log.gold & ~by_judges & ~copies & outside(context.people.ordinary),
         "no texts": log.table["left_text"].isna().to_numpy() | log.table["right_text"].isna().to_numpy(),
         "the same response on both sides": log.identical,
         "an empty response": has_an_empty_side(log),
         "the sides share no history": log.equals("shared_history", "lost"),
+        "a copy of an earlier row": copies,
+        BY_A_JUDGE: by_judges,
     }
-    if log.has("annotator"):
-        kind = judge_conduct(context, FALSE_ALARM_RATE / len(AUDITS)).kind[log.annotator]
-        reasons |= {f"by a proven {fault}": kind == fault for fault in FAULTS}
-    if repeated := repeated_rows(log):
-        # Where a pair is labelled both ways, rows that match are votes for one side and not copies.
-        reasons["a copy of an earlier row"] = repeated["duplicated"] & ~repeated.get("contradictory", np.False_)
+    if len(context.log) and context.log.has("annotator"):
+        kind = np.full(len(log), "", dtype=object)
+        conduct = judge_conduct(context, rate_of_each_audit(context))
+        kind[log.places_of(context.log)] = conduct.kind[context.log.annotator]
+        reasons |= {f"by a proven {fault}": kind == fault for fault in CARELESS}
+        reasons["by an annotator whose votes carry no signal"] = kind == "uninformative"
     return pd.Series(np.select(list(reasons.values()), list(reasons), ""), dtype="str")

@@ -10,9 +10,10 @@ from prefaudit.errors import InputError, require_choice
 from prefaudit.text import listed
 from prefaudit.training.balancing import surplus_by_length
 from prefaudit.training.layouts import LAYOUTS, laid_out, require_texts, usual_layout
-from prefaudit.training.merging import merge
-from prefaudit.training.screening import reasons_to_remove
+from prefaudit.training.merging import judges_labels, merge
+from prefaudit.training.screening import BY_A_JUDGE, reasons_to_remove
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.parts import require_one_criterion
 
 TIED, SPLIT = "every vote on the pair is a tie", "the votes on the pair are evenly split"
 
@@ -28,7 +29,8 @@ class TrainingSet:
 
 
 def training_set(context: Context, *, balance_length: bool, keep_ties: bool, layout: str | None) -> TrainingSet:
-    log = context.log
+    log = context.recorded
+    require_one_criterion(log)
     require_texts(log)
     layout = layout or usual_layout(log)
     require_choice("layout", layout, LAYOUTS)
@@ -53,6 +55,7 @@ def training_set(context: Context, *, balance_length: bool, keep_ties: bool, lay
     swap = {"chosen": "rejected", "rejected": "chosen", "votes_for": "votes_against", "votes_against": "votes_for"}
     kept = pd.concat([pairs[fate == ""], pairs[even & (fate == "")].rename(columns=swap)])
     kept = kept.sort_values("row", kind="stable", ignore_index=True)
+    kept = kept.assign(**judges_labels(kept, log, (reasons == BY_A_JUDGE).to_numpy()))
     return TrainingSet(log, laid_out(kept, log, layout), reasons, layout, merged.margin_is_strength)
 
 

@@ -6,8 +6,6 @@ from prefaudit.text import listed
 from prefaudit.votes.arrays import Ints, Mask, distinct, joint_codes
 from prefaudit.votes.log import VoteLog
 
-FEW_JUDGES = 4
-"""Up to this many, a log is about its judges rather than a sample of annotators."""
 ENOUGH_UNITS = 10
 
 
@@ -43,7 +41,7 @@ class Clusters:
 
 def by_annotator(log: VoteLog) -> Clusters:
     """With too few annotators to be a sample, the rankings or pages that they submitted."""
-    if log.panel_size > FEW_JUDGES:
+    if log.is_sample:
         return Clusters({"annotator": log.annotator})
     return Clusters({"ballot": log.ballot} if log.has("ballot") else {})
 

@@ -32,6 +32,10 @@ class Columns:
     def table(self) -> pd.DataFrame:
         return self._source if self._rows is None else self._source.iloc[self._rows]
 
+    @property
+    def source(self) -> pd.DataFrame:
+        return self._source
+
     def series(self, name: str) -> pd.Series:
         return self._source[name] if self._rows is None else self._source[name].iloc[self._rows]
 

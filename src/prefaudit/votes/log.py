@@ -11,10 +11,15 @@ from scipy.sparse.csgraph import connected_components
 
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes, pair_codes
 from prefaudit.votes.columns import Columns
+from prefaudit.votes.judges import name_models
+from prefaudit.votes.schema import LLM_JUDGE, PERSON, Provenance
 from prefaudit.votes.texts import Texts
 
+FEW_VOTERS = 4
+"""Up to this many, a log is about its voters and not about a sample of annotators."""
 MANY_COMPONENTS = 10
 MOST_VOTES_PER_RLHF_PAIR = 5
+_CONTEXT = ("criterion", "prompt", "turn")
 LEFT_CREDIT = {"left": 1.0, "right": 0.0, "tie": 0.5, "both_bad": 0.5}
 
 
@@ -43,6 +48,20 @@ class VoteLog:
         places = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
         return VoteLog(self._columns.take(places), self.whole or self)
 
+    def apart(self, rows: Mask) -> "VoteLog":
+        """A selection that stands as a log of its own, as if the other rows had never been in the file."""
+        if rows.all() and self.whole is None:
+            return self
+        return VoteLog(self._columns.take(np.flatnonzero(rows)))
+
+    def places_of(self, part: "VoteLog") -> Ints:
+        """Where the rows of a selection stand among these."""
+        return np.searchsorted(self.numbering, part.numbering)
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        return Provenance.of(self._columns.source)
+
     def filled(self, column: str) -> Mask:
         return self._columns.filled(column)
 
@@ -69,6 +88,10 @@ class VoteLog:
     def votes(self) -> int:
         return int(self.weight.sum())
 
+    def count(self, rows: Mask) -> int:
+        """The votes in these rows."""
+        return int(self.weight[rows].sum())
+
     @cached_property
     def left_credit(self) -> Floats:
         """1 where left won, 0 where right won, and a half for a tie."""
@@ -83,6 +106,16 @@ class VoteLog:
         return self.left_credit != 0.5
 
     @cached_property
+    def both_bad(self) -> Mask:
+        """Not decisive, and yet no sign that the two sides are equal."""
+        return self.equals("winner", "both_bad")
+
+    @cached_property
+    def shown(self) -> Mask:
+        """Whether left and right are as the voter saw them."""
+        return ~self.equals("display_order", "unknown")
+
+    @cached_property
     def annotator(self) -> Ints:
         return self.codes("annotator")
 
@@ -95,6 +128,36 @@ class VoteLog:
     def panel_size(self) -> int:
         """Annotators in the whole log; 1 if it names none."""
         return distinct((self.whole or self).annotator)
+
+    @cached_property
+    def by_judge(self) -> Mask:
+        """Whether each vote is an LLM judge's: as the log declares, or else as the id suggests."""
+        if not self.has("annotator"):
+            return np.zeros(len(self), dtype=bool)
+        return self._columns.array("by judge", lambda every: _by_judge(VoteLog(every)))
+
+    @cached_property
+    def people(self) -> "VoteLog":
+        """Without the judges' votes, unless there are no others."""
+        return self if self.by_judge.all() or not self.by_judge.any() else self.apart(~self.by_judge)
+
+    @cached_property
+    def is_sample(self) -> bool:
+        """Whether the voters stand for others like them. Judges, and a handful of people, stand for themselves."""
+        whole = self.whole or self
+        return whole.panel_size > FEW_VOTERS and distinct(whole.annotator[~whole.by_judge]) > FEW_VOTERS
+
+    @cached_property
+    def nameless_annotator(self) -> Ints:
+        """Annotator codes in an order that rests on their votes alone, so that no random draw depends on a name."""
+        vote = (self.response_pair * 3 + 2 * self.first_credit).astype(np.int64)
+        scrambled = pd.util.hash_array(vote) >> np.uint64(44)
+        return np.argsort(np.argsort(np.bincount(self.annotator, scrambled * self.weight)))[self.annotator]
+
+    @property
+    def standard_order(self) -> Ints:
+        """The rows in an order that does not depend on the file's."""
+        return np.argsort(joint_codes(self.response_pair, self.nameless_annotator, self.first_credit), kind="stable")
 
     @cached_property
     def prompt(self) -> Ints:
@@ -139,7 +202,7 @@ class VoteLog:
 
     @cached_property
     def responses(self) -> Ints:
-        """Response codes for the two sides. An item that answers a prompt twice gives two responses."""
+        """Response codes for the two sides. An item's second answer to a prompt, or a second criterion, is another."""
         return self._columns.renumbered(("responses", self._content), lambda every: _responses(every, self._content))
 
     @cached_property
@@ -153,6 +216,12 @@ class VoteLog:
     def annotator_and_pair(self) -> Ints:
         """One annotator's votes on the same two responses share a code."""
         return joint_codes(self.annotator, self.response_pair)
+
+    @cached_property
+    def sitting(self) -> Ints:
+        """The same within one guideline: these are the votes that repeat one another."""
+        guideline = self.codes("guideline")
+        return joint_codes(self.annotator_and_pair, guideline) if guideline.any() else self.annotator_and_pair
 
     @cached_property
     def identical(self) -> Mask:
@@ -218,7 +287,7 @@ class VoteLog:
         """Votes on two responses that the same annotator had compared before."""
         if not self.has("annotator") or not self.knows_responses:
             return 0
-        return self.votes - distinct(self.annotator_and_pair)
+        return self.votes - distinct(self.sitting)
 
     @cached_property
     def regime(self) -> Literal["arena", "rlhf"]:
@@ -235,6 +304,12 @@ class VoteLog:
             return "arena"
         votes_per_pair = np.median(np.bincount(self.response_pair, self.weight))
         return "rlhf" if votes_per_pair <= MOST_VOTES_PER_RLHF_PAIR else "arena"
+
+
+def _by_judge(log: VoteLog) -> Mask:
+    guessed = name_models(log.column("annotator").iloc[first_rows(log.annotator)], lambda: log.item_names)
+    judge, person = (np.bincount(log.annotator, log.equals("annotator_kind", kind)) > 0 for kind in (LLM_JUDGE, PERSON))
+    return (judge | (guessed & ~person))[log.annotator] & log.filled("annotator")
 
 
 def _left_credit(columns: Columns) -> Floats:
@@ -255,7 +330,7 @@ def _in_use(codes: Ints, values: pd.Index) -> tuple[Ints, pd.Index]:
 
 
 def _responses(columns: Columns, content: str) -> Ints:
-    keys: list[ArrayLike] = [np.tile(columns.codes(name), 2) for name in ("prompt", "turn") if name in columns]
+    keys: list[ArrayLike] = [np.tile(columns.codes(name), 2) for name in _CONTEXT if name in columns]
     keys.append(columns.side_codes("")[0].ravel())
     if f"left_{content}" in columns:
         keys.append((columns.side_codes("_text")[0] if content == "text" else _numbers(columns, content)).ravel())

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-_NAMING_PEOPLE = ("annotator", "group", "subset", "guideline")
+_NAMING_PEOPLE = ("annotator", "group", "subset", "guideline", "criterion")
 _EMAIL = re.compile(r"[^\s@<>(),;]{1,64}@[\w.-]{1,255}\.[^\W\d_]{2,}")
 _LIKE_AN_IP = re.compile(
     r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\d)|(?<![a-z\d])[\da-f]{0,4}(?::[\da-f]{0,4}){2,7}", re.I
@@ -45,7 +45,7 @@ def pseudonymised(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     written = table[columns].astype("str")
     renamed = {name: written[name].map(pseudonyms).fillna(written[name]).astype("str") for name in columns}
     if "annotator" in renamed:
-        # Annotators keep their order, which random folds and permutations depend on.
+        # Annotators keep their order, which a fit's random draws depend on.
         order = [pseudonyms.get(value, value) for value in sorted(table["annotator"].dropna().unique())]
         renamed["annotator"] = renamed["annotator"].astype(pd.CategoricalDtype(order))
     return table.assign(**renamed), {pseudonym: value for value, pseudonym in pseudonyms.items()}

@@ -10,11 +10,14 @@ SCHEMA_VERSION = 1
 
 WINNERS = ("left", "right", "tie", "both_bad")
 ORDERS = ("shown", "randomised", "unknown")
+PERSON, LLM_JUDGE = ANNOTATOR_KINDS = ("person", "llm_judge")
 
 ID_COLUMNS = (
     "left",
     "right",
     "annotator",
+    "annotator_kind",
+    "criterion",
     "group",
     "prompt",
     "turn",
@@ -22,6 +25,7 @@ ID_COLUMNS = (
     "subset",
     "ballot",
     "shared_history",
+    "copy_of",
 )
 TEXT_COLUMNS = ("left_text", "right_text", "rationale", "strength", "prompt_messages", "prompt_text")
 SIDE_COLUMNS = ("gold", "padded")
@@ -58,6 +62,8 @@ class Provenance:
     """Names that differ only in letter case are known to be different things."""
     possible_scores: list[str] = field(default_factory=list)
     """A left and a right column, not used, that may hold a reward model's scores."""
+    order_given: bool = False
+    """The user stated the display order, so no audit may doubt it."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Provenance":

@@ -57,4 +57,5 @@ ANNOTATIONS = Format(
     ("instruction", "output_1", "output_2", "generator_1", "generator_2", "annotator", "preference"),
     prepare=_prepare,
     columns={"subset": "dataset"},
+    by_judges=True,
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
+from prefaudit.votes.schema import LLM_JUDGE, PERSON
 
 Prepare = Callable[[Source, ReadOptions], None]
 
@@ -26,12 +27,17 @@ class Format:
     ignore: Sequence[str] = ()
     """Columns that mean something else here than their names suggest."""
     order: str = "shown"
+    by_judges: bool = False
+    """The annotators are LLM judges, unless their ids say `human`."""
 
     def apply(self, source: Source, options: ReadOptions) -> ReadOptions:
         """Fill the roles that the user has not, and return the options with this format's labels."""
         if self.prepare:
             self.prepare(source, options)
         source.fill(**{role: source.find(*paths.split("|")) for role, paths in self.columns.items()})
+        if self.by_judges:
+            is_human = source.roles.get("annotator", source.get("annotator")).astype("str").str.contains("(?i)human")
+            source.fill(annotator_kind=is_human.map({False: LLM_JUDGE, True: PERSON}).rename(None))
         source.reserved |= {str(column.name) for column in map(source.column, self.ignore) if column is not None}
         source.roles = {role: values for role, values in source.roles.items() if role not in options.own_columns}
         return replace(options, labels={**self.labels, **options.labels})

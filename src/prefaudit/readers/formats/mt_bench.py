@@ -89,4 +89,5 @@ RAW = Format(
     prepare=_raw,
     columns={"annotator": "judge.0|judge"},
     ignore=("tstamp",),
+    by_judges=True,
 )

@@ -79,6 +79,7 @@ VERDICTS = Format(
     columns={"left_text": "text_chosen", "right_text": "text_rejected", "winner": "results", "annotator": "model"},
     labels={"1": "left", "0": "right"},
     order="unknown",
+    by_judges=True,
 )
 BEST_OF = Format("reward-bench", "RewardBench 2 scores", ("text", "scores", "num_correct"), prepare=_best_of)
 BARE_SCORES = Format(

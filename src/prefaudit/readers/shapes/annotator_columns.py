@@ -2,6 +2,8 @@
 
 from fnmatch import fnmatchcase
 
+import pandas as pd
+
 from prefaudit.readers.columns import has_winner
 from prefaudit.readers.names import ANNOTATOR_COLUMN, plain
 from prefaudit.readers.nested import word
@@ -12,9 +14,15 @@ from prefaudit.readers.winners import known_meaning
 
 
 def read_annotator_columns(source: Source, options: ReadOptions) -> bool:
-    names = _named(source, options.columns["winner"]) if options.columns.get("winner") else _evident(source, options)
-    if not names:
-        return False
+    given = options.columns.get("winner")
+    names = named_columns(source, given) if given else _evident(source, options)
+    if names:
+        source.roles["annotator"] = unstack_answers(source, names)
+    return bool(names)
+
+
+def unstack_answers(source: Source, names: list[str]) -> pd.Series:
+    """Make a vote of each filled cell in these columns, and return the name of each vote's column."""
     columns = [source.get(name) for name in names]
     answers = [
         [(name, cell) for name, cell in zip(names, cells, strict=True) if word(cell)]
@@ -22,12 +30,11 @@ def read_annotator_columns(source: Source, options: ReadOptions) -> bool:
     ]
     source.remove_columns([column.name for column in columns])
     votes = source.split(source.series(answers), "empty winner")
-    source.roles["annotator"] = source.series([name for name, _ in votes])
     source.roles["winner"] = source.series([cell for _, cell in votes], ", ".join(names))
-    return True
+    return source.series([name for name, _ in votes])
 
 
-def _named(source: Source, given: str) -> list[str]:
+def named_columns(source: Source, given: str) -> list[str]:
     """`ann,bo,cy` or `rater_*`."""
     names = source.names
     if given in names or not {",", "*"} & set(given):

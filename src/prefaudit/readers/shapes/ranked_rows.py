@@ -21,6 +21,7 @@ def read_ranked_rows(source: Source, options: ReadOptions) -> bool:
     require_roles([] if columns.keys() & {"item", "text"} else ["item"], source.cells)
     keys = ["ballot"] if "ballot" in columns else [role for role in ("annotator", "prompt") if role in columns]
     require_roles([] if keys else ["ballot"], source.cells, " A ballot is the id that the rows of one ranking share.")
+    keys += ["criterion"] if "criterion" in columns else []
     table = pd.DataFrame({role: as_id(columns[role], source) for role in keys})
     table["item"] = as_id(columns.get("item", columns.get("text")), source)
     table["rank"] = as_number(columns["rank"][table["item"].notna()], source)

@@ -173,6 +173,9 @@ def _audited(job: tuple[StandIn, Scenario, dict[str, float], str]) -> tuple[list
     """The audits that flag, and the named measure."""
     stand_in, scenario, thresholds, measure = job
     log = stand_in.voted(scenario)
-    findings, tally = run_audits(Context(log), thresholds), LOG_MEASURES[measure][1](log) if measure else None
+    findings, tally = (
+        run_audits(Context(log, may_have_copies=False), thresholds),
+        LOG_MEASURES[measure][1](log) if measure else None,
+    )
     flags = [name for name, finding in findings.items() if finding.verdict == "flag"]
     return flags, tally.mean if tally and len(tally.rows) else np.nan

@@ -1,6 +1,5 @@
 """Fitting a scenario, step by step."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,9 +27,9 @@ class Fitted:
     notes: list[str]
 
 
-def fit_scenario(log: VoteLog, name: str, judges: Collection[str], seed: int, workers: Workers) -> Fitted:
+def fit_scenario(log: VoteLog, name: str, seed: int, workers: Workers) -> Fitted:
     workers.progress("Looking for groups and camps")
-    pilot = Pilot.of(log, judges)
+    pilot = Pilot.of(log)
     pilot.require_enough()
     posterior = sample_posterior(pilot, seed, workers)
     draws = posterior.draws | fit_times(pilot, posterior, np.random.default_rng(seed))

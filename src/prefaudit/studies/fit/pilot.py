@@ -1,6 +1,5 @@
 """The votes that a scenario is fitted to, and what they are able to show."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,13 +10,12 @@ from prefaudit.audits.battery import run_audits
 from prefaudit.audits.context import Context
 from prefaudit.audits.finding import Finding
 from prefaudit.audits.thresholds import choose_thresholds
-from prefaudit.errors import InputError, suggest
+from prefaudit.errors import InputError
 from prefaudit.models.peers import repeated_votes
 from prefaudit.simulator.schema.world import MOST_LENGTH_SPREAD, World
-from prefaudit.text import counted, excerpt, listed
+from prefaudit.text import counted, listed
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
-from prefaudit.votes.clusters import FEW_JUDGES
-from prefaudit.votes.log import VoteLog
+from prefaudit.votes.log import FEW_VOTERS, VoteLog
 
 MOST_VOTES = 20_000
 LEAST_VOTES, LEAST_DECISIVE, LEAST_PAIRS = 200, 100, 30
@@ -29,18 +27,14 @@ _MOST_GROUPS = 6
 class Pilot:
     log: VoteLog
     """One vote a row."""
-    judges: Collection[str] = ()
-    """The annotators who are LLM judges."""
 
     @classmethod
-    def of(cls, whole: VoteLog, judges: Collection[str] = ()) -> "Pilot":
-        pilot = cls(_sampled(whole), judges)
-        names = pilot.log.annotator_names() if whole.has("annotator") else []
-        for judge in judges:
-            if judge not in names:
-                hint = suggest(judge, map(excerpt, names[:50])) if names else "The log has no annotator column."
-                raise InputError(f"--judge: no annotator is called '{excerpt(judge)}'. {hint}")
-        return pilot
+    def of(cls, whole: VoteLog) -> "Pilot":
+        return cls(_sampled(whole))
+
+    @cached_property
+    def judges(self) -> list[str]:
+        return self.log.annotator_names(np.unique(self.log.annotator[self.log.by_judge]))
 
     def require_enough(self) -> None:
         work = self.work
@@ -120,7 +114,7 @@ class Pilot:
 
     @property
     def has_panel(self) -> bool:
-        return int((~self.is_alone).sum()) > FEW_JUDGES
+        return int((~self.is_alone).sum()) > FEW_VOTERS
 
     @cached_property
     def shown(self) -> Mask:
@@ -155,7 +149,7 @@ class Pilot:
         """Their names, the largest first, and each annotator's. Judges have their own; camps stand in for groups."""
         log = self.log
         names = pd.Series(log.annotator_names() if log.has("annotator") else ["crowd"])
-        alone = names.isin(self.judges) | (len(names) <= FEW_JUDGES)
+        alone = names.isin(self.judges) | (len(names) <= FEW_VOTERS)
         group = pd.Series("crowd", names.index)
         if log.has("group") and distinct(joint_codes(log.annotator, log.codes("group"))) == len(names):
             group = pd.Series(
@@ -176,7 +170,7 @@ class Pilot:
         return np.bincount(group)[group] == 1
 
     def _finding(self, audit: str) -> Finding:
-        return run_audits(Context(self.log), choose_thresholds([audit], {}))[audit]
+        return run_audits(Context(self.log, may_have_copies=False), choose_thresholds([audit], {}))[audit]
 
     def account(self, votes: int) -> str:
         sample = f" A random sample of {len(self.log):,} stands for them." if len(self.log) < votes else ""

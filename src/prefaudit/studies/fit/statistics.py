@@ -15,8 +15,7 @@ from prefaudit.models.peers import answers, from_others
 from prefaudit.simulator.traits import DAY
 from prefaudit.studies.log_measures import LOG_MEASURES
 from prefaudit.votes.arrays import Floats, Mask, distinct
-from prefaudit.votes.clusters import FEW_JUDGES
-from prefaudit.votes.log import VoteLog
+from prefaudit.votes.log import FEW_VOTERS, VoteLog
 
 _LEAST_VOTES = 30
 
@@ -49,7 +48,7 @@ class _Log:
 
     def busiest_fifth(self) -> float:
         workloads = np.sort(np.bincount(self.log.annotator))[::-1]
-        return workloads[: len(workloads) // 5].sum() / len(self.log) if len(workloads) > FEW_JUDGES else math.nan
+        return workloads[: len(workloads) // 5].sum() / len(self.log) if len(workloads) > FEW_VOTERS else math.nan
 
     def days(self) -> float:
         times = self.log.table["time"] if self.log.has("time") else None

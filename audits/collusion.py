@@ -1,0 +1,207 @@
+"""Are some accounts acting together: pushing one item, or copying one another or a judge?"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from prefaudit.audits.context import Context, Standard
+from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
+from prefaudit.errors import InputError
+from prefaudit.models import rings
+from prefaudit.models.copying import LEAST_SHARED, Copiers, Overlaps, find_copiers
+from prefaudit.models.leaderboard import Leaderboard, leaderboard
+from prefaudit.text import counted, listed, short_name, short_names
+from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows, joint_codes
+from prefaudit.votes.log import VoteLog
+
+_VOTES_TO_RULE_OUT = 40
+"""On one item by one account, or shared by two accounts."""
+_COVERED = 0.9
+_MOST_SCORES = 200
+_METHOD = (
+    "An account pushes an item if that item wins, or loses, under it by 1.5 log-odds more than under other people on "
+    "the same prompts, beyond the spread of tastes in the log, while its other votes follow the panel. Accounts copy "
+    "if they differ on at most 12% of the pairs that they share, and far less often than their agreement with "
+    "everyone else allows. Gold is no evidence of either. The accounts' votes are in the other audits and the scores."
+)
+_ADVICE = (
+    "Check who is behind these accounts, and read the scores without them. Votes cannot show intent: people who "
+    "share a strong liking for just one item, or who all use one tool, look the same."
+)
+
+
+@dataclass(frozen=True)
+class _Case:
+    summary: str
+    accounts: list[Row]
+    votes: Mask
+    """Those to do without. Of accounts that copy one another, one keeps its say."""
+    share: float
+    """Of the log's votes, or of the pushed item's."""
+
+
+def audit(context: Context, standard: Standard) -> Finding:
+    people, everyone = context.log, context.everyone
+    if not people.has("annotator"):
+        return Finding("not_measurable", "The log does not say who voted.", "Add an annotator column.")
+    if people.by_judge.all() or people.provenance.ratings or everyone.panel_size < 2:
+        lack = "ratings" if people.provenance.ratings else "judges' votes" if people.by_judge.all() else "one voter"
+        return Finding("not_measurable", f"The log has only {lack}.", "Audit people's votes on pairs.")
+    arena, shared = _between_items(context), _on_shared_pairs(everyone)
+    overlaps = Overlaps.of(shared) if len(shared) and shared.knows_responses else None
+    overlaps = overlaps if overlaps and len(overlaps.shared) else None
+    if arena is None and overlaps is None:
+        lack = f"No two accounts share {LEAST_SHARED} pairs, and no three items recur among three accounts."
+        return Finding("not_measurable", lack, "Add a prompt column, and have some pairs judged by several people.")
+
+    alpha = standard.shared_by((arena is not None) + (overlaps is not None)).alpha
+    cases = [_ring(arena, ring, people) for ring in rings.find_rings(arena, alpha)] if arena else []
+    cases += [_copying(shared, found, people) for found in find_copiers(overlaps, alpha)] if overlaps else []
+    theirs = np.logical_or.reduce([np.zeros(len(people), dtype=bool), *(case.votes for case in cases)])
+    accounts = [row for case in cases for row in case.accounts]
+    metrics = {
+        "accounts": Metric("Accounts named", "count", len({row.name for row in accounts})),
+        "colluding_share": Metric("Votes to do without", "share", people.count(theirs) / people.votes),
+    }
+    if not cases:
+        return _nothing_found(arena, overlaps, metrics)
+    scores = _scores_without(context, theirs)
+    moved = [row for row in scores if row.metrics["rank"].value != row.metrics["rank_with"].value]
+    moved.sort(key=lambda row: -abs(row.metrics["score"].value - row.metrics["score_with"].value))
+    summary = " ".join(case.summary for case in cases[:3]) + (f" And {len(cases) - 3:,} more." if cases[3:] else "")
+    if moved:
+        before, after = (moved[0].metrics[key].shown for key in ("rank_with", "rank"))
+        summary += f" Without them, {short_name(moved[0].name)} moves from place {before} to place {after}."
+    drawn = [(row.name, row.metrics["score"]) for row in scores[:25]]
+    return Finding(
+        "flag"
+        if max(metrics["colluding_share"].value, *(case.share for case in cases)) >= standard.threshold
+        else "inconclusive",
+        summary,
+        _ADVICE,
+        _METHOD,
+        metrics,
+        {"accounts": accounts, "scores_without_them": scores},
+        [IntervalChart("Scores without these accounts", "Score, log-odds", drawn, 0.0)],
+        {"by colluding accounts": people.numbering[theirs]},
+    )
+
+
+def _between_items(context: Context) -> VoteLog | None:
+    work = context.log.ordinary
+    log = work.select((work.items[0] != work.items[1]) & ~work.both_bad)
+    enough = len(log) and min(len(log.item_names), distinct(log.annotator)) >= rings.LEAST_ITEMS
+    return log if enough and context.regime == "arena" else None
+
+
+def _on_shared_pairs(everyone: VoteLog) -> VoteLog:
+    """Two right answers to an easy question, or two ties between equals, match without copying."""
+    log = everyone.ordinary
+    return log.select(~log.identical & ~(log.gold & (log.left_credit == (1 + log.gold_side) / 2)))
+
+
+def _votes_of(log: VoteLog, accounts: Ints, people: VoteLog) -> Mask:
+    return people.column("annotator").isin(log.annotator_names(accounts)).to_numpy()
+
+
+def _ring(log: VoteLog, ring: rings.Ring, people: VoteLog) -> _Case:
+    on_left, on_right = log.items == log.item_names.get_loc(ring.item)
+    votes, credit = log.weight * (on_left | on_right), log.credit_of(on_left)
+    cast, won = (np.bincount(log.annotator, votes * values) for values in (1, credit))
+    way, item, theirs = "up" if ring.direction > 0 else "down", short_name(ring.item), ring.accounts
+    names = log.annotator_names(theirs)
+    rows = [
+        Row(
+            name,
+            {
+                "item_votes": Metric("Votes on the item", "count", cast[code]),
+                "item_share": Metric("Its share of them, ties as halves", "share", won[code] / cast[code]),
+            },
+            "flag",
+            f"pushes {item} {way}",
+        )
+        for name, code in zip(names, theirs, strict=True)
+    ]
+    elsewhere = (won.sum() - won[theirs].sum()) / (cast.sum() - cast[theirs].sum())
+    summary = (
+        f"{item} is pushed {way} by {counted(len(names), 'account')} ({listed(short_names(names), most=5)}): it takes "
+        f"{won[theirs].sum() / cast[theirs].sum():.0%} of their votes on it, and {elsewhere:.0%} of everyone else's."
+    )
+    return _Case(summary, rows, _votes_of(log, theirs, people), cast[theirs].sum() / cast.sum())
+
+
+def _copying(log: VoteLog, found: Copiers, people: VoteLog) -> _Case:
+    is_judge = log.by_judge[first_rows(log.annotator)][found.accounts]
+    accounts, judges = found.accounts[~is_judge], listed(short_names(log.annotator_names(found.accounts[is_judge])))
+    names = log.annotator_names(accounts)
+    rows = [
+        Row(
+            name,
+            {"match": Metric("Same answer", "share", match), "shared": Metric("Shared pairs", "count", shared)},
+            "flag",
+            f"copies {judges}" if judges else f"votes as {counted(len(names) - 1, 'other account')} voted",
+        )
+        for name, match, shared in zip(names, found.match[~is_judge], found.shared[~is_judge], strict=True)
+    ]
+    summary = (
+        f"The votes of {listed(short_names(names), most=5)} match {f'those of {judges}' if judges else 'one another'} "
+        f"on {np.average(found.match, weights=found.shared):.0%} of shared pairs, "
+        f"where independent voters would reach about {found.expected_match:.0%}."
+    )
+    busiest = np.argmax(np.bincount(log.annotator, log.weight)[accounts])
+    votes = _votes_of(log, accounts if judges else np.delete(accounts, busiest), people)
+    return _Case(summary, rows, votes, people.count(votes) / people.votes)
+
+
+def _scores_without(context: Context, theirs: Mask) -> list[Row]:
+    board: Leaderboard | None = None
+    with suppress(InputError):  # too little is left to score
+        board = leaderboard(context.log.apart(~theirs)) if context.leaderboard and not theirs.all() else None
+    if board is None or context.leaderboard is None:
+        return []
+    before, after = (each.table.dropna(subset="score") for each in (context.leaderboard, board))
+    return [
+        Row(
+            str(name),
+            {
+                "score": Metric("Without them", "log_odds", row["score"], row["low"], row["high"], row["se"]),
+                "rank": Metric("Place", "count", place),
+                "score_with": Metric("With them", "log_odds", before["score"][name]),
+                "rank_with": Metric("Place with them", "count", before.index.get_loc(name) + 1),
+            },
+        )
+        for place, (name, row) in enumerate(after.head(_MOST_SCORES).iterrows(), 1)
+        if name in before.index
+    ]
+
+
+def _nothing_found(arena: VoteLog | None, overlaps: Overlaps | None, metrics: dict[str, Metric]) -> Finding:
+    """An account with few votes could be in on it unseen, so those must be rare before this is clear."""
+    covered: dict[str, float] = {}
+    if arena:
+        weight = np.tile(arena.weight, 2)
+        cell = joint_codes(np.tile(arena.annotator, 2), arena.items.ravel())
+        enough = (np.bincount(cell, weight)[cell] >= _VOTES_TO_RULE_OUT) & np.tile(arena.filled("annotator"), 2)
+        covered["pushing an item"] = float(np.average(enough, weights=weight))
+    covered["copying"] = 0.0
+    # Two accounts that always match may just both be right.
+    if overlaps and distinct((log := overlaps.log).annotator) > 2:
+        busy = np.bincount(log.annotator, log.filled("annotator"))[log.annotator] >= _VOTES_TO_RULE_OUT
+        covered["copying"] = log.count(busy) / log.votes
+    metrics |= {
+        f"tested_for_{what.split()[0]}": Metric(f"Votes by accounts busy enough to show {what}", "share", share)
+        for what, share in covered.items()
+    }
+    summary = f"No account is shown to be {listed(list(covered), joiner='or')}."
+    if unsettled := [f"{what} in {1 - share:.0%} of votes" for what, share in covered.items() if share < _COVERED]:
+        summary += f" There is too little to go on to rule out {listed(unsettled, joiner='or')}."
+        advice = f"Ruling it out takes {_VOTES_TO_RULE_OUT} votes from each account on each item, with their prompts."
+        return Finding(
+            "inconclusive",
+            summary,
+            advice if arena else "More votes from each account would settle it.",
+            _METHOD,
+            metrics,
+        )
+    return Finding("clear", summary, "Nothing to change.", _METHOD, metrics)

@@ -1,0 +1,225 @@
+"""Accounts under which one item wins, or loses, far more than anyone's taste explains, while the rest look ordinary."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtrc, chdtrc, expit, log_expit, ndtr, ndtri
+
+from prefaudit.models import bradley_terry
+from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.multiplicity import FALSE_DISCOVERY_RATE, adjusted
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
+from prefaudit.votes.log import VoteLog
+
+LEAST_ITEMS = 3
+"""With two, pushing one is just preferring it."""
+LEAST_VOTES = 5
+_LEAST_PUSH, _LEAST_SHARE = 1.5, 0.7
+"""In log-odds, and as the share of the account's votes on the item that go its way."""
+_SCREEN = 1.8
+_MOST_LEADS, _MOST_SUSPECTS = 6, 300
+_LEAST_TASTE_SD, _SHARPNESS_SD, _HABIT_SD, _NO_PRIOR = 0.3, 0.4, 0.5, 10.0
+_SUGGESTIVE = 0.02
+_ON_THE_PROMPT = 0.5
+"""The precision of a prior on how an item's answer to one prompt departs from its score."""
+
+
+@dataclass(frozen=True)
+class Ring:
+    item: str
+    direction: int
+    accounts: Ints
+    p_value: float
+    """That any item would seem so pushed."""
+
+
+@dataclass(frozen=True)
+class _Sides:
+    """Each vote twice: once from each item's point of view."""
+
+    who: Ints
+    item: Ints
+    opponent: Ints
+    side: Floats
+    credit: Floats
+    weight: Floats
+    answer: Ints
+    """The item's response, where the log tells responses apart."""
+    prompt: Ints
+
+    @classmethod
+    def of(cls, log: VoteLog) -> "_Sides":
+        item, weight = log.items.ravel(), np.tile(log.weight, 2)
+        # A ranking places an item once, and seeing a pair again is no second opinion.
+        occasion = log.ballot if log.has("ballot") else log.annotator_and_pair if log.knows_responses else None
+        if occasion is not None:
+            cell = joint_codes(np.tile(occasion, 2), log.responses.ravel())
+            weight = weight / np.bincount(cell, weight)[cell]
+        return cls(
+            np.tile(log.annotator, 2),
+            item,
+            log.items[::-1].ravel(),
+            np.append(log.shown, -1.0 * log.shown),
+            np.append(log.left_credit, 1 - log.left_credit),
+            weight,
+            log.responses.ravel() if log.knows_responses else np.arange(len(item)),
+            np.tile(log.prompt, 2),
+        )
+
+    def gaps(self, among: Mask) -> Floats:
+        """From scores fitted to those rows. A trace of a win each way keeps them finite."""
+        half = len(self.who) // 2
+        items, credit = self.item.reshape(2, -1), self.credit[:half]
+        votes = Comparisons.of(credit, np.where(among[:half], self.weight[:half], 0) + 1e-9, items=items).aggregated()
+        counts = votes.under("half").counts + np.array([0.01, 0.01, 0])
+        scores = bradley_terry.fit(Comparisons(votes.left, votes.right, counts, votes.covariates, votes.items)).scores
+        return scores[self.item] - scores[self.opponent]
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """One entry for each account and item."""
+
+    who: Ints
+    item: Ints
+    votes: Floats
+    share: Floats
+    residual: Floats
+    information: Floats
+
+    @classmethod
+    def of(cls, sides: _Sides, cell: Ints, gaps: Floats) -> "_Cells":
+        chance, rows = expit(gaps), first_rows(cell)
+        votes, wins, expected, information = (
+            np.bincount(cell, sides.weight * values).astype(float)
+            for values in (1, sides.credit, chance, chance * (1 - chance))
+        )
+        return cls(sides.who[rows], sides.item[rows], votes, wins / votes, wins - expected, information + 1e-9)
+
+    def z(self, taste_sd: float = 0.0) -> Floats:
+        return self.residual / np.sqrt(self.information + (taste_sd * self.information) ** 2)
+
+    def taste_sd(self, among: Mask, quantile: float = 0.8) -> float:
+        """The spread of tastes at which these cells are no further out than they should be."""
+        among = among & (self.votes >= LEAST_VOTES)
+        residual, information = np.abs(self.residual[among]), self.information[among]
+        if len(residual) < LEAST_VOTES:
+            return 0.0
+        needed = ((residual / ndtri((1 + quantile) / 2)) ** 2 - information) / information**2
+        return float(np.sqrt(max(0.0, np.quantile(needed, quantile))))
+
+
+def find_rings(log: VoteLog, alpha: float) -> list[Ring]:
+    """From people's votes between two different items of an arena, without those that call both bad."""
+    sides = _Sides.of(log)
+    cell, named = joint_codes(sides.who, sides.item), log.filled("annotator")[first_rows(log.annotator)]
+    cells = _Cells.of(sides, cell, sides.gaps(np.ones(len(cell), dtype=bool)))
+    tested = (cells.votes >= LEAST_VOTES) & named[cells.who]
+    tests, leads = 2 * distinct(cells.item[tested]), []
+    for direction in (1, -1):
+        z = direction * cells.z()
+        stands_out = tested & (z > _SCREEN) & (0.5 + direction * (cells.share - 0.5) >= _LEAST_SHARE)
+        weight = np.bincount(cells.item, stands_out * (direction * cells.z(_LEAST_TASTE_SD)) ** 4)
+        leads += [
+            (weight[item], item, direction, stands_out, z) for item in np.argsort(-weight)[:_MOST_LEADS] if weight[item]
+        ]
+    rings = []
+    for _, item, direction, stands_out, z in sorted(leads, key=lambda lead: -lead[0])[:_MOST_LEADS]:
+        candidates = np.flatnonzero(stands_out & (cells.item == item))
+        suspects = cells.who[candidates[np.argsort(-z[candidates])[:_MOST_SUSPECTS]]]
+        accounts, p_value = _examine(sides, cell, item, direction, suspects, int((tested & (cells.item == item)).sum()))
+        if len(accounts) and p_value * tests < alpha:
+            rings.append(Ring(log.item_names[item], direction, accounts, p_value * tests))
+    return sorted(rings, key=lambda ring: (ring.p_value, ring.item))
+
+
+def _examine(sides: _Sides, cell: Ints, item: int, direction: int, suspects: Ints, met_it: int) -> tuple[Ints, float]:
+    """The accounts that push the item, and the p-value that any do."""
+    outside = ~np.isin(sides.who, suspects)
+    if 2 * len(suspects) > distinct(sides.who[sides.item == item]):
+        return suspects[:0], 1.0
+    gaps = sides.gaps(outside)
+    cells = _Cells.of(sides, cell, gaps)
+    on_it = cells.item == item
+    # An item that divides people has detractors too, and a ring adds to one side only.
+    taste_sd = max(_LEAST_TASTE_SD, cells.taste_sd(~on_it), cells.taste_sd(on_it & (direction * cells.residual < 0)))
+    known_to = cells.information[on_it & ~np.isin(cells.who, suspects)].sum()
+    spread = float(np.sqrt(taste_sd**2 + 1 / max(known_to, 1e-9)))
+    gaps = gaps + _on_the_prompt(sides, gaps, outside)
+
+    own = np.flatnonzero(~outside & (sides.opponent != item) & ((sides.item == item) | (sides.item < sides.opponent)))
+    p_values = np.ones(met_it)
+    for place, account in enumerate(suspects):
+        p_values[place] = _push(sides, own[sides.who[own] == account], gaps, item, direction, spread)
+    found = adjusted(p_values)
+    # Many small accounts may each prove little.
+    smallest = np.sort(p_values[p_values < _SUGGESTIVE])
+    by_number = bdtrc(np.arange(len(smallest)), met_it, np.minimum(1, 2 * smallest))[2:]
+    p_value = 2 * min(found.min(), by_number.min(initial=1) * max(1, len(by_number)))
+    accounts = np.sort(suspects[found[: len(suspects)] <= FALSE_DISCOVERY_RATE])
+    theirs = np.isin(sides.who, accounts)
+    if not len(accounts) or _own_prompts(sides, theirs, item) or _wider_taste(sides, theirs, gaps, item, taste_sd):
+        return suspects[:0], 1.0
+    return accounts, p_value
+
+
+def _on_the_prompt(sides: _Sides, gaps: Floats, outside: Mask) -> Floats:
+    """How the other voters rate these very responses, beyond the items' scores."""
+    chance, weight = expit(gaps), sides.weight * outside
+    surplus, information = (
+        np.bincount(sides.answer, weight * x) for x in (sides.credit - chance, chance * (1 - chance))
+    )
+    # Both responses of a vote claim its surplus.
+    own = (surplus / (information + 1 / _ON_THE_PROMPT))[sides.answer]
+    return own - np.roll(own, len(own) // 2)
+
+
+def _push(sides: _Sides, rows: Ints, gaps: Floats, item: int, direction: int, taste_sd: float) -> float:
+    """The p-value of one account's liking for the item, allowing for its own sharpness and side habit."""
+    design = np.column_stack([gaps[rows], sides.side[rows], sides.item[rows] == item])
+    credit, weight, centre = sides.credit[rows], sides.weight[rows], np.array([1.0, 0.0, 0.0])
+
+    def best(liking_sd: float) -> tuple[Floats, float]:
+        precision, values = 1 / np.array([_SHARPNESS_SD, _HABIT_SD, liking_sd]) ** 2, centre
+        for _ in range(25):
+            chance = expit(design @ values)
+            curvature = design.T @ (design * (weight * chance * (1 - chance))[:, None]) + np.diag(precision)
+            step = np.linalg.solve(curvature, design.T @ (weight * (credit - chance)) - precision * (values - centre))
+            values = values + step / max(1.0, np.abs(step).max())
+            if np.abs(step).max() < 1e-4:
+                break
+        odds = design @ values
+        fit = weight @ (credit * log_expit(odds) + (1 - credit) * log_expit(-odds))
+        return values, float(fit - precision @ (values - centre) ** 2 / 2)
+
+    (sharpness, _, liking), free = best(_NO_PRIOR)
+    if direction * liking < _LEAST_PUSH or sharpness < 0:
+        return 1.0
+    return float(ndtr(-np.sqrt(2 * max(0.0, free - best(taste_sd)[1]))))
+
+
+def _own_prompts(sides: _Sides, theirs: Mask, item: int) -> bool:
+    """Specialists who share prompts that nobody else saw may be right about the item there."""
+    rows = sides.item == item
+    by_them, by_others = (
+        np.bincount(sides.prompt[rows & side], minlength=sides.prompt.max() + 1)[sides.prompt[rows & theirs]]
+        for side in (theirs, ~theirs)
+    )
+    return bool(np.mean((by_them > 1) & (by_others == 0)) > 0.5)
+
+
+def _wider_taste(sides: _Sides, theirs: Mask, gaps: Floats, item: int, taste_sd: float) -> bool:
+    """Whether they also depart from the panel on other items, one rival apart. That is a taste, and no ring."""
+    rows = theirs & (sides.item != item) & (sides.opponent != item)
+    for rivals in (1, 0):
+        if distinct(sides.item[rows]) < LEAST_ITEMS:
+            return False
+        chance, weight, who = expit(gaps[rows]), sides.weight[rows], distinct(sides.who[rows])
+        residual, curvature = weight * (sides.credit[rows] - chance), weight * chance * (1 - chance)
+        # Being more or less sharp than the panel is no taste.
+        residual = residual - curvature * gaps[rows] * (residual @ gaps[rows]) / max(curvature @ gaps[rows] ** 2, 1e-9)
+        surplus, information = (np.bincount(sides.item[rows], x) for x in (residual, curvature))
+        squares = surplus**2 / np.maximum(information + (taste_sd * information) ** 2 / who, 1e-9)
+        if rivals and distinct(sides.item[rows]) > LEAST_ITEMS:
+            rows &= (sides.item != squares.argmax()) & (sides.opponent != squares.argmax())
+    return bool(chdtrc(np.count_nonzero(information) - 1, squares.sum()) < 0.01)
