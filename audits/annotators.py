@@ -94,7 +94,7 @@ def _signal(conduct: Conduct, code: int) -> dict[str, Metric]:
     signal = conduct.signal
     if not signal.testable[code]:
         return {}
-    estimate = Estimate(signal.share[code], signal.shortfall_se[code] / signal.benchmark[code])
+    estimate = Estimate(signal.share[code], signal.se[code])
     return {"signal": Metric.of("Signal, where peers have 1", "log_odds", estimate)}
 
 

@@ -12,7 +12,6 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding
 from prefaudit.audits.merging import Part, over_criteria, with_parts
 from prefaudit.votes import parts
-from prefaudit.votes.arrays import Mask
 
 _ALL_IDENTICAL = Finding(
     "not_measurable", "Every pair has the same thing on both sides.", "Collect votes on pairs that differ."
@@ -59,9 +58,6 @@ class _Scope:
         raw = audit.sees_every_row and "judges" not in audit.parts
         slices = [(kind, *each) for kind in audit.parts for each in self._slices(kind, raw).items()]
         found = []
-        for kind, name, part in slices:
-            own = replace(standard, of_part=True).shared_by(3 * len(slices))
-            found.append(Part(kind, name, partial(audit.run, part), own, _loosened(audit, own)))
         for kind in audit.parts if self._has_voters else ():
             for name, scope in self._voters(kind).items():
                 own = Standard(standard.threshold, self._rate(kind, len(self._voters(kind))), of_part=True)
@@ -70,6 +66,9 @@ class _Scope:
                     own = loose = replace(loose, stricter=None)
                 run = partial(scope.examine, audit) if kind == "judges" else partial(audit.run, scope._context)
                 found.append(Part(kind, name, run, own, loose))
+        for kind, name, part in slices:
+            own = replace(standard, of_part=True).shared_by(3 * len(slices))
+            found.append(Part(kind, name, partial(audit.run, part), own, _loosened(audit, own)))
         whole = audit.run(context, replace(standard, alpha=standard.alpha * (2 / 3 if slices else 1)))
         return with_parts(whole, found, audit.headline, standard.alpha, self._subject) if found else whole
 
@@ -84,12 +83,8 @@ class _Scope:
 
     def _find_slices(self, kind: str, raw: bool) -> dict[str, Context]:
         log = self._context.recorded if raw else self._context.log
-        found: dict[str, Mask] = {}
-        if kind == "subsets":
-            guidelines = parts.by_value(log, "guideline")
-            found = parts.by_value(log, "subset") | {f"guideline {name}": rows for name, rows in guidelines.items()}
-        elif kind == "weeks":
-            found = parts.weeks(log)
+        column = {"subsets": "subset", "guidelines": "guideline"}.get(kind)
+        found = parts.by_value(log, column) if column else parts.weeks(log) if kind == "weeks" else {}
         return {name: self._context.within(log, rows) for name, rows in found.items()}
 
     def _find_voters(self, kind: str) -> dict[str, "_Scope"]:

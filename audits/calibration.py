@@ -19,7 +19,7 @@ from prefaudit.votes.arrays import Floats
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
-_BETTER_THAN_GUESSING = 0.51
+_BETTER_THAN_GUESSING, _BRIER_OF_GUESSING = 0.51, 0.249
 _METHOD = (
     "Predictions on decisive votes are folded to the favourite's side and put in bins of equal size. The noise floor "
     "is the calibration error (ECE) that a perfect model would show here. Brier decompositions count each vote both "
@@ -99,7 +99,7 @@ def _assess(log_odds: Floats, log: VoteLog, standard: Standard, p_value: float |
 
 def _predicts(metrics: dict[str, Metric]) -> bool:
     """A model that always says 50% is perfectly calibrated."""
-    return (metrics["accuracy"].low or 0) > _BETTER_THAN_GUESSING
+    return (metrics["accuracy"].low or 0) > _BETTER_THAN_GUESSING and metrics["brier"].value < _BRIER_OF_GUESSING
 
 
 def _assess_fitted(models: RewardModels, standard: Standard) -> _Assessment:
@@ -108,7 +108,9 @@ def _assess_fitted(models: RewardModels, standard: Standard) -> _Assessment:
         holdout = _reliability(models.holdout.full.log_odds, models.holdout.log)
         # The luck of the training half is as large as that of the test half, and neither is a fault in the labels.
         p_value = holdout.p_value(widen=math.sqrt(2))
-    return _assess(models.full.cross_fitted, models.log, standard, p_value)
+    found = _assess(models.full.cross_fitted, models.log, standard, p_value)
+    # Where our model learnt nothing, its errors say nothing about a model that does.
+    return found if _predicts(found.metrics) else replace(found, verdict="inconclusive")
 
 
 def _metrics(log_odds: Floats, log: VoteLog, found: Reliability) -> dict[str, Metric]:

@@ -36,7 +36,7 @@ class Audit:
     headline: tuple[str, ...] = ()
     """The metrics to show for each part of the log."""
     parts: tuple[str, ...] = ()
-    """What is also tested by itself: `subsets`, `weeks`, `judges`, `groups`, `heavy voters`."""
+    """What is also tested by itself: `judges`, `heavy voters`, `groups`, `subsets`, `guidelines`, `weeks`."""
     leeway: float = 0.0
     """Added to the threshold, it gives what must be ruled out in every part before the whole is clear."""
     is_a_lean: bool = False
@@ -58,8 +58,8 @@ def _can_be_predicted(context: Context) -> bool:
     return bool(named) or log.has("left_length") or log.has("left_score") or context.regime == "arena"
 
 
-_SUBSETS = ("subsets",)
-_VOTERS = (*_SUBSETS, "judges", "groups", "heavy voters")
+_SUBSETS = ("subsets", "guidelines")
+_VOTERS = ("judges", "heavy voters", "groups", *_SUBSETS)
 
 AUDITS = {
     "integrity": Audit("Broken pairs", integrity.audit, 0.01, _never, ("broken_share",), _SUBSETS, sees_every_row=True),

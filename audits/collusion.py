@@ -18,6 +18,8 @@ from prefaudit.votes.log import VoteLog
 _VOTES_TO_RULE_OUT = 40
 """On one item by one account, or shared by two accounts."""
 _COVERED = 0.9
+_UNWAVERING = 0.98
+"""An account that acts alone is named only if it hardly ever goes against the item."""
 _MOST_SCORES = 200
 _METHOD = (
     "An account pushes an item if that item wins, or loses, under it by 1.5 log-odds more than under other people on "
@@ -39,6 +41,7 @@ class _Case:
     """Those to do without. Of accounts that copy one another, one keeps its say."""
     share: float
     """Of the log's votes, or of the pushed item's."""
+    may_be_a_fan: bool = False
 
 
 def audit(context: Context, standard: Standard) -> Finding:
@@ -58,12 +61,18 @@ def audit(context: Context, standard: Standard) -> Finding:
     alpha = standard.shared_by((arena is not None) + (overlaps is not None)).alpha
     cases = [_ring(arena, ring, people) for ring in rings.find_rings(arena, alpha)] if arena else []
     cases += [_copying(shared, found, people) for found in find_copiers(overlaps, alpha)] if overlaps else []
+    fans = [case.summary for case in cases if case.may_be_a_fan]
+    cases = [case for case in cases if not case.may_be_a_fan]
     theirs = np.logical_or.reduce([np.zeros(len(people), dtype=bool), *(case.votes for case in cases)])
     accounts = [row for case in cases for row in case.accounts]
     metrics = {
         "accounts": Metric("Accounts named", "count", len({row.name for row in accounts})),
         "colluding_share": Metric("Votes to do without", "share", people.count(theirs) / people.votes),
     }
+    if not cases and fans:
+        return Finding(
+            "inconclusive", f"{fans[0]} That may be one person's taste.", "Read their votes.", _METHOD, metrics
+        )
     if not cases:
         return _nothing_found(arena, overlaps, metrics)
     scores = _scores_without(context, theirs)
@@ -128,7 +137,10 @@ def _ring(log: VoteLog, ring: rings.Ring, people: VoteLog) -> _Case:
         f"{item} is pushed {way} by {counted(len(names), 'account')} ({listed(short_names(names), most=5)}): it takes "
         f"{won[theirs].sum() / cast[theirs].sum():.0%} of their votes on it, and {elsewhere:.0%} of everyone else's."
     )
-    return _Case(summary, rows, _votes_of(log, theirs, people), cast[theirs].sum() / cast.sum())
+    wavers = abs(won[theirs].sum() / cast[theirs].sum() - 0.5) < _UNWAVERING - 0.5
+    return _Case(
+        summary, rows, _votes_of(log, theirs, people), cast[theirs].sum() / cast.sum(), len(theirs) == 1 and wavers
+    )
 
 
 def _copying(log: VoteLog, found: Copiers, people: VoteLog) -> _Case:
@@ -194,8 +206,8 @@ def _nothing_found(arena: VoteLog | None, overlaps: Overlaps | None, metrics: di
         for what, share in covered.items()
     }
     summary = f"No account is shown to be {listed(list(covered), joiner='or')}."
-    if unsettled := [f"{what} in {1 - share:.0%} of votes" for what, share in covered.items() if share < _COVERED]:
-        summary += f" There is too little to go on to rule out {listed(unsettled, joiner='or')}."
+    if unsettled := [f"{what} ({1 - share:.0%} of votes)" for what, share in covered.items() if share < _COVERED]:
+        summary += f" Some accounts have too few votes to rule out {listed(unsettled, joiner='or')}."
         advice = f"Ruling it out takes {_VOTES_TO_RULE_OUT} votes from each account on each item, with their prompts."
         return Finding(
             "inconclusive",

@@ -14,7 +14,7 @@ from prefaudit.audits.gold import GoldRecords, gold_results
 from prefaudit.audits.records import Records, named
 from prefaudit.audits.side_habits import ONE_SIDED, side_clicking
 from prefaudit.models.dissent import has_a_view
-from prefaudit.models.multiplicity import FALSE_DISCOVERY_RATE, discoveries
+from prefaudit.models.multiplicity import FALSE_DISCOVERY_RATE, SUGGESTIVE, adjusted, any_effect, discoveries
 from prefaudit.models.peers import Repeats, answers, from_others
 from prefaudit.models.signal import Says, Signal, signal
 from prefaudit.votes.arrays import Floats, Mask
@@ -27,9 +27,11 @@ _SHORTFALL = 0.05
 """How far under the typical annotator one may fall without remark."""
 _NEAR_CHANCE = 0.65
 _SURE = 0.01
-_NO_SIGNAL, _LITTLE_SIGNAL, _HALF_SIGNAL = 0.1, 0.35, 0.5
+_NO_SIGNAL, _LITTLE_SIGNAL, _HALF_SIGNAL = 0.1, 0.4, 0.5
 """Shares of the signal that others show on the same pairs."""
-_WITHIN_CHANCE = 2.3
+_WITHIN_CHANCE = 2.5
+_NOMINAL_RATE = 0.2
+"""The p-values assume that every honest person is as weak as is allowed, so far fewer discoveries are false."""
 
 
 @dataclass(frozen=True)
@@ -78,13 +80,11 @@ class _Evidence:
         says = Says.of(work, log.annotator[places])
         self.signal = signal(work, says, context.model_lead[places], len(self.left.tries))
         share = np.abs(self.signal.share)
-        at_chance = (share < _LITTLE_SIGNAL) & (
-            (np.abs(self.signal.beyond_chance) < _WITHIN_CHANCE) | (share < _NO_SIGNAL)
-        )
-        self.says_nothing = at_chance & (self.signal.falls_short < FALSE_DISCOVERY_RATE)
+        at_chance = share < np.clip(_WITHIN_CHANCE * self.signal.se, _NO_SIGNAL, _LITTLE_SIGNAL)
+        self.says_nothing = at_chance & (self.signal.falls_short < SUGGESTIVE)
         self.says_nothing &= ~(np.fmin(self.gold.own.above(0.5), self.consistent.above(0.5)) < _SURE)
         if self.says_nothing.any():
-            dissenters = (share < _HALF_SIGNAL) & (self.signal.falls_short < 0.5)
+            dissenters = (self.signal.share < _HALF_SIGNAL) & (self.signal.falls_short < 0.5)
             self.says_nothing &= ~has_a_view(work, says, self.says_nothing, dissenters, context.features)
 
 
@@ -98,7 +98,7 @@ def _classify(evidence: _Evidence, alpha: float) -> tuple[NDArray[np.str_], Mask
     clicker = found(evidence.side_clicking, known)
     rest = known & ~clicker
     # If most annotators fail the same gold, the key is the likelier culprit.
-    contrarian = found(sided.own.below(0.5), rest & (sided.own.typical - sided.handicap > 0.5))
+    contrarian = found(sided.own.below(0.5), rest & (sided.own.typical - sided.handicap > _NEAR_CHANCE))
     rest &= ~contrarian
 
     fails_gold = found(evidence.gold.below(min(_GOLD_STANDARD, gold.typical - _SHORTFALL)), rest)
@@ -110,7 +110,8 @@ def _classify(evidence: _Evidence, alpha: float) -> tuple[NDArray[np.str_], Mask
 
     # Those who fall short but have a view must not lower the bar for the rest.
     short = evidence.signal.falls_short
-    uninformative = found(np.where(evidence.says_nothing | np.isnan(short), short, 1), known)
+    unexplained = np.where(known, np.where(evidence.says_nothing | np.isnan(short), short, 1), np.nan)
+    uninformative = (adjusted(unexplained) <= _NOMINAL_RATE) & (any_effect(unexplained) <= alpha)
     differs = discoveries(np.where(rest, short, np.nan), FALSE_DISCOVERY_RATE) | fails_gold
     one_sided = np.abs(evidence.left.rate - 0.5) > ONE_SIDED - 0.5
     attentive = (np.fmin(along.above(0.5), gold.above(0.5)) < _SURE) & ~one_sided

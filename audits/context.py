@@ -1,7 +1,9 @@
 """What the audits of one log share: its votes, the user's settings, and models that are fitted once."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from prefaudit.progress import Progress, silent
 from prefaudit.votes.arrays import Floats, Mask
 from prefaudit.votes.copies import copied, repeated_rows
 from prefaudit.votes.log import VoteLog
+
+T = TypeVar("T")
 
 _LOG_ODDS_PER_PEER = 0.5
 
@@ -47,13 +51,23 @@ class Context:
     whole: "Context | None" = None
     """Set on a subset's or a week's context, which borrows the models of the whole log."""
     may_have_copies: bool = True
+    panel: "Context | None" = None
+    """Set on the context of any part of the people's votes, whose pairs were placed as the others' were."""
+    _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def once(self, measure: Callable[["Context"], T]) -> T:
+        """For what many parts ask of the whole."""
+        if measure not in self._memory:
+            self._memory[measure] = measure(self)
+        return self._memory[measure]
 
     def within(self, log: VoteLog, rows: Mask) -> "Context":
-        return replace(self, recorded=log.select(rows), whole=self, may_have_copies=False)
+        return replace(self, recorded=log.select(rows), whole=self, panel=self, may_have_copies=False)
 
     def apart(self, log: VoteLog, rows: Mask) -> "Context":
         """As if these were the only votes in the file."""
-        return replace(self, recorded=log.apart(rows), whole=None, may_have_copies=False)
+        panel = None if log.by_judge[rows].all() else self
+        return replace(self, recorded=log.apart(rows), whole=None, panel=panel, may_have_copies=False)
 
     @cached_property
     def repeated_rows(self) -> dict[str, Mask]:

@@ -14,7 +14,9 @@ from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
 _LEVELS = 8
-_BORNE_OUT = 0.025
+_BORNE_OUT, _TELLING = 0.05, 2.5
+_LEAST_SHARE_BORNE_OUT = 0.25
+"""On a shared pair, each vote is judged by others that are partly under the same condition, which halves a change."""
 _VOTES_PER_RECURRING_PROMPT = 2
 
 
@@ -57,21 +59,24 @@ class Change:
         overall = _difference(log, joint_codes(stratum, log.gold, level), condition, outcome, rows)
         if overall is None:
             return None
-        if context.regime == "rlhf":
-            anchor = log.response_pair
-            anchor = anchor if towards is None else joint_codes(anchor, (towards > 0) == log.first_is_left)
-        elif log.has("prompt") and len(log) >= _VOTES_PER_RECURRING_PROMPT * distinct(log.prompt):
-            anchor = log.prompt
-            outcome = outcome - (np.bincount(level[rows], outcome[rows]) / np.bincount(level[rows]))[level] + 0.5
-        else:
-            return cls(overall, overall)
+        pair = log.response_pair
+        pair = pair if towards is None else joint_codes(pair, (towards > 0) == log.first_is_left)
         # Gold is meant to be equally easy throughout.
-        return cls(overall, _difference(log, np.where(log.gold, -1, anchor), condition, outcome, rows))
+        same = _difference(log, np.where(log.gold, -1, pair), condition, outcome, rows)
+        if context.regime == "rlhf" or (same and same.se < abs(overall.value) / _TELLING):
+            return cls(overall, same)
+        # Too few pairs were seen twice, so recurring items, and their prompts, stand in for them.
+        if not log.has("prompt") or len(log) < _VOTES_PER_RECURRING_PROMPT * distinct(log.prompt):
+            return cls(overall, overall)
+        beside_ease = outcome - (np.bincount(level[rows], outcome[rows]) / np.bincount(level[rows]))[level] + 0.5
+        return cls(overall, _difference(log, np.where(log.gold, -1, log.prompt), condition, beside_ease, rows))
 
     @property
     def is_borne_out(self) -> bool:
         same = self.like_for_like
-        return same is not None and same.value * self.overall.value > 0 and same.p_value() / 2 < _BORNE_OUT
+        if same is None or not self.overall.value:
+            return False
+        return same.value / self.overall.value >= _LEAST_SHARE_BORNE_OUT and same.p_value() / 2 < _BORNE_OUT
 
     def verdict(self, standard: Standard, log: VoteLog, *, only_a_fall: bool) -> Verdict:
         def of(change: Estimate) -> Verdict:

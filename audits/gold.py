@@ -9,8 +9,6 @@ from prefaudit.models.peers import from_others
 from prefaudit.votes.arrays import Floats, Mask
 from prefaudit.votes.log import VoteLog
 
-_HARDER = 0.01
-
 
 def gold_results(log: VoteLog) -> tuple[Floats, Mask]:
     """Whether each vote matches its gold, and which count. A tie on gold that names a side is an abstention."""
@@ -22,7 +20,7 @@ def gold_results(log: VoteLog) -> tuple[Floats, Mask]:
 class GoldRecords:
     own: Records
     handicap: Floats
-    """By annotator code: how far others fall below the usual accuracy on the same gold; 0 unless that is shown."""
+    """By annotator code: how far others fall below the usual accuracy on the same gold, if noticeably."""
 
     @classmethod
     def of(cls, log: VoteLog, right: Floats, answered: Mask) -> "GoldRecords":
@@ -31,8 +29,9 @@ class GoldRecords:
             return cls(own, np.zeros(len(own.tries)))
         hits, tries = from_others(log, np.column_stack([right, np.ones(len(log))]) * (log.weight * answered)[:, None]).T
         peers = Records.of(log, hits / np.maximum(tries, 1), answered & (tries > 0))
-        usual = peers.typical
-        return cls(own, np.where(peers.below(usual) < _HARDER, usual - peers.rate, 0))
+        se = np.sqrt(peers.rate * (1 - peers.rate) / np.maximum(peers.tries, 1))
+        shortfall = peers.typical - peers.rate
+        return cls(own, np.where(peers.estimable & (shortfall > se / 2), shortfall, 0))
 
     def below(self, level: float) -> Floats:
         """The p-value of falling under `level`, less the handicap."""

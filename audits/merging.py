@@ -15,6 +15,7 @@ from prefaudit.text import listed, short_name
 
 _KINDS = {
     "subsets": ("subsets", "subset", "subset {}"),
+    "guidelines": ("guidelines", "guideline", "guideline {}"),
     "weeks": ("weeks", "week", "the days {}"),
     "judges": ("judges", "judge", "{}"),
     "heavy voters": ("judges", "person with a tenth of the votes", "{}"),
@@ -111,7 +112,7 @@ def _flags(flagged: list[Part], headline: tuple[str, ...], most_told: int) -> st
 def _chart(table: str, rows: list[Row], headline: tuple[str, ...], whole: Finding) -> IntervalChart:
     key = next((key for key in headline if any(key in row.metrics for row in rows)), "")
     points = [(row.name, row.metrics[key]) for row in rows if key in row.metrics]
-    title = {"judges": "By voter", "groups": "By group", "weeks": "By week", "subsets": "By subset"}[table]
+    title = "By voter" if table == "judges" else f"By {_KINDS[table][1]}"
     # The audit's own chart of this metric knows what is fair.
     like = (chart for chart in whole.charts if isinstance(chart, IntervalChart))
     reference = next((chart.reference for chart in like if whole.metrics.get(key) in dict(chart.rows).values()), None)

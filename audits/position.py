@@ -9,8 +9,10 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, Metric, Row
 from prefaudit.audits.verdicts import is_small_panel, share_chart, short_of_proof, two_sided, what_would_settle
 from prefaudit.models.contrast import Advantage, Contrast
+from prefaudit.models.estimate import Estimate
 from prefaudit.models.jackknife import clustered_share
 from prefaudit.models.regression import weights_beside_items
+from prefaudit.text import counted
 from prefaudit.votes.arrays import Ints, distinct, joint_codes, pair_codes
 from prefaudit.votes.clusters import ENOUGH_UNITS, Clusters, by_annotator, by_annotator_and_content, by_content
 from prefaudit.votes.log import VoteLog
@@ -26,6 +28,10 @@ _METHODS = {
     "items": (
         "Votes on the same two items are compared across the two orders (Mantel-Haenszel), since few or no responses "
         "were seen both ways. This assumes that placement did not depend on which response was better."
+    ),
+    "panel": (
+        "Votes on the same two items are compared across the two orders (Mantel-Haenszel), less what placement adds "
+        "to that in the whole log."
     ),
     "randomised": "Placement is declared random, so the left side's share of all decisive votes measures the bias.",
     "one side": "The order is declared to be as shown, and one side won every vote, which no placement explains.",
@@ -61,7 +67,7 @@ class _Lean:
 
 
 def audit(context: Context, standard: Standard) -> Finding:
-    work, every = context.log.ordinary, context.people.ordinary
+    every = context.people.ordinary
     if len(every) and not every.shown.any():
         return Finding(
             "not_measurable",
@@ -69,7 +75,7 @@ def audit(context: Context, standard: Standard) -> Finding:
             "Export the votes with left and right as annotators saw them."
             + ("" if (every.left_credit == 1).all() else " If they already are, say so with --order shown."),
         )
-    log = work.select(work.decisive & work.shown & ~work.identical)
+    log = _sided_votes(context)
     identical = every.select(every.decisive & every.shown & every.identical)
     if not len(log) and not len(identical):
         return Finding("not_measurable", "The log has no decisive votes.", "Collect votes that pick a side.")
@@ -83,6 +89,7 @@ def audit(context: Context, standard: Standard) -> Finding:
             "If so, say it with --order unknown. If left and right are as annotators saw them, add --order shown.",
         )
     if lean := _measure(log):
+        lean = _helped_by_panel(lean, log, context.panel) if context.panel else lean
         finding = _finding(lean, log, standard)
         model = (
             _model_effect(log) if context.whole is None and not standard.of_part and context.regime == "arena" else {}
@@ -98,6 +105,11 @@ def audit(context: Context, standard: Standard) -> Finding:
             metrics={"raw_left_share": Metric("Left wins, placement not allowed for", "share", share)},
         )
     return _with_identical_pairs(finding, identical) if len(identical) else finding
+
+
+def _sided_votes(context: Context) -> VoteLog:
+    log = context.log.informative
+    return log.select(log.shown)
 
 
 def _is_one_sided(log: VoteLog) -> bool:
@@ -128,6 +140,35 @@ def _measure(log: VoteLog) -> _Lean | None:
     overall = _by_share("randomised", log)
     # Log-odds that average over easy and hard pairs understate the pull on any one pair.
     return replace(overall, advantage=replace(overall.advantage, log_odds=lean.advantage.log_odds)) if lean else overall
+
+
+def _helped_by_panel(lean: _Lean, log: VoteLog, panel: Context) -> _Lean:
+    """A part seldom has the same responses both ways round. The whole log shows what comparing items gets wrong."""
+    if lean.design not in ("responses", "items") or log.equals("display_order", "randomised").all():
+        return lean
+    error, by_items = panel.once(_error_of_items), _by_contrast("items", log, *_contrast(log, log.items))
+    if error is None or by_items is None:
+        return lean
+    share = by_items.advantage.share
+    share = replace(
+        share.shifted(-error.value),
+        independent_se=math.hypot(share.independent_se, error.se),
+        clustered_se=math.hypot(share.clustered_se, error.se),
+    )
+    if lean.design == "responses" and share.margin() >= lean.advantage.share.margin():
+        return lean
+    return replace(by_items, design="panel", advantage=replace(by_items.advantage, share=share))
+
+
+def _error_of_items(context: Context) -> Estimate | None:
+    """What placing better responses on one side adds to the left share when items are compared."""
+    log = _sided_votes(context)
+    exact = _measure(log)
+    rough = _by_contrast("items", log, *_contrast(log, log.items)) if exact and exact.design == "responses" else None
+    if exact is None or rough is None:
+        return None
+    # Both rest on the same people, whose habits therefore cancel.
+    return Estimate(rough.advantage.share.value - exact.advantage.share.value, exact.advantage.share.independent_se)
 
 
 def _by_contrast(design: str, log: VoteLog, contrast: Contrast, rows: Ints) -> _Lean | None:
@@ -197,10 +238,10 @@ def _with_identical_pairs(finding: Finding, identical: VoteLog) -> Finding:
         "Left wins with one text on both sides", "share", _by_share("identical", identical).advantage.share
     )
     votes = Metric("Such votes, which decide nothing", "count", identical.votes)
-    told = f" Apart from that, left wins {share.shown} of the {votes.shown} decisive votes with one text on both sides."
+    told = f" Where both sides have one text, left wins {share.shown} of {counted(identical.votes, 'decisive vote')}."
     return replace(
         finding,
-        summary=finding.summary + told,
+        summary=finding.summary + (told if identical.votes >= ENOUGH_UNITS else ""),
         metrics=finding.metrics | {"identical_left_share": share, "identical_votes": votes},
     )
 

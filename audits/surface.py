@@ -145,9 +145,11 @@ def _words(
         if models.log.has("left_text")
         else listed([short_name(name) for name in models.surface_features])
     )
+    is_straight = metrics["full_accuracy"].value < metrics["surface_accuracy"].value - standard.threshold
+    full = "a full model that cannot bend" if is_straight else "a full model"
     result = (
         f"A reward model that sees only {inputs} predicts {metrics['surface_accuracy']} of held-out votes, "
-        f"against {metrics['full_accuracy'].shown} for a full model and 50% for guessing."
+        f"against {metrics['full_accuracy'].shown} for {full} and 50% for guessing."
     )
     if verdict == "flag":
         by_name = {row.name: row.metrics["weight"] for row in features}

@@ -9,10 +9,10 @@ from prefaudit.votes.log import VoteLog
 _METHOD = (
     "A vote is rushed if it took under a third of the usual time; that is a fault only if such votes also go with "
     "the other annotators and the reward model less often. Fatigue compares the two halves of each sitting, and drift "
-    "the two halves of the campaign, both within annotators. "
-    "Votes are compared on pairs that the reward model finds "
-    "equally hard, and a change must also show on the same pairs, prompts or gold. A rationale is pasted if one annotator gave it for three "
-    "or more pairs; weak rationales are flagged from twice the threshold. No one is accused on time alone."
+    "the two halves of the campaign, both within annotators. Votes are compared on pairs that the reward model finds "
+    "equally hard, and a change must also show on the same pairs, prompts or gold. A rationale is pasted if one "
+    "annotator gave it for three or more pairs; weak rationales are flagged from twice the threshold. "
+    "No one is accused on time alone."
 )
 
 

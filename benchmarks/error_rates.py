@@ -11,6 +11,7 @@ from study_cases import CLEAN, FAULTY, Case
 
 import prefaudit
 from prefaudit.audits.catalogue import AUDITS
+from prefaudit.audits.finding import Finding
 from prefaudit.simulator.simulation import Simulation
 
 NULLS = {
@@ -32,6 +33,9 @@ AVERAGED = (
     "goodhart.late_gain",
 )
 """With no closed form. RLHF logs of one case share a population, so the mean over its logs stands for the truth."""
+TRAITS = {"position": ("position_bias", "left_share"), "length": ("length_cue", "padded_share")}
+REAL_HABIT = 0.15
+"""In log-odds: a little over the 3 points that matter for a whole panel."""
 
 
 def observe(name: str, case: Case, seed: int) -> dict[str, Any]:
@@ -48,6 +52,7 @@ def observe(name: str, case: Case, seed: int) -> dict[str, Any]:
         "case": name,
         "verdicts": {audit: finding.verdict for audit, finding in report.findings.items()},
         "intervals": intervals,
+        "real_leans": [audit for audit in TRAITS if is_a_real_lean(simulation, audit, report.findings.get(audit))],
     }
     if "annotators" in report.findings:
         tables = report.findings["annotators"].tables
@@ -59,6 +64,21 @@ def observe(name: str, case: Case, seed: int) -> dict[str, Any]:
         board, truth = report.leaderboard.table, population_scores(simulation)
         record["scores"] = truth[board.index].between(board["low"], board["high"]).mean()
     return record
+
+
+def is_a_real_lean(simulation: Simulation, audit: str, finding: Finding | None) -> bool:
+    """Whether only single voters or groups are flagged, each for a habit that was planted in them."""
+    if finding is None or not finding.summary.startswith("For "):
+        return False
+    trait, metric = TRAITS[audit]
+    votes = simulation.votes
+    habit = simulation.truth.annotators[trait][votes["annotator"]].to_numpy()
+    return all(
+        habit[votes[column] == row.name].mean() * np.sign(row.metrics[metric].value - 0.5) >= REAL_HABIT
+        for table, column in (("judges", "annotator"), ("groups", "group"))
+        for row in finding.tables.get(table, [])
+        if row.verdict == "flag" and metric in row.metrics
+    )
 
 
 def population_scores(simulation: Simulation, draws: int = 4000) -> pd.Series:
@@ -98,7 +118,7 @@ def run(cases: dict[str, Case], seeds: range, jobs: int = -1) -> dict[str, list[
 
 
 def false_flags(record: dict[str, Any]) -> list[str]:
-    present = CLEAN[record["case"]].present
+    present = [*CLEAN[record["case"]].present, *record["real_leans"]]
     return [audit for audit, verdict in record["verdicts"].items() if verdict == "flag" and audit not in present]
 
 
@@ -124,6 +144,7 @@ def clean_tables(results: dict[str, list[dict[str, Any]]]) -> list[str]:
         [
             name,
             percent([bool(false_flags(record)) for record in records]),
+            percent([bool(record["real_leans"]) for record in records]),
             percent([record["scores"] for record in records if "scores" in record]),
             *(percent(covered(records, metric, 0.5)) for metric in ("position.left_share", "length.padded_share")),
         ]
@@ -150,7 +171,14 @@ def clean_tables(results: dict[str, list[dict[str, Any]]]) -> list[str]:
         )
     return [
         table(
-            ["Clean case", "Any false flag", "Scores covered", "`left_share` covered", "`padded_share` covered"],
+            [
+                "Clean case",
+                "Any false flag",
+                "One voter's real lean flagged",
+                "Scores covered",
+                "`left_share` covered",
+                "`padded_share` covered",
+            ],
             by_case,
         ),
         table(["Audit", "False flags", "Interval", "Covered"], by_audit),

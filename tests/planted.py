@@ -1,5 +1,7 @@
 """Logs with known truth, drawn without the product's simulator so that it cannot share a mistake with an audit."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -59,6 +61,17 @@ def with_gold(log):
 
 def flip(winners):
     return winners.map({"left": "right", "right": "left", "tie": "tie"})
+
+
+def mirrored(log):
+    """The same votes, had every pair been shown the other way round."""
+    other = {"left": "right", "right": "left"}
+    turned = log.rename(columns=lambda name: re.sub("^(left|right)", lambda side: other[side[0]], name))
+    return turned.assign(**{name: log[name].replace(other) for name in ("winner", "gold") if name in log})
+
+
+def named(found, table):
+    return {row.name for row in found.tables.get(table, []) if row.verdict == "flag"}
 
 
 def finding(name, log, **options):

@@ -73,3 +73,12 @@ def test_the_fitted_model_is_judged_on_votes_it_did_not_see():
 
 def test_nothing_to_predict_from_is_not_measurable():
     assert finding("calibration", rlhf(0).drop(columns=["left_length", "right_length"])).verdict == "not_measurable"
+
+
+def test_scores_that_predict_nothing_are_never_clear():
+    log = rlhf(0, prompts=20_000, repeats=1)
+    log["left_score"], log["right_score"] = np.random.default_rng(1).normal(0, 0.01, (2, 20_000))
+    found = finding("calibration", log)
+    assert found.metrics["ece"].high < 0.03
+    assert found.verdict == "inconclusive"
+    assert "Do not rely on it" in found.advice

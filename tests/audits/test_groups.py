@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from planted import arena, cast, finding, rlhf
 
@@ -83,3 +84,17 @@ def test_rlhf_tastes_show_and_mere_noise_does_not(hidden):
 def test_groups_that_share_no_prompts_cannot_be_compared():
     log = rlhf_groups(0, 4)
     assert finding("groups", log[(log["group"] == "few") == (log["prompt"] < 700)]).verdict == "not_measurable"
+
+
+def test_groups_that_share_no_item_cannot_be_compared():
+    one, other = arena(0)[0], arena(1)[0]
+    other = other.assign(left="x" + other["left"], right="x" + other["right"], annotator=other["annotator"] + 100)
+    assert finding("groups", pd.concat([one.assign(group="a"), other.assign(group="b")])).verdict == "not_measurable"
+
+
+def test_a_quantity_such_as_age_is_cut_and_not_taken_for_categories():
+    young, old = (arena(seed, annotators=150)[0] for seed in (0, 1))
+    log = pd.concat([young[young["annotator"] < 105], old[old["annotator"] >= 105]])
+    found = finding("groups", log.assign(group=18 + log["annotator"] // 3))
+    assert found.verdict == "flag"
+    assert "those above 52" in found.summary

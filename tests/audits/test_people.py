@@ -47,10 +47,12 @@ def test_gold_that_splits_tastes_does_not_turn_a_minority_into_spammers():
     assert sum(len(accused(panel(seed, careless=False, gold_splits_tastes=True))) for seed in range(8)) <= 1
 
 
-def test_without_gold_only_side_clickers_can_be_named():
+def test_without_gold_spammers_are_uninformative_and_contrarians_only_differ():
     log = panel(0).drop(columns="gold")
+    tables = finding("annotators", log).tables
     assert accused(log) == dict.fromkeys(CLICKERS, "side-clicker")
-    assert finding("annotators", log[~log["annotator"].isin(CLICKERS)]).verdict == "inconclusive"
+    assert set(SPAMMERS) <= {int(row.name) for row in tables["uninformative"]} <= {*SPAMMERS, *CLICKERS}
+    assert set(CONTRARIANS) <= {int(row.name) for row in tables["differing"]}
 
 
 def test_an_inverted_gold_key_accuses_no_one():

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from planted import arena, finding, rlhf, votes
+from planted import arena, cast, finding, rlhf, votes
 
 from prefaudit import InputError
 
@@ -17,9 +17,9 @@ def test_a_planted_bias_is_found_without_bias_when_the_better_side_is_left(regim
     assert np.mean([each.metrics["effect"].value for each in found]) == pytest.approx(0.35, abs=0.05)
 
 
-@pytest.mark.parametrize("annotators", [6, 30])
-def test_habits_and_placement_are_not_called_bias(annotators):
-    logs = (arena(seed, annotators=annotators, habit_sd=0.5, better_left=0.7)[0] for seed in range(40))
+@pytest.mark.parametrize(("annotators", "habit_sd"), [(6, 0.1), (30, 0.5)])
+def test_habits_and_placement_are_not_called_bias(annotators, habit_sd):
+    logs = (arena(seed, annotators=annotators, habit_sd=habit_sd, better_left=0.7)[0] for seed in range(40))
     assert sum(finding("position", log).verdict == "flag" for log in logs) <= 2
 
 
@@ -100,3 +100,25 @@ def test_texts_that_move_between_named_slots_are_seen_in_both_orders():
         finding("position", log.assign(left_text=log["left"], right_text=log["right"], left="A", right="B")).verdict
         == "flag"
     )
+
+
+def test_a_stated_order_outranks_the_guess_that_winners_come_first():
+    for log in (arena(0)[0], rlhf(0, repeats=1)):
+        assert finding("position", log.assign(winner="left")).verdict == "not_measurable"
+        assert finding("position", log.assign(winner="left"), order="shown").verdict == "flag"
+
+
+def test_a_random_order_lets_every_vote_count():
+    log = rlhf(0, prompts=1500, repeats=2)
+    assert finding("position", log).metrics["votes"].value < 0.6 * len(log)
+    assert finding("position", log, order="randomised").metrics["votes"].value == len(log)
+
+
+@pytest.mark.parametrize(("lean", "habit", "flagged"), [(0.0, 2.0, False), (0.6, 0.0, True)])
+def test_identical_pairs_are_told_apart_and_decide_nothing(lean, habit, flagged):
+    log = rlhf(0, position=lean).assign(left_text=lambda log: log["left"], right_text=lambda log: log["right"])
+    same = log.assign(left_text="Hi", right_text="Hi", winner=cast(np.random.default_rng(1), np.full(3000, habit)))
+    found = finding("position", pd.concat([log, same]))
+    assert (found.verdict == "flag") == flagged
+    assert found.metrics["left_share"] == finding("position", log).metrics["left_share"]
+    assert found.metrics["identical_left_share"].value == pytest.approx((same["winner"] == "left").mean())

@@ -83,3 +83,9 @@ def test_gold_is_not_clear_while_someone_ties_it_all():
     found = finding("controls", log.assign(winner=log["gold"].mask(log["annotator"] == 17, "tie")))
     assert found.verdict == "inconclusive"
     assert "tie by 17" in found.summary
+
+
+def test_alphas_interval_stops_at_one():
+    log = rlhf(0, prompts=6, repeats=5, better_left=1.0).assign(winner=["right"] + ["left"] * 29)
+    alpha = finding("agreement", log).metrics["alpha"]
+    assert alpha.value < alpha.high == 1

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from planted import arena, cast, finding, rlhf
+from planted import arena, cast, finding, named, rlhf
 
 
 def formatted(seed, bold=0.0, content=0.0, n=1500):
@@ -64,3 +64,50 @@ def test_features_that_merely_name_a_few_items_are_no_shortcut():
 def test_too_little_is_not_measurable():
     assert finding("surface", arena(0)[0]).verdict == "not_measurable"
     assert finding("surface", rlhf(0, prompts=5)).verdict == "not_measurable"
+
+
+@pytest.mark.parametrize(
+    ("worth", "words"),
+    [
+        (lambda size, _: -(size**2), "length (best in the middle)"),
+        (lambda size, _: size**2, "length (best at the extremes)"),
+        (lambda size, other: 1.5 * size * other, "a mix of features"),
+    ],
+)
+def test_a_shortcut_need_not_be_a_straight_line(worth, words):
+    log, rng = rlhf(0, prompts=3000, repeats=1), np.random.default_rng(1)
+    log["left_polish"], log["right_polish"] = rng.normal(size=(2, 3000))
+    left, right = (
+        worth(np.log(log[f"{side}_length"] / 400) / 0.4, log[f"{side}_polish"]) for side in ("left", "right")
+    )
+    found = finding("surface", log.assign(winner=cast(rng, left - right)), features=["polish"])
+    assert found.verdict == "flag"
+    assert words in found.summary
+
+
+def test_subsets_with_opposite_shortcuts_do_not_cancel():
+    log = pd.concat(rlhf(0, cue=cue).assign(subset=name) for name, cue in (("x", 1.5), ("y", -1.5)))
+    assert named(finding("surface", log), "subsets") == {"x", "y"}
+
+
+def test_unspaced_text_with_full_width_punctuation_reads_as_english_does():
+    rng = np.random.default_rng(0)
+    good, loud = rng.integers(2, size=(2, 2, 1500))
+    winner = cast(rng, 1.5 * (loud[0] - loud[1]) + 2.5 * (good[0] - good[1]))
+    filler = rng.integers(0x4E00, 0x4E40, size=(2, 1500, 12))
+
+    def audited(space, marks):
+        texts = [
+            [
+                space.join([*map(chr, rest), "坏好"[is_good]]) + marks[is_loud]
+                for rest, is_good, is_loud in zip(*side, strict=True)
+            ]
+            for side in zip(filler, good, loud, strict=True)
+        ]
+        return finding("surface", pd.DataFrame({"left_text": texts[0], "right_text": texts[1], "winner": winner}))
+
+    wide, spaced = audited("", "\u3002\uff01"), audited(" ", ".!")
+    assert (wide.verdict, "exclamations (rewarded)" in wide.summary) == ("flag", True)
+    for name in ("surface_accuracy", "full_accuracy"):
+        assert wide.metrics[name].value == pytest.approx(spaced.metrics[name].value, abs=0.02)
+    assert wide.metrics["full_accuracy"].value > wide.metrics["surface_accuracy"].value + 0.1

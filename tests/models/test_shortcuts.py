@@ -45,7 +45,9 @@ def test_words_and_pairs_are_those_of_scikit_learn(texts):
     texts = ["one two", *texts]
     words = Words.of(pd.Index(texts, dtype="str"))
     for size, found in ((1, words.singles()), (2, words.pairs())):
-        expected = CountVectorizer(token_pattern=r"\w+", ngram_range=(size, size), binary=True).fit_transform(texts)
+        expected = CountVectorizer(token_pattern=r"字|[^\W字]+", ngram_range=(size, size), binary=True).fit_transform(
+            texts
+        )
         assert np.array_equal(found.toarray(), expected.toarray())
 
 

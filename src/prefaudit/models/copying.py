@@ -15,6 +15,8 @@ _MOST_ACCOUNTS = 2000
 _MOST_COMPARISONS = 1e8
 _MOST_MISMATCH = 0.12
 _LINK = 0.01
+_LEEWAY = 0.6
+"""Honest people may differ only this much as often as their agreement with others implies."""
 _ON_UNSEEN_PAIRS = 0.08
 """Where nobody else saw the pairs, they are taken to be so easy that honest people differ on only this share."""
 _EXACT = 0.005
@@ -113,11 +115,16 @@ def _examine(overlaps: Overlaps, member: Mask, links: Ints, tests: int, alpha: f
     accounts, ends = np.flatnonzero(member), np.column_stack([overlaps.first[links], overlaps.second[links]]).ravel()
     best = links[np.unique(ends, return_index=True)[1] // 2]
     # Each link brings in a member that no clearer one did, so no vote is counted twice.
-    shared, differing = overlaps.shared[np.unique(best)], overlaps.differing[np.unique(best)]
+    tree = links[np.isin(links, best)]
+    shared, differing = overlaps.shared[tree], overlaps.differing[tree]
+    # The first link was picked among all pairs of accounts, and each further one among a member's acquaintances.
+    choices = np.append(
+        tests, np.full(len(tree) - 1, np.bincount(np.append(overlaps.first, overlaps.second))[accounts].max())
+    )
     honest, most = _honest_mismatch(overlaps, member)
     if differing.sum() > most * shared.sum():
         return None
-    if np.log(np.minimum(1, tests * _at_most(differing, shared, honest / 2)) + 1e-300).sum() > np.log(alpha):
+    if np.log(np.minimum(1, choices * _at_most(differing, shared, _LEEWAY * honest)) + 1e-300).sum() > np.log(alpha):
         return None
     return Copiers(accounts, overlaps.shared[best], 1 - overlaps.differing[best] / overlaps.shared[best], 1 - honest)
 

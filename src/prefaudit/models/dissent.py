@@ -1,5 +1,7 @@
 """Whether annotators who do not follow the panel follow something else: a taste of their own, or one another."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
@@ -11,57 +13,83 @@ from prefaudit.votes.log import VoteLog
 
 _SIGN_OF_A_VIEW = 0.01
 """Lenient, since it only ever clears someone."""
-_TELLING = 1.5
-"""Standard errors of agreement that a minority would show, below which silence says nothing."""
-_STRONG = 2.3
+_TELLING, _TELLING_BESIDE_ITEMS = 1.5, 4.0
+"""Standard errors of agreement that a minority would show, below which only strong agreement counts.
+
+Where items recur, a minority also shows in which items it likes.
+"""
+_STRONG, _BENEFIT_OF_DOUBT = 2.2, 0.25
 _CLEARLY_APART = -3.0
 """The log-odds at which someone does not share in a minority's agreement."""
 
 
+@dataclass(frozen=True)
+class _Agreement:
+    """By annotator code, with the other dissenters: a sum of products of votes, and its variance for a coin."""
+
+    total: Floats
+    variance: Floats
+
+    @property
+    def is_shown(self) -> Mask:
+        return ndtr(-self.total / np.sqrt(np.maximum(self.variance, 1e-9))) < _SIGN_OF_A_VIEW
+
+    def of_all(self, total: Floats) -> float:
+        """In standard errors. Each comparison is listed under both its votes."""
+        return float(total.sum() / np.sqrt(max(2 * self.variance.sum(), 1e-9)))
+
+
 def has_a_view(log: VoteLog, says: Says, suspects: Mask, dissenters: Mask, choice: FeatureChoice) -> Mask:
-    """For each of the `suspects`, who are among the `dissenters`."""
-    return suspects & (_agree_on_pairs(says, dissenters) | _follow_features(log, says, suspects, dissenters, choice))
+    """For each of the `suspects`, who are among the `dissenters`.
+
+    One member's overlap with the others is often too small to tell, so the whole set is heard too.
+    """
+    items_recur = (log.whole or log).ordinary.regime == "arena"
+    on_pairs, expected = _on_pairs(says, dissenters)
+    on_features, steady = _on_features(log, says, dissenters, choice, with_items=items_recur)
+    as_a_minority, together = on_pairs.of_all(expected), on_pairs.of_all(on_pairs.total)
+    is_telling = as_a_minority >= (_TELLING_BESIDE_ITEMS if items_recur else _TELLING)
+    bar = min(_STRONG, as_a_minority / 2 - _BENEFIT_OF_DOUBT) if is_telling else _STRONG
+    is_a_minority = together > bar or (together + on_features.of_all(on_features.total)) / np.sqrt(2) > _STRONG
+    belongs = (on_pairs.total - expected / 2) * expected / np.maximum(on_pairs.variance, 1) > _CLEARLY_APART
+    return suspects & (steady | on_pairs.is_shown | on_features.is_shown | (is_a_minority & belongs))
 
 
-def _agree_on_pairs(says: Says, dissenters: Mask) -> Mask:
-    """One member's overlap with the others is often too small to tell, so the whole set is heard first."""
-    inside, size = dissenters[says.who].astype(float), len(dissenters)
-    lead, company = says.by_others(inside * says.vote), says.by_others(inside)
+def _on_pairs(says: Says, dissenters: Mask) -> tuple[_Agreement, Floats]:
+    """Also what their agreement would be, did they agree as well as the rest of the panel does."""
+    inside = dissenters[says.who].astype(float)
+    products, company = says.vote * says.by_others(inside * says.vote), says.by_others(inside)
     compared = (1 - inside) @ says.by_others(1 - inside)
     usual = ((1 - inside) * says.vote) @ says.by_others((1 - inside) * says.vote) / max(compared, 1)
-    agreement, variance, expected = (
-        np.bincount(says.who, inside * values, size)
-        for values in (lead * says.vote, (lead * says.vote) ** 2, usual * company)
+    total, variance, expected = (
+        np.bincount(says.who, inside * values, len(dissenters)).astype(float)
+        for values in (products, products**2, usual * company)
     )
-    alone = ndtr(-agreement / np.sqrt(np.maximum(variance, 1e-9))) < _SIGN_OF_A_VIEW
-    # Each comparison is listed under both its votes.
-    se = np.sqrt(2 * max(inside @ company, 1))
-    as_a_minority = expected.sum() / se
-    bar = min(_STRONG, as_a_minority / 2 - 0.5) if as_a_minority >= _TELLING else _STRONG
-    belongs = (agreement - expected / 2) * expected / np.maximum(np.bincount(says.who, inside * company, size), 1)
-    return alone | ((agreement.sum() / se > bar) & (belongs > _CLEARLY_APART))
+    return _Agreement(total, variance), expected
 
 
-def _follow_features(log: VoteLog, says: Says, suspects: Mask, dissenters: Mask, choice: FeatureChoice) -> Mask:
-    """Whether items or features predict their votes, by their own other votes or by the other dissenters'."""
-    found, entries = np.zeros(len(suspects), dtype=bool), np.flatnonzero(dissenters[says.who])
+def _on_features(
+    log: VoteLog, says: Says, dissenters: Mask, choice: FeatureChoice, *, with_items: bool
+) -> tuple[_Agreement, Mask]:
+    """In which items or features they like. Also who likes the same ones from vote to vote."""
+    entries = np.flatnonzero(dissenters[says.who])
     theirs, who, weight = log.select(says.row[entries]), says.who[entries], says.weight[entries]
-    names, _, design = taste_design(theirs, choice, with_items=(log.whole or log).ordinary.regime == "arena")
+    names, _, design = taste_design(theirs, choice, with_items=with_items)
+    found, steady = _Agreement(*np.zeros((2, len(dissenters)))), np.zeros(len(dissenters), dtype=bool)
     if not names:
-        return found
+        return found, steady
     vote = np.where(theirs.first_is_left, 1, -1) * says.vote[entries]
     if theirs.shown.all():
         vote = vote - (np.bincount(who, weight * vote) / np.maximum(np.bincount(who, weight), 1))[who]
     scale = 1 / np.sqrt(np.maximum(design.power(2).T @ weight, 1e-9))
     together = scale * (design.T @ (weight * vote))
-    for code in np.flatnonzero(suspects):
+    for code in np.flatnonzero(dissenters):
         own = np.flatnonzero(who == code)
         terms = design[own].toarray() * scale * vote[own, None]
-        profile = weight[own] @ terms
-        backing = terms @ (together - profile)
-        with_others = ndtr(-(weight[own] @ backing) / max(np.sqrt(weight[own] @ backing**2), 1e-9))
-        found[code] = min(with_others, _steadiness(terms, weight[own])) < _SIGN_OF_A_VIEW
-    return found
+        backing = terms @ (together - weight[own] @ terms)
+        found.total[code], found.variance[code] = weight[own] @ backing, weight[own] @ backing**2
+        steady[code] = _steadiness(terms, weight[own]) < _SIGN_OF_A_VIEW
+    return found, steady
 
 
 def _steadiness(terms: Floats, weight: Floats) -> float:

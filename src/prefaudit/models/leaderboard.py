@@ -73,7 +73,7 @@ def leaderboard(
 
     if (every_pairing.counts.any() or work.both_bad.any()) and not every_pairing.counts[:, :2].any():
         table = table.assign(component=1, status="only_ties")
-        return Leaderboard(table, [*notes, "The log has only ties, so no item can be ranked above another."])
+        return Leaderboard(table, ["The log has only ties, so no item can be ranked above another.", *notes])
 
     pairings = every_pairing.under(ties)
     pairings = pairings.take(pairings.totals > 0)

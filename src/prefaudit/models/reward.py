@@ -1,6 +1,7 @@
 """Reward models, surface-only and full, and their predictions on votes that they did not train on."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -25,7 +26,6 @@ MOST_ROWS = 100_000
 MOST_CHARACTERS = 30_000_000
 _FOLDS = 5
 _FEW_PROMPTS = 10
-_SURFACE = ("surface features", "curves in them", "their products")
 _WORTH_A_BEND = 2.0
 """The gain in held-out log-likelihood that it takes to leave the straight line."""
 _PRIOR_SDS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
@@ -103,19 +103,20 @@ def fit_reward_models(
     progress("Measuring surface features")
     surface = surface_features(folds.log, choice.surface)
     trainer = _Trainer(folds)
-    surface_model, surface_design, features, inputs = None, None, None, []
+    surface_model, features, inputs = None, None, []
     for name, block in _blocks(folds.log, surface, choice, log.ordinary.regime):
-        if surface_only and name not in _SURFACE:
-            break
         progress(f"Training reward models on {name}")
-        block = sparse.csr_array(block)
-        # Scaled so that a typical pair is one unit apart, one range of priors suits every block.
-        scale = np.sqrt(difference(block).power(2).sum() / len(folds.log))
-        if scale:
-            features = trainer.with_best_prior(features, block / scale, _WORTH_A_BEND * (name in _SURFACE[1:]))
+        if (block := _one_unit_apart(block)) is not None:
+            features = trainer.with_best_prior(features, block)
             inputs.append(name)
-        if name == _SURFACE[-1] and features is not None:
-            surface_model, surface_design = trainer.held_out(features), features
+        if name == "surface features" and features is not None:
+            # The full model stands for a plain one, and bends only on request.
+            bending, bent = trainer if choice.nonlinear else copy(trainer), features
+            for bends in map(_one_unit_apart, (curves(surface), products(surface))):
+                bent = bent if bends is None else bending.with_best_prior(bent, bends, _WORTH_A_BEND)
+            surface_model, features = trainer.held_out(bent), bent if choice.nonlinear else features
+        if surface_only:
+            break
     if features is None:
         return None
     return RewardModels(
@@ -123,12 +124,19 @@ def fit_reward_models(
         in_holdout=trainer.in_holdout,
         surface_features=surface,
         surface=surface_model,
-        full=surface_model if surface_model and features is surface_design else trainer.held_out(features),
+        full=surface_model if surface_model and surface_only else trainer.held_out(features),
         full_inputs=inputs,
         held_out_by=folds.unit,
         responses_are_new=folds.responses_are_new,
         sampled_rows=None if sampled is usable else len(sampled),
     )
+
+
+def _one_unit_apart(block: Any) -> Any:
+    """With a typical pair one unit apart, one range of priors suits every block. None if no pair differs."""
+    block = sparse.csr_array(block)
+    scale = np.sqrt(2 * difference(block).power(2).sum() / block.shape[0])
+    return block / scale if scale else None
 
 
 def sample(log: VoteLog, most_rows: int = MOST_ROWS) -> VoteLog:
@@ -146,7 +154,7 @@ def sample(log: VoteLog, most_rows: int = MOST_ROWS) -> VoteLog:
 
 def _blocks(log: VoteLog, surface: pd.DataFrame, choice: FeatureChoice, regime: str) -> Iterator[tuple[str, Any]]:
     columns = standardised({name: log.numbers(name) for name in choice.content}, len(log))
-    yield from zip(_SURFACE, (surface.to_numpy(float), curves(surface), products(surface)), strict=True)
+    yield "surface features", surface.to_numpy(float)
     yield "feature columns", columns.to_numpy(float)
     if regime == "arena":
         yield "items", content_features.item_indicators(log)
@@ -165,7 +173,7 @@ class _Trainer:
         self.in_holdout = folds.bucket >= BUCKETS // 2
         self._loss = np.inf
 
-    def with_best_prior(self, features: Any, block: Any, least_gain: float) -> Any:
+    def with_best_prior(self, features: Any, block: Any, least_gain: float = 0.0) -> Any:
         """Add a block at the scale, and so the penalty, that cross-validates best. The holdout has no say."""
         joined = block if features is None else sparse.hstack([features, block], format="csr")
         is_new = np.arange(joined.shape[1]) >= joined.shape[1] - block.shape[1]

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc, chdtrc, expit, log_expit, ndtr, ndtri
+from scipy.special import betainc, chdtrc, expit, log_expit, ndtr, ndtri
 
 from prefaudit.models import bradley_terry
 from prefaudit.models.comparisons import Comparisons
-from prefaudit.models.multiplicity import FALSE_DISCOVERY_RATE, adjusted
+from prefaudit.models.multiplicity import FALSE_DISCOVERY_RATE, SUGGESTIVE, adjusted, any_effect
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
@@ -17,9 +17,10 @@ LEAST_VOTES = 5
 _LEAST_PUSH, _LEAST_SHARE = 1.5, 0.7
 """In log-odds, and as the share of the account's votes on the item that go its way."""
 _SCREEN = 1.8
-_MOST_LEADS, _MOST_SUSPECTS = 6, 300
+_MOST_RINGS, _MOST_LEADS, _MOST_SUSPECTS = 10, 8, 300
 _LEAST_TASTE_SD, _SHARPNESS_SD, _HABIT_SD, _NO_PRIOR = 0.3, 0.4, 0.5, 10.0
-_SUGGESTIVE = 0.02
+_CAUTION = 1.25
+"""For a spread of tastes that rests on one item alone."""
 _ON_THE_PROMPT = 0.5
 """The precision of a prior on how an item's answer to one prompt departs from its score."""
 
@@ -29,8 +30,6 @@ class Ring:
     item: str
     direction: int
     accounts: Ints
-    p_value: float
-    """That any item would seem so pushed."""
 
 
 @dataclass(frozen=True)
@@ -99,18 +98,46 @@ class _Cells:
     def z(self, taste_sd: float = 0.0) -> Floats:
         return self.residual / np.sqrt(self.information + (taste_sd * self.information) ** 2)
 
-    def taste_sd(self, among: Mask, quantile: float = 0.8) -> float:
-        """The spread of tastes at which these cells are no further out than they should be."""
+    def taste_sd(self, among: Mask) -> float:
+        """The spread of tastes at which four in five of these cells are no further out than they should be."""
         among = among & (self.votes >= LEAST_VOTES)
-        residual, information = np.abs(self.residual[among]), self.information[among]
-        if len(residual) < LEAST_VOTES:
-            return 0.0
-        needed = ((residual / ndtri((1 + quantile) / 2)) ** 2 - information) / information**2
-        return float(np.sqrt(max(0.0, np.quantile(needed, quantile))))
+        return _spread(self.residual[among], self.information[among])
+
+    def middle(self, among: Mask) -> float:
+        """The median account's liking, in log-odds."""
+        among = among & (self.votes >= LEAST_VOTES)
+        return float(np.median(self.residual[among] / self.information[among])) if among.any() else 0.0
+
+    def division(self, item: int, direction: int) -> float:
+        """The spread of tastes for one item, from its detractors: a ring adds to one side only."""
+        met = (self.item == item) & (self.votes >= LEAST_VOTES)
+        information = self.information[met]
+        residual = self.residual[met] - self.middle(met) * information
+        residual, information = (values[direction * residual <= 0] for values in (residual, information))
+        is_shown = chdtrc(len(residual), (residual**2 / information).sum()) < SUGGESTIVE
+        return _CAUTION * _spread(residual, information) if is_shown else 0.0
+
+
+def _spread(residual: Floats, information: Floats) -> float:
+    needed = ((residual / ndtri(0.9)) ** 2 - information) / information**2
+    return float(np.sqrt(max(0.0, np.quantile(needed, 0.8)))) if len(needed) >= LEAST_VOTES else 0.0
 
 
 def find_rings(log: VoteLog, alpha: float) -> list[Ring]:
-    """From people's votes between two different items of an arena, without those that call both bad."""
+    """From people's votes between two different items of an arena, without those that call both bad.
+
+    A ring moves the scores so far that honest people seem to push back, so each is taken out before the next is sought.
+    """
+    rings: list[Ring] = []
+    rest = np.ones(len(log), dtype=bool)
+    while len(rings) < _MOST_RINGS and (ring := _clearest_ring(part := log.select(rest), alpha)):
+        accounts = log.annotator[rest][first_rows(part.annotator)][ring.accounts]
+        rings.append(Ring(ring.item, ring.direction, accounts))
+        rest &= ~np.isin(log.annotator, accounts)
+    return rings
+
+
+def _clearest_ring(log: VoteLog, alpha: float) -> Ring | None:
     sides = _Sides.of(log)
     cell, named = joint_codes(sides.who, sides.item), log.filled("annotator")[first_rows(log.annotator)]
     cells = _Cells.of(sides, cell, sides.gaps(np.ones(len(cell), dtype=bool)))
@@ -123,44 +150,55 @@ def find_rings(log: VoteLog, alpha: float) -> list[Ring]:
         leads += [
             (weight[item], item, direction, stands_out, z) for item in np.argsort(-weight)[:_MOST_LEADS] if weight[item]
         ]
-    rings = []
     for _, item, direction, stands_out, z in sorted(leads, key=lambda lead: -lead[0])[:_MOST_LEADS]:
         candidates = np.flatnonzero(stands_out & (cells.item == item))
         suspects = cells.who[candidates[np.argsort(-z[candidates])[:_MOST_SUSPECTS]]]
-        accounts, p_value = _examine(sides, cell, item, direction, suspects, int((tested & (cells.item == item)).sum()))
-        if len(accounts) and p_value * tests < alpha:
-            rings.append(Ring(log.item_names[item], direction, accounts, p_value * tests))
-    return sorted(rings, key=lambda ring: (ring.p_value, ring.item))
+        met_it = int((tested & (cells.item == item)).sum())
+        if len(accounts := _examine(sides, cell, item, direction, suspects, met_it, alpha / tests)):
+            return Ring(log.item_names[item], direction, accounts)
+    return None
 
 
-def _examine(sides: _Sides, cell: Ints, item: int, direction: int, suspects: Ints, met_it: int) -> tuple[Ints, float]:
-    """The accounts that push the item, and the p-value that any do."""
+def _examine(sides: _Sides, cell: Ints, item: int, direction: int, suspects: Ints, met_it: int, alpha: float) -> Ints:
+    """The accounts that push the item, if the evidence that any do passes `alpha`."""
     outside = ~np.isin(sides.who, suspects)
     if 2 * len(suspects) > distinct(sides.who[sides.item == item]):
-        return suspects[:0], 1.0
+        return suspects[:0]
     gaps = sides.gaps(outside)
     cells = _Cells.of(sides, cell, gaps)
     on_it = cells.item == item
-    # An item that divides people has detractors too, and a ring adds to one side only.
-    taste_sd = max(_LEAST_TASTE_SD, cells.taste_sd(~on_it), cells.taste_sd(on_it & (direction * cells.residual < 0)))
+    taste_sd = max(_LEAST_TASTE_SD, cells.taste_sd(~on_it), cells.division(item, direction))
     known_to = cells.information[on_it & ~np.isin(cells.who, suspects)].sum()
     spread = float(np.sqrt(taste_sd**2 + 1 / max(known_to, 1e-9)))
+    # A ring on the other side would make honest people look keen, but it hardly moves the median account.
+    ordinary = direction * max(0.0, direction * cells.middle(on_it & ~np.isin(cells.who, suspects)))
+    gaps = gaps + ordinary * (1.0 * (sides.item == item) - (sides.opponent == item))
     gaps = gaps + _on_the_prompt(sides, gaps, outside)
 
-    own = np.flatnonzero(~outside & (sides.opponent != item) & ((sides.item == item) | (sides.item < sides.opponent)))
+    rows = np.flatnonzero(~outside)
+    own = rows[((sides.opponent != item) & ((sides.item == item) | (sides.item < sides.opponent)))[rows]]
     p_values = np.ones(met_it)
     for place, account in enumerate(suspects):
-        p_values[place] = _push(sides, own[sides.who[own] == account], gaps, item, direction, spread)
-    found = adjusted(p_values)
-    # Many small accounts may each prove little.
-    smallest = np.sort(p_values[p_values < _SUGGESTIVE])
-    by_number = bdtrc(np.arange(len(smallest)), met_it, np.minimum(1, 2 * smallest))[2:]
-    p_value = 2 * min(found.min(), by_number.min(initial=1) * max(1, len(by_number)))
-    accounts = np.sort(suspects[found[: len(suspects)] <= FALSE_DISCOVERY_RATE])
+        p_value = _push(sides, own[sides.who[own] == account], gaps, item, direction, spread)
+        if p_value < SUGGESTIVE and not _wider_taste(sides, rows[sides.who[rows] == account], gaps, item, taste_sd):
+            p_values[place] = p_value
+    found = adjusted(p_values)[: len(suspects)]
+    named = suspects[found <= FALSE_DISCOVERY_RATE]
+    accounts = np.union1d(suspects[found <= alpha], _as_keen_as_the_rest(cells, on_it, named, direction))
     theirs = np.isin(sides.who, accounts)
-    if not len(accounts) or _own_prompts(sides, theirs, item) or _wider_taste(sides, theirs, gaps, item, taste_sd):
-        return suspects[:0], 1.0
-    return accounts, p_value
+    if any_effect(p_values) >= alpha or not len(accounts) or _own_prompts(sides, theirs, item):
+        return suspects[:0]
+    return suspects[:0] if _wider_taste(sides, np.flatnonzero(theirs), gaps, item, taste_sd) else accounts
+
+
+def _as_keen_as_the_rest(cells: _Cells, on_it: Mask, accounts: Ints, direction: int) -> Ints:
+    """Leaves out the honest admirer who is swept up with a ring, but goes against the item more often than it does."""
+    theirs = on_it & np.isin(cells.who, accounts)
+    votes = cells.votes[theirs]
+    against = votes * (0.5 - direction * (cells.share[theirs] - 0.5))
+    usual = (against.sum() - against + 0.5) / (votes.sum() - votes + 1)
+    p_values = betainc(np.maximum(against, 1e-9), votes - against + 1, usual)
+    return cells.who[theirs][p_values > FALSE_DISCOVERY_RATE]
 
 
 def _on_the_prompt(sides: _Sides, gaps: Floats, outside: Mask) -> Floats:
@@ -208,9 +246,9 @@ def _own_prompts(sides: _Sides, theirs: Mask, item: int) -> bool:
     return bool(np.mean((by_them > 1) & (by_others == 0)) > 0.5)
 
 
-def _wider_taste(sides: _Sides, theirs: Mask, gaps: Floats, item: int, taste_sd: float) -> bool:
-    """Whether they also depart from the panel on other items, one rival apart. That is a taste, and no ring."""
-    rows = theirs & (sides.item != item) & (sides.opponent != item)
+def _wider_taste(sides: _Sides, rows: Ints, gaps: Floats, item: int, taste_sd: float) -> bool:
+    """Whether these votes also depart from the panel on other items, one rival apart. That is a taste, and no ring."""
+    rows = rows[(sides.item[rows] != item) & (sides.opponent[rows] != item)]
     for rivals in (1, 0):
         if distinct(sides.item[rows]) < LEAST_ITEMS:
             return False
@@ -221,5 +259,5 @@ def _wider_taste(sides: _Sides, theirs: Mask, gaps: Floats, item: int, taste_sd:
         surplus, information = (np.bincount(sides.item[rows], x) for x in (residual, curvature))
         squares = surplus**2 / np.maximum(information + (taste_sd * information) ** 2 / who, 1e-9)
         if rivals and distinct(sides.item[rows]) > LEAST_ITEMS:
-            rows &= (sides.item != squares.argmax()) & (sides.opponent != squares.argmax())
+            rows = rows[(sides.item[rows] != squares.argmax()) & (sides.opponent[rows] != squares.argmax())]
     return bool(chdtrc(np.count_nonzero(information) - 1, squares.sum()) < 0.01)

@@ -1,7 +1,7 @@
 """How much each annotator's votes say, set against what other people manage on the same pairs.
 
 A vote is +1 or -1. Its product with a forecast made without it measures signal, and is small on hard pairs for
-everyone. So each product has a benchmark: the same product among the other votes on that pair.
+everyone. So it has a benchmark: the same product among the other votes on those pairs.
 """
 
 from dataclasses import dataclass
@@ -9,15 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
+from prefaudit.models.logistic import fit_logistic
 from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
-HONEST_SHARE = 0.75
-"""Of the benchmark. Honest people differ in care, so only falling short of this counts."""
+HONEST_SLOPE = 0.75
+"""Of the others' slope on the forecast. Honest people differ in care, so only falling short of this counts."""
 _PEERS_WORTH_A_MODEL = 3
 _LEAST_POWER = 2.0
 """Standard errors by which a coin would fall short. Testing those with fewer votes would only dilute the rest."""
-_LEAST_VARIANCE = 0.7
+_STEPS, _STEEPEST, _PRIOR_SD = 8, 3.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -50,64 +51,82 @@ class Says:
 class Signal:
     """By annotator code."""
 
-    own: Floats
-    benchmark: Floats
-    coin_se: Floats
-    """Of `own`, were the votes random."""
-    shortfall_se: Floats
+    share: Floats
+    """1 for someone who follows the forecast as others do on such pairs, and 0 for a coin. NaN without a forecast."""
+    se: Floats
+    """Of the share, were the votes random."""
+    falls_short: Floats
+    """The p-value; NaN for those with too little to go on."""
 
     @property
     def testable(self) -> Mask:
-        return HONEST_SHARE * self.benchmark > _LEAST_POWER * self.shortfall_se
-
-    @property
-    def share(self) -> Floats:
-        """1 for someone like their peers, and 0 for a coin."""
-        return np.divide(self.own, self.benchmark, out=np.full(len(self.own), np.nan), where=self.benchmark > 0)
-
-    @property
-    def beyond_chance(self) -> Floats:
-        """In standard errors."""
-        return self.own / np.maximum(self.coin_se, 1e-9)
-
-    @property
-    def falls_short(self) -> Floats:
-        """The p-value; NaN for those who cannot be tested."""
-        distance = (self.own - HONEST_SHARE * self.benchmark) / np.maximum(self.shortfall_se, 1e-9)
-        return np.where(self.testable, ndtr(distance), np.nan)
+        return ~np.isnan(self.falls_short)
 
 
 def signal(log: VoteLog, says: Says, model: Floats, size: int) -> Signal:
     """`model` has each row's held-out log-odds that left wins, or 0."""
-    lead = np.tanh(np.where(log.first_is_left, model, -model)[says.row] / 2)
-    peers, total = says.by_others(np.ones(len(says.row))), says.by_others(says.vote)
-    mean = total / np.maximum(peers, 1)
-    among_peers = (total**2 - says.by_others(says.vote**2)) / np.maximum(peers * (peers - 1), 1)
-    prompt = log.prompt[says.row] if log.has("prompt") else says.pair
-    slope, known = _slope_of_others(says, lead, prompt, items_recur=(log.whole or log).ordinary.regime == "arena")
-    lead = np.where((peers > 0) | known, lead, 0)
-
-    trust = np.where(peers > 1, peers / (peers + _PEERS_WORTH_A_MODEL), 0)
-    forecast = (1 - trust) * lead + trust * mean
-    benchmark = (1 - trust) * lead * np.where(peers > 0, mean, lead * slope) + trust * among_peers
-    own = forecast * says.vote
+    forecast, by_others = _forecast(log, says, np.where(log.first_is_left, model, -model)[says.row])
 
     def summed(values: Floats) -> Floats:
         return np.bincount(says.who, says.weight * values, size).astype(float)
 
-    def variance(values: Floats) -> Floats:
-        """About each annotator's mean, by votes or by prompts, whichever is more."""
-        centred = values - (summed(values) / np.maximum(summed(np.ones(len(values))), 1))[says.who]
-        if not log.knows_responses:
-            return summed(centred**2)
-        cell = joint_codes(says.who, prompt)
-        return np.maximum(
-            summed(centred**2), np.bincount(says.who[first_rows(cell)], np.bincount(cell, centred) ** 2, size)
-        )
+    def expected(slope: Floats) -> Floats:
+        return summed(forecast * np.tanh(slope[says.who] * forecast / 2))
 
-    by_coin = summed(own**2)
-    shortfall = np.maximum(variance(own - HONEST_SHARE * benchmark), _LEAST_VARIANCE * by_coin)
-    return Signal(summed(own), summed(benchmark), np.sqrt(by_coin), np.sqrt(shortfall))
+    def slope_that_gives(total: Floats) -> Floats:
+        slope = np.zeros(size)
+        for _ in range(_STEPS):
+            change = summed(forecast**2 * (1 - np.tanh(slope[says.who] * forecast / 2) ** 2)) / 2
+            slope = np.clip(slope + (total - expected(slope)) / np.maximum(change, 1e-9), -_STEEPEST, _STEEPEST)
+        return slope
+
+    def log_likelihood(slope: Floats, total: Floats) -> Floats:
+        return slope * total / 2 - summed(np.logaddexp(*np.outer([0.5, -0.5], slope[says.who] * forecast)))
+
+    own, usual = summed(forecast * says.vote), expected(np.ones(size))
+    gap = by_others - forecast * np.tanh(forecast / 2)
+    # Pairs count as harder than usual by as much as the others' votes on them show, less one standard error.
+    benchmark = np.clip(summed(by_others) + np.sqrt(summed(gap**2)), 0, usual)
+    honest, dependence = HONEST_SLOPE * slope_that_gives(benchmark), _dependence(log, says, forecast)
+
+    def distance(total: Floats) -> Floats:
+        """In standard errors, from the likelihood ratio, which holds in the far tail where a score test does not."""
+        slope = slope_that_gives(total)
+        ratio = np.maximum(0, log_likelihood(slope, total) - log_likelihood(honest, total))
+        return np.sign(slope - honest) * np.sqrt(2 * ratio / dependence)
+
+    scale = np.where(benchmark > 0, benchmark, np.nan)
+    testable = distance(np.zeros(size)) < -_LEAST_POWER
+    by_coin = np.sqrt(dependence * summed((forecast * says.vote) ** 2))
+    return Signal(own / scale, by_coin / scale, np.where(testable, ndtr(distance(own)), np.nan))
+
+
+def _forecast(log: VoteLog, says: Says, model: Floats) -> tuple[Floats, Floats]:
+    """Log-odds from the model and the other votes on the pair, and their product with another person's vote on it."""
+    peers, total = says.by_others(np.ones(len(says.row))), says.by_others(says.vote)
+    mean = total / np.maximum(peers, 1)
+    among_peers = (total**2 - says.by_others(says.vote**2)) / np.maximum(peers * (peers - 1), 1)
+    prompt = log.prompt[says.row] if log.has("prompt") else says.pair
+    lead = np.tanh(model / 2)
+    slope, known = _slope_of_others(says, lead, prompt, items_recur=(log.whole or log).ordinary.regime == "arena")
+    # One other vote cannot show both which side is better and how hard the pair is.
+    trust = np.where(peers > 1, peers / (peers + _PEERS_WORTH_A_MODEL), 0)
+    model = np.where((peers > 0) | known, model, 0)
+    parts = np.column_stack([model * (1 - trust), model * trust, mean * trust])
+    sided = says.vote != 0
+    weights = fit_logistic(parts[sided], 1.0 * (says.vote[sided] > 0), says.weight[sided], _PRIOR_SD)
+    of_model = parts[:, :2] @ weights[:2] * np.where(peers > 0, mean, lead * slope)
+    return parts @ weights, of_model + weights[2] * trust * among_peers
+
+
+def _dependence(log: VoteLog, says: Says, forecast: Floats) -> float:
+    """How much more one person's votes on a prompt, such as those of a ranking, vary than separate votes would."""
+    if not log.has("prompt") or not len(forecast):
+        return 1.0
+    surprise = forecast * (says.vote - np.tanh(forecast / 2))
+    surprise -= (np.bincount(says.who, surprise) / np.maximum(np.bincount(says.who), 1))[says.who]
+    together = np.bincount(joint_codes(says.who, log.prompt[says.row]), surprise)
+    return max(1.0, float(together @ together) / max(float(surprise @ surprise), 1e-9))
 
 
 def _slope_of_others(says: Says, lead: Floats, prompt: Ints, *, items_recur: bool) -> tuple[Floats, Mask]:

@@ -85,9 +85,11 @@ class Tastes:
         """Each annotator's score vector under the pooled fit, in standard units."""
         nuisance = self._nuisance[:, :1] if keep_scale else self._nuisance
         weighted, information = self.log.weight * self._residual, self.log.weight * self._curvature
-        _, regression = self._explained(nuisance, information)
+        cross, regression = self._explained(nuisance, information)
         scores = self._by_annotator(weighted) - sum_by(self.log.annotator, nuisance * weighted[:, None]) @ regression
-        return scores / np.sqrt(np.maximum(self._design.power(2).T @ information, 1e-12))
+        spread = np.maximum(self._design.power(2).T @ information, 1e-12)
+        # A log's only feature cannot be told from sharpness, and what is left of it is rounding.
+        return scores * (spread - (cross * regression.T).sum(axis=1) > 1e-6 * spread) / np.sqrt(spread)
 
     def permutation_test(self, members: list[Mask], pool: Ints) -> tuple[float, Floats]:
         """The largest Welch ratio of any set against the rest, with annotators shuffled within pools.

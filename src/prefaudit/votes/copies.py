@@ -12,7 +12,9 @@ _COPIES_AGREE = 0.99
 _STAMPS_ARE_UNIQUE = 0.9
 _CLICK = np.timedelta64(5, "s")
 _CLICKS_AGREE = 0.9
-_LONG_RUN = 10
+_LONG_RUN, _FAR_MORE_OFTEN = 10, 20
+_LEAST_COPIES = 3
+"""In a large log, one or two honest repeats may well agree."""
 
 
 def without_copies(log: VoteLog) -> VoteLog:
@@ -76,7 +78,8 @@ def _copied_rows(log: VoteLog) -> dict[str, Mask]:
     answer = joint_codes(showing, log.first_credit)
     copies = np.arange(len(log)) != first_rows(answer)[answer]
     if not (log.knows_responses and (stamp is not None or training_pairs)):
-        return {"duplicated": copies & (copies.sum() >= _COPIES_AGREE * (len(log) - distinct(showing)))}
+        least = max(_COPIES_AGREE * (len(log) - distinct(showing)), min(_LEAST_COPIES, len(log) / 100))
+        return {"duplicated": copies & (copies.sum() >= least)}
     for_first, for_second = (np.bincount(showing, log.first_credit == side) > 0 for side in (1, 0))
     return {"duplicated": copies, "contradictory": (for_first & for_second)[showing] & ~log.identical}
 
@@ -107,7 +110,9 @@ def _repeated_clicks(log: VoteLog) -> Mask:
     follows = np.zeros(len(again), dtype=bool)
     if knows_both:
         usual = np.median(sizes)
-        follows = again & same & (sizes[log.sitting[rows[1:]]] >= _LONG_RUN * usual) & log.filled("annotator")[rows[1:]]
+        follows = (
+            again & same & (sizes[log.sitting[rows[1:]]] >= _FAR_MORE_OFTEN * usual) & log.filled("annotator")[rows[1:]]
+        )
         follows = _in_runs(follows, _LONG_RUN)
     if log.has("time"):
         wait = np.diff(log.column("time").to_numpy("datetime64[us]")[rows])

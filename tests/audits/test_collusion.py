@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+from planted import arena, cast, finding, flip, named, rlhf
+
+import prefaudit
+
+RING = {f"r{number}" for number in range(4)}
+
+
+def with_ring(seed, item_place, direction):
+    log, scores = arena(seed, items=8, n=3000, annotators=40, taste_sd=0.3)
+    item, extra = scores.sort_values().index[item_place], arena(seed, items=8, n=800)[0]
+    meets = (extra["left"] == item) | (extra["right"] == item)
+    pushed = np.where((extra["left"] == item) == (direction > 0), "left", "right")
+    ring = extra.assign(annotator=[f"r{row % 4}" for row in extra.index], winner=extra["winner"].mask(meets, pushed))
+    return log, ring, item
+
+
+@pytest.mark.parametrize(("place", "direction", "way"), [(4, 1, "up"), (0, 1, "up"), (6, -1, "down")])
+def test_a_ring_is_named_with_its_item_and_the_scores_without_it(place, direction, way):
+    log, ring, item = with_ring(0, place, direction)
+    found = finding("collusion", pd.concat([log, ring]))
+    assert (found.verdict, named(found, "accounts")) == ("flag", RING)
+    assert f"{item} is pushed {way} by 4 accounts" in found.summary
+    without = {row.name: row.metrics["score"].value for row in found.tables["scores_without_them"]}
+    assert without == pytest.approx(prefaudit.rank(log)["score"].to_dict())
+
+
+@pytest.mark.parametrize("taste_sd", [0, 0.5, 1.5])
+def test_individual_tastes_are_no_ring(taste_sd):
+    logs = (arena(seed, items=8, n=6000, taste_sd=taste_sd, habit_sd=0.5)[0] for seed in range(10))
+    assert sum(finding("collusion", log).verdict == "flag" for log in logs) <= 1
+
+
+def test_a_camp_with_its_own_ranking_is_no_ring():
+    logs = (
+        pd.concat([arena(seed)[0], arena(seed + 50, n=900, annotators=5)[0].eval("annotator = annotator + 99")])
+        for seed in range(10)
+    )
+    assert sum(finding("collusion", log).verdict == "flag" for log in logs) <= 1
+
+
+def test_clones_are_named_even_with_the_sides_swapped():
+    log = rlhf(0)
+    own = log[log["annotator"] == 7].drop(columns=["left_length", "right_length"])
+    swapped = own.assign(left=own["right"], right=own["left"], winner=flip(own["winner"]), annotator="b")
+    found = finding("collusion", pd.concat([log[own.columns], own.assign(annotator="a"), swapped]))
+    assert (found.verdict, named(found, "accounts")) == ("flag", {"7", "a", "b"})
+    assert found.metrics["colluding_share"].value == pytest.approx(2 * len(own) / (len(log) + 2 * len(own)))
+
+
+def test_someone_who_copies_a_judge_is_named_and_the_judge_is_not():
+    log = rlhf(0)
+    judge = log.drop_duplicates("prompt").assign(annotator="gpt-4")
+    judge["winner"] = cast(np.random.default_rng(1), judge["left_quality"] - judge["right_quality"])
+    found = finding("collusion", pd.concat([log, judge, judge.head(120).assign(annotator="lazy")]))
+    assert [(row.name, row.note) for row in found.tables["accounts"]] == [("lazy", "copies gpt-4")]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda log, rng: np.full(len(log), "left"),
+        lambda log, rng: np.where(log["left_length"] > log["right_length"], "left", "right"),
+        lambda log, rng: cast(rng, 6 * (log["left_quality"] - log["right_quality"])),
+    ],
+    ids=["always left", "always longer", "experts"],
+)
+def test_people_who_agree_for_a_reason_of_their_own_are_not_copying(rule):
+    log = rlhf(0, prompts=600, repeats=8, annotators=12, better_left=0.5)
+    log = log.drop_duplicates("prompt").drop(columns="annotator").merge(log[["prompt", "annotator"]])
+    rng = np.random.default_rng(1)
+    honest = cast(rng, log["left_quality"] - log["right_quality"])
+    assert (
+        finding("collusion", log.assign(winner=np.where(log["annotator"] < 3, rule(log, rng), honest))).verdict
+        == "clear"
+    )
+
+
+def test_it_is_clear_only_where_accounts_are_busy_enough_to_tell():
+    assert finding("collusion", rlhf(0, prompts=3000)).verdict == "clear"
+    assert finding("collusion", arena(0, annotators=300)[0]).verdict == "inconclusive"
+    assert finding("collusion", rlhf(0, repeats=1)).verdict == "not_measurable"
