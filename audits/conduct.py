@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtrc
 
 from prefaudit.audits.context import Context
 from prefaudit.audits.gold import GoldRecords, gold_results
@@ -110,7 +111,9 @@ def _classify(evidence: _Evidence, alpha: float) -> tuple[NDArray[np.str_], Mask
 
     # Those who fall short but have a view must not lower the bar for the rest.
     short = evidence.signal.falls_short
-    unexplained = np.where(known, np.where(evidence.says_nothing | np.isnan(short), short, 1), np.nan)
+    # Clicking one side and saying nothing are separate signs of the same thing (Fisher's method).
+    with_side = np.fmin(short, chdtrc(4, -2 * np.log(np.maximum(short * evidence.side_clicking, 1e-300))))
+    unexplained = np.where(known & ~np.isnan(short), np.where(evidence.says_nothing, with_side, 1), np.nan)
     uninformative = (adjusted(unexplained) <= _NOMINAL_RATE) & (any_effect(unexplained) <= alpha)
     differs = discoveries(np.where(rest, short, np.nan), FALSE_DISCOVERY_RATE) | fails_gold
     one_sided = np.abs(evidence.left.rate - 0.5) > ONE_SIDED - 0.5

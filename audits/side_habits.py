@@ -1,7 +1,7 @@
 """Who picks one side far more often than a habit, or the placement of their pairs, explains."""
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from prefaudit.audits.context import Context
 from prefaudit.audits.records import Records
@@ -12,8 +12,8 @@ ONE_SIDED = 0.75
 """Honest side habits stay well short of this share."""
 _STRONG = 0.7
 _BALANCED_PANEL = 0.65
-_USUAL_SDS, _LEAST_ROOM = 2.5, 0.4
-"""Habits reach so many of the panel's standard deviations from its middle, and at least so many log-odds."""
+_USUAL_SDS, _LEAST_SD = 3.0, 0.15
+"""Habits reach so many of the panel's standard deviations from its middle."""
 _LEAST_PANEL, _LEAST_VOTES = 5, 20
 
 
@@ -56,8 +56,15 @@ def _beyond_the_panel(records: Records, expected: Floats) -> Floats:
     busy = records.tries >= _LEAST_VOTES
     if busy.sum() < _LEAST_PANEL:
         return np.full(len(busy), np.nan)
-    lean, noise = logit((records.hits + 0.5) / (records.tries + 1))[busy], 4 / records.tries[busy]
-    middle = np.median(lean)
-    spread = np.sqrt(max(0.0, np.median(((lean - middle) / ndtri(0.75)) ** 2 - noise)))
-    usual = np.maximum(logit(np.clip(expected, 0.5, 0.99)), middle) + max(_LEAST_ROOM, _USUAL_SDS * spread)
-    return np.where(records.rate >= _STRONG, records.above(expit(usual)), 1.0)
+    # On this scale, which is log-odds near a half, the noise of a share does not depend on its size.
+    lean, noise = _stretched(records.rate), 4 / np.maximum(records.tries, 1)
+    middle = np.median(lean[busy])
+    spread = np.sqrt(max(_LEAST_SD**2, np.median((((lean - middle) / ndtri(0.75)) ** 2 - noise)[busy])))
+    excess = lean - np.maximum(_stretched(expected), max(middle, 0.0))
+    # Either far out among the habits, or known to be past where habits end.
+    distance = np.maximum(excess / np.sqrt(spread**2 + noise), (excess - _USUAL_SDS * spread) / np.sqrt(noise))
+    return np.where(busy, np.where(records.rate >= _STRONG, ndtr(-distance), 1.0), np.nan)
+
+
+def _stretched(share: Floats) -> Floats:
+    return 2 * np.arcsin(np.clip(2 * share - 1, -1, 1))

@@ -20,6 +20,7 @@ _LEEWAY = 0.6
 _ON_UNSEEN_PAIRS = 0.08
 """Where nobody else saw the pairs, they are taken to be so easy that honest people differ on only this share."""
 _EXACT = 0.005
+_PRIOR_PAIRS = 30
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def find_copiers(overlaps: Overlaps, alpha: float) -> list[Copiers]:
     for code in np.unique(cluster[first[linked]]):
         links = np.flatnonzero(linked & (cluster[first] == code))
         links = links[np.argsort(p_values[links], kind="stable")]
-        if copiers := _examine(overlaps, cluster == code, links, int(tested.sum()), alpha):
+        if copiers := _examine(overlaps, cluster == code, links, int(tested.sum()), float(usual), alpha):
             found.append(copiers)
     return found
 
@@ -110,7 +111,7 @@ def _at_most(differing: Floats, shared: Floats, rate: float) -> Floats:
     return betainc(np.maximum(shared - differing, 1e-9), differing + 1, 1 - rate)
 
 
-def _examine(overlaps: Overlaps, member: Mask, links: Ints, tests: int, alpha: float) -> Copiers | None:
+def _examine(overlaps: Overlaps, member: Mask, links: Ints, tests: int, usual: float, alpha: float) -> Copiers | None:
     """`links` are among the members, the clearest first."""
     accounts, ends = np.flatnonzero(member), np.column_stack([overlaps.first[links], overlaps.second[links]]).ravel()
     best = links[np.unique(ends, return_index=True)[1] // 2]
@@ -121,7 +122,7 @@ def _examine(overlaps: Overlaps, member: Mask, links: Ints, tests: int, alpha: f
     choices = np.append(
         tests, np.full(len(tree) - 1, np.bincount(np.append(overlaps.first, overlaps.second))[accounts].max())
     )
-    honest, most = _honest_mismatch(overlaps, member)
+    honest, most = _honest_mismatch(overlaps, member, usual)
     if differing.sum() > most * shared.sum():
         return None
     if np.log(np.minimum(1, choices * _at_most(differing, shared, _LEEWAY * honest)) + 1e-300).sum() > np.log(alpha):
@@ -129,7 +130,7 @@ def _examine(overlaps: Overlaps, member: Mask, links: Ints, tests: int, alpha: f
     return Copiers(accounts, overlaps.shared[best], 1 - overlaps.differing[best] / overlaps.shared[best], 1 - honest)
 
 
-def _honest_mismatch(overlaps: Overlaps, member: Mask) -> tuple[float, float]:
+def _honest_mismatch(overlaps: Overlaps, member: Mask, usual: float) -> tuple[float, float]:
     """How often such voters would differ on these pairs by themselves, and how seldom they must to be called copiers.
 
     Two careful people agree with each other more than with a noisy crowd, but by no more than each one's agreement
@@ -142,8 +143,10 @@ def _honest_mismatch(overlaps: Overlaps, member: Mask) -> tuple[float, float]:
     theirs, others = theirs[common] / theirs[common].sum(axis=1, keepdims=True), others[common]
     voters = others.sum(axis=1)
     by_habit = _mismatch_by_habit(log.select(row[inside & common[pair]]))
-    if np.count_nonzero(voters) < LEAST_SHARED:
-        return min(by_habit, _ON_UNSEEN_PAIRS), _EXACT if 2 * member.sum() <= distinct(log.annotator) else -1.0
+    seen, if_careful = np.count_nonzero(voters), _LEEWAY * usual
+    if seen < LEAST_SHARED:
+        honest = if_careful if log.regime == "arena" else _ON_UNSEEN_PAIRS
+        return min(by_habit, honest), _EXACT if 2 * member.sum() <= distinct(log.annotator) else -1.0
 
     ties = (theirs[:, 1].mean() + others[:, 1].sum() / voters.sum()) / 2
     chance = max(1 - ties**2 - (1 - ties) ** 2 / 2, 1e-9)
@@ -153,7 +156,8 @@ def _honest_mismatch(overlaps: Overlaps, member: Mask) -> tuple[float, float]:
         1 - (1 - (others * (others - 1)).sum() / compared) / chance if compared >= 2 * LEAST_SHARED else with_others
     )
     implied = max(among_others, with_others**2 / max(among_others, with_others / 2, 0.05), 0.0)
-    honest = min(by_habit, chance * max(0.0, 1 - implied))
+    # A few pairs say little of how hard they were.
+    honest = min(by_habit, (seen * chance * max(0.0, 1 - implied) + _PRIOR_PAIRS * if_careful) / (seen + _PRIOR_PAIRS))
     return honest, honest / 2.5
 
 
