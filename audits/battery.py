@@ -1,6 +1,6 @@
 """Running the audits on a log, and on each part of it that a verdict speaks for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
@@ -13,6 +13,7 @@ from prefaudit.audits.finding import Finding
 from prefaudit.audits.merging import Part, over_criteria, with_parts
 from prefaudit.votes import parts
 
+_DESCRIBED = ("judges", "subsets", "guidelines")
 _ALL_IDENTICAL = Finding(
     "not_measurable", "Every pair has the same thing on both sides.", "Collect votes on pairs that differ."
 )
@@ -44,33 +45,37 @@ def run_audits(context: Context, thresholds: Mapping[str, float], budget_share: 
 class _Scope:
     """A log and its parts, each of which is set up once for all the audits."""
 
-    def __init__(self, context: Context, budget_share: float, *, has_voters: bool = True) -> None:
-        self._context, self._budget_share, self._has_voters = context, budget_share, has_voters
+    def __init__(self, context: Context, budget_share: float) -> None:
+        self._context, self._budget_share = context, budget_share
         self._slices, self._voters = cache(self._find_slices), cache(self._find_voters)
 
     def examine(self, audit: Audit, standard: Standard) -> Finding:
         context = self._context
-        if not len(context.log) and not audit.sees_every_row:
+        if not len(context.log) and not audit.sees_identical_pairs:
             return _ALL_IDENTICAL
         if "judges" in audit.parts and context.people.by_judge.all():
             # A judge is held to the same standard alone as in a panel.
             standard = replace(standard, alpha=min(standard.alpha, self._rate("judges", 1)))
-        raw = audit.sees_every_row and "judges" not in audit.parts
-        slices = [(kind, *each) for kind in audit.parts for each in self._slices(kind, raw).items()]
-        found = []
-        for kind in audit.parts if self._has_voters else ():
-            for name, scope in self._voters(kind).items():
-                own = Standard(standard.threshold, self._rate(kind, len(self._voters(kind))), of_part=True)
-                loose = own if kind == "judges" else _loosened(audit, own)
-                if audit.is_a_lean and kind != "judges" and not scope._context.log.is_sample:
-                    own = loose = replace(loose, stricter=None)
-                run = partial(scope.examine, audit) if kind == "judges" else partial(audit.run, scope._context)
-                found.append(Part(kind, name, run, own, loose))
+        # Where nothing can be tested, only the parts that a reader would look for are described.
+        kinds = [kind for kind in audit.parts if kind in _DESCRIBED or audit.makes_a_test(context)]
+        slices = [(kind, *each) for kind in kinds for each in self._slices(kind, audit.sees_copies).items()]
+        found = [part for kind in kinds for part in self._voter_parts(audit, kind, standard.threshold)]
         for kind, name, part in slices:
             own = replace(standard, of_part=True).shared_by(3 * len(slices))
             found.append(Part(kind, name, partial(audit.run, part), own, _loosened(audit, own)))
         whole = audit.run(context, replace(standard, alpha=standard.alpha * (2 / 3 if slices else 1)))
         return with_parts(whole, found, audit.headline, standard.alpha, self._subject) if found else whole
+
+    def _voter_parts(self, audit: Audit, kind: str, threshold: float) -> Iterator[Part]:
+        for name, scope in self._voters(kind).items():
+            own = Standard(threshold, self._rate(kind, len(self._voters(kind))), of_part=True)
+            if kind == "judges":
+                yield Part(kind, name, partial(scope.examine, audit), own, own)
+                continue
+            loose = _loosened(audit, own)
+            if audit.is_a_lean and not scope._context.log.is_sample:
+                own = loose = replace(loose, stricter=None)
+            yield Part(kind, name, partial(audit.run, scope._context), own, loose)
 
     def _rate(self, kind: str, number: int) -> float:
         return self._budget_share * budget.rate_of_each_part(kind, number)
@@ -81,8 +86,8 @@ class _Scope:
         judges = self._context.everyone.by_judge
         return "judges" if judges.all() else "people" if judges.any() else ""
 
-    def _find_slices(self, kind: str, raw: bool) -> dict[str, Context]:
-        log = self._context.recorded if raw else self._context.log
+    def _find_slices(self, kind: str, with_copies: bool) -> dict[str, Context]:
+        log = self._context.recorded if with_copies else self._context.log
         column = {"subsets": "subset", "guidelines": "guideline"}.get(kind)
         found = parts.by_value(log, column) if column else parts.weeks(log) if kind == "weeks" else {}
         return {name: self._context.within(log, rows) for name, rows in found.items()}
@@ -92,7 +97,7 @@ class _Scope:
         find = {"judges": parts.judges, "groups": parts.groups, "heavy voters": parts.heavy_voters}.get(kind)
         found = find(log) if find and len(log) else {}
         return {
-            name: _Scope(self._context.apart(log, rows), self._budget_share, has_voters=False)
+            name: _Scope(self._context.apart(log, rows), self._budget_share)
             for name, rows in found.items()
             if not rows.all() and (kind == "judges" or not log.by_judge[rows].all())
         }

@@ -41,7 +41,8 @@ class Audit:
     """Added to the threshold, it gives what must be ruled out in every part before the whole is clear."""
     is_a_lean: bool = False
     """Everyone has small habits, so for one person or a few only the looser threshold matters."""
-    sees_every_row: bool = False
+    sees_identical_pairs: bool = False
+    sees_copies: bool = False
 
 
 def _never(_: Context) -> bool:
@@ -62,7 +63,16 @@ _SUBSETS = ("subsets", "guidelines")
 _VOTERS = ("judges", "heavy voters", "groups", *_SUBSETS)
 
 AUDITS = {
-    "integrity": Audit("Broken pairs", integrity.audit, 0.01, _never, ("broken_share",), _SUBSETS, sees_every_row=True),
+    "integrity": Audit(
+        "Broken pairs",
+        integrity.audit,
+        0.01,
+        _never,
+        ("broken_share",),
+        _SUBSETS,
+        sees_identical_pairs=True,
+        sees_copies=True,
+    ),
     "graph": Audit("Comparison graph", graph.audit, 0.2, _never),
     "position": Audit(
         "Position bias",
@@ -73,7 +83,7 @@ AUDITS = {
         (*_VOTERS, "weeks"),
         0.07,
         is_a_lean=True,
-        sees_every_row=True,
+        sees_identical_pairs=True,
     ),
     "length": Audit(
         "Length bias",

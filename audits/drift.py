@@ -28,8 +28,8 @@ def check(context: Context, standard: Standard) -> Check | None:
     if not changes:
         return None
     if "left wins" in changes and log.equals("display_order", "randomised").all():
-        changes["left wins"] = replace(changes["left wins"], like_for_like=changes["left wins"].overall)
-    verdicts = {name: change.verdict(standard, log, only_a_fall=False) for name, change in changes.items()}
+        changes["left wins"] = replace(changes["left wins"], is_randomised=True)
+    verdicts = {name: change.verdict(standard, only_a_fall=False) for name, change in changes.items()}
     words = {
         name: f"{name} {'rose' if each.overall.value > 0 else 'fell'} by {each.points}"
         for name, each in changes.items()

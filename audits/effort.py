@@ -1,6 +1,7 @@
 """What the checks of the timing audit share: their result, and comparing votes cast under two conditions."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -31,45 +32,54 @@ class Check:
     """A change that the pairs themselves may explain."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Change:
     """In a share, from the other votes to those cast under a condition."""
 
+    context: Context
+    condition: Mask
+    outcome: Floats
+    """NaN where a vote does not count."""
+    towards: Floats | None
+    """If the outcome is one side's win: 1 where that side is the left, and -1 where it is the right."""
+    level: Ints
+    """How hard the reward model finds each pair."""
     overall: Estimate
-    """Among pairs that the reward model finds equally hard."""
-    like_for_like: Estimate | None
-    """On the very pairs or prompts that were seen under both conditions, where a model misses no difficulty."""
+    """Within those levels."""
+    is_randomised: bool = False
+    """The pairs cannot have caused it."""
 
     @classmethod
     def of(
-        cls,
-        context: Context,
-        stratum: Ints,
-        condition: Mask,
-        outcome: Floats,
-        towards: Floats | None = None,
+        cls, context: Context, stratum: Ints, condition: Mask, outcome: Floats, towards: Floats | None = None
     ) -> "Change | None":
-        """`outcome` is NaN where a vote does not count. For a side's win, `towards` is 1 where that is the left."""
         log, rows = context.log, ~np.isnan(outcome)
         if not rows.any():
             return None
         ease = np.abs(context.model_lead) if towards is None else context.model_lead * towards
         level = np.zeros(len(log), dtype=np.int64)
         level[rows] = quantile_bins(ease[rows], log.weight[rows], _LEVELS)
-        overall = _difference(log, joint_codes(stratum, log.gold, level), condition, outcome, rows)
-        if overall is None:
-            return None
-        pair = log.response_pair
-        pair = pair if towards is None else joint_codes(pair, (towards > 0) == log.first_is_left)
+        overall = _difference(log, joint_codes(stratum, log.gold, level), condition, outcome)
+        return cls(context, condition, outcome, towards, level, overall) if overall else None
+
+    @cached_property
+    def like_for_like(self) -> Estimate | None:
+        """On the very pairs that were seen under both conditions, where no difficulty can be missed."""
+        log, rows, pair = self.context.log, ~np.isnan(self.outcome), self.context.log.response_pair
+        if self.is_randomised:
+            return self.overall
+        pair = pair if self.towards is None else joint_codes(pair, (self.towards > 0) == log.first_is_left)
         # Gold is meant to be equally easy throughout.
-        same = _difference(log, np.where(log.gold, -1, pair), condition, outcome, rows)
-        if context.regime == "rlhf" or (same and same.se < abs(overall.value) / _TELLING):
-            return cls(overall, same)
+        same = _difference(log, np.where(log.gold, -1, pair), self.condition, self.outcome)
+        if self.context.regime == "rlhf" or (same and same.se < abs(self.overall.value) / _TELLING):
+            return same
         # Too few pairs were seen twice, so recurring items, and their prompts, stand in for them.
         if not log.has("prompt") or len(log) < _VOTES_PER_RECURRING_PROMPT * distinct(log.prompt):
-            return cls(overall, overall)
-        beside_ease = outcome - (np.bincount(level[rows], outcome[rows]) / np.bincount(level[rows]))[level] + 0.5
-        return cls(overall, _difference(log, np.where(log.gold, -1, log.prompt), condition, beside_ease, rows))
+            return self.overall
+        usual = np.bincount(self.level[rows], self.outcome[rows]) / np.bincount(self.level[rows])
+        return _difference(
+            log, np.where(log.gold, -1, log.prompt), self.condition, self.outcome - usual[self.level] + 0.5
+        )
 
     @property
     def is_borne_out(self) -> bool:
@@ -78,18 +88,19 @@ class Change:
             return False
         return same.value / self.overall.value >= _LEAST_SHARE_BORNE_OUT and same.p_value() / 2 < _BORNE_OUT
 
-    def verdict(self, standard: Standard, log: VoteLog, *, only_a_fall: bool) -> Verdict:
+    def verdict(self, standard: Standard, *, only_a_fall: bool) -> Verdict:
         def of(change: Estimate) -> Verdict:
             if not only_a_fall:
-                return two_sided(change, 0, standard, log)
+                return two_sided(change, 0, standard, self.context.log)
             if change.value <= -standard.threshold and change.p_value() < standard.alpha:
                 return "flag"
             return "clear" if change.value - change.margin() > -standard.threshold else "inconclusive"
 
         verdict = of(self.overall)
-        # Easier pairs can hide a change, just as harder ones can feign it.
-        is_hidden = verdict == "clear" and self.like_for_like is not None and of(self.like_for_like) == "flag"
-        return "inconclusive" if is_hidden or (verdict == "flag" and not self.is_borne_out) else verdict
+        if verdict == "clear" and self.context.regime == "rlhf" and self.like_for_like:
+            # Easier pairs can hide a change, just as harder ones can feign it.
+            return "inconclusive" if of(self.like_for_like) == "flag" else verdict
+        return "inconclusive" if verdict == "flag" and not self.is_borne_out else verdict
 
     def is_in_doubt(self, standard: Standard) -> bool:
         size = self.overall
@@ -100,7 +111,8 @@ class Change:
         return f"{100 * abs(self.overall.value):.0f} points"
 
 
-def _difference(log: VoteLog, stratum: Ints, condition: Mask, outcome: Floats, rows: Mask) -> Estimate | None:
+def _difference(log: VoteLog, stratum: Ints, condition: Mask, outcome: Floats) -> Estimate | None:
+    rows = ~np.isnan(outcome)
     contrast = Contrast(joint_codes(stratum[rows]), condition[rows], outcome[rows], log.weight[rows])
     advantage = contrast.advantage(by_annotator_and_content(log).take(rows))
     return advantage.share.shifted(-0.5).scaled(2) if advantage else None

@@ -19,7 +19,7 @@ def check(context: Context, standard: Standard) -> Check | None:
     if change is None:
         return None
     return Check(
-        change.verdict(standard, log, only_a_fall=True),
+        change.verdict(standard, only_a_fall=True),
         {"fatigue": Metric.of("Agreement late in a sitting", "points", change.overall)},
         f"Votes late in a sitting agree with other evidence {change.points} less often than early ones.",
         "Shorten sittings or enforce breaks.",

@@ -35,7 +35,7 @@ def check(context: Context, standard: Standard) -> Check:
     verdict = (
         "clear"
         if rare
-        else change.verdict(standard, log, only_a_fall=True)
+        else change.verdict(standard, only_a_fall=True)
         if change and share.value >= _FEW_RUSHED
         else "inconclusive"
     )

@@ -21,6 +21,7 @@ from prefaudit.scenarios import bundled
 
 if TYPE_CHECKING:
     from prefaudit.report.document import Report
+    from prefaudit.votes.log import VoteLog
 
 app = typer.Typer(
     cls=Group,
@@ -146,13 +147,14 @@ def rank(
         log = VoteLog(prefaudit.read_votes(files, progress=progress, **reading))
         progress("Fitting scores")
         board, overview = standings(log, ties.lower(), features=style), Overview.of(log)
-    if not board.has_scale:
-        raise InputError(NO_COMMON_SCALE)
+        if not board.has_scale:
+            raise InputError(NO_COMMON_SCALE)
+        rigged = _signs_of_rigging(log)
     if sys.stdout.isatty():
         stdout.print(scores_table(board))
     else:
         sys.stdout.write(scores_csv(board))
-    for note in (f"{overview.describe()} {overview.account_for_rows()}", *board.notes):
+    for note in (f"{overview.describe()} {overview.account_for_rows()}", *board.notes, *rigged):
         say(note)
 
 
@@ -188,6 +190,17 @@ def scenarios(
     for each, path in bundled().items():
         table.add_row(each, load_scenario(path).description)
     stdout.print(table)
+
+
+def _signs_of_rigging(log: "VoteLog") -> list[str]:
+    if log.people.panel_size < 2:
+        return []
+    found = prefaudit.audit(log, only="collusion").findings["collusion"]
+    return (
+        [f"Collusion: {found.summary} prefaudit audit gives the scores without them."]
+        if found.verdict == "flag"
+        else []
+    )
 
 
 def _conclude(report: "Report", page: Path, fail_on: options.FailOn | None) -> None:

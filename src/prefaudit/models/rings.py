@@ -153,8 +153,12 @@ def _clearest_ring(log: VoteLog, alpha: float) -> Ring | None:
     for _, item, direction, stands_out, z in sorted(leads, key=lambda lead: -lead[0])[:_MOST_LEADS]:
         candidates = np.flatnonzero(stands_out & (cells.item == item))
         suspects = cells.who[candidates[np.argsort(-z[candidates])[:_MOST_SUSPECTS]]]
-        met_it = int((tested & (cells.item == item)).sum())
-        if len(accounts := _examine(sides, cell, item, direction, suspects, met_it, alpha / tests)):
+        met = tested & (cells.item == item)
+        # A closer look takes a new fit, and the first one understates a ring but does not hide it.
+        own_share = cells.information[met] / cells.information[cells.item == item].sum()
+        if any_effect(ndtr(-z[met] / np.sqrt(np.maximum(1 - own_share, 0.1)))) > np.sqrt(alpha / tests):
+            continue
+        if len(accounts := _examine(sides, cell, item, direction, suspects, int(met.sum()), alpha / tests)):
             return Ring(log.item_names[item], direction, accounts)
     return None
 

@@ -16,6 +16,7 @@ from prefaudit.votes.log import VoteLog
 HONEST_SLOPE = 0.75
 """Of the others' slope on the forecast. Honest people differ in care, so only falling short of this counts."""
 _PEERS_WORTH_A_MODEL = 3
+_LEAST_VOTES = 5
 _LEAST_POWER = 2.0
 """Standard errors by which a coin would fall short. Testing those with fewer votes would only dilute the rest."""
 _STEPS, _STEEPEST, _PRIOR_SD = 8, 3.0, 5.0
@@ -65,6 +66,8 @@ class Signal:
 
 def signal(log: VoteLog, says: Says, model: Floats, size: int) -> Signal:
     """`model` has each row's held-out log-odds that left wins, or 0."""
+    if np.bincount(says.who, says.weight).max(initial=0) < _LEAST_VOTES:
+        return Signal(*np.full((3, size), np.nan))
     forecast, by_others = _forecast(log, says, np.where(log.first_is_left, model, -model)[says.row])
 
     def summed(values: Floats) -> Floats:

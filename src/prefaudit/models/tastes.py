@@ -23,7 +23,7 @@ from prefaudit.votes.log import VoteLog, linked_groups
 MOST_ITEMS = 200
 _MOST_WORDS = 100
 _PRIOR_SD = 3.0
-_PERMUTATIONS = 3999
+_PERMUTATIONS = 1999
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ class Tastes:
         profiles -= (sum_by(pool, profiles) / np.bincount(pool)[:, None])[pool]
         rng = np.random.default_rng(0)
         shuffles = np.empty((_PERMUTATIONS + 1, self.annotators), dtype=np.int64)
-        draws = rng.random(shuffles.shape)[:, self.nameless]
-        shuffles[:, np.lexsort((self.nameless, pool))] = np.argsort(pool + draws, axis=1)
+        order = np.lexsort((self.nameless, pool))
+        shuffles[:, order] = order[np.argsort(pool[order] + rng.random(shuffles.shape), axis=1)]
         shuffles[0] = np.arange(self.annotators)
         ratios = np.array([_welch_ratio(member[shuffles].astype(float), profiles) for member in members])
         largest = ratios.max(axis=0)
