@@ -117,6 +117,9 @@ def _rows(log: VoteLog, parties: dict[str, Mask], standard: Standard | None = No
                 "alpha": _alpha("As alpha, without ties", rate.shifted(-0.5).scaled(2)),
                 "vote_pairs": Metric("Pairs of votes", "count", compared.sum()),
             }
-            judged = standard and log.knows_responses
-            rows.append(Row(name, metrics, at_least(rate, standard) if standard and judged else None))
+            verdict = at_least(rate, standard) if standard else None
+            # Without prompts, two votes on the same items may be about different things.
+            rows.append(
+                Row(name, metrics, "inconclusive" if verdict == "flag" and not log.knows_responses else verdict)
+            )
     return rows

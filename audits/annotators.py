@@ -1,5 +1,7 @@
 """Is anyone voting without judging?"""
 
+from dataclasses import replace
+
 import numpy as np
 
 from prefaudit.audits.conduct import CARELESS, FAULTS, Conduct, judge_conduct
@@ -7,7 +9,7 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
 from prefaudit.models.estimate import Estimate
 from prefaudit.text import counted, listed, short_names
-from prefaudit.votes.arrays import Floats, Ints
+from prefaudit.votes.arrays import Ints
 from prefaudit.votes.log import VoteLog
 
 _MOST_WHO_DIFFER = 100
@@ -32,6 +34,38 @@ _METHOD = (
 
 
 def audit(context: Context, standard: Standard) -> Finding:
+    finding = _of_the_panel(context, standard)
+    if context.people is context.everyone:
+        return finding
+    # People are judged without the judges, and the judges against everyone.
+    pooled = replace(context, recorded=context.everyone, may_have_copies=False, judges_count=True)
+    log, conduct = pooled.log, judge_conduct(pooled, standard.alpha)
+    codes = np.unique(log.annotator[log.by_judge])
+    kinds = dict(zip(short_names(log.annotator_names(codes)), conduct.kind[codes], strict=True))
+    if faults := [f"{name} ({kind})" for name, kind in kinds.items() if kind in FAULTS]:
+        own = _accused(log, conduct, codes)
+        return replace(
+            finding,
+            verdict="flag",
+            summary=f"These LLM judges do not judge: {listed(faults)}. Among the people: {finding.summary}",
+            advice=finding.advice if finding.verdict == "flag" else "Do not use these judges' votes.",
+            method=finding.method or _METHOD,
+            tables=finding.tables | {table: finding.tables.get(table, []) + rows for table, rows in own.items()},
+        )
+    if finding.verdict == "clear" and (unproven := [name for name, kind in kinds.items() if kind != "attentive"]):
+        summary = f"{finding.summary} It is not shown that the votes of {listed(unproven)} follow the people's."
+        return replace(finding, verdict="inconclusive", summary=summary, advice="Give the judges some gold pairs.")
+    return finding
+
+
+def _accused(log: VoteLog, conduct: Conduct, codes: Ints) -> dict[str, list[Row]]:
+    return {
+        "careless": _rows(log, conduct, codes[np.isin(conduct.kind[codes], CARELESS)], "flag"),
+        "uninformative": _rows(log, conduct, codes[conduct.uninformative[codes]], "flag"),
+    }
+
+
+def _of_the_panel(context: Context, standard: Standard) -> Finding:
     log = context.log
     if not log.has("annotator"):
         return Finding("not_measurable", "The log does not say who voted.", "Add an annotator column.")
@@ -47,11 +81,8 @@ def audit(context: Context, standard: Standard) -> Finding:
     for kind in (*FAULTS, "differs", "attentive", "unknown"):
         number = int(np.sum(conduct.uninformative if kind == "uninformative" else conduct.kind == kind))
         metrics[kind.replace("-", "_")] = Metric(_LABELS.get(kind, f"{kind.capitalize()}s"), "count", number)
-    tables = {
-        "careless": _rows(log, conduct, np.flatnonzero(np.isin(conduct.kind, CARELESS)), votes, "flag"),
-        "uninformative": _rows(log, conduct, np.flatnonzero(conduct.uninformative), votes, "flag"),
-        "differing": _rows(log, conduct, np.flatnonzero(differs)[:_MOST_WHO_DIFFER], votes, None),
-    }
+    tables = _accused(log, conduct, np.flatnonzero(careless))
+    tables["differing"] = _rows(log, conduct, np.flatnonzero(differs)[:_MOST_WHO_DIFFER], None)
 
     verdict: Verdict = (
         "flag" if proven >= standard.threshold else "clear" if possible < standard.threshold else "inconclusive"
@@ -98,7 +129,8 @@ def _signal(conduct: Conduct, code: int) -> dict[str, Metric]:
     return {"signal": Metric.of("Signal, where peers have 1", "log_odds", estimate)}
 
 
-def _rows(log: VoteLog, conduct: Conduct, codes: Ints, votes: Floats, verdict: Verdict | None) -> list[Row]:
+def _rows(log: VoteLog, conduct: Conduct, codes: Ints, verdict: Verdict | None) -> list[Row]:
+    votes = np.bincount(log.annotator, log.weight)
     signatures = {
         "left_share": ("Picks left", conduct.left),
         "gold_accuracy": ("Gold accuracy", conduct.gold),

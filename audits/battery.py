@@ -13,6 +13,7 @@ from prefaudit.audits.finding import Finding
 from prefaudit.audits.merging import Part, over_criteria, with_parts
 from prefaudit.votes import parts
 
+_VOTERS = {"judges": parts.judges, "groups": parts.groups, "heavy voters": parts.heavy_voters, "others": parts.crowd}
 _DESCRIBED = ("judges", "subsets", "guidelines")
 _ALL_IDENTICAL = Finding(
     "not_measurable", "Every pair has the same thing on both sides.", "Collect votes on pairs that differ."
@@ -59,16 +60,18 @@ class _Scope:
         # Where nothing can be tested, only the parts that a reader would look for are described.
         kinds = [kind for kind in audit.parts if kind in _DESCRIBED or audit.makes_a_test(context)]
         slices = [(kind, *each) for kind in kinds for each in self._slices(kind, audit.sees_copies).items()]
-        found = [part for kind in kinds for part in self._voter_parts(audit, kind, standard.threshold)]
+        found = [part for kind in kinds for part in self._voter_parts(audit, kind, standard)]
         for kind, name, part in slices:
             own = replace(standard, of_part=True).shared_by(3 * len(slices))
             found.append(Part(kind, name, partial(audit.run, part), own, _loosened(audit, own)))
         whole = audit.run(context, replace(standard, alpha=standard.alpha * (2 / 3 if slices else 1)))
         return with_parts(whole, found, audit.headline, standard.alpha, self._subject) if found else whole
 
-    def _voter_parts(self, audit: Audit, kind: str, threshold: float) -> Iterator[Part]:
+    def _voter_parts(self, audit: Audit, kind: str, standard: Standard) -> Iterator[Part]:
         for name, scope in self._voters(kind).items():
-            own = Standard(threshold, self._rate(kind, len(self._voters(kind))), of_part=True)
+            # One busy newcomer must not hide what the crowd does, so the others keep the whole log's standard.
+            alpha = standard.alpha if kind == "others" else self._rate(kind, len(self._voters(kind)))
+            own = Standard(standard.threshold, alpha, of_part=True)
             if kind == "judges":
                 yield Part(kind, name, partial(scope.examine, audit), own, own)
                 continue
@@ -94,7 +97,7 @@ class _Scope:
 
     def _find_voters(self, kind: str) -> dict[str, "_Scope"]:
         log = self._context.everyone if kind == "judges" else self._context.log
-        find = {"judges": parts.judges, "groups": parts.groups, "heavy voters": parts.heavy_voters}.get(kind)
+        find = _VOTERS.get(kind)
         found = find(log) if find and len(log) else {}
         return {
             name: _Scope(self._context.apart(log, rows), self._budget_share)

@@ -36,7 +36,7 @@ class Audit:
     headline: tuple[str, ...] = ()
     """The metrics to show for each part of the log."""
     parts: tuple[str, ...] = ()
-    """What is also tested by itself: `judges`, `heavy voters`, `groups`, `subsets`, `guidelines`, `weeks`."""
+    """The kinds of part that are also tested by themselves."""
     leeway: float = 0.0
     """Added to the threshold, it gives what must be ruled out in every part before the whole is clear."""
     is_a_lean: bool = False
@@ -60,7 +60,7 @@ def _can_be_predicted(context: Context) -> bool:
 
 
 _SUBSETS = ("subsets", "guidelines")
-_VOTERS = ("judges", "heavy voters", "groups", *_SUBSETS)
+_VOTERS = ("judges", "heavy voters", "others", "groups", *_SUBSETS)
 
 AUDITS = {
     "integrity": Audit(

@@ -9,7 +9,7 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
 from prefaudit.errors import InputError
 from prefaudit.models import rings
-from prefaudit.models.copying import LEAST_SHARED, Copiers, Overlaps, find_copiers
+from prefaudit.models.copying import LEAST_SHARED, Copiers, Overlaps, are_some_too_alike, find_copiers
 from prefaudit.models.leaderboard import Leaderboard, leaderboard
 from prefaudit.text import counted, listed, short_name, short_names
 from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows, joint_codes
@@ -199,7 +199,7 @@ def _nothing_found(arena: VoteLog | None, overlaps: Overlaps | None, metrics: di
     covered["copying"] = 0.0
     # Two accounts that always match may just both be right.
     if overlaps and distinct((log := overlaps.log).annotator) > 2:
-        busy = np.bincount(log.annotator, log.filled("annotator"))[log.annotator] >= _VOTES_TO_RULE_OUT
+        busy = np.bincount(log.annotator, log.filled("annotator") & log.decisive)[log.annotator] >= _VOTES_TO_RULE_OUT
         covered["copying"] = log.count(busy) / log.votes
     metrics |= {
         f"tested_for_{what.split()[0]}": Metric(f"Votes by accounts busy enough to show {what}", "share", share)
@@ -216,4 +216,10 @@ def _nothing_found(arena: VoteLog | None, overlaps: Overlaps | None, metrics: di
             _METHOD,
             metrics,
         )
+    doubts = (
+        [f"some rate {short_name(item)} very differently"] if arena and (item := rings.favoured_item(arena)) else []
+    )
+    if doubts := doubts + (["some vote unusually alike"] if overlaps and are_some_too_alike(overlaps) else []):
+        summary += f" Yet {listed(doubts)}, which skill or a shared taste may explain."
+        return Finding("inconclusive", summary, "See the groups and agreement audits.", _METHOD, metrics)
     return Finding("clear", summary, "Nothing to change.", _METHOD, metrics)

@@ -51,6 +51,8 @@ class Context:
     whole: "Context | None" = None
     """Set on a subset's or a week's context, which borrows the models of the whole log."""
     may_have_copies: bool = True
+    judges_count: bool = False
+    """Takes the judges for members of the panel."""
     panel: "Context | None" = None
     """Set on the context of any part of the people's votes, whose pairs were placed as the others' were."""
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
@@ -86,7 +88,7 @@ class Context:
 
     @property
     def people(self) -> VoteLog:
-        return self.everyone.people
+        return self.everyone if self.judges_count else self.everyone.people
 
     @cached_property
     def log(self) -> VoteLog:

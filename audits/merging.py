@@ -19,6 +19,7 @@ _KINDS = {
     "weeks": ("weeks", "week", "the days {}"),
     "judges": ("judges", "judge", "{}"),
     "heavy voters": ("judges", "person with a tenth of the votes", "{}"),
+    "others": ("others", "", "the people with under a tenth of the votes each"),
     "groups": ("groups", "group", "group {}"),
 }
 """The table that lists each kind of part, what one is called, and how it is named."""
@@ -65,8 +66,8 @@ def with_parts(whole: Finding, parts: list[Part], headline: tuple[str, ...], alp
     tables: dict[str, list[Row]] = {}
     for part in parts:
         tables.setdefault(_KINDS[part.kind][0], []).append(part.row(headline))
-    charts = {table: _chart(table, rows, headline, whole) for table, rows in tables.items()}
-    each = listed([_KINDS[kind][1] for kind in dict.fromkeys(part.kind for part in parts)])
+    charts = {table: _chart(table, rows, headline, whole) for table, rows in tables.items() if table != "others"}
+    each = listed([_KINDS[kind][1] for kind in dict.fromkeys(part.kind for part in parts) if kind != "others"])
     finding = replace(
         whole,
         method=f"{whole.method or measured[0].finding.method} Each {each} is also tested separately.",

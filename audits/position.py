@@ -9,7 +9,7 @@ from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, Metric, Row
 from prefaudit.audits.verdicts import is_small_panel, share_chart, short_of_proof, two_sided, what_would_settle
 from prefaudit.models.contrast import Advantage, Contrast
-from prefaudit.models.estimate import Estimate
+from prefaudit.models.estimate import Z_95, Estimate
 from prefaudit.models.jackknife import clustered_share
 from prefaudit.models.regression import weights_beside_items
 from prefaudit.text import counted
@@ -21,6 +21,7 @@ from prefaudit.votes.parts import by_voter
 _LEAST_OVERLAP_OF_RESPONSES = 0.02
 """Of the overlap between items: a few chance repeats must not set aside the rest of a log."""
 _ENOUGH_FOR_LOG_ODDS, _NEARLY_ALL = 0.25, 0.9
+_ENOUGH_TO_SETTLE = 200
 _TOO_MANY_FOR_HABIT = 50
 
 _METHODS = {
@@ -132,6 +133,12 @@ def _measure(log: VoteLog) -> _Lean | None:
     needed = _ENOUGH_FOR_LOG_ODDS * log.votes if randomised else _LEAST_OVERLAP_OF_RESPONSES * overlap["items"]
     design = next((design for design in contrasts if overlap[design] >= needed and overlap[design] > 0), None)
     lean = _by_contrast(design, log, *contrasts[design]) if design else None
+    is_thin = overlap["responses"] < min(_ENOUGH_TO_SETTLE, _ENOUGH_FOR_LOG_ODDS * overlap["items"])
+    if lean and design == "responses" and is_thin and (by_items := _by_contrast("items", log, *contrasts["items"])):
+        # So few votes can settle nothing, but they can show that comparing items is wrong.
+        exact, rough = lean.advantage.share, by_items.advantage.share.value
+        is_refuted = abs(exact.value - 0.5) < abs(rough - 0.5) and abs(exact.value - rough) > Z_95 * exact.se
+        lean = lean if is_refuted else by_items
     if not randomised:
         declared_and_one_sided = log.provenance.order_given and _is_one_sided(log)
         return lean or (_by_share("one side", log) if declared_and_one_sided else None)
@@ -208,7 +215,8 @@ def _by_share(design: str, log: VoteLog) -> _Lean:
 def _finding(lean: _Lean, log: VoteLog, standard: Standard) -> Finding:
     verdict, metrics = two_sided(lean.advantage.share, 0.5, standard, log), lean.metrics
     share = metrics["left_share"]
-    wins = f"wins {share} of decisive votes with placement balanced, where 50% is fair."
+    among = "with one text on both sides" if lean.design == "identical" else "with placement balanced"
+    wins = f"wins {share} of decisive votes {among}, where 50% is fair."
     if verdict == "flag":
         summary = f"The {'left' if share.value > 0.5 else 'right'} side is favoured: left {wins}"
         is_balanced = lean.design == "responses" and log.knows_responses and lean.advantage.votes == log.votes

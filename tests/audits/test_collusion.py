@@ -33,6 +33,20 @@ def test_individual_tastes_are_no_ring(taste_sd):
     assert sum(finding("collusion", log).verdict == "flag" for log in logs) <= 1
 
 
+def test_a_ring_that_outnumbers_the_honest_accounts_is_still_the_one_named():
+    log, ring, _ = with_ring(0, 4, 1)
+    ring = ring.assign(annotator=[f"r{row % 8}" for row in ring.index])
+    found = finding("collusion", pd.concat([log.assign(annotator=log["annotator"] % 5), ring]))
+    assert named(found, "accounts") == set(ring["annotator"])
+
+
+def test_a_few_accurate_people_in_a_poor_crowd_are_not_copying():
+    for seed in range(5):
+        log = rlhf(seed, prompts=400, repeats=12, annotators=12)
+        sureness = np.sign(log["left_quality"] - log["right_quality"]) * np.where(log["annotator"] < 3, 3.5, 0.6)
+        assert finding("collusion", log.assign(winner=cast(np.random.default_rng(seed), sureness))).verdict != "flag"
+
+
 def test_a_camp_with_its_own_ranking_is_no_ring():
     logs = (
         pd.concat([arena(seed)[0], arena(seed + 50, n=900, annotators=5)[0].eval("annotator = annotator + 99")])
@@ -74,7 +88,7 @@ def test_people_who_agree_for_a_reason_of_their_own_are_not_copying(rule):
     honest = cast(rng, log["left_quality"] - log["right_quality"])
     assert (
         finding("collusion", log.assign(winner=np.where(log["annotator"] < 3, rule(log, rng), honest))).verdict
-        == "clear"
+        != "flag"
     )
 
 

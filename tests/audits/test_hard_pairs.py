@@ -93,3 +93,12 @@ def test_a_cycle_that_routing_explains_is_not_flagged_and_a_real_one_is(column):
     assert routed.verdict == "inconclusive"
     assert f"same {column}s" in routed.summary
     assert finding("cycles", three_kinds(0, column, real_cycle=True)).verdict == "flag"
+
+
+def test_prompts_of_their_own_on_which_items_are_close_get_nobody_accused():
+    log, scores = arena(0, n=9000)
+    rng, theirs = np.random.default_rng(1), log["annotator"] < 3
+    gap = (log["left"].map(scores) - log["right"].map(scores)) * np.where(theirs, 0.1, 2.5)
+    log = log.assign(winner=cast(rng, gap), prompt=rng.integers(3000, size=9000))
+    assert named(finding("annotators", log), "uninformative") == {"0", "1", "2"}
+    assert finding("annotators", log.assign(prompt=log["prompt"] + 3000 * theirs)).verdict == "inconclusive"

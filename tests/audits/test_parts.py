@@ -11,7 +11,21 @@ import prefaudit
 from prefaudit import InputError
 
 MODELS = ["gpt-4", "GPT4o", "claude-3-opus", "Llama-2-70b", "openai/o1", "gemini-1.5-pro", "o3-mini", "llm_judge"]
-PEOPLE = ["Claude", "gemma", "claude1984", "o1", "judge_3", "Yi", "claude.3@example.org", "phil2", "expert_7", "Bard"]
+PEOPLE = [
+    "A88GLM9OCLOE1N",
+    "gemma1",
+    "kimi7",
+    "Claude",
+    "gemma",
+    "claude1984",
+    "o1",
+    "judge_3",
+    "Yi",
+    "claude.3@example.org",
+    "phil2",
+    "expert_7",
+    "Bard",
+]
 
 
 def by(ids, **options):
@@ -177,3 +191,34 @@ def test_the_summary_says_who_was_taken_for_a_judge(cli, write):
     assert "score:gpt-4" in cli("rank", path)[1]
     assert "score:" not in cli("rank", path, "--person", "gpt-4")[1]
     assert "score:ann" in cli("rank", path, "--person", "gpt-4", "--judge", "ann")[1]
+
+
+def test_one_busy_fair_newcomer_does_not_hide_the_crowds_lean():
+    log = pd.concat([arena(0, n=5000, position=0.4)[0], arena(0, n=6000)[0].assign(annotator="new")])
+    assert finding("position", log).verdict == "flag"
+
+
+def test_a_few_chance_repeats_do_not_set_a_judges_other_votes_aside():
+    log = arena(0, items=5, n=300, position=1.2)[0].assign(annotator="gpt-4")
+    found = finding("position", log.assign(prompt=np.random.default_rng(1).integers(150, size=300)))
+    assert (found.verdict, found.metrics["votes"].value) == ("flag", 300)
+
+
+def test_a_judge_who_flips_coins_beside_people_is_uninformative():
+    log = arena(0, n=6000)[0]
+    coin = log[:1500].assign(annotator="gpt-4", winner=cast(np.random.default_rng(1), np.zeros(1500)))
+    assert named(finding("annotators", pd.concat([log, coin])), "uninformative") == {"gpt-4"}
+
+
+def test_rank_warns_of_copied_accounts_and_hides_a_judges_address(cli, write):
+    log = arena(0, n=3000)[0].assign(prompt=np.arange(3000) % 40)
+    own = log[log["annotator"] == 3]
+    path = write(
+        pd.concat(
+            [log, *(own.assign(annotator=name) for name in "abc"), own[:9].assign(annotator="bot@example.org")]
+        ).to_csv(index=False)
+    )
+    _, scores, notes = cli("rank", path, "--judge", "bot@*")
+    assert "Collusion: The votes of 3, a, b and c match" in notes
+    assert "score:person-1" in scores
+    assert "example.org" not in scores + notes

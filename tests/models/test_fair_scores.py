@@ -79,3 +79,29 @@ def test_a_clean_sweep_bounds_the_gap():
     gap = board["low"]["A"] - board["high"]["B"]
     assert (1 / (1 + np.exp(-gap))) ** 40 == pytest.approx(0.025)
     assert any(f"A leads B by at least {gap:.2f}" in note for note in board.attrs["notes"])
+
+
+@pytest.mark.parametrize("known", [{"prompt": "q"}, {"annotator": "ann"}])
+def test_quick_honest_votes_for_a_clear_favourite_are_not_clicks(known):
+    winner = np.where(np.random.default_rng(0).random(2000) < 0.985, "left", "right")
+    log = pd.DataFrame({"left": "A", "right": "B", "winner": winner, **known})
+    assert prefaudit.rank(log.assign(time=pd.date_range("2025-01-01", periods=2000, freq="2s")))["votes"]["A"] == 2000
+
+
+def test_an_overlapping_export_is_told_from_honest_repeats():
+    log = arena(0, items=4, n=2000, annotators=8)[0].assign(prompt=np.random.default_rng(1).integers(60, size=2000))
+    same_scores(pd.concat([log, log[500:800]]), log)
+
+
+def test_intervals_cover_under_a_lean_that_is_too_small_to_prove():
+    covered = []
+    for seed in range(40):
+        log, truth = arena(seed, items=6, n=1000, position=0.35)
+        board = prefaudit.rank(log[log["left"] < log["right"]])
+        covered += truth[board.index].between(board["low"], board["high"])[truth.index[[0, -1]]].tolist()
+    assert np.mean(covered) > 0.88
+
+
+def test_a_baseline_that_never_changes_sides_is_noted():
+    log = arena(0)[0]
+    assert "No item was shown on both sides" in " ".join(prefaudit.rank(log[log["left"] == "m00000"]).attrs["notes"])

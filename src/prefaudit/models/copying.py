@@ -106,6 +106,21 @@ def find_copiers(overlaps: Overlaps, alpha: float) -> list[Copiers]:
     return found
 
 
+def are_some_too_alike(overlaps: Overlaps) -> bool:
+    """Far more alike than two accounts usually are, whatever the reason."""
+    is_judge = overlaps.log.by_judge[first_rows(overlaps.log.annotator)]
+    tested = ~(is_judge[overlaps.first] & is_judge[overlaps.second])
+    if not tested.any():
+        return False
+    differing, shared = overlaps.differing[tested], overlaps.shared[tested]
+    usual = float(np.median(differing / shared))
+    if usual < _EXACT:
+        return True
+    return bool(
+        ((differing < _LEEWAY * usual * shared) & (_at_most(differing, shared, usual) * len(shared) < _LINK)).any()
+    )
+
+
 def _at_most(differing: Floats, shared: Floats, rate: float) -> Floats:
     """The binomial distribution function, for counts that need not be whole."""
     return betainc(np.maximum(shared - differing, 1e-9), differing + 1, 1 - rate)
@@ -150,15 +165,25 @@ def _honest_mismatch(overlaps: Overlaps, member: Mask, usual: float) -> tuple[fl
 
     ties = (theirs[:, 1].mean() + others[:, 1].sum() / voters.sum()) / 2
     chance = max(1 - ties**2 - (1 - ties) ** 2 / 2, 1e-9)
-    with_others = 1 - (1 - (theirs * others).sum() / voters.sum()) / chance
-    compared = voters @ (voters - 1)
-    among_others = (
-        1 - (1 - (others * (others - 1)).sum() / compared) / chance if compared >= 2 * LEAST_SHARED else with_others
-    )
-    implied = max(among_others, with_others**2 / max(among_others, with_others / 2, 0.05), 0.0)
+    matches, pairs, same = (theirs * others).sum(axis=1), voters * (voters - 1), (others * (others - 1)).sum(axis=1)
+    with_others = _beyond_chance(matches, voters, chance)
+    among_others = _beyond_chance(same, pairs, chance) if pairs.sum() >= 2 * LEAST_SHARED else with_others
+
+    def mismatch(doubt: float) -> float:
+        """With both agreements moved by so many standard errors, the way that favours the accounts."""
+        theirs, among = with_others[0] + doubt * with_others[1], among_others[0] - doubt * among_others[1]
+        return chance * max(0.0, 1 - max(among_others[0], theirs**2 / max(among, 0.02)))
+
     # A few pairs say little of how hard they were.
-    honest = min(by_habit, (seen * chance * max(0.0, 1 - implied) + _PRIOR_PAIRS * if_careful) / (seen + _PRIOR_PAIRS))
-    return honest, honest / 2.5
+    honest, least = ((seen * mismatch(doubt) + _PRIOR_PAIRS * if_careful) / (seen + _PRIOR_PAIRS) for doubt in (0, 1))
+    return min(by_habit, honest), min(by_habit, least) / 2.5
+
+
+def _beyond_chance(matches: Floats, compared: Floats, mismatch_by_chance: float) -> tuple[float, float]:
+    """Agreement as Cohen's kappa, and its standard error over pairs."""
+    rate = matches.sum() / compared.sum()
+    se = np.linalg.norm(matches - rate * compared) / compared.sum()
+    return float(1 - (1 - rate) / mismatch_by_chance), float(se / mismatch_by_chance)
 
 
 def _mismatch_by_habit(log: VoteLog) -> float:

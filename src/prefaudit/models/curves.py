@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from prefaudit.votes.arrays import Floats, quantile_bins
+from prefaudit.models.content_features import difference
+from prefaudit.votes.arrays import Floats, Ints, quantile_bins
 
 _KNOTS = np.array([0.01, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.99])
 _MOST_CROSSED = 5
@@ -30,10 +31,22 @@ def curves(features: pd.DataFrame) -> Any:
     return sparse.hstack(blocks, format="csr")
 
 
+def curves_of_gaps(features: pd.DataFrame) -> Any:
+    """For a lead that helps only while it is small, or only once it is large. Each side carries half the term."""
+    gaps = difference(features.to_numpy(float)[:, _most_varied(features)])
+    blocks = [sparse.diags_array(np.sign(gap)) @ curves(pd.DataFrame(np.abs(gap))) for gap in gaps.T]
+    left = sparse.hstack(blocks, format="csr")
+    return sparse.vstack([left / 2, -left / 2], format="csr")
+
+
+def _most_varied(features: pd.DataFrame) -> Ints:
+    values = features.to_numpy(float)
+    return np.argsort((values == np.median(values, axis=0)).mean(axis=0), kind="stable")[:_MOST_CROSSED]
+
+
 def products(features: pd.DataFrame) -> Floats:
     """For a feature whose worth depends on another, among those that vary most often."""
-    values = features.to_numpy(float)
-    varied = np.argsort((values == np.median(values, axis=0)).mean(axis=0), kind="stable")[:_MOST_CROSSED]
+    values, varied = features.to_numpy(float), _most_varied(features)
     crossed = [
         np.clip(values[:, one], -3, 3) * np.clip(values[:, other], -3, 3) for one, other in combinations(varied, 2)
     ]

@@ -11,7 +11,7 @@ from prefaudit.models import bradley_terry, unbounded
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import TIE_RULES, Comparisons
 from prefaudit.models.estimate import Estimate, floor_share, margin_of_error
-from prefaudit.models.side_lean import fit_if_needed, is_placed_unevenly, with_side
+from prefaudit.models.side_lean import SideTerm, is_placed_unevenly, never_change_sides, side_term, with_side
 from prefaudit.models.style import Coefficient, Style
 from prefaudit.models.uncertainty import Uncertainty, block_limit, parameter, uncertainty
 from prefaudit.text import counted, listed, short_name, short_names
@@ -23,6 +23,7 @@ NO_COMMON_SCALE = (
     "There is no common scale to rank on: the items are compared only within small sets, such as the responses to "
     "one prompt. If a column says which model wrote each, name it with --map left=COLUMN --map right=COLUMN."
 )
+_ONE_SIDE_EACH = "No item was shown on both sides, so any lean to one side is in these scores and cannot be measured."
 _HARDLY_ANY = 0.05
 """A few responses get a score by being voted on both ways."""
 _STATUS_NOTES = {
@@ -87,13 +88,14 @@ def leaderboard(
     fit, fitted_rule = _fit(fitted, group, ties, work)
     if fitted_rule != ties:
         notes.append("Davidson's model has no finite fit to these votes, so ties count as half a win each.")
-    has_side = False
+    side = None
     if scored.any() and work.shown.any() and is_placed_unevenly(fitted):
         by_side = with_side(every_vote, work.shown)
         beside = by_side.under(fitted_rule)
         beside = beside.take(_inside(beside, group)).aggregated()
-        if adjusted := fit_if_needed(fit, beside):
-            has_side, fit, fitted, every_vote, votes = True, adjusted, beside, by_side, by_side.under(ties)
+        notes += [_ONE_SIDE_EACH] if has_scale and work.shown.all() and never_change_sides(fitted) else []
+        if (side := side_term(fit, fitted.under(fitted_rule), beside)) and side.is_shown:
+            fit, fitted, every_vote, votes = side.fit, beside, by_side, by_side.under(ties)
     # Rounding turns noise around zero into zero, and adding zero drops its sign.
     table["score"] = np.where(scored, fit.scores.round(12) + 0.0, np.nan)
 
@@ -115,11 +117,8 @@ def leaderboard(
         name: Coefficient(float(fit.coefficients[index]), sd, estimates.get(index))
         for index, (name, sd) in enumerate(style.sds.items())
     }
-    if has_side:
-        lean = Coefficient(float(fit.coefficients[-1]), 1.0, estimates.get(len(coefficients)))
-        notes.append(
-            f"Some items were shown mostly on one side, so the scores allow for a lean to the left of {lean} log-odds."
-        )
+    if side:
+        notes.append(_allow_for_side(table, side, estimates.get(len(coefficients))))
     component = _place_unscored(table, votes, fit, group, scored)
     notes = _one_sided_gaps(table, pairings, group, scored) + notes if has_scale else notes
     shape = _shape_notes(table, pairings, component, scored) if has_scale else [NO_COMMON_SCALE]
@@ -140,6 +139,17 @@ def _counted_votes(log: VoteLog) -> tuple[Floats, list[str]]:
     }
     words = listed([what for what, occurs in left_out.items() if occurs])
     return work.weight * ~(work.both_bad | same), [f"Left out of the scores: {words}."] if words else []
+
+
+def _allow_for_side(table: pd.DataFrame, side: SideTerm, estimate: Estimate | None) -> str:
+    opening = "Some items were shown mostly on one side, so the"
+    if side.is_shown:
+        lean = Coefficient(float(side.fit.coefficients[-1]), 1.0, estimate)
+        return f"{opening} scores allow for a lean to the left of {lean} log-odds."
+    margin = (table["high"] - table["score"]) * side.widening
+    table["low"] = np.minimum(table["low"], side.fit.scores - margin)
+    table["high"] = np.maximum(table["high"], side.fit.scores + margin)
+    return f"{opening} intervals also cover a side lean that the votes suggest but do not prove."
 
 
 def _inside(votes: Comparisons, group: Ints) -> Mask:

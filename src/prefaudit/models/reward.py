@@ -12,7 +12,7 @@ from scipy import sparse
 
 from prefaudit.models import content_features
 from prefaudit.models.content_features import difference
-from prefaudit.models.curves import curves, products
+from prefaudit.models.curves import curves, curves_of_gaps, products
 from prefaudit.models.folds import BUCKETS, Split, split
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.surface_features import standardised, surface_features
@@ -114,7 +114,11 @@ def fit_reward_models(
             bending, bent = trainer if choice.nonlinear else copy(trainer), features
             for bends in map(_one_unit_apart, (curves(surface), products(surface))):
                 bent = bent if bends is None else bending.with_best_prior(bent, bends, _WORTH_A_BEND)
-            surface_model, features = trainer.held_out(bent), bent if choice.nonlinear else features
+            features = bent if choice.nonlinear else features
+            # A term for the pair is no reward for a response, so the full model never has it.
+            if (of_gaps := _one_unit_apart(curves_of_gaps(surface))) is not None:
+                bent = copy(bending).with_best_prior(bent, of_gaps, _WORTH_A_BEND)
+            surface_model = trainer.held_out(bent)
         if surface_only:
             break
     if features is None:

@@ -108,13 +108,15 @@ class _Cells:
         among = among & (self.votes >= LEAST_VOTES)
         return float(np.median(self.residual[among] / self.information[among])) if among.any() else 0.0
 
-    def division(self, item: int, direction: int) -> float:
+    def division(self, item: int, direction: int, suspects: Ints) -> float:
         """The spread of tastes for one item, from its detractors: a ring adds to one side only."""
         met = (self.item == item) & (self.votes >= LEAST_VOTES)
+        others = met & ~np.isin(self.who, suspects)
+        met = met if 2 * others.sum() > met.sum() else others
         information = self.information[met]
         residual = self.residual[met] - self.middle(met) * information
         residual, information = (values[direction * residual <= 0] for values in (residual, information))
-        is_shown = chdtrc(len(residual), (residual**2 / information).sum()) < SUGGESTIVE
+        is_shown = chdtrc(max(1, len(residual)), (residual**2 / information).sum()) < SUGGESTIVE
         return _CAUTION * _spread(residual, information) if is_shown else 0.0
 
 
@@ -135,6 +137,14 @@ def find_rings(log: VoteLog, alpha: float) -> list[Ring]:
         rings.append(Ring(ring.item, ring.direction, accounts))
         rest &= ~np.isin(log.annotator, accounts)
     return rings
+
+
+def favoured_item(log: VoteLog) -> str | None:
+    """One on which some account departs from the panel as far as a ring would, whatever the reason."""
+    sides = _Sides.of(log)
+    cells = _Cells.of(sides, joint_codes(sides.who, sides.item), sides.gaps(np.ones(len(sides.who), dtype=bool)))
+    z = np.abs(cells.z(_LEAST_TASTE_SD)) * (np.abs(cells.residual) >= _LEAST_PUSH / 2 * cells.information)
+    return log.item_names[cells.item[z.argmax()]] if 2 * ndtr(-z.max()) * len(z) < SUGGESTIVE else None
 
 
 def _clearest_ring(log: VoteLog, alpha: float) -> Ring | None:
@@ -166,12 +176,12 @@ def _clearest_ring(log: VoteLog, alpha: float) -> Ring | None:
 def _examine(sides: _Sides, cell: Ints, item: int, direction: int, suspects: Ints, met_it: int, alpha: float) -> Ints:
     """The accounts that push the item, if the evidence that any do passes `alpha`."""
     outside = ~np.isin(sides.who, suspects)
-    if 2 * len(suspects) > distinct(sides.who[sides.item == item]):
+    if not _are_the_odd_ones(sides, outside, item, direction):
         return suspects[:0]
     gaps = sides.gaps(outside)
     cells = _Cells.of(sides, cell, gaps)
     on_it = cells.item == item
-    taste_sd = max(_LEAST_TASTE_SD, cells.taste_sd(~on_it), cells.division(item, direction))
+    taste_sd = max(_LEAST_TASTE_SD, cells.taste_sd(~on_it), cells.division(item, direction, suspects))
     known_to = cells.information[on_it & ~np.isin(cells.who, suspects)].sum()
     spread = float(np.sqrt(taste_sd**2 + 1 / max(known_to, 1e-9)))
     # A ring on the other side would make honest people look keen, but it hardly moves the median account.
@@ -193,6 +203,17 @@ def _examine(sides: _Sides, cell: Ints, item: int, direction: int, suspects: Int
     if any_effect(p_values) >= alpha or not len(accounts) or _own_prompts(sides, theirs, item):
         return suspects[:0]
     return suspects[:0] if _wider_taste(sides, np.flatnonzero(theirs), gaps, item, taste_sd) else accounts
+
+
+def _are_the_odd_ones(sides: _Sides, outside: Mask, item: int, direction: int) -> bool:
+    """A ring may outnumber the honest accounts, or outvote them. If it does either, it must be the more one-sided."""
+    theirs, others = ((sides.item == item) & rows for rows in (~outside, outside))
+    fewer_accounts = distinct(sides.who[theirs]) <= distinct(sides.who[others])
+    fewer_votes = sides.weight[~outside].sum() <= sides.weight[outside].sum()
+    if not others.any() or fewer_accounts == fewer_votes:
+        return bool(others.any() and fewer_accounts)
+    own, rest = (np.average(sides.credit[rows], weights=sides.weight[rows]) - 0.5 for rows in (theirs, others))
+    return bool(direction * own > abs(rest))
 
 
 def _as_keen_as_the_rest(cells: _Cells, on_it: Mask, accounts: Ints, direction: int) -> Ints:

@@ -1,6 +1,6 @@
 """A lean to one side, kept out of the scores of items that were mostly shown on one side."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc
@@ -8,6 +8,7 @@ from scipy.special import chdtrc
 from prefaudit.models import bradley_terry
 from prefaudit.models.bradley_terry import Fit
 from prefaudit.models.comparisons import Comparisons
+from prefaudit.models.estimate import ENOUGH_VOTES
 from prefaudit.votes.arrays import Floats, Mask
 
 _SHOWN = 0.01
@@ -19,6 +20,8 @@ _LARGEST_HARMLESS_SHIFT = 0.5
 def is_placed_unevenly(votes: Comparisons) -> bool:
     on_left, on_right = (np.bincount(side, votes.totals, votes.items) for side in (votes.left, votes.right))
     seen = on_left + on_right > 0
+    if on_left.sum() < ENOUGH_VOTES:
+        return False
     return bool(chdtrc(seen.sum(), ((on_left - on_right)[seen] ** 2 / (on_left + on_right)[seen]).sum()) < _SHOWN)
 
 
@@ -27,16 +30,31 @@ def with_side(votes: Comparisons, shown: Mask | bool = True) -> Comparisons:
     return replace(votes, covariates=np.column_stack([votes.covariates, side]))
 
 
-def fit_if_needed(plain: Fit, votes: Comparisons) -> Fit | None:
-    """The fit with a term for the side, which is the last of the covariates, if leaving that out biases a score."""
+@dataclass(frozen=True)
+class SideTerm:
+    fit: Fit
+    """With the side as the last covariate."""
+    is_shown: bool
+    widening: Floats
+    """How many times wider the term makes each score's interval."""
+
+
+def side_term(plain: Fit, plain_votes: Comparisons, votes: Comparisons) -> SideTerm | None:
+    """None if the term cannot be fitted, or would move no score noticeably."""
     fit = bradley_terry.fit(votes, component=plain.component)
     if not fit.converged:
         return None
-    se = np.sqrt(np.maximum(fit.derivatives(votes)[1].variances(), 1e-300))
+    se = _standard_errors(fit, votes)
+    if (np.abs(fit.scores - plain.scores) <= _LARGEST_HARMLESS_SHIFT * se[: votes.items]).all():
+        return None
     place = votes.items + votes.covariates.shape[1] - 1
-    leans = chdtrc(1, (fit.parameters[place] / se[place]) ** 2) < _SHOWN
-    return (
-        fit
-        if leans and (np.abs(fit.scores - plain.scores) > _LARGEST_HARMLESS_SHIFT * se[: votes.items]).any()
-        else None
-    )
+    is_shown = bool(chdtrc(1, (fit.parameters[place] / se[place]) ** 2) < _SHOWN)
+    return SideTerm(fit, is_shown, se[: votes.items] / _standard_errors(plain, plain_votes)[: votes.items])
+
+
+def _standard_errors(fit: Fit, votes: Comparisons) -> Floats:
+    return np.sqrt(np.maximum(fit.derivatives(votes)[1].variances(), 1e-300))
+
+
+def never_change_sides(votes: Comparisons) -> bool:
+    return not np.isin(votes.left, votes.right).any()

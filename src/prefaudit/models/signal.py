@@ -111,7 +111,7 @@ def _forecast(log: VoteLog, says: Says, model: Floats) -> tuple[Floats, Floats]:
     among_peers = (total**2 - says.by_others(says.vote**2)) / np.maximum(peers * (peers - 1), 1)
     prompt = log.prompt[says.row] if log.has("prompt") else says.pair
     lead = np.tanh(model / 2)
-    slope, known = _slope_of_others(says, lead, prompt, items_recur=(log.whole or log).ordinary.regime == "arena")
+    slope, known = _slope_of_others(log, says, lead, prompt)
     # One other vote cannot show both which side is better and how hard the pair is.
     trust = np.where(peers > 1, peers / (peers + _PEERS_WORTH_A_MODEL), 0)
     model = np.where((peers > 0) | known, model, 0)
@@ -132,16 +132,24 @@ def _dependence(log: VoteLog, says: Says, forecast: Floats) -> float:
     return max(1.0, float(together @ together) / max(float(surprise @ surprise), 1e-9))
 
 
-def _slope_of_others(says: Says, lead: Floats, prompt: Ints, *, items_recur: bool) -> tuple[Floats, Mask]:
+def _slope_of_others(log: VoteLog, says: Says, lead: Floats, prompt: Ints) -> tuple[Floats, Mask]:
     """How far other people's votes on the same prompt follow the model, and where that is known.
 
-    Items that recur are as far apart for one person as for another, so there the whole log can stand in.
+    Items that recur are as far apart for one person as for another, so there the same subset can stand in for the
+    prompt. That does not hold for someone whose prompts were kept apart from everyone else's.
     """
-    cell = joint_codes(says.who, prompt)
-    follows, scale = (
-        np.bincount(prompt, values)[prompt] - np.bincount(cell, values)[cell]
-        for values in (says.weight * lead * says.vote, says.weight * lead**2)
-    )
-    local = scale > np.maximum(lead**2 / 2, 1e-9)
-    overall = (says.weight * lead) @ says.vote / max(float(says.weight @ lead**2), 1e-9)
-    return np.where(local, follows / np.maximum(scale, 1e-9), overall), local | items_recur
+
+    def within(unit: Ints) -> tuple[Floats, Mask]:
+        cell = joint_codes(says.who, unit)
+        follows, scale = (
+            np.bincount(unit, values)[unit] - np.bincount(cell, values)[cell]
+            for values in (says.weight * lead * says.vote, says.weight * lead**2)
+        )
+        return follows / np.maximum(scale, 1e-9), scale > np.maximum(lead**2 / 2, 1e-9)
+
+    slope, is_local = within(prompt)
+    if (log.whole or log).ordinary.regime != "arena":
+        return slope, is_local
+    shared = (np.bincount(says.who, is_local) / np.maximum(np.bincount(says.who), 1))[says.who]
+    wider, is_known = within(log.codes("subset")[says.row])
+    return np.where(is_local, slope, wider), is_local | (is_known & (shared >= np.median(shared) / 2))

@@ -8,6 +8,7 @@ from prefaudit.errors import InputError, suggest
 from prefaudit.readers.names import plain
 from prefaudit.readers.trace import Trace
 from prefaudit.text import excerpt
+from prefaudit.votes.pseudonyms import hide_addresses
 from prefaudit.votes.schema import Provenance
 
 _REASON = "another criterion"
@@ -20,7 +21,8 @@ def of_criterion(votes: pd.DataFrame, name: str, trace: Trace | None) -> pd.Data
     names = asked.unique().tolist()
     kept = asked == name if name in names else asked.isin([each for each in names if plain(each) == plain(name)])
     if asked[kept].nunique() != 1:
-        raise InputError(f"--criterion: none is called '{excerpt(name)}'. {suggest(name, map(excerpt, names[:50]))}")
+        hint = suggest(name, (excerpt(hide_addresses(each)) for each in names[:50]))
+        raise InputError(f"--criterion: none is called '{excerpt(name)}'. {hint}")
     if kept.all():
         return votes
     if trace:

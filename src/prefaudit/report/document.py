@@ -67,7 +67,8 @@ class Report(Document):
             [AUDITS[name].title.lower().replace("goodhart", "Goodhart") for name in self.flags], most=len(AUDITS)
         )
         unsettled = len(self.unsettled)
-        rest = f"{unsettled} of {counted(len(self.findings), 'audit')} could not be settled."
+        rest = f"{unsettled} of {len(self.findings)} audits" if len(self.findings) > 1 else "the audit"
+        rest += " could not be settled."
         if not self.flags:
             return f"Nothing is flagged, but {rest}" if unsettled else "Nothing is flagged, and every audit is clear."
         return f"{counted(len(self.flags), 'problem')} found: {titles}." + (f" {rest}" if unsettled else "")

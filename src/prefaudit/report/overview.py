@@ -59,7 +59,9 @@ class Overview:
             both_bad=both_bad,
             annotators=_named(log, "annotator"),
             judges=list(map(hide_addresses, log.annotator_names(np.unique(log.annotator[log.by_judge])))),
-            criteria=log.column("criterion").dropna().unique().tolist() if log.has("criterion") else [],
+            criteria=list(map(hide_addresses, log.column("criterion").dropna().unique()))
+            if log.has("criterion")
+            else [],
             items=len(work.item_names),
             prompts=_named(work, "prompt"),
             gold=log.count(log.gold),

@@ -1,8 +1,9 @@
 """Rows that record one vote again, as opposed to a pair that was really judged again."""
 
 import numpy as np
+import pandas as pd
 
-from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows, joint_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
 LEAST_ROWS_OF_A_COPY = 20
@@ -11,8 +12,9 @@ _COPIES_AGREE = 0.99
 """People who see a pair twice are never this consistent, so such repeats are copied rows."""
 _STAMPS_ARE_UNIQUE = 0.9
 _CLICK = np.timedelta64(5, "s")
-_CLICKS_AGREE = 0.9
-_LONG_RUN, _FAR_MORE_OFTEN = 10, 20
+_CLICKS_AGREE = 0.97
+_FAR_MORE_OFTEN = 20
+_CHANCE_OF_A_RUN = 1e-4
 _LEAST_COPIES = 3
 """In a large log, one or two honest repeats may well agree."""
 
@@ -46,18 +48,39 @@ def repeated_rows(log: VoteLog) -> dict[str, Mask]:
 
 
 def _copied_whole(log: VoteLog) -> Mask:
-    """A file that was given twice, or a table in which every row stands twice."""
+    """A file that was given twice, a table in which every row stands twice, or a stretch of rows pasted in again."""
     marked = log.filled("copy_of")
     if marked.any() or not (log.knows_responses or log.has("annotator")):
         return marked
-    keys = (log.codes(name) for name in ("winner", "time", "seconds", "count") if log.has(name))
-    row = joint_codes(log.sitting, log.first_is_left, *keys)
-    sizes = np.bincount(row)
-    times = np.gcd.reduce(sizes)
-    if times < 2 or len(sizes) < LEAST_ROWS_OF_A_COPY:
+    if len(log) - distinct(log.sitting) < LEAST_ROWS_OF_A_COPY:
         return marked
+    keys = (log.codes(name) for name in ("time", "seconds", "count") if log.has(name))
+    showing = joint_codes(log.sitting, log.first_is_left, *keys)
+    row = joint_codes(showing, log.codes("winner"))
+    sizes = np.bincount(row)
+    if len(sizes) < LEAST_ROWS_OF_A_COPY:
+        return marked
+    if (times := np.gcd.reduce(sizes)) < 2:
+        return _pasted_again(showing, row)
     order = np.argsort(row, kind="stable")
     return (np.argsort(order) - (np.cumsum(sizes) - sizes)[row]) >= (sizes // times)[row]
+
+
+def _pasted_again(showing: Ints, row: Ints) -> Mask:
+    """Stretches that show the same pairs in the same sequence as earlier rows do, and have the same answers."""
+    size, places = LEAST_ROWS_OF_A_COPY, np.arange(len(row))
+    scrambled, window = pd.util.hash_array(showing), np.zeros(len(row) - size + 1, dtype=np.uint64)
+    for offset in range(size):
+        window = window * np.uint64(1_000_003) + scrambled[offset : offset + len(window)]
+    code = pd.factorize(window)[0]
+    back = places[: len(window)] - first_rows(code)[code]
+    starts = np.flatnonzero(back >= size)
+    if not len(starts):
+        return np.zeros(len(row), dtype=bool)
+    start = starts[np.maximum(np.searchsorted(starts, places, side="right") - 1, 0)]
+    again = (start <= places) & (places < start + size)
+    same, stretch = again & (row == row[places - back[start] * again]), np.cumsum(~again)
+    return same & (np.bincount(stretch, same) >= _COPIES_AGREE * np.bincount(stretch, again))[stretch]
 
 
 def _holds_training_pairs(log: VoteLog) -> bool:
@@ -107,24 +130,32 @@ def _repeated_clicks(log: VoteLog) -> Mask:
         return clicks
     rows = rows[np.lexsort((log.first_credit[rows], log.codes("time")[rows], log.sitting[rows]))]
     again, same = np.diff(log.sitting[rows]) == 0, np.diff(log.first_credit[rows]) == 0
-    follows = np.zeros(len(again), dtype=bool)
+    follows, sitting = np.zeros(len(again), dtype=bool), log.sitting[rows[1:]]
     if knows_both:
-        usual = np.median(sizes)
-        follows = (
-            again & same & (sizes[log.sitting[rows[1:]]] >= _FAR_MORE_OFTEN * usual) & log.filled("annotator")[rows[1:]]
-        )
-        follows = _in_runs(follows, _LONG_RUN)
+        is_often = (sizes >= _FAR_MORE_OFTEN * np.median(sizes))[sitting] & log.filled("annotator")[rows[1:]]
+        runs = again & same & is_often
+        follows = runs & (_run_lengths(runs) >= _COPIES_AGREE * sizes[sitting])
     if log.has("time"):
         wait = np.diff(log.column("time").to_numpy("datetime64[us]")[rows])
         quick = again & (wait > np.timedelta64(0)) & (wait <= _CLICK)
         # Someone whose quick repeats often differ is answering afresh.
         who = log.annotator[rows[1:]]
-        stuck = np.bincount(who, quick & same) >= _CLICKS_AGREE * np.bincount(who, quick)
-        follows |= _in_runs(quick & same & stuck[who], 2 if knows_both else _LONG_RUN)
+        runs = quick & same & (np.bincount(who, quick & same) >= _CLICKS_AGREE * np.bincount(who, quick))[who]
+        follows |= runs if knows_both else runs & _is_beyond_chance(log, rows[1:], _run_lengths(runs))
     clicks[rows[1:]] = follows
     return clicks
 
 
-def _in_runs(follows: Mask, least_votes: int) -> Mask:
+def _run_lengths(follows: Mask) -> Floats:
     run = np.cumsum(~follows)
-    return follows & (np.bincount(run, follows)[run] + 1 >= least_votes)
+    return (np.bincount(run, follows)[run] + 1).astype(float)
+
+
+def _is_beyond_chance(log: VoteLog, rows: Ints, run: Floats) -> Mask:
+    """Without prompts or names, a run may be honest votes for a clear favourite, as the votes outside it would show."""
+    answer = joint_codes(log.response_pair, log.first_credit)
+    alike, votes = (np.bincount(codes, log.weight)[codes[rows]] - run for codes in (answer, log.response_pair))
+    # With no other vote to go by, only a known prompt says that these are about one pair.
+    return ((votes > 0) | log.knows_responses) & (
+        run * np.log((alike + 2) / (votes + 3)) < np.log(_CHANCE_OF_A_RUN / len(log))
+    )

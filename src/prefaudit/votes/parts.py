@@ -8,7 +8,8 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.text import excerpt, listed
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, quantile_bins
-from prefaudit.votes.log import VoteLog
+from prefaudit.votes.log import FEW_VOTERS, VoteLog
+from prefaudit.votes.pseudonyms import hide_addresses
 
 MOST_PARTS = 30
 HEAVY_SHARE = 0.1
@@ -30,7 +31,9 @@ def criteria(log: VoteLog) -> dict[str, VoteLog]:
 
 def require_one_criterion(log: VoteLog) -> None:
     if log.codes("criterion").any():
-        names = listed([f"'{excerpt(name)}'" for name in by_value(log, "criterion")], most=12, joiner="or")
+        names = listed(
+            [f"'{excerpt(hide_addresses(name))}'" for name in by_value(log, "criterion")], most=12, joiner="or"
+        )
         raise InputError(f"The votes answer several questions, which must not be merged. Add --criterion with {names}.")
 
 
@@ -57,6 +60,13 @@ def heavy_voters(log: VoteLog) -> dict[str, Mask]:
     """People with a tenth of the votes, unless they cast them all."""
     votes = np.bincount(log.annotator, log.weight * (log.filled("annotator") & ~log.by_judge))
     return by_voter(log, np.flatnonzero((votes >= HEAVY_SHARE * log.votes) & (votes < log.votes)))
+
+
+def crowd(log: VoteLog) -> dict[str, Mask]:
+    """Everyone but the heavy voters, if those cast a good part of the votes and the rest are still a crowd."""
+    rest = ~np.logical_or.reduce([np.zeros(len(log), dtype=bool), *heavy_voters(log).values()])
+    is_worth_a_look = log.count(~rest) >= 2 * HEAVY_SHARE * log.votes and distinct(log.annotator[rest]) > FEW_VOTERS
+    return {"everyone else": rest} if is_worth_a_look else {}
 
 
 def group_quantity(log: VoteLog) -> Floats | None:

@@ -48,6 +48,10 @@ def _criterion(name: str) -> str:
 def _evident(source: Source, options: ReadOptions) -> list[str]:
     """Columns such as `winner_safety` or `helpfulness`, if they hold winners."""
     names = [name for name in source.names if _AFFIXED.fullmatch(name) or _USUAL_CRITERIA.fullmatch(plain(name))]
+    if asked := [name for name in names if options.criterion and plain(_criterion(name)) == plain(options.criterion)]:
+        # Beside an overall winner, a criterion's column is read on request.
+        names = names if not has_winner(source, options) else asked
+        return [name for name in names if _holds_winners(source, name, options)]
     if len(names) < 2 or has_winner(source, options) or options.columns.keys() & {"left_rating", "left_wins", "rank"}:
         return []
     models = name_models(pd.Series(list(map(_criterion, names))), lambda: pd.Index([], dtype="str"))
