@@ -8,9 +8,10 @@ from prefaudit.audits.conduct import CARELESS, FAULTS, Conduct, judge_conduct
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row, Verdict
 from prefaudit.models.estimate import Estimate
-from prefaudit.text import counted, listed, short_names
+from prefaudit.text import counted, listed, short_name, short_names
 from prefaudit.votes.arrays import Ints
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.parts import judges
 
 _MOST_WHO_DIFFER = 100
 _LABELS = {
@@ -37,20 +38,21 @@ def audit(context: Context, standard: Standard) -> Finding:
     finding = _of_the_panel(context, standard)
     if context.people is context.everyone:
         return finding
-    # People are judged without the judges, and the judges against everyone.
-    pooled = replace(context, recorded=context.everyone, may_have_copies=False, judges_count=True)
-    log, conduct = pooled.log, judge_conduct(pooled, standard.alpha)
-    codes = np.unique(log.annotator[log.by_judge])
-    kinds = dict(zip(short_names(log.annotator_names(codes)), conduct.kind[codes], strict=True))
+    kinds, tables = {}, dict(finding.tables)
+    for name, rows in judges(context.everyone).items():
+        panel = context.with_judge(rows)
+        if len(codes := np.unique(panel.log.annotator[panel.log.by_judge])):
+            conduct = judge_conduct(panel, standard.alpha)
+            kinds[short_name(name)] = conduct.kind[codes[0]]
+            tables |= {table: tables.get(table, []) + own for table, own in _accused(panel.log, conduct, codes).items()}
     if faults := [f"{name} ({kind})" for name, kind in kinds.items() if kind in FAULTS]:
-        own = _accused(log, conduct, codes)
         return replace(
             finding,
             verdict="flag",
-            summary=f"These LLM judges do not judge: {listed(faults)}. Among the people: {finding.summary}",
+            summary=f"Among the LLM judges, these are careless: {listed(faults)}. Among the people: {finding.summary}",
             advice=finding.advice if finding.verdict == "flag" else "Do not use these judges' votes.",
             method=finding.method or _METHOD,
-            tables=finding.tables | {table: finding.tables.get(table, []) + rows for table, rows in own.items()},
+            tables=tables,
         )
     if finding.verdict == "clear" and (unproven := [name for name, kind in kinds.items() if kind != "attentive"]):
         summary = f"{finding.summary} It is not shown that the votes of {listed(unproven)} follow the people's."

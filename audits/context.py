@@ -51,8 +51,8 @@ class Context:
     whole: "Context | None" = None
     """Set on a subset's or a week's context, which borrows the models of the whole log."""
     may_have_copies: bool = True
-    judges_count: bool = False
-    """Takes the judges for members of the panel."""
+    beside: "Context | None" = None
+    """Set where a judge is taken for one more member of that context's panel."""
     panel: "Context | None" = None
     """Set on the context of any part of the people's votes, whose pairs were placed as the others' were."""
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
@@ -71,6 +71,10 @@ class Context:
         panel = None if log.by_judge[rows].all() else self
         return replace(self, recorded=log.apart(rows), whole=None, panel=panel, may_have_copies=False)
 
+    def with_judge(self, rows: Mask) -> "Context":
+        """The people, and the judge who cast these rows of `everyone`."""
+        return replace(self.apart(self.everyone, rows | ~self.everyone.by_judge), beside=self, panel=None)
+
     @cached_property
     def repeated_rows(self) -> dict[str, Mask]:
         """Of `recorded`. In a small part, a few honest repeats would agree by chance and pass for copies."""
@@ -88,7 +92,7 @@ class Context:
 
     @property
     def people(self) -> VoteLog:
-        return self.everyone if self.judges_count else self.everyone.people
+        return self.everyone if self.beside else self.everyone.people
 
     @cached_property
     def log(self) -> VoteLog:
@@ -121,10 +125,10 @@ class Context:
         """For each vote, the held-out reward model's log-odds that left wins; 0 where it has no say."""
         if self.whole:
             return self.whole.model_lead[self.whole.log.places_of(self.log)]
-        log, models, lead = self.log, self.reward_models, np.zeros(len(self.log))
-        if models and models.sampled_rows and self.leaderboard:
-            # In so large a log, no one vote moves the scores.
-            left, right = self.leaderboard.table["score"].reindex(log.item_names).to_numpy()[log.items]
+        log, models, lead = self.log, None if self.beside else self.reward_models, np.zeros(len(self.log))
+        # The people's scores owe nothing to a judge, and in a very large log next to nothing to any one vote.
+        if (self.beside or (models and models.sampled_rows)) and (board := (self.beside or self).leaderboard):
+            left, right = board.table["score"].reindex(log.item_names).to_numpy()[log.items]
             lead = np.nan_to_num(left - right) * ~log.twin * ~log.gold
         if models:
             lead[log.places_of(models.log)] = models.full.cross_fitted

@@ -15,16 +15,15 @@ def check(context: Context, standard: Standard) -> Check | None:
     late, rows = (time > time.median()).to_numpy(), time.notna().to_numpy() & ~log.twin
     longer = np.nan_to_num(np.sign(np.subtract(*log.numbers("length"))))
     outcomes = {
-        "agreement": (context.goes_along, rows, None),
         "ties": (1.0 - log.decisive, rows & ~log.both_bad, None),
         "left wins": (log.left_credit, rows & log.decisive & log.shown, np.ones(len(log))),
         "longer wins": (log.credit_of(longer > 0), rows & log.decisive & (longer != 0), longer),
     }
-    changes = {
-        name: change
+    measured = {"agreement": Change.in_agreement(context, log.annotator, late, rows)} | {
+        name: Change.of(context, log.annotator, late, np.where(counts, outcome, np.nan), towards)
         for name, (outcome, counts, towards) in outcomes.items()
-        if (change := Change.of(context, log.annotator, late, np.where(counts, outcome, np.nan), towards))
     }
+    changes = {name: change for name, change in measured.items() if change}
     if not changes:
         return None
     if "left wins" in changes and log.equals("display_order", "randomised").all():

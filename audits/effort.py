@@ -1,6 +1,6 @@
 """What the checks of the timing audit share: their result, and comparing votes cast under two conditions."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,9 +15,12 @@ from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
 _LEVELS = 8
-_BORNE_OUT, _TELLING = 0.05, 2.5
-_LEAST_SHARE_BORNE_OUT = 0.25
-"""On a shared pair, each vote is judged by others that are partly under the same condition, which halves a change."""
+_TELLING = 2.5
+_BORNE_OUT, _BORNE_OUT_IN_AGREEMENT = (0.5, 0.01), (0.25, 0.05)
+"""The share of a change that must remain like for like, and its p-value.
+
+On a shared pair, agreement is with votes that are partly under the same condition, which halves a real change.
+"""
 _VOTES_PER_RECURRING_PROMPT = 2
 
 
@@ -46,6 +49,7 @@ class Change:
     """How hard the reward model finds each pair."""
     overall: Estimate
     """Within those levels."""
+    is_agreement: bool = False
     is_randomised: bool = False
     """The pairs cannot have caused it."""
 
@@ -61,6 +65,11 @@ class Change:
         level[rows] = quantile_bins(ease[rows], log.weight[rows], _LEVELS)
         overall = _difference(log, joint_codes(stratum, log.gold, level), condition, outcome)
         return cls(context, condition, outcome, towards, level, overall) if overall else None
+
+    @classmethod
+    def in_agreement(cls, context: Context, stratum: Ints, condition: Mask, rows: Mask) -> "Change | None":
+        change = cls.of(context, stratum, condition, np.where(rows, context.goes_along, np.nan))
+        return change and replace(change, is_agreement=True)
 
     @cached_property
     def like_for_like(self) -> Estimate | None:
@@ -86,7 +95,8 @@ class Change:
         same = self.like_for_like
         if same is None or not self.overall.value:
             return False
-        return same.value / self.overall.value >= _LEAST_SHARE_BORNE_OUT and same.p_value() / 2 < _BORNE_OUT
+        share, alpha = _BORNE_OUT_IN_AGREEMENT if self.is_agreement else _BORNE_OUT
+        return same.value / self.overall.value >= share and same.p_value() / 2 < alpha
 
     def verdict(self, standard: Standard, *, only_a_fall: bool) -> Verdict:
         def of(change: Estimate) -> Verdict:

@@ -15,7 +15,7 @@ _LEAST_SITTING = 6
 def check(context: Context, standard: Standard) -> Check | None:
     log = context.log
     late, long_enough = _sittings(log)
-    change = Change.of(context, log.annotator, late, np.where(long_enough, context.goes_along, np.nan))
+    change = Change.in_agreement(context, log.annotator, late, long_enough)
     if change is None:
         return None
     return Check(

@@ -28,7 +28,7 @@ def check(context: Context, standard: Standard) -> Check:
         "median_seconds": Metric("Median seconds a vote", "number", median),
         "rushed_share": Metric.of("Rushed votes", "share", share),
     }
-    change = Change.of(context, np.zeros(len(log), dtype=np.int64), rushed, np.where(timed, context.goes_along, np.nan))
+    change = Change.in_agreement(context, np.zeros(len(log), dtype=np.int64), rushed, timed)
     if change:
         metrics["rushing"] = Metric.of("Agreement when rushed", "points", change.overall)
     rare = share.value < _FEW_RUSHED and median > 0 and share.value + share.margin() < standard.threshold

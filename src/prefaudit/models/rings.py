@@ -16,7 +16,8 @@ LEAST_ITEMS = 3
 LEAST_VOTES = 5
 _LEAST_PUSH, _LEAST_SHARE = 1.5, 0.7
 """In log-odds, and as the share of the account's votes on the item that go its way."""
-_SCREEN = 1.8
+_SCREEN, _A_RIVAL = 1.8, 3.0
+"""In standard errors."""
 _MOST_RINGS, _MOST_LEADS, _MOST_SUSPECTS = 10, 8, 300
 _LEAST_TASTE_SD, _SHARPNESS_SD, _HABIT_SD, _NO_PRIOR = 0.3, 0.4, 0.5, 10.0
 _CAUTION = 1.25
@@ -191,18 +192,24 @@ def _examine(sides: _Sides, cell: Ints, item: int, direction: int, suspects: Int
 
     rows = np.flatnonzero(~outside)
     own = rows[((sides.opponent != item) & ((sides.item == item) | (sides.item < sides.opponent)))[rows]]
-    p_values = np.ones(met_it)
+    p_values, with_a_taste = np.ones(met_it), np.zeros(len(suspects), dtype=bool)
     for place, account in enumerate(suspects):
         p_value = _push(sides, own[sides.who[own] == account], gaps, item, direction, spread)
-        if p_value < SUGGESTIVE and not _wider_taste(sides, rows[sides.who[rows] == account], gaps, item, taste_sd):
-            p_values[place] = p_value
+        if p_value < SUGGESTIVE:
+            with_a_taste[place] = _wider_taste(sides, suspects[[place]], gaps, item, direction, taste_sd)
+            p_values[place] = 1 if with_a_taste[place] else p_value
     found = adjusted(p_values)[: len(suspects)]
     named = suspects[found <= FALSE_DISCOVERY_RATE]
     accounts = np.union1d(suspects[found <= alpha], _as_keen_as_the_rest(cells, on_it, named, direction))
     theirs = np.isin(sides.who, accounts)
     if any_effect(p_values) >= alpha or not len(accounts) or _own_prompts(sides, theirs, item):
         return suspects[:0]
-    return suspects[:0] if _wider_taste(sides, np.flatnonzero(theirs), gaps, item, taste_sd) else accounts
+    is_a_taste = _wider_taste(sides, accounts, gaps, item, direction, taste_sd)
+    return (
+        suspects[:0]
+        if is_a_taste or _share_a_taste(sides, accounts, suspects[with_a_taste], gaps, item, taste_sd)
+        else accounts
+    )
 
 
 def _are_the_odd_ones(sides: _Sides, outside: Mask, item: int, direction: int) -> bool:
@@ -271,18 +278,29 @@ def _own_prompts(sides: _Sides, theirs: Mask, item: int) -> bool:
     return bool(np.mean((by_them > 1) & (by_others == 0)) > 0.5)
 
 
-def _wider_taste(sides: _Sides, rows: Ints, gaps: Floats, item: int, taste_sd: float) -> bool:
-    """Whether these votes also depart from the panel on other items, one rival apart. That is a taste, and no ring."""
-    rows = rows[(sides.item[rows] != item) & (sides.opponent[rows] != item)]
-    for rivals in (1, 0):
-        if distinct(sides.item[rows]) < LEAST_ITEMS:
-            return False
-        chance, weight, who = expit(gaps[rows]), sides.weight[rows], distinct(sides.who[rows])
-        residual, curvature = weight * (sides.credit[rows] - chance), weight * chance * (1 - chance)
-        # Being more or less sharp than the panel is no taste.
-        residual = residual - curvature * gaps[rows] * (residual @ gaps[rows]) / max(curvature @ gaps[rows] ** 2, 1e-9)
-        surplus, information = (np.bincount(sides.item[rows], x) for x in (residual, curvature))
-        squares = surplus**2 / np.maximum(information + (taste_sd * information) ** 2 / who, 1e-9)
-        if rivals and distinct(sides.item[rows]) > LEAST_ITEMS:
-            rows = rows[(sides.item[rows] != squares.argmax()) & (sides.opponent[rows] != squares.argmax())]
-    return bool(chdtrc(np.count_nonzero(information) - 1, squares.sum()) < 0.01)
+def _departure(sides: _Sides, accounts: Ints, gaps: Floats, without: list[int], taste_sd: float) -> Floats:
+    """For each other item, how many standard errors more these accounts like it than the panel does. NaN if unseen."""
+    rows = np.flatnonzero(np.isin(sides.who, accounts))
+    rows = rows[~np.isin(sides.item[rows], without) & ~np.isin(sides.opponent[rows], without)]
+    gap, weight = gaps[rows], sides.weight[rows]
+    residual, curvature = weight * (sides.credit[rows] - expit(gap)), weight * expit(gap) * expit(-gap)
+    # Being more or less sharp than the panel is no taste.
+    residual = residual - curvature * gap * (residual @ gap) / max(float(curvature @ gap**2), 1e-9)
+    surplus, information = (np.bincount(sides.item[rows], x, sides.item.max() + 1) for x in (residual, curvature))
+    variance = information + (taste_sd * information) ** 2 / max(1, len(accounts))
+    return surplus / np.sqrt(np.where(variance > 0, variance, np.nan))
+
+
+def _wider_taste(sides: _Sides, accounts: Ints, gaps: Floats, item: int, direction: int, taste_sd: float) -> bool:
+    """Whether they also depart from the panel on other items, one rival apart. That is a taste, and no ring."""
+    departure = _departure(sides, accounts, gaps, [item], taste_sd)
+    if np.isfinite(departure).sum() > LEAST_ITEMS and np.nanmin(direction * departure) < -_A_RIVAL:
+        departure = _departure(sides, accounts, gaps, [item, int(np.nanargmin(direction * departure))], taste_sd)
+    seen = np.isfinite(departure).sum()
+    return bool(seen >= LEAST_ITEMS and chdtrc(seen - 1, np.nansum(departure**2)) < SUGGESTIVE)
+
+
+def _share_a_taste(sides: _Sides, accounts: Ints, others: Ints, gaps: Floats, item: int, taste_sd: float) -> bool:
+    """Whether they depart from the panel as those others do, who like the item as part of a wider taste."""
+    own, theirs = (np.nan_to_num(_departure(sides, each, gaps, [item], taste_sd)) for each in (accounts, others))
+    return bool(theirs.any() and ndtr(-(own @ theirs) / np.linalg.norm(theirs)) < SUGGESTIVE)

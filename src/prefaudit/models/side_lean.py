@@ -44,12 +44,12 @@ def side_term(plain: Fit, plain_votes: Comparisons, votes: Comparisons) -> SideT
     fit = bradley_terry.fit(votes, component=plain.component)
     if not fit.converged:
         return None
-    se = _standard_errors(fit, votes)
-    if (np.abs(fit.scores - plain.scores) <= _LARGEST_HARMLESS_SHIFT * se[: votes.items]).all():
+    se, plain_se = _standard_errors(fit, votes), _standard_errors(plain, plain_votes)[: votes.items]
+    if (np.abs(fit.scores - plain.scores) <= _LARGEST_HARMLESS_SHIFT * plain_se).all():
         return None
     place = votes.items + votes.covariates.shape[1] - 1
     is_shown = bool(chdtrc(1, (fit.parameters[place] / se[place]) ** 2) < _SHOWN)
-    return SideTerm(fit, is_shown, se[: votes.items] / _standard_errors(plain, plain_votes)[: votes.items])
+    return SideTerm(fit, is_shown, se[: votes.items] / plain_se)
 
 
 def _standard_errors(fit: Fit, votes: Comparisons) -> Floats:
