@@ -49,7 +49,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         return replace(
             finding,
             verdict="flag",
-            summary=f"Among the LLM judges, these are careless: {listed(faults)}. Among the people: {finding.summary}",
+            summary=f"Careless among the LLM judges: {listed(faults)}. Among the people: {finding.summary}",
             advice=finding.advice if finding.verdict == "flag" else "Do not use these judges' votes.",
             method=finding.method or _METHOD,
             tables=tables,

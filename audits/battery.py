@@ -65,7 +65,7 @@ class _Scope:
             own = replace(standard, of_part=True).shared_by(3 * len(slices))
             found.append(Part(kind, name, partial(audit.run, part), own, _loosened(audit, own)))
         whole = audit.run(context, replace(standard, alpha=standard.alpha * (2 / 3 if slices else 1)))
-        return with_parts(whole, found, audit.headline, standard.alpha, self._subject) if found else whole
+        return with_parts(whole, found, audit.headline, standard, self._subject) if found else whole
 
     def _voter_parts(self, audit: Audit, kind: str, standard: Standard) -> Iterator[Part]:
         for name, scope in self._voters(kind).items():

@@ -1,25 +1,24 @@
 """Are some accounts acting together: pushing one item, or copying one another or a judge?"""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
+from prefaudit.audits.collusion_cases import copying_case, ring_case
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
 from prefaudit.errors import InputError
 from prefaudit.models import rings
-from prefaudit.models.copying import LEAST_SHARED, Copiers, Overlaps, are_some_too_alike, find_copiers
+from prefaudit.models.copying import LEAST_SHARED, Overlaps, are_some_too_alike, find_copiers
 from prefaudit.models.leaderboard import Leaderboard, leaderboard
-from prefaudit.text import counted, listed, short_name, short_names
-from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows, joint_codes
+from prefaudit.models.ring_excuses import LEAST_ITEMS
+from prefaudit.text import listed, short_name
+from prefaudit.votes.arrays import Mask, distinct, joint_codes
 from prefaudit.votes.log import VoteLog
 
 _VOTES_TO_RULE_OUT = 40
 """On one item by one account, or shared by two accounts."""
 _COVERED = 0.9
-_UNWAVERING = 0.98
-"""An account that acts alone is named only if it hardly ever goes against the item."""
 _MOST_SCORES = 200
 _METHOD = (
     "An account pushes an item if that item wins, or loses, under it by 1.5 log-odds more than under other people on "
@@ -31,17 +30,6 @@ _ADVICE = (
     "Check who is behind these accounts, and read the scores without them. Votes cannot show intent: people who "
     "share a strong liking for just one item, or who all use one tool, look the same."
 )
-
-
-@dataclass(frozen=True)
-class _Case:
-    summary: str
-    accounts: list[Row]
-    votes: Mask
-    """Those to do without. Of accounts that copy one another, one keeps its say."""
-    share: float
-    """Of the log's votes, or of the pushed item's."""
-    may_be_a_fan: bool = False
 
 
 def audit(context: Context, standard: Standard) -> Finding:
@@ -59,8 +47,8 @@ def audit(context: Context, standard: Standard) -> Finding:
         return Finding("not_measurable", lack, "Add a prompt column, and have some pairs judged by several people.")
 
     alpha = standard.shared_by((arena is not None) + (overlaps is not None)).alpha
-    cases = [_ring(arena, ring, people) for ring in rings.find_rings(arena, alpha)] if arena else []
-    cases += [_copying(shared, found, people) for found in find_copiers(overlaps, alpha)] if overlaps else []
+    cases = [ring_case(arena, ring, people) for ring in rings.find_rings(arena, alpha)] if arena else []
+    cases += [copying_case(shared, found, people) for found in find_copiers(overlaps, alpha)] if overlaps else []
     fans = [case.summary for case in cases if case.may_be_a_fan]
     cases = [case for case in cases if not case.may_be_a_fan]
     theirs = np.logical_or.reduce([np.zeros(len(people), dtype=bool), *(case.votes for case in cases)])
@@ -100,7 +88,7 @@ def audit(context: Context, standard: Standard) -> Finding:
 def _between_items(context: Context) -> VoteLog | None:
     work = context.log.ordinary
     log = work.select((work.items[0] != work.items[1]) & ~work.both_bad)
-    enough = len(log) and min(len(log.item_names), distinct(log.annotator)) >= rings.LEAST_ITEMS
+    enough = len(log) and min(len(log.item_names), distinct(log.annotator)) >= LEAST_ITEMS
     return log if enough and context.regime == "arena" else None
 
 
@@ -108,62 +96,6 @@ def _on_shared_pairs(everyone: VoteLog) -> VoteLog:
     """Two right answers to an easy question, or two ties between equals, match without copying."""
     log = everyone.ordinary
     return log.select(~log.identical & ~(log.gold & (log.left_credit == (1 + log.gold_side) / 2)))
-
-
-def _votes_of(log: VoteLog, accounts: Ints, people: VoteLog) -> Mask:
-    return people.column("annotator").isin(log.annotator_names(accounts)).to_numpy()
-
-
-def _ring(log: VoteLog, ring: rings.Ring, people: VoteLog) -> _Case:
-    on_left, on_right = log.items == log.item_names.get_loc(ring.item)
-    votes, credit = log.weight * (on_left | on_right), log.credit_of(on_left)
-    cast, won = (np.bincount(log.annotator, votes * values) for values in (1, credit))
-    way, item, theirs = "up" if ring.direction > 0 else "down", short_name(ring.item), ring.accounts
-    names = log.annotator_names(theirs)
-    rows = [
-        Row(
-            name,
-            {
-                "item_votes": Metric("Votes on the item", "count", cast[code]),
-                "item_share": Metric("Its share of them, ties as halves", "share", won[code] / cast[code]),
-            },
-            "flag",
-            f"pushes {item} {way}",
-        )
-        for name, code in zip(names, theirs, strict=True)
-    ]
-    elsewhere = (won.sum() - won[theirs].sum()) / (cast.sum() - cast[theirs].sum())
-    summary = (
-        f"{item} is pushed {way} by {counted(len(names), 'account')} ({listed(short_names(names), most=5)}): it takes "
-        f"{won[theirs].sum() / cast[theirs].sum():.0%} of their votes on it, and {elsewhere:.0%} of everyone else's."
-    )
-    wavers = abs(won[theirs].sum() / cast[theirs].sum() - 0.5) < _UNWAVERING - 0.5
-    return _Case(
-        summary, rows, _votes_of(log, theirs, people), cast[theirs].sum() / cast.sum(), len(theirs) == 1 and wavers
-    )
-
-
-def _copying(log: VoteLog, found: Copiers, people: VoteLog) -> _Case:
-    is_judge = log.by_judge[first_rows(log.annotator)][found.accounts]
-    accounts, judges = found.accounts[~is_judge], listed(short_names(log.annotator_names(found.accounts[is_judge])))
-    names = log.annotator_names(accounts)
-    rows = [
-        Row(
-            name,
-            {"match": Metric("Same answer", "share", match), "shared": Metric("Shared pairs", "count", shared)},
-            "flag",
-            f"copies {judges}" if judges else f"votes as {counted(len(names) - 1, 'other account')} voted",
-        )
-        for name, match, shared in zip(names, found.match[~is_judge], found.shared[~is_judge], strict=True)
-    ]
-    summary = (
-        f"The votes of {listed(short_names(names), most=5)} match {f'those of {judges}' if judges else 'one another'} "
-        f"on {np.average(found.match, weights=found.shared):.0%} of shared pairs, "
-        f"where independent voters would reach about {found.expected_match:.0%}."
-    )
-    busiest = np.argmax(np.bincount(log.annotator, log.weight)[accounts])
-    votes = _votes_of(log, accounts if judges else np.delete(accounts, busiest), people)
-    return _Case(summary, rows, votes, people.count(votes) / people.votes)
 
 
 def _scores_without(context: Context, theirs: Mask) -> list[Row]:

@@ -109,10 +109,10 @@ def _classify(evidence: _Evidence, alpha: float) -> tuple[NDArray[np.str_], Mask
     if spammer.any():
         spammer &= ~_agree_among_themselves(evidence.log, rest & (gold.rate <= ONE_SIDED))
 
-    # Those who fall short but have a view must not lower the bar for the rest.
     short = evidence.signal.falls_short
     # Clicking one side and saying nothing are separate signs of the same thing (Fisher's method).
     with_side = np.fmin(short, chdtrc(4, -2 * np.log(np.maximum(short * evidence.side_clicking, 1e-300))))
+    # Those who fall short but have a view must not lower the bar for the rest.
     unexplained = np.where(known & ~np.isnan(short), np.where(evidence.says_nothing, with_side, 1), np.nan)
     uninformative = (adjusted(unexplained) <= _NOMINAL_RATE) & (any_effect(unexplained) <= alpha)
     differs = discoveries(np.where(rest, short, np.nan), FALSE_DISCOVERY_RATE) | fails_gold

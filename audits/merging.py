@@ -56,8 +56,10 @@ class Part:
         return Row(self.name, shown, self.finding.verdict, note)
 
 
-def with_parts(whole: Finding, parts: list[Part], headline: tuple[str, ...], alpha: float, subject: str) -> Finding:
-    """`alpha` is the chance of quoting a gap between subsets that is noise. `subject` says whose votes `whole` is."""
+def with_parts(
+    whole: Finding, parts: list[Part], headline: tuple[str, ...], standard: Standard, subject: str
+) -> Finding:
+    """`subject` says whose votes `whole` is."""
     measured = [part for part in parts if part.finding.verdict != "not_measurable"]
     if not measured and whole.verdict != "clear":
         return whole
@@ -75,7 +77,7 @@ def with_parts(whole: Finding, parts: list[Part], headline: tuple[str, ...], alp
         tables=whole.tables | tables,
         charts=[*whole.charts, *charts.values()],
     )
-    spread = _spread(charts["subsets"].rows, alpha) if "subsets" in charts else ""
+    spread = _spread(charts["subsets"].rows, standard.alpha) if "subsets" in charts else ""
     if flagged := [part for part in parts if part.finding.verdict == "flag"]:
         stands = whole.verdict == "flag" and (subject != "judges" or all(part.kind != "judges" for part in flagged))
         summary = _flags(flagged, headline, 0 if stands else _MOST_TOLD)
@@ -92,9 +94,9 @@ def with_parts(whole: Finding, parts: list[Part], headline: tuple[str, ...], alp
         summary = f"{whole.summary}{spread} That holds on average, and is not settled for {names}."
         advice = f"For {unsettled[0].title}: {unsettled[0].finding.advice}"
         return replace(finding, verdict="inconclusive", summary=summary, advice=advice)
-    loosest = max((part.loose for part in parts), key=lambda loose: abs(loose.threshold - parts[0].standard.threshold))
-    bar = f", against a threshold of {loosest.threshold:.3g}" if any(part.loose.stricter for part in parts) else ""
-    return replace(finding, summary=f"{whole.summary}{spread} Each {each} is cleared too{bar}.")
+    by_less = any(part.finding.verdict != "clear" or part.standard.threshold != standard.threshold for part in parts)
+    told = f"Each {each} is cleared too{', though some only by a looser threshold' if by_less else ''}."
+    return replace(finding, summary=f"{whole.summary}{spread} {told}")
 
 
 def _flags(flagged: list[Part], headline: tuple[str, ...], most_told: int) -> str:
@@ -122,6 +124,7 @@ def _chart(table: str, rows: list[Row], headline: tuple[str, ...], whole: Findin
 
 
 def _spread(measured: list[tuple[str, Metric]], alpha: float) -> str:
+    """The clearest gap between two subsets. `alpha` is the chance of quoting one that is noise."""
     pairs = [(low, high) for low, high in combinations(measured, 2) if _separation(low[1], high[1])]
     if not pairs:
         return ""

@@ -105,3 +105,11 @@ def test_intervals_cover_under_a_lean_that_is_too_small_to_prove():
 def test_a_baseline_that_never_changes_sides_is_noted():
     log = arena(0)[0]
     assert "No item was shown on both sides" in " ".join(prefaudit.rank(log[log["left"] == "m00000"]).attrs["notes"])
+
+
+def test_a_file_sorted_by_person_and_pair_is_not_a_copy_of_itself():
+    log = arena(0, items=5, n=6000, annotators=3)[0].assign(
+        winner=lambda log: np.where(log["left"] < log["right"], "left", "right")
+    )
+    log.loc[:40, "winner"] = "tie"
+    assert prefaudit.rank(log.sort_values(["annotator", "left", "right"]))["votes"].sum() == 12_000

@@ -40,6 +40,13 @@ def test_planted_faults_come_back_with_no_options(campaign):
     assert "key used, sides randomised" in report.overview.account_for_rows()
 
 
+def test_a_judges_seat_comes_back_as_a_judge(tmp_path):
+    scenario = panels.scenario(4, gold=0, twins=0, repeats=0, votes_per_pair=1)
+    scenario["annotators"].append({"kind": "llm_judge"})
+    prefaudit.design(panels.pairs(30), scenario).save(tmp_path)
+    assert audited(tmp_path, lambda seat: {}).overview.judges == ["5"]
+
+
 def test_a_clean_panel_is_not_accused(campaign):
     assert not audited(campaign, lambda seat: {}).flags
 

@@ -45,6 +45,7 @@ class Seat(_Part):
     """Empty where the design has none."""
     tasks: list[tuple[NonNegativeInt, bool]]
     """In the order of work: the pair's place in the key, and whether its second response is on the left."""
+    kind: Literal["llm_judge"] | None = None
 
 
 class Key(_Part):
@@ -93,6 +94,7 @@ class Key(_Part):
                     "task_id": f"pa-{self.design}-{seat.name}-{place:0{digits}}",
                     "seat": seat.name,
                     "group": seat.group,
+                    "annotator_kind": seat.kind,
                     "guideline": seat.guideline or None,
                     "left": left.item,
                     "right": right.item,

@@ -21,10 +21,7 @@ _KINDS = {
 
 def as_kinds(column: pd.Series, source: Source) -> pd.Series:
     written = as_id(column, source)
-    kinds = written.map({value: _KINDS.get(plain(value)) for value in written.dropna().unique()}).astype("str")
-    problem = f"is neither {PERSON} nor {LLM_JUDGE}. To ignore the column, add --map annotator_kind=."
-    source.refuse(column, written.notna() & kinds.isna(), problem)
-    return kinds
+    return written.map({value: _KINDS.get(plain(value)) for value in written.dropna().unique()}).astype("str")
 
 
 def with_declared_voters(votes: pd.DataFrame, judges: Sequence[str], people: Sequence[str]) -> pd.DataFrame:

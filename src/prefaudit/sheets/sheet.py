@@ -112,12 +112,15 @@ def _key(stock: Stock, used: list[int], scenario: Scenario, arms: Sequence[Arm],
                 group=seat.group.name,
                 guideline=seat.arm.name,
                 tasks=[(place[number_of(task)], task.swapped) for task in seat.tasks],
+                kind="llm_judge" if seat.is_judge else None,
             )
             for seat in seats
         ],
         pairs=[stock.pairs[number] for number in used],
     )
-    return key.model_copy(update={"design": blake2b(key.model_dump_json().encode(), digest_size=5).hexdigest()})
+    # The id rests on what is shown, and to whom, so that a lost key can be written again under the same id.
+    content = key.model_dump_json(exclude={"seats": {"__all__": {"kind"}}})
+    return key.model_copy(update={"design": blake2b(content.encode(), digest_size=5).hexdigest()})
 
 
 def _left_out(stock: Stock, used: list[int], protocol: Protocol) -> pd.DataFrame:

@@ -74,7 +74,11 @@ def _pasted_again(showing: Ints, row: Ints) -> Mask:
         window = window * np.uint64(1_000_003) + scrambled[offset : offset + len(window)]
     code = pd.factorize(window)[0]
     back = places[: len(window)] - first_rows(code)[code]
-    starts = np.flatnonzero(back >= size)
+    # A file sorted by pair has long runs of one showing, which prove nothing.
+    is_varied = np.logical_and.reduce(
+        [showing[lag:][: len(window)] != showing[: len(window)] for lag in range(1, size // 2)]
+    )
+    starts = np.flatnonzero((back >= size) & is_varied)
     if not len(starts):
         return np.zeros(len(row), dtype=bool)
     start = starts[np.maximum(np.searchsorted(starts, places, side="right") - 1, 0)]

@@ -10,7 +10,7 @@ SCHEMA_VERSION = 1
 
 WINNERS = ("left", "right", "tie", "both_bad")
 ORDERS = ("shown", "randomised", "unknown")
-PERSON, LLM_JUDGE = ANNOTATOR_KINDS = ("person", "llm_judge")
+PERSON, LLM_JUDGE = "person", "llm_judge"
 
 ID_COLUMNS = (
     "left",
