@@ -82,7 +82,9 @@ def with_parts(
         stands = whole.verdict == "flag" and (subject != "judges" or all(part.kind != "judges" for part in flagged))
         summary = _flags(flagged, headline, 0 if stands else _MOST_TOLD)
         advice = whole.advice if whole.verdict == "flag" else flagged[0].finding.advice
-        summary = f"{whole.summary}{spread} {summary}" if stands else summary
+        if stands:
+            # A judge's own summary is quoted beside the other judges', which its subsets would bury.
+            summary = whole.summary if standard.of_part else f"{whole.summary}{spread} {summary}"
         return replace(finding, verdict="flag", summary=summary, advice=advice)
     if whole.verdict == "not_measurable":
         told = f"{whole.summary} For {measured[0].title}: {measured[0].finding.summary}"

@@ -1,7 +1,10 @@
-"""A few logs of the study in benchmarks/error_rates.py, enough to catch an audit that has broken."""
+"""A few logs of the two halves of the error-rate study, enough to catch an audit that has broken."""
 
 import error_rates
 import numpy as np
+import outside_rates
+from outside import faulty_worlds, honest_worlds
+from outside.marking import HONEST
 from study_cases import CLEAN
 
 
@@ -14,3 +17,11 @@ def test_awkward_clean_logs_are_seldom_flagged_and_intervals_cover():
     assert np.mean(error_rates.covered(records, "position.left_share", 0.5)) > 0.8
     assert np.mean([called != "not accused" for record in records for _, called in record["people"]]) < 0.01
     assert "| `goodhart` | 0 of 14 |" in error_rates.clean_tables(results)[1]
+
+
+def test_worlds_outside_the_simulator_are_mostly_judged_rightly():
+    cases = honest_worlds.CASES | faulty_worlds.CASES
+    reports = [marks for each in outside_rates.run(cases, range(1), jobs=1, verbose=False).values() for marks in each]
+    # About one log in fifty is wrong, so 32 logs give three or more about once in 40 tries.
+    assert sum(bool(marks.wrong or marks.false_flags) for marks in reports) <= 2
+    assert np.mean(outside_rates.named(reports, HONEST)) < 0.01

@@ -132,3 +132,29 @@ def test_arena_counts(data):
     votes = prefaudit.read_votes(data / "arena")
     board = prefaudit.rank(votes, intervals=False)
     assert (votes["count"].sum(), len(board), board.index[0]) == (1_670_250, 129, "chatgpt-4o-latest")
+
+
+def test_prd_judges_are_each_flagged_in_a_panel_of_five(data):
+    rows = audited(data / "prd/judges.csv")["findings"]["position"]["tables"]["judges"]
+    assert (
+        {"bard", "claude", "gpt4"}
+        <= {row["name"] for row in rows if row["verdict"] == "flag"}
+        <= {"bard", "claude", "gpt4", "vicuna-13b"}
+    )
+
+
+def test_mtbench_scores_are_the_peoples_with_gpt4_beside_them(data):
+    both, people = prefaudit.rank(data / "mtbench"), prefaudit.rank(data / "mtbench/human.jsonl")
+    assert both[people.columns].equals(people)
+    assert both["score:gpt4_pair"].idxmax() == "gpt-4"
+
+
+def test_reprohum_habit_on_identical_pairs_is_told_apart(data):
+    report = audited(data / "reprohum/votes.csv")
+    assert report["findings"]["position"]["verdict"] != "flag"
+    assert metric(report, "position", "left_share")["value"] == pytest.approx(0.509, abs=0.005)
+    assert metric(report, "position", "identical_left_share")["value"] == pytest.approx(0.813, abs=5e-4)
+
+
+def test_topmodel_tastes_differ_by_age(data):
+    assert prefaudit.audit(prefaudit.read_votes(data / "topmodel", columns={"group": "age"})).flags == ["groups"]

@@ -42,9 +42,11 @@ def test_planted_faults_come_back_with_no_options(campaign):
 
 def test_a_judges_seat_comes_back_as_a_judge(tmp_path):
     scenario = panels.scenario(4, gold=0, twins=0, repeats=0, votes_per_pair=1)
-    scenario["annotators"].append({"kind": "llm_judge"})
-    prefaudit.design(panels.pairs(30), scenario).save(tmp_path)
-    assert audited(tmp_path, lambda seat: {}).overview.judges == ["5"]
+    scenario["annotators"].append({"kind": "llm_judge", "budget_share": 0.01})
+    scenario["protocol"]["budget"] = 30
+    prefaudit.design(panels.pairs(200), scenario).save(tmp_path)
+    overview = audited(tmp_path, lambda seat: {}).overview
+    assert (overview.annotators, overview.judges) == (5, ["5"])
 
 
 def test_a_clean_panel_is_not_accused(campaign):
