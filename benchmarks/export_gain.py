@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy import special
 from scipy.optimize import minimize
-from scipy.special import expit
 from scipy.stats import ttest_rel
 
 import prefaudit
@@ -37,7 +37,7 @@ def accuracy(first: Any, second: Any, scenario: Scenario, wins: Any = 1, losses:
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         gap = design @ weights - margin
         value = np.sum(wins * np.logaddexp(0, -gap) + losses * np.logaddexp(0, gap)) + _PENALTY * weights @ weights / 2
-        return value, design.T @ ((wins + losses) * expit(gap) - wins) + _PENALTY * weights
+        return value, design.T @ ((wins + losses) * special.expit(gap) - wins) + _PENALTY * weights
 
     fitted = minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B")
     return scores_against_truth(fitted.x, scenario)["accuracy"]

@@ -52,7 +52,9 @@ def _copied_whole(log: VoteLog) -> Mask:
     marked = log.filled("copy_of")
     if marked.any() or not (log.knows_responses or log.has("annotator")):
         return marked
-    if len(log) - distinct(log.sitting) < LEAST_ROWS_OF_A_COPY:
+    firsts = np.sort(first_rows(log.sitting))
+    longest_run_of_repeats = np.diff(firsts, append=len(log)).max(initial=1) - 1
+    if longest_run_of_repeats < LEAST_ROWS_OF_A_COPY and 2 * len(firsts) > len(log):
         return marked
     keys = (log.codes(name) for name in ("time", "seconds", "count") if log.has(name))
     showing = joint_codes(log.sitting, log.first_is_left, *keys)
