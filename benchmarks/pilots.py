@@ -67,7 +67,7 @@ def planted(seed: int) -> tuple[dict[str, Any], dict[str, float]]:
 def fitted_to(seed: int) -> tuple[Scenario, dict[str, bool]]:
     """The scenario, and whether each planted value is in its interval."""
     truth, values = planted(seed)
-    fitted = fit_scenario(VoteLog(prefaudit.simulate(truth).votes), "pilot", (), seed, _IN_PROCESS)
+    fitted = fit_scenario(VoteLog(prefaudit.simulate(truth).votes), "pilot", seed, _IN_PROCESS)
     found = {key: each for key, each in fitted.values.items() if key in values and each.low is not None}
     return fitted.scenario, {key: each.low <= values[key] <= each.high for key, each in found.items()}
 
@@ -107,7 +107,7 @@ def held_out(name: str, path: Path) -> list[list[str]]:
     log = VoteLog(prefaudit.read_votes(path))
     in_first = (np.random.default_rng(0).permutation(log.response_pair.max() + 1) % 2 == 0)[log.response_pair]
     first, second = (VoteLog(log.table[rows].reset_index(drop=True)) for rows in (in_first, ~in_first))
-    checks = check(second, fit_scenario(first, name, (), 0, _IN_PROCESS).scenario, _IN_PROCESS)
+    checks = check(second, fit_scenario(first, name, 0, _IN_PROCESS).scenario, _IN_PROCESS)
     rows = []
     for key in ("tie_share", "agreement", "left_share", "margin"):
         real, simulated = checks[key].real, checks[key].simulated
