@@ -67,9 +67,10 @@ def audit(context: Context, standard: Standard) -> Finding:
     verdict = _verdict(models, models.surface, accuracy, standard)
     summary, advice = _words(verdict, metrics, features, models, standard)
     if verdict == "inconclusive":
+        remedy = "more items" if models.responses_are_new else "a prompt column or more responses"
         advice = (
-            "Add a prompt column or more responses: with so few, their features identify them."
-            if _can_memorise(models)
+            f"Add {remedy}: with so few, their features identify them."
+            if _can_memorise(models, standard) or models.fixed.may_hide_a_bend
             else more_data(accuracy, 0.5, standard)
         )
     drawn = [row for row in features if row.metrics["votes"].value >= _FEWEST_VOTES_DRAWN]
@@ -103,19 +104,22 @@ def _accuracy(log_odds: Floats, log: VoteLog) -> Estimate:
     return clustered_share(credit(log_odds, log.left_credit), log.weight, by_annotator_and_content(log))
 
 
-def _can_memorise(models: RewardModels) -> bool:
-    needed = _RESPONSES_PER_FEATURE * models.surface_features.shape[1]
-    return not models.responses_are_new and distinct(models.log.responses.ravel()) < needed
+def _can_memorise(models: RewardModels, standard: Standard) -> bool:
+    fixed, features = models.fixed, models.surface_features.shape[1]
+    if len(fixed.kept_straight) == features and fixed.p_straight >= standard.alpha:
+        return True
+    return not models.responses_are_new and distinct(models.log.responses.ravel()) < _RESPONSES_PER_FEATURE * features
 
 
 def _verdict(models: RewardModels, surface: HeldOut, accuracy: Estimate, standard: Standard) -> Verdict:
     gain = accuracy.value - 0.5
-    if gain >= standard.threshold and models.in_holdout.any() and not _can_memorise(models):
+    if gain >= standard.threshold and models.in_holdout.any() and not _can_memorise(models, standard):
         holdout = _accuracy(surface.log_odds[models.in_holdout], models.holdout.log)
         if holdout.value > 0.5 and holdout.p_value(0.5) / 2 < standard.alpha:
             return "flag"
     # Folds that disagree on a weak feature's sign score below chance, which is no evidence of safety.
-    return "clear" if max(gain, 0) + accuracy.margin() < standard.threshold else "inconclusive"
+    is_ruled_out = max(gain, 0) + accuracy.margin() < standard.threshold and not models.fixed.may_hide_a_bend
+    return "clear" if is_ruled_out else "inconclusive"
 
 
 def _feature_rows(models: RewardModels) -> list[Row]:

@@ -61,6 +61,40 @@ def test_features_that_merely_name_a_few_items_are_no_shortcut():
     assert finding("surface", log, features=list("wxyz")).verdict == "inconclusive"
 
 
+def with_traits(seed, items, worth=lambda trait: 0, prompts=False, n=4000):
+    """Two features that never change for an item, such as its size and its age."""
+    rng = np.random.default_rng(seed)
+    traits = rng.normal(size=(2, items))
+    scores = rng.normal(0, 0.6, items) + worth(traits[0])
+    left = rng.integers(items, size=n)
+    right = (left + rng.integers(1, items, size=n)) % items
+    log = pd.DataFrame({"left": left, "right": right, "annotator": rng.integers(60, size=n)})
+    log["winner"] = cast(rng, scores[left] - scores[right])
+    for name, trait in zip("xy", traits, strict=True):
+        log[f"left_{name}"], log[f"right_{name}"] = trait[left], trait[right]
+    return log.assign(prompt=rng.integers(50, size=n)) if prompts else log
+
+
+@pytest.mark.parametrize("prompts", [False, True])
+@pytest.mark.parametrize("items", [25, 60])
+def test_unrelated_features_of_recurring_items_are_not_bent_into_their_names(items, prompts):
+    logs = (with_traits(seed, items, prompts=prompts) for seed in range(4))
+    assert {finding("surface", log, features=["x", "y"]).verdict for log in logs} == {"inconclusive"}
+
+
+@pytest.mark.parametrize(
+    ("worth", "words"), [(lambda x: 0.7 * x, "x (rewarded)"), (lambda x: -0.7 * x**2, "x (best in the middle)")]
+)
+def test_a_feature_that_explains_the_items_scores_is_a_shortcut(worth, words):
+    found = finding("surface", with_traits(0, 60, worth), features=["x", "y"])
+    assert found.verdict == "flag"
+    assert words in found.summary
+
+
+def test_unrelated_features_of_many_items_are_cleared():
+    assert finding("surface", with_traits(0, 400, n=12000), features=["x", "y"]).verdict == "clear"
+
+
 def test_too_little_is_not_measurable():
     assert finding("surface", arena(0)[0]).verdict == "not_measurable"
     assert finding("surface", rlhf(0, prompts=5)).verdict == "not_measurable"

@@ -13,6 +13,7 @@ from scipy import sparse
 from prefaudit.models import content_features
 from prefaudit.models.content_features import difference
 from prefaudit.models.curves import curves, curves_of_gaps, products
+from prefaudit.models.fixed_features import FixedFeatures, fixed_features
 from prefaudit.models.folds import BUCKETS, Split, split
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.surface_features import standardised, surface_features
@@ -65,6 +66,7 @@ class RewardModels:
     full_inputs: list[str]
     held_out_by: str
     responses_are_new: bool
+    fixed: FixedFeatures
     sampled_rows: int | None
 
     def take(self, rows: Mask) -> "RewardModels":
@@ -102,6 +104,8 @@ def fit_reward_models(
     folds = split(sampled)
     progress("Measuring surface features")
     surface = surface_features(folds.log, choice.surface)
+    fixed = fixed_features(folds, surface)
+    free = surface.drop(columns=fixed.kept_straight)
     trainer = _Trainer(folds)
     surface_model, features, inputs = None, None, []
     for name, block in _blocks(folds.log, surface, choice, log.ordinary.regime):
@@ -112,11 +116,11 @@ def fit_reward_models(
         if name == "surface features" and features is not None:
             # The full model stands for a plain one, and bends only on request.
             bending, bent = trainer if choice.nonlinear else copy(trainer), features
-            for bends in map(_one_unit_apart, (curves(surface), products(surface))):
+            for bends in map(_one_unit_apart, (curves(free), products(free))):
                 bent = bent if bends is None else bending.with_best_prior(bent, bends, _WORTH_A_BEND)
             features = bent if choice.nonlinear else features
             # A term for the pair is no reward for a response, so the full model never has it.
-            if (of_gaps := _one_unit_apart(curves_of_gaps(surface))) is not None:
+            if not free.empty and (of_gaps := _one_unit_apart(curves_of_gaps(free))) is not None:
                 bent = copy(bending).with_best_prior(bent, of_gaps, _WORTH_A_BEND)
             surface_model = trainer.held_out(bent)
         if surface_only:
@@ -132,6 +136,7 @@ def fit_reward_models(
         full_inputs=inputs,
         held_out_by=folds.unit,
         responses_are_new=folds.responses_are_new,
+        fixed=fixed,
         sampled_rows=None if sampled is usable else len(sampled),
     )
 
