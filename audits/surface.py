@@ -70,7 +70,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         remedy = "more items" if models.responses_are_new else "a prompt column or more responses"
         advice = (
             f"Add {remedy}: with so few, their features identify them."
-            if _can_memorise(models, standard) or models.fixed.may_hide_a_bend
+            if _can_memorise(models, standard) or models.traits.may_hide_a_bend
             else more_data(accuracy, 0.5, standard)
         )
     drawn = [row for row in features if row.metrics["votes"].value >= _FEWEST_VOTES_DRAWN]
@@ -105,10 +105,9 @@ def _accuracy(log_odds: Floats, log: VoteLog) -> Estimate:
 
 
 def _can_memorise(models: RewardModels, standard: Standard) -> bool:
-    fixed, features = models.fixed, models.surface_features.shape[1]
-    if len(fixed.kept_straight) == features and fixed.p_straight >= standard.alpha:
-        return True
-    return not models.responses_are_new and distinct(models.log.responses.ravel()) < _RESPONSES_PER_FEATURE * features
+    needed = _RESPONSES_PER_FEATURE * models.surface_features.shape[1]
+    too_few = not models.responses_are_new and distinct(models.log.responses.ravel()) < needed
+    return too_few or models.traits.p_mere_names >= standard.alpha
 
 
 def _verdict(models: RewardModels, surface: HeldOut, accuracy: Estimate, standard: Standard) -> Verdict:
@@ -118,7 +117,7 @@ def _verdict(models: RewardModels, surface: HeldOut, accuracy: Estimate, standar
         if holdout.value > 0.5 and holdout.p_value(0.5) / 2 < standard.alpha:
             return "flag"
     # Folds that disagree on a weak feature's sign score below chance, which is no evidence of safety.
-    is_ruled_out = max(gain, 0) + accuracy.margin() < standard.threshold and not models.fixed.may_hide_a_bend
+    is_ruled_out = max(gain, 0) + accuracy.margin() < standard.threshold and not models.traits.may_hide_a_bend
     return "clear" if is_ruled_out else "inconclusive"
 
 

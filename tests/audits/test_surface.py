@@ -61,8 +61,8 @@ def test_features_that_merely_name_a_few_items_are_no_shortcut():
     assert finding("surface", log, features=list("wxyz")).verdict == "inconclusive"
 
 
-def with_traits(seed, items, worth=lambda trait: 0, prompts=False, n=4000):
-    """Two features that never change for an item, such as its size and its age."""
+def with_traits(seed, items, worth=lambda trait: 0, prompts=False, n=4000, noise=0.0):
+    """Two features of each item, such as its size and its usual length."""
     rng = np.random.default_rng(seed)
     traits = rng.normal(size=(2, items))
     scores = rng.normal(0, 0.6, items) + worth(traits[0])
@@ -71,14 +71,14 @@ def with_traits(seed, items, worth=lambda trait: 0, prompts=False, n=4000):
     log = pd.DataFrame({"left": left, "right": right, "annotator": rng.integers(60, size=n)})
     log["winner"] = cast(rng, scores[left] - scores[right])
     for name, trait in zip("xy", traits, strict=True):
-        log[f"left_{name}"], log[f"right_{name}"] = trait[left], trait[right]
+        log[f"left_{name}"], log[f"right_{name}"] = trait[[left, right]] + rng.normal(0, noise, (2, n))
     return log.assign(prompt=rng.integers(50, size=n)) if prompts else log
 
 
 @pytest.mark.parametrize("prompts", [False, True])
-@pytest.mark.parametrize("items", [25, 60])
-def test_unrelated_features_of_recurring_items_are_not_bent_into_their_names(items, prompts):
-    logs = (with_traits(seed, items, prompts=prompts) for seed in range(4))
+@pytest.mark.parametrize(("items", "noise"), [(25, 0), (60, 0), (25, 0.2)])
+def test_unrelated_features_of_recurring_items_are_not_bent_into_their_names(items, noise, prompts):
+    logs = (with_traits(seed, items, prompts=prompts, noise=noise) for seed in range(4))
     assert {finding("surface", log, features=["x", "y"]).verdict for log in logs} == {"inconclusive"}
 
 
@@ -89,6 +89,12 @@ def test_a_feature_that_explains_the_items_scores_is_a_shortcut(worth, words):
     found = finding("surface", with_traits(0, 60, worth), features=["x", "y"])
     assert found.verdict == "flag"
     assert words in found.summary
+
+
+def test_a_bend_in_a_trait_of_few_items_is_found_within_them():
+    log = with_traits(0, 8, prompts=True, noise=0.6)
+    log["winner"] = cast(np.random.default_rng(1), 0.6 * (log["right_x"] ** 2 - log["left_x"] ** 2))
+    assert "x (best in the middle)" in finding("surface", log, features=["x", "y"]).summary
 
 
 def test_unrelated_features_of_many_items_are_cleared():

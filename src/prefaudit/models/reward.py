@@ -13,8 +13,8 @@ from scipy import sparse
 from prefaudit.models import content_features
 from prefaudit.models.content_features import difference
 from prefaudit.models.curves import curves, curves_of_gaps, products
-from prefaudit.models.fixed_features import FixedFeatures, fixed_features
 from prefaudit.models.folds import BUCKETS, Split, split
+from prefaudit.models.item_traits import Traits, item_traits
 from prefaudit.models.logistic import fit_logistic
 from prefaudit.models.surface_features import standardised, surface_features
 from prefaudit.models.words import CHARACTERS_READ_PER_TEXT
@@ -66,7 +66,7 @@ class RewardModels:
     full_inputs: list[str]
     held_out_by: str
     responses_are_new: bool
-    fixed: FixedFeatures
+    traits: Traits
     sampled_rows: int | None
 
     def take(self, rows: Mask) -> "RewardModels":
@@ -104,8 +104,8 @@ def fit_reward_models(
     folds = split(sampled)
     progress("Measuring surface features")
     surface = surface_features(folds.log, choice.surface)
-    fixed = fixed_features(folds, surface)
-    free = surface.drop(columns=fixed.kept_straight)
+    traits = item_traits(folds, surface)
+    free = surface.drop(columns=list(traits.kept_straight))
     trainer = _Trainer(folds)
     surface_model, features, inputs = None, None, []
     for name, block in _blocks(folds.log, surface, choice, log.ordinary.regime):
@@ -136,7 +136,7 @@ def fit_reward_models(
         full_inputs=inputs,
         held_out_by=folds.unit,
         responses_are_new=folds.responses_are_new,
-        fixed=fixed,
+        traits=traits,
         sampled_rows=None if sampled is usable else len(sampled),
     )
 
