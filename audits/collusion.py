@@ -7,6 +7,7 @@ import numpy as np
 from prefaudit.audits.collusion_cases import copying_case, ring_case
 from prefaudit.audits.context import Context, Standard
 from prefaudit.audits.finding import Finding, IntervalChart, Metric, Row
+from prefaudit.audits.gold import gold_results
 from prefaudit.errors import InputError
 from prefaudit.models import rings
 from prefaudit.models.copying import LEAST_SHARED, Overlaps, are_some_too_alike, find_copiers
@@ -95,7 +96,8 @@ def _between_items(context: Context) -> VoteLog | None:
 def _on_shared_pairs(everyone: VoteLog) -> VoteLog:
     """Two right answers to an easy question, or two ties between equals, match without copying."""
     log = everyone.ordinary
-    return log.select(~log.identical & ~(log.gold & (log.left_credit == (1 + log.gold_side) / 2)))
+    right, answered = gold_results(log)
+    return log.select(~log.identical & ~(answered & (right == 1)))
 
 
 def _scores_without(context: Context, theirs: Mask) -> list[Row]:

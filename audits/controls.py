@@ -60,11 +60,10 @@ def audit(context: Context, standard: Standard) -> Finding:
         for row in rows
         if (row.note if log.is_sample or standard.of_part else row.verdict != "clear")
     ]
-    if failing and log.panel_size == 1:
+    if failing:
         verdict, advice = "flag", _ADVICE
-    elif failing:
-        verdict, advice = "flag", _ADVICE
-        summary += f" It is missed by {counted(len(failing), 'annotator')}: {listed(failing)}."
+        if log.panel_size > 1:
+            summary += f" It is missed by {counted(len(failing), 'annotator')}: {listed(failing)}."
     elif verdict == "clear" and unproven:
         verdict, advice = "inconclusive", "Add more gold pairs."
         summary += f" It is not shown to be met by {listed(unproven)}."

@@ -76,6 +76,12 @@ class Overlaps:
         scale = np.maximum(worth[first], worth[second])
         return cls(log, row, answer, first, second, counts * scale, differing * scale)
 
+    @property
+    def tested(self) -> Mask:
+        """Two judges may answer alike without anyone cheating."""
+        is_judge = self.log.by_judge[first_rows(self.log.annotator)]
+        return ~(is_judge[self.first] & is_judge[self.second])
+
 
 def _worth(log: VoteLog, row: Ints) -> Floats:
     """By annotator. Once A is put above B and B above C, the vote on A and C tells little."""
@@ -86,9 +92,7 @@ def _worth(log: VoteLog, row: Ints) -> Floats:
 
 
 def find_copiers(overlaps: Overlaps, alpha: float) -> list[Copiers]:
-    log, first, second = overlaps.log, overlaps.first, overlaps.second
-    is_judge = log.by_judge[first_rows(log.annotator)]
-    tested = ~(is_judge[first] & is_judge[second])
+    first, second, tested = overlaps.first, overlaps.second, overlaps.tested
     mismatch = overlaps.differing / overlaps.shared
     close = tested & (mismatch <= _MOST_MISMATCH)
     if not close.any():
@@ -96,7 +100,7 @@ def find_copiers(overlaps: Overlaps, alpha: float) -> list[Copiers]:
     usual = np.median(mismatch[~close]) if (~close).any() else _ON_UNSEEN_PAIRS
     p_values = _at_most(overlaps.differing, overlaps.shared, float(usual))
     linked = close & (mismatch <= usual / 2.5) & (p_values * tested.sum() < _LINK)
-    cluster = linked_groups(first[linked], second[linked], len(is_judge))
+    cluster = linked_groups(first[linked], second[linked], distinct(overlaps.log.annotator))
     found = []
     for code in np.unique(cluster[first[linked]]):
         links = np.flatnonzero(linked & (cluster[first] == code))
@@ -108,8 +112,7 @@ def find_copiers(overlaps: Overlaps, alpha: float) -> list[Copiers]:
 
 def are_some_too_alike(overlaps: Overlaps) -> bool:
     """Far more alike than two accounts usually are, whatever the reason."""
-    is_judge = overlaps.log.by_judge[first_rows(overlaps.log.annotator)]
-    tested = ~(is_judge[overlaps.first] & is_judge[overlaps.second])
+    tested = overlaps.tested
     if not tested.any():
         return False
     differing, shared = overlaps.differing[tested], overlaps.shared[tested]

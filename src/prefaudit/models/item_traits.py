@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
-from scipy.special import expit
+from scipy import sparse
+from scipy.special import betainc, expit
 
 from prefaudit.models.content_features import difference
 from prefaudit.models.curves import products
@@ -89,7 +89,7 @@ def _f_test(columns: Floats, given: int, outcome: Floats) -> float | None:
     added, spare = rank - base_rank, len(outcome) - rank
     if not (added and spare and before):
         return None
-    return float(stats.beta.cdf(after / before, spare / 2, added / 2))
+    return float(betainc(spare / 2, added / 2, min(1.0, after / before)))
 
 
 def _misfit(design: Floats, outcome: Floats) -> tuple[float, int]:

@@ -25,9 +25,8 @@ def is_placed_unevenly(votes: Comparisons) -> bool:
     return bool(chdtrc(seen.sum(), ((on_left - on_right)[seen] ** 2 / (on_left + on_right)[seen]).sum()) < _SHOWN)
 
 
-def with_side(votes: Comparisons, shown: Mask | bool = True) -> Comparisons:
-    side: Floats = np.broadcast_to(np.asarray(shown, dtype=float), len(votes.left))
-    return replace(votes, covariates=np.column_stack([votes.covariates, side]))
+def with_side(votes: Comparisons, shown: Mask) -> Comparisons:
+    return replace(votes, covariates=np.column_stack([votes.covariates, shown.astype(float)]))
 
 
 @dataclass(frozen=True)

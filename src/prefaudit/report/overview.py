@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from prefaudit.text import counted, excerpt, listed, short_names, tallied
 from prefaudit.votes.arrays import distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.parts import judges
 from prefaudit.votes.pseudonyms import hide_addresses
 
 _EXCERPT = 240
@@ -58,7 +57,7 @@ class Overview:
             ties=log.votes - decisive - both_bad,
             both_bad=both_bad,
             annotators=_named(log, "annotator"),
-            judges=list(map(hide_addresses, log.annotator_names(np.unique(log.annotator[log.by_judge])))),
+            judges=list(map(hide_addresses, judges(log))),
             criteria=list(map(hide_addresses, log.column("criterion").dropna().unique()))
             if log.has("criterion")
             else [],

@@ -16,6 +16,7 @@ from prefaudit.simulator.schema.world import MOST_LENGTH_SPREAD, World
 from prefaudit.text import counted, listed
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
 from prefaudit.votes.log import FEW_VOTERS, VoteLog
+from prefaudit.votes.parts import judges
 
 MOST_VOTES = 20_000
 LEAST_VOTES, LEAST_DECISIVE, LEAST_PAIRS = 200, 100, 30
@@ -34,7 +35,7 @@ class Pilot:
 
     @cached_property
     def judges(self) -> list[str]:
-        return self.log.annotator_names(np.unique(self.log.annotator[self.log.by_judge]))
+        return list(judges(self.log))
 
     def require_enough(self) -> None:
         work = self.work
