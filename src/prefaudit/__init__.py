@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from prefaudit.errors import InputError
 
 if TYPE_CHECKING:
-    from prefaudit.api.logs import audit, export, rank, read_votes
+    from prefaudit.api.export import export
+    from prefaudit.api.logs import audit, rank, read_votes
     from prefaudit.api.planning import design, fit, plan
     from prefaudit.api.studies import compare, simulate, sweep
 
@@ -27,7 +28,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `prefaudit --help` imports neither pandas nor scipy.
-    for module in ("logs", "studies", "planning") if name in __all__ else ():
+    for module in ("logs", "export", "studies", "planning") if name in __all__ else ():
         if function := getattr(import_module(f"prefaudit.api.{module}"), name, None):
             return function
     if name == "__version__":

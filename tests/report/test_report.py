@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from planted import arena
 
 import prefaudit
-from prefaudit.files import write_files
+from prefaudit.outputs import write_files
 from prefaudit.text import short_names
 
 

@@ -1,4 +1,4 @@
-"""From a vote log to scores, an audit or training pairs."""
+"""From a vote log to scores or an audit."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -20,12 +20,11 @@ from prefaudit.simulator.simulation import Simulation
 from prefaudit.text import counted, tallied
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import criteria, require_one_criterion
-from prefaudit.votes.pseudonyms import pseudonymised, pseudonymised_files
+from prefaudit.votes.pseudonyms import pseudonymised
 from prefaudit.votes.schema import Provenance
 
 if TYPE_CHECKING:
     from prefaudit.report.document import Report
-    from prefaudit.report.export import Export
 
 
 def read_votes(
@@ -44,6 +43,7 @@ def read_votes(
     judges: Collection[str] = (),
     people: Collection[str] = (),
     criterion: str | None = None,
+    encoding: str | None = None,
     strict_times: bool = True,
     progress: Progress = silent,
     trace: Trace | None = None,
@@ -56,7 +56,7 @@ def read_votes(
     features = as_names(features)
     side_tables = (Path(items) if items else None, Path(annotators) if annotators else None)
     options = ReadOptions(columns or {}, labels or {}, order, features, id_case, date_order, format, top, *side_tables)
-    options = _choosing(options, judges, people, criterion, strict_times=strict_times)
+    options = _choosing(replace(options, encoding=encoding), judges, people, criterion, strict_times=strict_times)
     if (paths := as_paths(path)) is not None:
         return read_files(paths, options, progress, trace)
     if items or annotators or top or format == "ratings":
@@ -178,30 +178,3 @@ def audit(
             ending=campaign_ending(votes),
         )
     return report
-
-
-def export(
-    votes: Paths | Any,
-    *,
-    balance_length: bool = False,
-    keep_ties: bool = False,
-    layout: str | None = None,
-    real_names: bool = False,
-    progress: Progress = silent,
-    **reading: Any,
-) -> "Export":
-    """Training pairs from files or a table. `reading` is passed to `read_votes`."""
-    from threadpoolctl import threadpool_limits
-
-    from prefaudit.audits.context import Context
-    from prefaudit.report.export import Export
-    from prefaudit.training.training_set import training_set
-
-    trace = Trace()
-    table = read_votes(votes, progress=progress, trace=trace, **reading)
-    table, key = (table, {}) if real_names else pseudonymised(table)
-    file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
-    context = Context(VoteLog(table), progress=progress)
-    with threadpool_limits(1):
-        result = training_set(context, balance_length=balance_length, keep_ties=keep_ties, layout=layout)
-    return Export(result, trace, inputs_of(table), key, file_names)

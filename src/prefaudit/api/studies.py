@@ -10,7 +10,7 @@ import pandas as pd
 from prefaudit.api.arguments import as_names, changes, files_among, inputs_of
 from prefaudit.api.logs import read_votes
 from prefaudit.errors import InputError
-from prefaudit.files import check_targets
+from prefaudit.outputs import check_targets
 from prefaudit.progress import Progress, silent
 from prefaudit.readers.keyring import is_key
 from prefaudit.readers.voters import with_declared_voters

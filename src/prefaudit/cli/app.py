@@ -16,7 +16,7 @@ from prefaudit.cli.help import Command, Group
 from prefaudit.cli.options import DEFAULT_OUT, assignments
 from prefaudit.cli.reading import Reading, reads_logs, side_tables
 from prefaudit.errors import InputError, require_choice
-from prefaudit.files import check_targets
+from prefaudit.outputs import check_targets
 from prefaudit.scenarios import bundled
 
 if TYPE_CHECKING:

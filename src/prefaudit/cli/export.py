@@ -10,7 +10,7 @@ from prefaudit.cli import options
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.reading import Reading, reads_logs, side_tables
-from prefaudit.files import check_targets
+from prefaudit.outputs import check_targets
 
 
 @reads_logs

@@ -12,7 +12,7 @@ from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import DEFAULT_OUT, assignments
 from prefaudit.cli.reading import Reading, reads_logs, side_tables
 from prefaudit.errors import InputError
-from prefaudit.files import check_targets
+from prefaudit.outputs import check_targets
 
 
 @reads_logs

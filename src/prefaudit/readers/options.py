@@ -27,6 +27,7 @@ class ReadOptions:
     judges: Sequence[str] = ()
     people: Sequence[str] = ()
     criterion: str | None = None
+    encoding: str | None = None
     strict_times: bool = True
 
     def __post_init__(self) -> None:

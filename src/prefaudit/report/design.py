@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.files import check_targets, write_files
+from prefaudit.outputs import check_targets, write_files
 from prefaudit.readers.design_key import KEY_NAME, SHOWN_AS
 from prefaudit.readers.folders import IMPORT_SUFFIX, REMOVED_SUFFIX, ROSTER_FILE
 from prefaudit.report.label_studio import import_file, labelling_config

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.files import write_files
+from prefaudit.outputs import write_files
 from prefaudit.readers.folders import KEY_FILE, REMOVED_SUFFIX
 from prefaudit.readers.trace import Trace
 from prefaudit.report.overview import Overview

@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.errors import InputError
-from prefaudit.files import check_targets, write_files
+from prefaudit.outputs import check_targets, write_files
 from prefaudit.readers.folders import CHECK_SUFFIX, KEY_FILE
 from prefaudit.report.overview import Overview
 from prefaudit.report.saving import Document, key_file

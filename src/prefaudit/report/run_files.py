@@ -5,7 +5,7 @@ from pathlib import Path
 from pyarrow import ArrowException, parquet
 
 from prefaudit.errors import InputError
-from prefaudit.files import check_targets, write_files
+from prefaudit.outputs import check_targets, write_files
 from prefaudit.report.document import Report
 from prefaudit.simulator.scenario_file import dump_scenario
 from prefaudit.simulator.simulation import Simulation

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from prefaudit.files import write_files
+from prefaudit.outputs import write_files
 from prefaudit.readers.folders import KEY_FILE
 from prefaudit.text import spreadsheet_cell
 

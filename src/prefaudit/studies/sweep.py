@@ -11,7 +11,7 @@ import pandas as pd
 
 from prefaudit.audits.finding import json_number
 from prefaudit.errors import InputError
-from prefaudit.files import write_files
+from prefaudit.outputs import write_files
 from prefaudit.studies.grid import Cell
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.replicates import Result, Run, carry_out, require_size

@@ -24,11 +24,21 @@ ID_COLUMNS = (
     "guideline",
     "subset",
     "ballot",
+    "attachments",
     "shared_history",
     "copy_of",
 )
-TEXT_COLUMNS = ("left_text", "right_text", "rationale", "strength", "prompt_messages", "prompt_text")
-SIDE_COLUMNS = ("gold", "padded")
+TEXT_COLUMNS = (
+    "left_text",
+    "right_text",
+    "rationale",
+    "strength",
+    "prompt_messages",
+    "prompt_text",
+    "left_messages",
+    "right_messages",
+)
+SIDE_COLUMNS = ("gold", "padded", "ruling")
 STYLE_COUNTS = ("header_count", "list_count", "bold_count")
 """They stand in for the texts, in logs that have none."""
 NUMBER_COLUMNS = (

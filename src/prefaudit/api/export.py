@@ -1,0 +1,36 @@
+"""From a vote log to training pairs."""
+
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from prefaudit.api.arguments import Paths, inputs_of
+from prefaudit.api.logs import read_votes
+from prefaudit.audits.context import Context
+from prefaudit.progress import Progress, silent
+from prefaudit.readers.trace import Trace
+from prefaudit.report.export import Export
+from prefaudit.training.training_set import training_set
+from prefaudit.votes.log import VoteLog
+from prefaudit.votes.pseudonyms import pseudonymised, pseudonymised_files
+
+
+def export(
+    votes: Paths | Any,
+    *,
+    balance_length: bool = False,
+    keep_ties: bool = False,
+    layout: str | None = None,
+    real_names: bool = False,
+    progress: Progress = silent,
+    **reading: Any,
+) -> Export:
+    """Training pairs from files or a table. `reading` is passed to `read_votes`."""
+    trace = Trace()
+    table = read_votes(votes, progress=progress, trace=trace, **reading)
+    table, key = (table, {}) if real_names else pseudonymised(table)
+    file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
+    context = Context(VoteLog(table), progress=progress)
+    with threadpool_limits(1):
+        result = training_set(context, balance_length=balance_length, keep_ties=keep_ties, layout=layout)
+    return Export(result, trace, inputs_of(table), key, file_names)
