@@ -7,44 +7,43 @@ from prefaudit.audits.finding import Finding, IntervalChart, Metric, Verdict
 from prefaudit.models.jackknife import clustered_rate
 from prefaudit.text import listed
 from prefaudit.votes.arrays import Mask
+from prefaudit.votes.broken import KINDS, broken_pairs
 from prefaudit.votes.clusters import by_content
-from prefaudit.votes.log import VoteLog
 
-_KINDS = {
-    "identical": "the same response on both sides",
-    "empty": "an empty response",
+_KINDS = KINDS | {
     "duplicated": "a copy of an earlier row",
     "contradictory": "a pair that is also labelled the other way",
 }
+_WORDS = {"near_identical": "near-identical", "different_questions": "mismatched"}
 _METHOD = (
     "These are counts, not tests. A row is a copy if annotator, pair, order and winner match an earlier one and so do "
     "its times; without times, only if such repeats almost never disagree. So is a person's click on the same answer "
     "within five seconds, and every row of a file that was given twice. Opposite labels count as contradictory "
-    "when annotator, order and time all match, or in a chosen/rejected file; otherwise they are disagreement."
+    "when annotator, order and time all match, or in a chosen/rejected file; otherwise they are disagreement. "
+    "Failure messages are known by their usual English wording, unless the prompt asks about an error."
 )
 
 
 def audit(context: Context, standard: Standard) -> Finding:
     log = context.recorded
-    faults = {"identical": log.identical & ~log.twin & ~log.gold}
-    if log.has("left_length"):
-        faults["empty"] = has_an_empty_side(log)
-    faults |= context.repeated_rows
+    # A control may be broken on purpose.
+    controls = log.twin | (log.gold & ~np.isin(log.numbering, log.ordinary.numbering))
+    faults = {kind: rows & ~controls for kind, rows in broken_pairs(log).items()} | context.repeated_rows
     broken = np.logical_or.reduce(list(faults.values()))
 
     def share(label: str, rows: Mask) -> Metric:
         return Metric.of(label, "share", clustered_rate(rows.astype(float), log.weight, by_content(log)))
 
-    shares = {kind: share(kind, rows) for kind, rows in faults.items()}
+    shares = {kind: share(_WORDS.get(kind, kind), rows) for kind, rows in faults.items()}
     counts = {
         kind: Metric(f"Votes with {_KINDS[kind]}", "count", log.weight[rows].sum()) for kind, rows in faults.items()
     }
     total = share("Votes on broken pairs", broken)
-    found = listed([f"{count.shown} with {_KINDS[kind]}" for kind, count in counts.items() if count.value])
+    found = listed([f"{count.shown} with {_KINDS[kind]}" for kind, count in counts.items() if count.value], 9)
     summary = (
         f"Broken pairs make up {total.shown} of votes: {found}."
         if found
-        else f"No pair is {listed(list(faults), joiner='or')}."
+        else f"No pair is {listed([_WORDS.get(kind, kind) for kind in faults], 9, 'or')}."
     )
     unchecked = [kind for kind in _KINDS if kind not in faults]
     verdict: Verdict = (
@@ -60,7 +59,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         else "Nothing to change."
     )
     if verdict == "inconclusive":
-        summary += f" The log cannot show {listed(unchecked, joiner='or')} pairs."
+        summary += f" The log cannot show {listed([_WORDS.get(kind, kind) for kind in unchecked], 9, 'or')} pairs."
         advice = "Add the texts, prompt, annotator and time of each vote." + (f" {advice}" if found else "")
     return Finding(
         verdict,
@@ -68,14 +67,10 @@ def audit(context: Context, standard: Standard) -> Finding:
         advice,
         _METHOD,
         {"broken_share": total, "broken_votes": Metric("Their number", "count", log.weight[broken].sum())} | counts,
-        charts=[IntervalChart("Broken pairs", "Share of votes", list(shares.items()), standard.threshold)],
+        charts=[
+            IntervalChart(
+                "Broken pairs", "Share of votes", [(each.label, each) for each in shares.values()], standard.threshold
+            )
+        ],
         votes={kind: log.numbering[rows] for kind, rows in faults.items()},
     )
-
-
-def has_an_empty_side(log: VoteLog) -> Mask:
-    if not log.has("left_text"):
-        return (log.numbers("length") == 0).sum(axis=0) > 0
-    codes, texts = log.shared_texts
-    blank = (texts.lengths == 0) | np.asarray(texts.values.str.isspace())
-    return blank[codes[0]] | blank[codes[1]]

@@ -10,13 +10,10 @@ from scipy.optimize import minimize
 from scipy.stats import ttest_rel
 
 import prefaudit
-from prefaudit.audits.context import Context
 from prefaudit.models.content_features import difference
 from prefaudit.simulator.responses import WORDS, Response
 from prefaudit.simulator.schema import Scenario
 from prefaudit.studies.trained_model import Responses, scores_against_truth
-from prefaudit.training.training_set import training_set
-from prefaudit.votes.log import VoteLog
 
 _CLEAN = {"size": 20, "position_bias": 0, "length_cue": 0, "spammers": 0, "workload_sd": 0.5}
 PANELS = {"clean": _CLEAN, "spammers and length bias": _CLEAN | {"spammers": 0.25, "length_cue": 0.8}}
@@ -28,7 +25,7 @@ def accuracy(first: Any, second: Any, scenario: Scenario, wins: Any = 1, losses:
     """Of a ridge logistic model that sees only the texts. The margin enters the loss as it does in TRL."""
 
     def seen(text: str) -> Response:
-        return Response("", "", 0, 0, len(text), "", tuple(map(WORDS.index, text.split()[1:9])))
+        return Response("", "", 0, 0, len(text.lstrip()), "", tuple(map(WORDS.index, text.split()[1:9])))
 
     pairs = list(zip(map(seen, first), map(seen, second), strict=True))
     design = difference(Responses.of(pairs, len(WORDS), scenario.world).features)
@@ -51,9 +48,8 @@ def accuracies(panel: dict[str, Any], seed: int) -> dict[str, float]:
     scenario, raw = simulation.scenario, simulation.votes[simulation.votes["gold"].isna()]
     outcomes = (raw["winner"] == side for side in ("left", "right"))
     found = {"raw": accuracy(raw["left_text"], raw["right_text"], scenario, *outcomes)}
-    context = Context(VoteLog(prefaudit.read_votes(simulation.votes)))
     for name, balance in (("export", False), ("export, balanced", True)):
-        pairs = training_set(context, balance_length=balance, keep_ties=False, layout="plain").pairs
+        pairs = prefaudit.export(simulation.votes, balance_length=balance, margin=True, layout="plain").pairs
         texts, wins = (pairs["chosen"], pairs["rejected"]), pairs["soft_label"] * pairs["votes"]
         found[f"{name}, soft labels"] = accuracy(*texts, scenario, wins, pairs["votes"] - wins)
         found[f"{name}, margin"] = accuracy(*texts, scenario, margin=pairs["margin"])

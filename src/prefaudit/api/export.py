@@ -10,7 +10,7 @@ from prefaudit.audits.context import Context
 from prefaudit.progress import Progress, silent
 from prefaudit.readers.trace import Trace
 from prefaudit.report.export import Export
-from prefaudit.training.training_set import training_set
+from prefaudit.training.training_set import Choices, training_set
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import pseudonymised, pseudonymised_files
 
@@ -20,6 +20,7 @@ def export(
     *,
     balance_length: bool = False,
     keep_ties: bool = False,
+    margin: bool = False,
     layout: str | None = None,
     real_names: bool = False,
     progress: Progress = silent,
@@ -32,5 +33,5 @@ def export(
     file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
     context = Context(VoteLog(table), progress=progress)
     with threadpool_limits(1):
-        result = training_set(context, balance_length=balance_length, keep_ties=keep_ties, layout=layout)
+        result = training_set(context, trace.own_columns(), Choices(balance_length, keep_ties, margin, layout))
     return Export(result, trace, inputs_of(table), key, file_names)

@@ -20,9 +20,13 @@ def export(
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .jsonl or .parquet file.")] = options.DEFAULT_OUT
     / "pairs.jsonl",
     balance_length: Annotated[
-        bool, typer.Option("--balance-length", help="Drop pairs until longer and shorter win equally often.")
+        bool,
+        typer.Option("--balance-length", help="Drop pairs until longer and shorter win equally often in each subset."),
     ] = False,
     keep_ties: Annotated[bool, typer.Option("--keep-ties", help="Write even pairs too, both ways round.")] = False,
+    margin: Annotated[
+        bool, typer.Option("--margin", help="Write a margin, which TRL's RewardTrainer then adds to its loss.")
+    ] = False,
     layout: Annotated[
         str | None, typer.Option(metavar="KIND", help="plain or conversational; by default, as suits the log.")
     ] = None,
@@ -38,6 +42,7 @@ def export(
             files,
             balance_length=balance_length,
             keep_ties=keep_ties,
+            margin=margin,
             layout=layout and layout.lower(),
             real_names=real_names,
             progress=progress,

@@ -9,6 +9,7 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_float_dtype, is_inte
 from prefaudit.errors import InputError
 from prefaudit.readers.nested import each
 from prefaudit.readers.source import Source
+from prefaudit.readers.values import as_written
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Ints
 from prefaudit.votes.schema import COLUMNS
@@ -19,13 +20,16 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _LARGEST_NUMBER = 1e12
 
 
-def as_text(values: pd.Series, source: Source) -> pd.Series:
+def as_text(values: pd.Series, source: Source, *, verbatim: bool = False) -> pd.Series:
+    """With `verbatim` the number 1.0 stays 1.0, as a response must."""
     if values.dtype == object and infer_dtype(values) not in ("string", "empty"):
         nested = values.map(lambda value: isinstance(value, list | dict | np.ndarray))
         source.refuse(
             values, nested, "is a list or an object. Name a value inside it with --map, as in ROLE=COLUMN.0.text."
         )
-    if is_float_dtype(values):
+    if verbatim and (is_bool_dtype(values) or (values.dtype == object and set(map(type, values)) != {str})):
+        values = each(values, lambda value: None if pd.isna(value) else as_written(value))
+    if is_float_dtype(values) and (not verbatim or (values.hasnans and (values.dropna() % 1 == 0).all())):
         # A column of whole numbers turns to floats when one is missing.
         return values.astype("str").str.removesuffix(".0")
     try:

@@ -29,6 +29,7 @@ class Response(_Part):
     item: str
     text: str
     score: float | None = None
+    messages: str | None = None
 
 
 class Pair(_Part):
@@ -100,6 +101,8 @@ class Key(_Part):
                     "right": right.item,
                     "left_text": left.text,
                     "right_text": right.text,
+                    "left_messages": left.messages,
+                    "right_messages": right.messages,
                     "left_score": left.score,
                     "right_score": right.score,
                     "gold": first_side if pair.kind == "gold" else None,

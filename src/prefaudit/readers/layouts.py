@@ -1,23 +1,27 @@
 """Roles that come in another form than the vote log's: a winner and a loser, or chat messages."""
 
+import re
+
 import pandas as pd
 
 from prefaudit.readers.cells import as_text
 from prefaudit.readers.chosen import FIELDS, text_fields
-from prefaudit.readers.conversations import (
-    Message,
-    as_prompt,
-    goes_on_apart,
-    holds_messages,
-    read_messages,
-    split_conversations,
-    split_transcripts,
-)
+from prefaudit.readers.conversations import is_one_turn, prompt_text, reply_text, split_conversations, split_transcripts
+from prefaudit.readers.messages import Message, holds_messages, messages_to_json, read_messages
+from prefaudit.readers.names import PROMPT_TEXTS
 from prefaudit.readers.nested import each
 from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.prompts import lacks_text
+from prefaudit.readers.side_columns import side_columns
 from prefaudit.readers.source import Roles, Source
+from prefaudit.readers.verbatim import as_messages
+from prefaudit.votes.schema import DIFFERENT_QUESTIONS, DIFFERENT_SYSTEMS
+from prefaudit.votes.texts import folded
 
+_SIDES = ("left", "right")
 _TEXTS = ("left_text", "right_text")
+_ASKS = re.compile("|".join(["prompt", *PROMPT_TEXTS]), re.IGNORECASE)
+_SAMPLE, _LEAST_QUESTION = 200, 8
 
 
 def to_sides(roles: Roles, source: Source) -> Roles:
@@ -39,40 +43,104 @@ def to_sides(roles: Roles, source: Source) -> Roles:
 def _pair(left: pd.Series, right: pd.Series, roles: Roles, source: Source) -> Roles:
     """The texts of a chosen and rejected file, with the prompt that they continue."""
     sides = {"left_text": left, "right_text": right}
-    if holds_messages(left):
+    if _are_conversations(roles | sides, source):
         return sides
     if "prompt" not in roles:
-        texts = (as_text(side, source).fillna("") for side in (left, right))
-        parts = pd.DataFrame(map(split_transcripts, *texts), left.index, ["prompt", *_TEXTS], dtype="str")
-        sides = {role: parts[role].rename((right if role == "right_text" else left).name) for role in parts}
+        texts = (as_text(side, source, verbatim=True).fillna("") for side in (left, right))
+        names = ["prompt", *_SIDES, "shared_history"]
+        parts = pd.DataFrame(map(split_transcripts, *texts), left.index, names, dtype="str")
+        sides = {"prompt": parts["prompt"].rename(left.name), "shared_history": parts["shared_history"].rename(None)}
+        for side, column in zip(_SIDES, (left, right), strict=True):
+            sides[f"{side}_text"] = (
+                parts[side].str.strip().where(parts["prompt"] != "", parts[side]).rename(column.name)
+            )
+            sides[f"{side}_messages"] = as_messages(parts[side], sides[f"{side}_text"], "assistant")
+        sides = {role: column for role, column in sides.items() if column.notna().any()}
     prompt = (roles | sides)["prompt"]
     return sides if holds_messages(prompt) else sides | {"prompt_text": prompt.rename(None)}
+
+
+def _are_conversations(roles: Roles, source: Source) -> bool:
+    """Chats that are written out, and never ask the prompt's question, are replies to a request for a chat."""
+    chats = [roles[role] for role in _TEXTS if role in roles and holds_messages(roles[role])]
+    prompt = roles.get("prompt")
+    if not chats or prompt is None or not _ASKS.search(str(prompt.name)) or lacks_text(prompt):
+        return bool(chats)
+    if not all(isinstance(cell, str) for cell in chats[0].dropna()):
+        return True
+    prompts, said = (read_messages(column, "user", source).head(_SAMPLE) for column in (prompt, chats[0]))
+    repeats = [
+        any(_overlap(folded(prompt_text(asked)), question) for question in questions)
+        for asked, chat in zip(prompts, said, strict=True)
+        if (questions := [folded(turn.content) for turn in chat if turn.role == "user"])
+    ]
+    return 2 * sum(repeats) >= len(repeats)
+
+
+def _overlap(prompt: str, question: str) -> bool:
+    return prompt in question or (question in prompt and len(question) >= _LEAST_QUESTION)
 
 
 def to_texts(roles: Roles, source: Source, options: ReadOptions) -> Roles:
     """Turn message lists into a prompt and two responses; leave plain texts as they are."""
     given = roles.get("prompt")
     histories = read_messages(given, "user", source) if given is not None and holds_messages(given) else None
-    if "left_text" in roles and any(holds_messages(roles[role]) for role in _TEXTS):
-        sides = [read_messages(roles[role], "assistant", source) for role in _TEXTS]
-        parts = source.series(list(map(split_conversations, *sides)))
-        shared = each(parts, lambda part: part[0]).rename(roles["left_text"].name)
-        roles = roles | {
-            role: source.series([part[side] for part in parts], roles[role].name) for side, role in enumerate(_TEXTS, 1)
-        }
-        if any(apart := list(map(goes_on_apart, shared, *sides))):
-            roles = {"shared_history": source.series(["lost" if lost else None for lost in apart])} | roles
+    if _are_conversations(roles, source):
+        parts = list(map(split_conversations, *(read_messages(roles[role], "assistant", source) for role in _TEXTS)))
+        shared, faults = (
+            source.series([part.prompt for part in parts], roles["left_text"].name),
+            [
+                # Whoever names the prompt has said which system message holds.
+                None
+                if part.shared_history == DIFFERENT_SYSTEMS and options.columns.get("prompt")
+                else part.shared_history
+                for part in parts
+            ],
+        )
+        roles = _with_faults(roles, source.series(faults))
+        for side, replies in zip(_SIDES, ([part.left for part in parts], [part.right for part in parts]), strict=True):
+            roles |= _written_out(side, source.series(replies, roles[f"{side}_text"].name))
         if "prompt" not in options.columns and any(shared):
             name = shared.name if histories is None or "+" not in str(histories.name) else histories.name
             if histories is None:
                 histories = read_messages(source.series(None) if given is None else given, "user", source)
             histories = source.series(list(map(_history, histories, shared)), name)
-    if histories is None:
+    return roles if histories is None else roles | _written_out("prompt", histories)
+
+
+def with_one_prompt(roles: Roles, source: Source) -> Roles:
+    """Some files give each side its own copy of the question, as in `prompt_a` and `prompt_b`."""
+    if not (texts := [roles[role] for role in (*_TEXTS, *FIELDS) if role in roles][:2]):
         return roles
-    prompts = [as_prompt(history) for history in histories]
-    roles = roles | {"prompt": source.series([text for text, _ in prompts], histories.name)}
-    written = source.series([as_json for _, as_json in prompts])
-    return roles | ({"prompt_messages": written} if written.notna().any() else {})
+    pairs = side_columns(source.names, [str(column.name) for column in texts])
+    names = next((pairs[stem] for stem in ("prompt", *PROMPT_TEXTS) if stem in pairs), None)
+    if names is None:
+        return roles
+    left, right = (each(read_messages(source.get(name), "user", source), prompt_text).map(folded) for name in names)
+    differs = (left != right) & (left != "") & (right != "")
+    roles = _with_faults(roles, differs.map({True: DIFFERENT_QUESTIONS}))
+    if lacks_text(roles.get("prompt")):
+        return roles | {"prompt": source.get(*names).rename("+".join(names))}
+    return roles
+
+
+def _with_faults(roles: Roles, faults: pd.Series) -> Roles:
+    known = roles["shared_history"].astype(object).fillna(faults) if "shared_history" in roles else faults.rename(None)
+    return roles | ({"shared_history": known} if known.notna().any() else {})
+
+
+def _written_out(part: str, said: pd.Series) -> Roles:
+    """The text of a prompt or a side and, unless that says it all, its messages as JSON."""
+    role, speaker, text = (
+        ("prompt", "user", prompt_text) if part == "prompt" else (f"{part}_text", "assistant", reply_text)
+    )
+    whole = each(
+        said,
+        lambda turns: (
+            None if is_one_turn(turns, speaker) and not any(turn.whole for turn in turns) else messages_to_json(turns)
+        ),
+    )
+    return {role: each(said, text)} | ({f"{part}_messages": whole.rename(None)} if whole.notna().any() else {})
 
 
 def _history(prompt: list[Message], shared: list[Message]) -> list[Message]:

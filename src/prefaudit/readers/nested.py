@@ -13,11 +13,9 @@ import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.readers import limits
+from prefaudit.readers.values import Number, read_float
 
-# Numbers stay as written, so that an id such as 1e3 keeps its spelling.
-DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=lambda number: number.removesuffix(".0"), parse_constant=lambda _: None, strict=False
-)
+DECODER = json.JSONDecoder(parse_int=Number, parse_float=read_float, parse_constant=lambda _: None, strict=False)
 _STRING = r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?"""
 _TOKEN = re.compile(rf"array\(|,\s*+dtype=\w+\)|({_STRING}|[\w.]+|[\]}}])(\s++(?![,:\]}}]))?")
 TOO_DEEP = f"the JSON is nested too deeply; the limit is {limits.MOST_LEVELS} levels."

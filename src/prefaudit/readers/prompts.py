@@ -7,12 +7,13 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from prefaudit.readers.columns import shape_roles
-from prefaudit.readers.conversations import Message, holds_messages, messages, read_messages
+from prefaudit.readers.messages import Message, holds_messages, messages, read_messages
 from prefaudit.readers.names import LIKE_AN_ID, PROMPT_IDS, PROMPT_PART_SPELLINGS, PROMPT_TEXTS, plain
 from prefaudit.readers.nested import as_list, each, unpack, word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.suggestions import sample
+from prefaudit.readers.values import as_written
 
 _CONVERSATIONS = ("conversations", "conversation", "messages", "context")
 _NAME = re.compile(r"[\w.:/#+-]*", re.ASCII)
@@ -28,7 +29,7 @@ def with_whole_prompt(roles: Roles, source: Source, options: ReadOptions) -> Rol
     if "prompt" not in options.columns and "prompt" not in source.roles:
         prompt = _fullest(prompt, roles, source, options)
     roles = roles if prompt is None else roles | {"prompt": prompt}
-    if not holds_messages(response) and _lacks_text(prompt):
+    if not holds_messages(response) and lacks_text(prompt):
         return roles
     if not (parts := _parts(prompt, roles, source, options)):
         return roles
@@ -37,7 +38,7 @@ def with_whole_prompt(roles: Roles, source: Source, options: ReadOptions) -> Rol
     if "history" in parts:
         problem = "is not a list of messages, or of questions and replies. To ignore it, add --map history=."
         source.refuse(parts["history"], earlier.isna(), problem)
-    system, given = (each(parts.get(role, source.series(None)), word) for role in ("system", "input"))
+    system, given = (each(parts.get(role, source.series(None)), _text) for role in ("system", "input"))
     pieces = [parts.get("system"), parts.get("history"), prompt, parts.get("input")]
     name = "+".join(str(piece.name) for piece in pieces if piece is not None)
     return roles | {"prompt": source.series(list(map(_joined, system, earlier, asked, given)), name)}
@@ -57,7 +58,7 @@ def _free(roles: Roles, source: Source, options: ReadOptions, role: str, spellin
     return None
 
 
-def _lacks_text(prompt: pd.Series | None) -> bool:
+def lacks_text(prompt: pd.Series | None) -> bool:
     if prompt is None or plain(prompt.name) in PROMPT_IDS:
         return True
     return all(re.fullmatch(LIKE_AN_ID, text) for text in sample(prompt))
@@ -65,14 +66,14 @@ def _lacks_text(prompt: pd.Series | None) -> bool:
 
 def _fullest(prompt: pd.Series | None, roles: Roles, source: Source, options: ReadOptions) -> pd.Series | None:
     """A conversation in place of its last question, and a question in place of its id."""
-    lacks_text = _lacks_text(prompt)
+    is_id = lacks_text(prompt)
     for spelling in _CONVERSATIONS:
         column = _free(roles, source, options, "prompt", [spelling])
         if column is None or not holds_messages(column):
             continue
-        if lacks_text or (prompt is not None and all(map(_ends_by_asking, column, prompt))):
+        if is_id or (prompt is not None and all(map(_ends_by_asking, column, prompt))):
             return each(read_messages(column, "user", source), _without_reply)
-    if not lacks_text:
+    if not is_id:
         return prompt
     text = _free(roles, source, options, "prompt", [*PROMPT_TEXTS, *([] if "input" in options.columns else ["input"])])
     if text is None or prompt is None:
@@ -84,11 +85,11 @@ def _fullest(prompt: pd.Series | None, roles: Roles, source: Source, options: Re
 
 def _ends_by_asking(conversation: Any, question: Any) -> bool:
     turns = messages(conversation) or []
-    return bool(turns) and turns[-1].role == "user" and any(word(question) in text for _, text in turns)
+    return bool(turns) and turns[-1].role == "user" and any(word(question) in turn.content for turn in turns)
 
 
-def _without_reply(turns: list[Message]) -> list[dict[str, str]]:
-    return [turn._asdict() for turn in (turns[:-1] if turns and turns[-1].role == "assistant" else turns)]
+def _without_reply(turns: list[Message]) -> list[dict[str, Any]]:
+    return [turn.as_dict() for turn in (turns[:-1] if turns and turns[-1].role == "assistant" else turns)]
 
 
 def _parts(prompt: pd.Series | None, roles: Roles, source: Source, options: ReadOptions) -> Roles:
@@ -113,20 +114,36 @@ def _adds_to(prompt: pd.Series | None, role: str, texts: pd.Series) -> bool:
 def _turns(cell: Any) -> list[Message] | None:
     """Messages, `[question, reply]` pairs, or a transcript."""
     if isinstance(unpack(cell), str):
-        return [Message("", word(cell))]
+        return [Message("", cell)]
     if (found := messages(cell)) is not None:
         return found
     pairs = [as_list(pair) for pair in as_list(cell)]
     if any(len(pair) != 2 for pair in pairs):
         return None
-    return [Message(role, word(text)) for pair in pairs for role, text in zip(("user", "assistant"), pair, strict=True)]
+    return [
+        Message(role, _text(text)) for pair in pairs for role, text in zip(("user", "assistant"), pair, strict=True)
+    ]
 
 
-def _joined(system: str, earlier: list[Message], asked: list[Message], given: str) -> list[dict[str, str]]:
-    transcript = [text for role, text in earlier if not role]
+def _text(cell: Any) -> str:
+    return as_written(cell) if word(cell) else ""
+
+
+def _joined(system: str, earlier: list[Message], asked: list[Message], given: str) -> list[dict[str, Any]]:
+    transcript = [turn.content for turn in earlier if not turn.role]
     last = asked[-1] if asked else Message("user", "")
-    question = "\n\n".join(filter(None, [*transcript, last.content, given]))
-    turns = [*([] if transcript else earlier), *asked[:-1], *([Message(last.role, question)] if question else [])]
-    if system and not any(role == "system" for role, _ in turns):
+    if transcript or given:
+        last = _extended(last, transcript, [given] if given else [])
+    turns = [*([] if transcript else earlier), *asked[:-1], *([last] if last.content else [])]
+    if system and not any(turn.role == "system" for turn in turns):
         turns.insert(0, Message("system", system))
-    return [turn._asdict() for turn in turns]
+    return [turn.as_dict() for turn in turns]
+
+
+def _extended(message: Message, before: list[str], after: list[str]) -> Message:
+    whole, text = message.as_dict(), "\n\n".join(filter(None, [*before, message.content, *after]))
+    if is_list_like(whole.get("content")):
+        start, end = ([{"type": "text", "text": part} for part in parts] for parts in (before, after))
+        return Message(message.role, text, whole | {"content": [*start, *as_list(whole["content"]), *end]})
+    own = "\n\n".join(filter(None, [*before, whole.get("content"), *after]))
+    return Message(message.role, text, whole | {"content": own})

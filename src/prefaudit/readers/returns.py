@@ -12,12 +12,13 @@ from prefaudit.readers.accounting import Account
 from prefaudit.readers.cells import as_id
 from prefaudit.readers.columns import require_roles, shape_roles
 from prefaudit.readers.design_key import SHOWN_AS, TASK_ID
-from prefaudit.readers.formats import recognise
+from prefaudit.readers.formats import label_studio, recognise
 from prefaudit.readers.keyring import Keyring
 from prefaudit.readers.names import SPELLINGS, plain
 from prefaudit.readers.nested import each, word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.references import add_references
+from prefaudit.readers.rulings import IS_RULING, reviews_among
 from prefaudit.readers.source import Source
 from prefaudit.readers.standardise import standardise
 from prefaudit.readers.winners import decode_sides
@@ -62,6 +63,7 @@ class Returns:
         self._answers: dict[tuple[str, str], str] = {}
         self._seats: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._kinds: dict[str, None] = {}
+        self._reviews = 0
 
     def read(self, source: Source, options: ReadOptions, path: Path | None = None) -> pd.DataFrame:
         """An empty table if nothing is answered, as with the file of a seat that nobody took."""
@@ -78,6 +80,8 @@ class Returns:
             answers = _answers(source, options)
             asked = asked.loc[answers.index]
             answers["annotator"] = answers["annotator"].fillna(asked["seat"])
+            if known is label_studio.FLAT and IS_RULING not in source.roles and "ruling" not in options.columns:
+                self._take_reviews_for_rulings(source, asked, answers)
             self._skip_copies(source, asked, answers)
         if not len(source.cells):
             return Provenance(skipped=dict(Account.of(source, source.cells.index).skipped)).attach(pd.DataFrame())
@@ -107,6 +111,13 @@ class Returns:
         _require_texts_in_place(source, asked, tasks)
         return asked
 
+    def _take_reviews_for_rulings(self, source: Source, asked: pd.DataFrame, answers: pd.DataFrame) -> None:
+        number = pd.to_numeric(each(source.get("annotation_id"), word), errors="coerce")
+        reviews = reviews_among(asked[["task_id", "seat"]].assign(annotator=answers["annotator"], number=number))
+        if reviews.any():
+            source.roles[IS_RULING] = reviews.rename(None)
+            self._reviews += int(reviews.sum())
+
     def _skip_copies(self, source: Source, asked: pd.DataFrame, answers: pd.DataFrame) -> None:
         copies, conflicts = [], []
         rows = asked[["task_id", "design", "seat"]].join(answers[["annotator", "winner"]]).to_numpy(object)
@@ -127,6 +138,8 @@ class Returns:
         facts = "key used, sides randomised"
         if roamers := sum(len(seats) > 1 for seats in self._seats.values()):
             facts += f"; {counted(roamers, 'annotator')} took more than one seat, see --map annotator=seat"
+        if self._reviews:
+            facts += f"; {counted(self._reviews, 'ruling')} inferred from a reviewer's later answers, see --map ruling="
         title = f"{listed(list(self._kinds))} of design {listed(list(self.keyring.used))} ({facts})"
         provenance, keys = Provenance.of(table), [str(path.absolute()) for path in self.keyring.used.values()]
         return replace(provenance, formats=[*provenance.formats, title], files=[*provenance.files, *keys]).attach(table)
@@ -158,6 +171,10 @@ def _answers(source: Source, options: ReadOptions) -> pd.DataFrame:
     no_items = pd.DataFrame(index=written.index, columns=["left", "right"], dtype="str")
     winner = decode_sides(written.astype("category"), no_items, options.labels, source).astype("str")
     source.roles |= {"winner": written, "annotator": annotator.rename(annotator.name or "seat")}
+    # The user's labels do not reach the last step of reading.
+    for role in source.roles.keys() & {"gold", "ruling"}:
+        marked = as_id(source.roles[role], source).astype("category")
+        source.roles[role] = decode_sides(marked, no_items, options.labels, source).astype("str").rename(marked.name)
     source.skip(winner.isna(), "unanswered")
     source.skip(winner[source.cells.index] == "skip", "labelled skip")
     return pd.DataFrame({"winner": winner, "annotator": annotator}).loc[source.cells.index]
@@ -166,6 +183,11 @@ def _answers(source: Source, options: ReadOptions) -> pd.DataFrame:
 def _fill_roles(source: Source, options: ReadOptions, asked: pd.DataFrame, answers: pd.DataFrame) -> None:
     source.fill(**{role: answers[role].rename(source.roles[role].name) for role in answers})
     hidden = asked.drop(columns=["task_id", "seat", "design"]).assign(display_order="randomised")
+    # A hidden control stays one, whatever a lead says of it.
+    is_control = hidden.reindex(columns=["gold", "padded"]).notna().any(axis=1)
+    for role, nothing in (("ruling", None), (IS_RULING, False)):
+        if role in source.roles:
+            source.roles[role] = source.roles[role].astype(object).mask(is_control, nothing)
     if "gold" in hidden and "gold" in source.roles:
         hidden["gold"] = hidden["gold"].astype(object).fillna(source.roles["gold"])
     source.fill(**{role: hidden[role].rename("key") for role in hidden if role not in options.own_columns})

@@ -1,7 +1,7 @@
 """A table on its way from a file to the vote log, which remembers the row that each entry came from."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,6 +37,10 @@ class Source:
     """For a row that others were merged into, how many rows it stands for."""
     kept: pd.Index | None = None
     """Once read, the entries that became votes."""
+    read_as: dict[str, str] = field(default_factory=dict)
+    """Once read, the column behind each role."""
+    superseded: set[Hashable] = field(default_factory=set)
+    """The answers of which another file holds a later version."""
 
     @property
     def names(self) -> list[str]:

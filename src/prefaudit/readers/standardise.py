@@ -15,17 +15,19 @@ from prefaudit.readers.accounting import Account
 from prefaudit.readers.columns import vote_roles
 from prefaudit.readers.formats import recognise
 from prefaudit.readers.ids import spelt_as_items, unify_numbers
-from prefaudit.readers.layouts import to_sides, to_texts
+from prefaudit.readers.layouts import to_sides, to_texts, with_one_prompt
 from prefaudit.readers.names import KNOWN_NAMES, plain
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.prompts import with_whole_prompt
 from prefaudit.readers.references import add_references
+from prefaudit.readers.rulings import with_rulings
 from prefaudit.readers.scores import with_scores
 from prefaudit.readers.shapes import reshape
 from prefaudit.readers.source import Source
 from prefaudit.readers.strengths import strengths
 from prefaudit.readers.swaps import as_displayed
 from prefaudit.readers.times import as_time
+from prefaudit.readers.verbatim import with_attachments, with_verbatim
 from prefaudit.readers.voters import as_kinds
 from prefaudit.readers.winners import decode_sides
 from prefaudit.text import listed
@@ -51,7 +53,9 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     roles = vote_roles(source, options)
     if not had_rows:
         raise InputError("the table has a header and no votes.")
-    roles = to_texts(to_sides(with_whole_prompt(roles, source, options), source), source, options)
+    roles = with_whole_prompt(with_one_prompt(roles, source), source, options)
+    roles = to_texts(to_sides(roles, source), source, options)
+    roles = with_attachments(roles, source, ignored=options.columns.get("attachments") == "")
     roles, possible_scores = with_scores(roles, source, options)
 
     table = pd.DataFrame(_sides(roles, source), copy=False)
@@ -68,8 +72,9 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
 
     roles = {role: _kept(column, table) for role, column in roles.items()}
     for role, column in roles.items():
-        if role not in table and role in (*schema.COLUMNS, *options.feature_columns):
+        if role not in table and role != "ruling" and role in (*schema.COLUMNS, *options.feature_columns):
             table[role] = _convert(role, column, table, options, source)
+    table = with_rulings(with_verbatim(table, roles, source), roles, source, options)
     if "strength" not in table and "strength" not in options.columns:
         graded = strengths(_kept(written, table), table["winner"], options.labels)
         table = table if graded is None else table.assign(strength=graded)
@@ -83,8 +88,8 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     if "swapped" in roles:
         table = as_displayed(cells.spelt_out(table), roles["swapped"])
 
-    source.kept = table.index
     origins = {role: str(column.name) for role, column in roles.items() if column.name and role in table}
+    source.kept, source.read_as = table.index, origins
     formats = earlier.formats or ([known.title] if known else [])
     earlier = replace(
         earlier,
@@ -122,7 +127,7 @@ def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
     named = [side for side in ("left", "right") if side in roles]
     sides = dict(zip(named, unify_numbers([cells.as_coded_id(roles[side], source) for side in named]), strict=True))
     if "left_text" in roles:
-        texts = {side: cells.as_text(roles[f"{side}_text"], source) for side in ("left", "right")}
+        texts = {side: cells.as_text(roles[f"{side}_text"], source, verbatim=True) for side in ("left", "right")}
         texts = {side: text.fillna("") if text.hasnans else text for side, text in texts.items()}
         # One empty text is an empty response; two are a row without texts.
         absent = (texts["left"] == "") & (texts["right"] == "")
@@ -182,7 +187,7 @@ def _skip_rows(table: pd.DataFrame, roles: dict[str, pd.Series], source: Source)
 
 def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOptions, source: Source) -> pd.Series:
     if role in schema.TEXT_COLUMNS:
-        return cells.as_text(column, source)
+        return cells.as_text(column, source, verbatim=role == "prompt_text")
     if role in schema.NUMBER_COLUMNS or role in options.feature_columns:
         is_size = role.endswith(("_length", *schema.STYLE_COUNTS))
         numbers = cells.as_number(column, source, whole=is_size)

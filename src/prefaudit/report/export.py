@@ -1,6 +1,5 @@
 """An export as files: the pairs, the list of what was left out, and an account of both."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,8 +14,9 @@ from prefaudit.readers.folders import KEY_FILE, REMOVED_SUFFIX
 from prefaudit.readers.trace import Trace
 from prefaudit.report.overview import Overview
 from prefaudit.report.saving import csv_bytes, key_file
-from prefaudit.text import counted, excerpt
-from prefaudit.training.training_set import SPLIT, TIED, TrainingSet
+from prefaudit.text import counted, excerpt, listed, short_names
+from prefaudit.training.pair_files import as_json_lines, as_parquet
+from prefaudit.training.training_set import RULED_A_TIE, SPLIT, TIED, TrainingSet
 
 SCHEMA_VERSION = 1
 _SUFFIXES = (".jsonl", ".parquet")
@@ -65,14 +65,19 @@ class Export:
         margin = "the mean graded strength" if result.margin_is_strength else "the log-odds of the votes"
         lines = [
             f"{overview.describe()} {overview.account_for_rows()}",
-            f"{counted(len(pairs), f'{result.layout} pair')} from {counted(used, 'vote')}. The margin is {margin}.",
+            f"{counted(len(pairs), f'{result.layout} pair')} from {counted(used, 'vote')}."
+            + (f" {counted(pairs['ruled'].sum(), 'pair')} decided by a ruling." if "ruled" in pairs else "")
+            + (f" The margin is {margin}." if "margin" in pairs else ""),
             f"The soft labels include {counted(decided['votes_against'].sum(), 'minority vote')} and "
             f"{counted(decided['ties'].sum(), 'tie')}.",
+            *([f"Your columns kept: {listed(short_names(result.carried, 30), 12)}."] if result.carried else []),
             f"Left out: {counted(left_out.sum(), 'vote')}.",
             *(f"  {votes:>9,.0f}  {reason}" for reason, votes in left_out.items()),
         ]
         return lines + (
-            ["--keep-ties writes even pairs too, both ways round."] if {TIED, SPLIT} & {*left_out.index} else []
+            ["--keep-ties writes even pairs too, both ways round."]
+            if {RULED_A_TIE, TIED, SPLIT} & {*left_out.index}
+            else []
         )
 
     def save(self, path: str | PathLike[str]) -> Path:
@@ -85,13 +90,7 @@ class Export:
 
     def _pairs_as(self, suffix: str) -> bytes:
         pairs = self.pairs.assign(simulated=True) if Overview.of(self.result.log).simulated else self.pairs
-        if suffix == ".parquet":
-            return pairs.to_parquet(index=False)
-        gaps = {
-            name: pairs[name].astype(object).where(pairs[name].notna(), None) for name in pairs.select_dtypes(float)
-        }
-        rows = pairs.assign(**gaps).to_dict("records")
-        return "".join(json.dumps(row, allow_nan=False) + "\n" for row in rows).encode()
+        return as_parquet(pairs) if suffix == ".parquet" else as_json_lines(pairs)
 
     def __repr__(self) -> str:
         return f"<prefaudit export: {self.account()[1]}>"

@@ -119,7 +119,9 @@ def _key(stock: Stock, used: list[int], scenario: Scenario, arms: Sequence[Arm],
         pairs=[stock.pairs[number] for number in used],
     )
     # The id rests on what is shown, and to whom, so that a lost key can be written again under the same id.
-    content = key.model_dump_json(exclude={"seats": {"__all__": {"kind"}}})
+    content = key.model_dump_json(
+        exclude={"seats": {"__all__": {"kind"}}, "pairs": {"__all__": {"responses": {"__all__": {"messages"}}}}}
+    )
     return key.model_copy(update={"design": blake2b(content.encode(), digest_size=5).hexdigest()})
 
 

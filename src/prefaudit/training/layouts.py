@@ -1,20 +1,26 @@
-"""Prompts and responses in the forms that TRL takes."""
+"""Prompts and responses as they came, in the forms that TRL takes."""
 
-import json
 import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from prefaudit.errors import InputError
+from prefaudit.readers.conversations import REPLY_MARKS, is_one_turn, prompt_text, reply_text
+from prefaudit.readers.messages import Message, messages_from_json
 from prefaudit.readers.names import LIKE_AN_ID
 from prefaudit.text import excerpt, listed, map_option
+from prefaudit.votes.arrays import Mask, first_rows
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.schema import Provenance
+from prefaudit.votes.texts import folded
 
 LAYOUTS = ("plain", "conversational")
 _LIKE_A_PROMPT = re.compile(r"(prompt|question|instruction|query|input|context)(?!.?id$)", re.IGNORECASE)
-_TEXTS = ("chosen", "rejected")
+_PARTS = ("prompt", "prompt_text", "prompt_messages", "left_text", "left_messages", "right_text", "right_messages")
+_SPEAKERS = ("system", "developer", "user", "assistant")
 
 
 def require_texts(log: VoteLog) -> None:
@@ -36,42 +42,75 @@ def require_texts(log: VoteLog) -> None:
 
 def usual_layout(log: VoteLog) -> str:
     """Plain where the responses simply continue a text; otherwise a trainer must apply its chat template."""
-    if not log.has("prompt"):
-        return "plain"
-    continues = log.has("prompt_text") and (log.table["prompt_text"].notna() | log.table["prompt"].isna()).all()
-    return "plain" if continues else "conversational"
+    continues = not log.has("prompt") or (log.filled("prompt_text") | ~log.filled("prompt")).all()
+    return "plain" if continues and not needs_messages(log).any() else "conversational"
+
+
+def needs_messages(log: VoteLog) -> Mask:
+    """The votes on pairs that strings cannot hold: tool calls and their results, images, reasoning."""
+    needs = np.zeros(len(log), dtype=bool)
+    for name in filter(log.has, ("prompt_messages", "left_messages", "right_messages")):
+        codes = log.codes(name)
+        said = map(messages_in, log.column(name).iloc[first_rows(codes)])
+        needs |= ~np.array([all(turn.is_text and turn.role in _SPEAKERS for turn in turns) for turns in said])[codes]
+    return needs
+
+
+def messages_in(cell: Any) -> list[Message]:
+    said = messages_from_json(cell) if isinstance(cell, str) else []
+    if said is None:
+        raise InputError(f"A column of messages holds '{excerpt(cell)}', which is not a JSON list of messages.")
+    return said
 
 
 def laid_out(pairs: pd.DataFrame, log: VoteLog, layout: str) -> pd.DataFrame:
-    """With `prompt`, if the log has one, in place of `row`."""
-    about = log.table.reindex(columns=["prompt", "prompt_text", "prompt_messages"]).astype("str").loc[pairs["row"]]
-    about, pairs = about.set_axis(pairs.index), pairs.drop(columns="row")
-    if layout == "plain":
-        prompt = about["prompt_text"].fillna(about["prompt"] + "\n\n").fillna("")
-        # A tokeniser joins a space to the word after it.
-        space = prompt.str.endswith(" ").map({True: " ", False: ""})
-        prompts, texts = prompt.str.removesuffix(" "), {name: space + pairs[name] for name in _TEXTS}
-    else:
-        prompts = list(map(_messages, about["prompt"].fillna(""), about["prompt_messages"].fillna("")))
-        texts = {name: [[_message("assistant", text)] for text in pairs[name]] for name in _TEXTS}
-    table = pairs.assign(**texts)
-    if log.has("prompt"):
-        table.insert(0, "prompt", prompts)
-    return table
+    """`prompt`, if the log has one, `chosen` and `rejected`."""
+    columns = log.provenance.columns
+    was_split = columns.get("prompt") == columns.get("left_text")
+    rows = []
+    for text, *said in _as_they_came(pairs, log):
+        rows.append(_plain(text, *said, was_split=was_split) if layout == "plain" else tuple(map(_as_dicts, said)))
+    table = pd.DataFrame(rows, pairs.index, ["prompt", "chosen", "rejected"])
+    return table if log.has("prompt") else table.drop(columns="prompt")
 
 
-def _messages(prompt: str, written: str) -> list[dict[str, Any]]:
-    try:
-        return (
-            [_message(each["role"], each["content"]) for each in json.loads(written)]
-            if written
-            else [_message("user", prompt)]
-        )
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
-        raise InputError(
-            f"prompt_messages holds '{excerpt(written)}', which is not a JSON list of messages."
-        ) from error
+def _as_they_came(
+    pairs: pd.DataFrame, log: VoteLog
+) -> Iterator[tuple[Any, list[Message], list[Message], list[Message]]]:
+    """For each pair: the text that its responses continue, if any, its prompt, and the chosen and rejected replies."""
+    cells = log.table.reindex(index=pairs["row"], columns=_PARTS).astype(object)
+    rows = cells.where(cells.notna(), None).itertuples(index=False)
+    for row, left_is_chosen in zip(rows, pairs["left_is_chosen"], strict=True):
+        prompt = messages_in(row.prompt_messages)
+        if is_one_turn(prompt, "user"):
+            exact = row.prompt_text and folded(row.prompt_text) == folded(row.prompt or "")
+            prompt = _unless_edited(prompt, row.prompt_text if exact else row.prompt, "user", prompt_text)
+        left = _unless_edited(messages_in(row.left_messages), row.left_text, "assistant", reply_text)
+        right = _unless_edited(messages_in(row.right_messages), row.right_text, "assistant", reply_text)
+        yield row.prompt_text, prompt, *((left, right) if left_is_chosen else (right, left))
 
 
-def _message(role: object, content: object) -> dict[str, Any]:
-    return {"role": str(role), "content": str(content)}
+def _unless_edited(
+    said: list[Message], text: str | None, speaker: str, written_out: Callable[[list[Message]], str]
+) -> list[Message]:
+    """Someone who changes a text in the vote log, perhaps to take a name out, does not expect the old one back."""
+    if said and (text is None or folded(written_out(said)) == folded(text)):
+        return said
+    return [Message(speaker, text)] if text else []
+
+
+def _as_dicts(said: list[Message]) -> list[dict[str, Any]]:
+    return [message.as_dict() for message in said]
+
+
+def _plain(
+    continued: str | None, prompt: list[Message], chosen: list[Message], rejected: list[Message], *, was_split: bool
+) -> tuple[str, ...]:
+    """A tokeniser joins white space to the word after it, so where the cut is ours, the responses get the space."""
+    replies = [reply_text(chosen), reply_text(rejected)]
+    text = prompt_text(prompt) + ("" if is_one_turn(prompt, "user") else "\n\nAssistant:")
+    if continued is not None and not (was_split and text.rstrip().endswith(REPLY_MARKS)):
+        return text, *replies
+    end = len(text.rstrip())
+    is_joined = continued is not None or not text or all(reply[:1].isspace() for reply in replies)
+    return text[:end], *((text[end:] or ("" if is_joined else " ")) + reply for reply in replies)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from prefaudit.readers.conversations import is_one_turn, prompt_text
+from prefaudit.training.layouts import messages_in
 from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, pair_codes
-from prefaudit.votes.log import VoteLog
+from prefaudit.votes.log import LEFT_CREDIT, VoteLog
 from prefaudit.votes.parts import judges
 
 _PRIOR_VOTES = 0.5
@@ -14,71 +16,110 @@ _EVEN = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
+class Pairing:
+    """Which votes of a log are on the same prompt and two texts."""
+
+    pair: Ints
+    first_is_left: Mask
+    """Whether the pair's lower-coded text was on the left."""
+
+    @classmethod
+    def of(cls, log: VoteLog) -> "Pairing":
+        left, right = _trimmed(*log.texts)
+        context = [log.codes("prompt"), log.codes("attachments")]
+        context += [joint_codes(log.column("prompt_text").str.rstrip())] if log.has("prompt_text") else []
+        context += [_histories(log)] if log.has("prompt_messages") else []
+        return cls(joint_codes(*context, pair_codes(left, right)), left < right)
+
+    def select(self, rows: Mask) -> "Pairing":
+        return Pairing(joint_codes(self.pair[rows]), self.first_is_left[rows])
+
+    def for_first(self, left_credit: Floats) -> Floats:
+        """The credit of the pair's first text; and, given that, the left one's."""
+        return np.where(self.first_is_left, left_credit, 1 - left_credit)
+
+    def mean(self, values: Floats, weight: Floats) -> Floats:
+        """For each pair; NaN where its votes have no weight."""
+        total = np.bincount(self.pair, weight)
+        return np.bincount(self.pair, weight * values) / np.where(total > 0, total, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
 class Merged:
     pairs: pd.DataFrame
-    """`chosen`, `rejected`, `soft_label`, `margin`, `votes`, `votes_for`, `votes_against`, `ties`, and a `row` of the
-    log that has the pair's prompt."""
-    pair_of_vote: Ints
+    """A `row` of the log and whether its left side is chosen, the label, the margin and the tally."""
+    left_is_chosen: Mask
+    """For each vote."""
+    both_bad: Mask
+    """For each pair: whether most of its voters, or its ruling, say so."""
     margin_is_strength: bool
 
 
-def merge(log: VoteLog) -> Merged:
-    (written, texts), (left, right, pair) = log.texts, _pairs(log)
+def rulings(log: VoteLog, pairing: Pairing) -> pd.Series:
+    """Each vote's `ruling`, from whichever vote on its pair has one. Rulings that disagree give `disputed`."""
+    if not log.has("ruling"):
+        return pd.Series(None, range(len(log)), "str")
+
+    def turned(sides: pd.Series) -> pd.Series:
+        return sides.where(pairing.first_is_left, sides.replace({"left": "right", "right": "left"}))
+
+    on_pair = turned(log.column("ruling").astype("str").reset_index(drop=True)).groupby(pairing.pair)
+    return turned(on_pair.transform("first")).mask(on_pair.transform("nunique") > 1, "disputed")
+
+
+def merge(log: VoteLog, pairing: Pairing, ruling: pd.Series) -> Merged:
+    pair, ruled = pairing.pair, ruling.notna().to_numpy()
     rows, say = first_rows(pair), _say(log, pair)
+    credit = np.where(ruled, ruling.map(LEFT_CREDIT).to_numpy(float), _soft_credit(log))
+    both_bad = np.where(ruled, ruling == "both_bad", log.both_bad)
+    # "Both bad" is no sign that the two are equal, so it has no say in the label.
+    on_label = say * ~both_bad
 
-    def for_first(for_left: Floats) -> Floats:
-        """The mean over each pair's votes of a value whose sign favours a side."""
-        return np.bincount(pair, say * np.where(left < right, for_left, -for_left)) / np.bincount(pair, say)
-
-    lead, voters = for_first(_soft_credit(log) - 0.5), np.bincount(pair, say)
+    lead, voters = np.nan_to_num(pairing.mean(pairing.for_first(credit), on_label) - 0.5), np.bincount(pair, on_label)
     lead = np.where(np.abs(lead) < _EVEN, 0.0, lead)
-    side, share = np.where(lead < 0, -1, 1), 0.5 + np.abs(lead)
-    ends = np.sort([left[rows], right[rows]], axis=0)
-    chosen = np.where(side > 0, *ends)
-    better, worse = np.where(left[rows] == chosen, written[:, rows], written[::-1, rows])
+    share, left_is_chosen = 0.5 + np.abs(lead), (lead >= 0)[pair] == pairing.first_is_left
+    backing = log.credit_of(left_is_chosen)
 
     strength = _strength(log)
     if strength is None:
         margin = np.log((voters * share + _PRIOR_VOTES) / (voters * (1 - share) + _PRIOR_VOTES))
     else:
-        margin = side * for_first(strength * np.sign(log.left_credit - 0.5))
+        margin = pairing.mean(strength * np.sign(backing - 0.5), on_label)
         objected = np.bincount(pair, strength < 0) > 0
         margin = np.where((lead != 0) & (objected | (margin > 0)), margin, 0.0)
-    credit = np.where(left == chosen[pair], log.left_credit, 1 - log.left_credit)
-    tallies = {"votes": True, "votes_for": credit == 1, "votes_against": credit == 0, "ties": credit == 0.5}
+    tallies = {"votes": True, "votes_for": backing == 1, "votes_against": backing == 0}
+    tallies |= {"ties": ~log.decisive & ~log.both_bad} | ({"both_bad": log.both_bad} if log.both_bad.any() else {})
     pairs = pd.DataFrame(
-        {"row": log.numbering[rows], "chosen": texts[better], "rejected": texts[worse]}
+        {"row": log.numbering[rows], "left_is_chosen": left_is_chosen[rows]}
         | {"soft_label": share.round(9), "margin": margin.round(9)}
         | {name: np.bincount(pair, log.weight * counted).astype(np.int64) for name, counted in tallies.items()}
+        | ({"ruled": ruled[rows]} if ruled.any() else {})
     )
-    return Merged(pairs, pair, strength is not None)
+    return Merged(pairs, left_is_chosen, pairing.mean(both_bad, say) > 0.5 + _EVEN, strength is not None)
 
 
-def judges_labels(pairs: pd.DataFrame, log: VoteLog, by_judges: Mask) -> dict[str, Floats]:
+def judges_labels(pairs: pd.DataFrame, log: VoteLog, pairing: Pairing, by_judges: Mask) -> dict[str, Floats]:
     """A column for each judge: the share of its votes that the chosen side got, or NaN on a pair that it never saw."""
     if not by_judges.any():
         return {}
-    (left, _, pair), rows = _pairs(log), pairs["row"].to_numpy()
-    chosen_is_left = log.table["left_text"].to_numpy()[rows] == pairs["chosen"].to_numpy()
-    labels, first_is_left = {}, left == pd.Series(left).groupby(pair).transform("min").to_numpy()
-    for_first = np.where(first_is_left, _soft_credit(log), 1 - _soft_credit(log))
+    rows, for_first = pairs["row"].to_numpy(), pairing.for_first(_soft_credit(log))
+    first_is_chosen = pairs["left_is_chosen"].to_numpy() == pairing.first_is_left[rows]
+    labels = {}
     for name, theirs in judges(log).items():
-        votes, backing = (np.bincount(pair, log.weight * (theirs & by_judges) * x)[pair[rows]] for x in (1, for_first))
-        share = np.divide(backing, votes, out=np.full(len(rows), np.nan), where=votes > 0)
-        labels[f"soft_label:{name}"] = np.where(chosen_is_left == first_is_left[rows], share, 1 - share).round(9)
+        share = pairing.mean(for_first, log.weight * (theirs & by_judges))[pairing.pair[rows]]
+        labels[f"soft_label:{name}"] = np.where(first_is_chosen, share, 1 - share).round(9)
     return labels
 
 
-def _pairs(log: VoteLog) -> tuple[Ints, Ints, Ints]:
-    """Codes for the left text, the right text, and the two with their prompt."""
-    left, right = _trimmed(*log.texts)
-    context = [log.codes("prompt"), log.codes("prompt_messages")]
-    context += [joint_codes(log.table["prompt_text"].str.rstrip())] if log.has("prompt_text") else []
-    return left, right, joint_codes(*context, pair_codes(left, right))
+def _histories(log: VoteLog) -> Ints:
+    """Codes for prompts of several messages, by what is said in them. `prompt` tells the others apart."""
+    codes = log.codes("prompt_messages")
+    said = map(messages_in, log.column("prompt_messages").iloc[first_rows(codes)])
+    return joint_codes(pd.Series(["" if is_one_turn(each, "user") else prompt_text(each) for each in said]))[codes]
 
 
 def _soft_credit(log: VoteLog) -> Floats:
-    soft = log.table["soft_label"].to_numpy(float) if log.has("soft_label") else log.left_credit
+    soft = log.column("soft_label").to_numpy(float) if log.has("soft_label") else log.left_credit
     return np.where(np.isnan(soft), log.left_credit, soft)
 
 

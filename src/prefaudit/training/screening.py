@@ -6,14 +6,16 @@ import pandas as pd
 from prefaudit.audits.budget import rate_of_each_audit
 from prefaudit.audits.conduct import CARELESS, judge_conduct
 from prefaudit.audits.context import Context
-from prefaudit.audits.integrity import has_an_empty_side
+from prefaudit.training.layouts import needs_messages
 from prefaudit.votes.arrays import Mask
+from prefaudit.votes.broken import KINDS, broken_pairs
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.schema import DIFFERENT_SYSTEMS
 
 BY_A_JUDGE = "by an LLM judge, where people's votes make the labels"
 
 
-def reasons_to_remove(context: Context) -> pd.Series:
+def reasons_to_remove(context: Context, ruling: pd.Series, layout: str) -> pd.Series:
     """For each vote the first reason that applies, or an empty text."""
     log = context.recorded
 
@@ -23,18 +25,25 @@ def reasons_to_remove(context: Context) -> pd.Series:
     copies, by_judges = outside(context.everyone), log.by_judge & ~context.people.by_judge.all()
     reasons: dict[str, Mask] = {
         "control: padded twin": log.twin,
-        "control: gold": log.gold & ~by_judges & ~copies & outside(context.people.ordinary),
+        "control: gold": log.gold & ~by_judges & ~copies & outside(context.people.ordinary) & ~log.filled("ruling"),
         "no texts": log.table["left_text"].isna().to_numpy() | log.table["right_text"].isna().to_numpy(),
-        "the same response on both sides": log.identical,
-        "an empty response": has_an_empty_side(log),
-        "the sides share no history": log.equals("shared_history", "lost"),
+        **{KINDS[kind]: rows for kind, rows in broken_pairs(log).items()},
+        "the sides have different system messages": log.equals("shared_history", DIFFERENT_SYSTEMS),
+        "the sides share no history": log.filled("shared_history"),
+        "rulings on the pair contradict each other": (ruling == "disputed").to_numpy(bool),
         "a copy of an earlier row": copies,
         BY_A_JUDGE: by_judges,
     }
+    if layout == "plain":
+        reasons["tool calls, images or reasoning, which --layout plain cannot hold"] = needs_messages(log)
+    elif log.has("prompt"):
+        reasons["no prompt"] = ~log.filled("prompt")
     if len(context.log) and context.log.has("annotator"):
         kind = np.full(len(log), "", dtype=object)
         conduct = judge_conduct(context, rate_of_each_audit(context))
         kind[log.places_of(context.log)] = conduct.kind[context.log.annotator]
+        # A ruling stands even if only careless people voted on its pair.
+        kind[ruling.notna()] = ""
         reasons |= {f"by a proven {fault}": kind == fault for fault in CARELESS}
         reasons["by an annotator whose votes carry no signal"] = kind == "uninformative"
     return pd.Series(np.select(list(reasons.values()), list(reasons), ""), dtype="str")

@@ -7,15 +7,26 @@ import pandas as pd
 
 from prefaudit.audits.context import Context
 from prefaudit.errors import InputError, require_choice
+from prefaudit.readers.own_columns import OwnColumns
 from prefaudit.text import listed
+from prefaudit.training import carrying
 from prefaudit.training.balancing import surplus_by_length
 from prefaudit.training.layouts import LAYOUTS, laid_out, require_texts, usual_layout
-from prefaudit.training.merging import judges_labels, merge
+from prefaudit.training.merging import Pairing, judges_labels, merge, rulings
 from prefaudit.training.screening import BY_A_JUDGE, reasons_to_remove
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import require_one_criterion
 
 TIED, SPLIT = "every vote on the pair is a tie", "the votes on the pair are evenly split"
+RULED_A_TIE = "the pair was ruled a tie"
+
+
+@dataclass(frozen=True)
+class Choices:
+    balance_length: bool = False
+    keep_ties: bool = False
+    margin: bool = False
+    layout: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,37 +37,57 @@ class TrainingSet:
     """Row for row with the log: why it was left out, or an empty text."""
     layout: str
     margin_is_strength: bool
+    carried: list[str]
+    """The user's own columns among the pairs'."""
 
 
-def training_set(context: Context, *, balance_length: bool, keep_ties: bool, layout: str | None) -> TrainingSet:
+def training_set(context: Context, own: OwnColumns, choices: Choices) -> TrainingSet:
     log = context.recorded
     require_one_criterion(log)
     require_texts(log)
-    layout = layout or usual_layout(log)
+    layout = choices.layout or usual_layout(log)
     require_choice("layout", layout, LAYOUTS)
-    reasons = reasons_to_remove(context)
-    if layout == "conversational" and log.has("prompt"):
-        reasons[(reasons == "") & log.table["prompt"].isna()] = "no prompt"
+    pairing = Pairing.of(log)
+    ruling = rulings(log, pairing)
+    reasons = reasons_to_remove(context, ruling, layout)
     _require_some(reasons)
 
-    usable = log.select((reasons == "").to_numpy())
-    merged = merge(usable)
+    usable = (reasons == "").to_numpy()
+    pair = (among := pairing.select(usable)).pair
+    merged = merge(log.select(usable), among, ruling[usable])
     pairs, even = merged.pairs, (merged.pairs["soft_label"] == 0.5).to_numpy()
     fates = {
-        TIED: even & (pairs["ties"] == pairs["votes"]) & (not keep_ties),
-        SPLIT: even & (not keep_ties),
-        "to balance length": surplus_by_length(pairs) if balance_length else np.zeros(len(pairs), dtype=bool),
+        "the pair is mostly judged both bad": merged.both_bad,
+        RULED_A_TIE: even & pairs.get("ruled", False) & (not choices.keep_ties),
+        TIED: even & (pairs["votes_for"] + pairs["votes_against"] == 0) & (not choices.keep_ties),
+        SPLIT: even & (not choices.keep_ties),
     }
+    if choices.balance_length:
+        fates["to balance length"] = surplus_by_length(pairs, log, ~even & ~merged.both_bad)
     fate = np.select(list(fates.values()), list(fates), "")
-    reasons.iloc[usable.numbering] = fate[merged.pair_of_vote]
+    reasons[usable] = fate[pair]
     _require_some(reasons)
 
-    # Written both ways round, an even pair pulls its two rewards together under any trainer.
-    swap = {"chosen": "rejected", "rejected": "chosen", "votes_for": "votes_against", "votes_against": "votes_for"}
-    kept = pd.concat([pairs[fate == ""], pairs[even & (fate == "")].rename(columns=swap)])
-    kept = kept.sort_values("row", kind="stable", ignore_index=True)
-    kept = kept.assign(**judges_labels(kept, log, (reasons == BY_A_JUDGE).to_numpy()))
-    return TrainingSet(log, laid_out(kept, log, layout), reasons, layout, merged.margin_is_strength)
+    used = fate[pair] == ""
+    carried = carrying.by_pair(own, np.flatnonzero(usable)[used], pair[used], merged.left_is_chosen[used])
+    kept = pairs[fate == ""]
+    kept, carried = _with_even_pairs_turned(kept, carried, own)
+    labels = kept.drop(columns=["row", "left_is_chosen", *([] if choices.margin else ["margin"])])
+    labels = labels.assign(**judges_labels(kept, log, pairing, (reasons == BY_A_JUDGE).to_numpy()))
+    carried = carrying.beside(carried, labels.columns)
+    table = pd.concat([laid_out(kept, log, layout), labels, carried], axis=1)
+    return TrainingSet(log, table, reasons, layout, merged.margin_is_strength, list(carried))
+
+
+def _with_even_pairs_turned(pairs: pd.DataFrame, carried: pd.DataFrame, own: OwnColumns) -> list[pd.DataFrame]:
+    """In the log's order. Written both ways round, an even pair pulls its two rewards together under any trainer."""
+    even = pairs["soft_label"] == 0.5
+    turned = pairs[even].rename(columns={"votes_for": "votes_against", "votes_against": "votes_for"})
+    turned["left_is_chosen"] = ~turned["left_is_chosen"]
+    others = {mine: theirs for sides in own.sided for mine, theirs in (sides, sides[::-1])}
+    tables = [pd.concat([pairs, turned]), pd.concat([carried, carried[even].rename(columns=others)])]
+    order = np.argsort(tables[0]["row"].to_numpy(), kind="stable")
+    return [table.iloc[order].reset_index(drop=True) for table in tables]
 
 
 def _require_some(reasons: pd.Series) -> None:

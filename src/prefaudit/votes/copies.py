@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes, pair_codes
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.texts import folded_codes
 
 LEAST_ROWS_OF_A_COPY = 20
 """Fewer rows can match others by chance."""
@@ -102,15 +103,33 @@ def _copied_rows(log: VoteLog) -> dict[str, Mask]:
     if stamp is None and not (log.knows_responses and (log.has("annotator") or training_pairs)):
         return {}
     showing = log.sitting if stamp is None else joint_codes(stamp, log.sitting)
+    credit = log.first_credit
     if not training_pairs:
         showing = joint_codes(showing, log.first_is_left)
-    answer = joint_codes(showing, log.first_credit)
+    elif stamp is None and log.has("left_text"):
+        showing, credit = _whatever_their_form(log)
+    answer = joint_codes(showing, credit)
     copies = np.arange(len(log)) != first_rows(answer)[answer]
     if not (log.knows_responses and (stamp is not None or training_pairs)):
         least = max(_COPIES_AGREE * (len(log) - distinct(showing)), min(_LEAST_COPIES, len(log) / 100))
         return {"duplicated": copies & (copies.sum() >= least)}
-    for_first, for_second = (np.bincount(showing, log.first_credit == side) > 0 for side in (1, 0))
+    for_first, for_second = (np.bincount(showing, credit == side) > 0 for side in (1, 0))
     return {"duplicated": copies, "contradictory": (for_first & for_second)[showing] & ~log.identical}
+
+
+def _whatever_their_form(log: VoteLog) -> tuple[Ints, Floats]:
+    """Each training pair and its first side's credit, overlooking white space and letter case."""
+    codes, texts = log.shared_texts
+    sides = joint_codes(texts.measured(folded_codes, codes).ravel()).reshape(2, -1)
+    sides = np.where(sides[0] == sides[1], codes + sides.size, sides)
+    # Ids that were made from the texts differ whenever those do.
+    ids = np.where(log.item_names.str.startswith("text-")[log.items], -1, log.items)
+    left, right = joint_codes(sides.ravel(), ids.ravel()).reshape(2, -1)
+    about = [log.codes(name) for name in ("criterion", "turn", "attachments", "guideline")]
+    if log.has("prompt"):
+        prompts = pd.Index(log.column("prompt").iloc[first_rows(log.prompt)].astype("str").fillna(""))
+        about.append(joint_codes(folded_codes(prompts)[:, 0])[log.prompt])
+    return joint_codes(*about, pair_codes(left, right)), log.credit_of(left < right)
 
 
 def _stamp(log: VoteLog) -> Ints | None:

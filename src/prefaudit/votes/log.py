@@ -19,7 +19,7 @@ FEW_VOTERS = 4
 """Up to this many, a log is about its voters and not about a sample of annotators."""
 MANY_COMPONENTS = 10
 MOST_VOTES_PER_RLHF_PAIR = 5
-_CONTEXT = ("criterion", "prompt", "turn")
+_CONTEXT = ("criterion", "prompt", "turn", "attachments")
 LEFT_CREDIT = {"left": 1.0, "right": 0.0, "tie": 0.5, "both_bad": 0.5}
 
 

@@ -11,6 +11,8 @@ SCHEMA_VERSION = 1
 WINNERS = ("left", "right", "tie", "both_bad")
 ORDERS = ("shown", "randomised", "unknown")
 PERSON, LLM_JUDGE = "person", "llm_judge"
+LOST, DIFFERENT_QUESTIONS, DIFFERENT_SYSTEMS = "lost", "different_questions", "different_system_messages"
+"""The values of `shared_history`."""
 
 ID_COLUMNS = (
     "left",

@@ -1,5 +1,6 @@
 """The distinct texts of a log, each measured at most once."""
 
+import unicodedata
 from collections.abc import Callable
 from functools import cached_property
 
@@ -11,6 +12,17 @@ from prefaudit.votes.arrays import Floats, Ints
 _TEXTS_AT_ONCE = 20_000
 Measure = Callable[[pd.Index], Floats]
 """Gives a row of numbers for each text."""
+
+
+def folded(text: str) -> str:
+    """Without differences of white space or letter case."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def folded_codes(texts: pd.Index) -> Floats:
+    """A number that texts share if they are the same once folded. It fits a float exactly."""
+    hashes = pd.util.hash_array(np.array([folded(text) for text in texts.tolist()], dtype=object), categorize=False)
+    return (hashes >> np.uint64(11)).astype(float)[:, None]
 
 
 class Texts:

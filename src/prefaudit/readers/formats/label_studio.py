@@ -9,12 +9,14 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.readers.chosen import FIELDS
 from prefaudit.readers.columns import chosen_answer
+from prefaudit.readers.edits import SUPERSEDED, annotation_key, is_rejected
 from prefaudit.readers.formats.answers import choose_answer, joined
 from prefaudit.readers.formats.format import Format
 from prefaudit.readers.names import KNOWN_NAMES, SPELLINGS, plain
 from prefaudit.readers.nested import as_dict, as_list, dig, each, is_true, unpack, word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.ranking import Entry, Ranking
+from prefaudit.readers.rulings import IS_RULING, marked_as_truth
 from prefaudit.readers.source import Source
 from prefaudit.readers.suggestions import is_closed, sample
 from prefaudit.readers.winners import known_meaning
@@ -26,11 +28,17 @@ _UNPLACED = "_"
 
 def _full(source: Source, options: ReadOptions) -> None:
     data = [as_dict(cell) for cell in source.get("data")]
-    listed_annotations = each(source.get("annotations", "completions"), as_list)
+    listed_annotations = source.series(
+        [
+            [(task, as_dict(note)) for note in as_list(cell)]
+            for task, cell in zip(source.get("id"), source.get("annotations", "completions"), strict=True)
+        ]
+    )
     # The task's own fields, such as its creation time, say nothing of a vote.
     source.keep_columns("id", "meta")
     source.add_columns(data)
-    notes = each(source.split(listed_annotations, "no annotation"), as_dict)
+    entries = source.split(listed_annotations, "no annotation")
+    notes = each(entries, lambda entry: entry[1])
     results = [[as_dict(result) for result in as_list(note.get("result"))] for note in notes]
     names = source.add_columns(
         [{word(part.get("from_name")): _answer(as_dict(part.get("value"))) for part in parts} for parts in results]
@@ -40,14 +48,25 @@ def _full(source: Source, options: ReadOptions) -> None:
         seconds=each(notes, lambda note: note.get("lead_time")).rename("lead_time"),
         time=each(notes, lambda note: note.get("created_at")).rename("created_at"),
     )
-    source.skip(each(notes, lambda note: is_true(note.get("was_cancelled") or note.get("skipped"))), "cancelled")
+    source.skip(each(entries, lambda entry: annotation_key(*entry) in source.superseded), SUPERSEDED)
+    _skip_withdrawn(source, notes)
     _read_rankers(source, options, names)
     written = {
         word(part.get("from_name")) for parts in results for part in parts if word(part.get("type")) == "textarea"
     }
     source.reserved |= written
     choose_answer(source, options, [name for name in names if name not in written or plain(name) == "rationale"])
-    _use_ground_truth(source, options, each(notes[source.cells.index], lambda note: is_true(note.get("ground_truth"))))
+    is_truth = each(notes[source.cells.index], lambda note: is_true(note.get("ground_truth")))
+    _use_ground_truth(source, options, is_truth.astype(bool), source.series(list(source.places(source.cells.index))))
+
+
+def _skip_withdrawn(source: Source, notes: pd.Series) -> None:
+    source.skip(each(notes[source.cells.index], _is_cancelled), "cancelled")
+    source.skip(each(notes[source.cells.index], is_rejected), "rejected by a reviewer")
+
+
+def _is_cancelled(note: dict[str, Any]) -> bool:
+    return is_true(note.get("was_cancelled") or note.get("skipped"))
 
 
 def _annotator(note: dict[str, Any]) -> Any:
@@ -64,21 +83,28 @@ def _answer(value: dict[str, Any]) -> Any:
     return None
 
 
-def _use_ground_truth(source: Source, options: ReadOptions, is_truth: pd.Series) -> None:
-    """An annotation marked as ground truth is the gold for the others on its task."""
-    answers = chosen_answer(source, options)
-    if answers is None or not is_truth.any() or any(isinstance(cell, Ranking) for cell in answers):
+def _use_ground_truth(source: Source, options: ReadOptions, is_truth: pd.Series, task: pd.Series) -> None:
+    """An annotation marked as ground truth is a ruling on its pair, and the gold for the others on its task."""
+    if not is_truth.any():
         return
-    is_truth = is_truth.astype(bool)
-    task = source.places(source.cells.index).to_numpy()
-    is_key = is_truth & ~is_truth.groupby(task).transform("all")
-    source.fill(gold=answers.where(is_key).groupby(task).transform("first").rename("ground_truth"))
-    source.skip(is_key, "ground truth, used as gold")
+    source.roles[IS_RULING] = is_truth.rename(None)
+    answers = chosen_answer(source, options)
+    if answers is None or any(isinstance(cell, Ranking) for cell in answers):
+        return
+    others_voted = (~is_truth & (each(answers, word) != "")).groupby(task).transform("any")
+    is_key = is_truth & others_voted & (task != "")
+    truth = answers.where(is_key).groupby(task).transform("first").rename("ground_truth")
+    source.fill(**{role: truth for role in ("gold", "ruling") if role not in options.columns})
+    source.skip(is_key, "ground truth, used as gold and ruling")
 
 
 def _flat(source: Source, options: ReadOptions) -> None:
     """Answers and the task's data stand side by side, so an answer is known by its form or its values."""
     source.skip(each(source.get("annotation_id"), word) == "", "no annotation")
+    reviews = zip(source.get("last_action"), source.get("reviews"), strict=True)
+    _skip_withdrawn(source, source.series([{"last_action": action, "reviews": listed} for action, listed in reviews]))
+    is_truth = marked_as_truth(source)
+    source.remove_columns(["last_action", "reviews", *([] if is_truth is None else [is_truth.name])])
     controls, choices = [], []
     for name in dict.fromkeys(name for name in source.names if name):
         column = source.get(name)
@@ -90,6 +116,8 @@ def _flat(source: Source, options: ReadOptions) -> None:
             choices.append(name)
     _read_rankers(source, options, controls)
     choose_answer(source, options, controls or choices, by_name=bool(controls))
+    if is_truth is not None:
+        _use_ground_truth(source, options, is_truth, each(source.get("id"), word))
 
 
 def _holds_sides(column: pd.Series, options: ReadOptions) -> bool:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from prefaudit.readers.cells import as_id
-from prefaudit.readers.conversations import messages
 from prefaudit.readers.formats.format import Format
+from prefaudit.readers.messages import messages
 from prefaudit.readers.nested import as_list, each, word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
@@ -48,7 +48,7 @@ def _judged_turn(conversation: Any, turn: Any) -> Any:
     if not said:
         return None if said == [] else conversation
     replies = [message for message in said if message.role == "assistant"]
-    return [message._asdict() for message in (said[0], *(replies[1:2] if word(turn) == "2" else replies[:1]))]
+    return [message.as_dict() for message in (said[0], *(replies[1:2] if word(turn) == "2" else replies[:1]))]
 
 
 def _raw(source: Source, options: ReadOptions) -> None:

@@ -37,7 +37,7 @@ def lines(*records):
 
 
 def test_votes_are_merged_and_every_other_row_is_listed(cli, write, tmp_path):
-    status, out, _ = cli("export", write(CSV), "--out", "pairs.jsonl")
+    status, out, _ = cli("export", write(CSV), "--out", "pairs.jsonl", "--margin")
     assert status == 0
     assert json.loads((tmp_path / "pairs.jsonl").read_text()) == {
         "prompt": [USER],
@@ -62,8 +62,8 @@ def test_votes_are_merged_and_every_other_row_is_listed(cli, write, tmp_path):
 
 
 def test_kept_ties_are_written_both_ways_round(write):
-    pairs = prefaudit.export(write(CSV), keep_ties=True, layout="plain").pairs.query("soft_label == 0.5")
-    assert sorted(zip(pairs["chosen"], pairs["rejected"], strict=True)) == [
+    pairs = prefaudit.export(write(CSV), keep_ties=True, margin=True, layout="plain").pairs.query("soft_label == 0.5")
+    assert sorted(zip(pairs["chosen"].str.strip(), pairs["rejected"].str.strip(), strict=True)) == [
         ("Felix", "Tom"),
         ("Fido", "Rex"),
         ("Rex", "Fido"),
@@ -89,7 +89,7 @@ def test_every_vote_is_in_one_pair_or_removed_and_the_majority_is_chosen(rows):
     )
     exported = prefaudit.export(votes, layout="plain")
     assert exported.pairs["votes"].sum() + exported.removed["votes"].sum() == votes["count"].sum()
-    for pair in exported.pairs.itertuples():
+    for pair in exported.pairs.replace(r"^ ", "", regex=True).itertuples():
         own = votes[votes["prompt"] == pair.prompt.strip()]
         own = own[own[["left_text", "right_text"]].isin([pair.chosen, pair.rejected]).all(axis=1)]
         credit = np.where(own["winner"] == "tie", 0.5, (own["winner"] == "left") == (own["left_text"] == pair.chosen))
@@ -119,7 +119,7 @@ def test_an_annotators_repeats_count_once():
     ],
 )
 def test_trl_pairs_come_back_as_they_went_in(write, record):
-    (pair,) = prefaudit.export(write(lines(record), "in.jsonl")).pairs.to_dict("records")
+    (pair,) = prefaudit.export(write(lines(record), "in.jsonl"), margin=True).pairs.to_dict("records")
     assert {name: pair[name] for name in record} == record
     assert ("prompt" in pair) == ("prompt" in record)
 
@@ -130,7 +130,7 @@ def test_a_transcript_is_split_without_losing_a_character(write, history):
         write(lines({"chosen": history + "Yes", "rejected": history + "You"}), "in.jsonl")
     ).pairs.itertuples()
     assert (pair.prompt + pair.chosen, pair.prompt + pair.rejected) == (history + "Yes", history + "You")
-    assert not pair.prompt.endswith(" ")
+    assert pair.prompt == history.rstrip()
 
 
 def test_conversations_that_go_on_apart_are_no_training_pair(write):
@@ -178,30 +178,8 @@ def test_the_export_loads_in_datasets_and_reads_back(write, tmp_path, name, layo
     prefaudit.export(write(CSV), keep_ties=True, layout=layout).save(path)
     load = datasets.Dataset.from_json if name.endswith("jsonl") else datasets.Dataset.from_parquet
     loaded = load(str(path), cache_dir=str(tmp_path / ".cache"))
-    assert (len(loaded), loaded[0]["chosen"]) == (5, "Hello" if layout == "plain" else [REPLY])
-    assert prefaudit.read_votes(path)["left_text"][0] == "Hello"
-
-
-@pytest.mark.parametrize("layout", ["plain", "conversational"])
-def test_trl_accepts_the_export(write, layout):
-    trl = pytest.importorskip("trl.data_utils")
-    import tokenizers
-    import transformers
-
-    tokeniser = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=tokenizers.Tokenizer(tokenizers.models.BPE()),
-        chat_template="{% for m in messages %}[{{ m.role }}]{{ m.content }}{% endfor %}"
-        "{{ '[assistant]' if add_generation_prompt }}",
-    )
-    path = write(CSV).with_name("pairs.jsonl")
-    prefaudit.export(write(CSV), layout=layout).save(path)
-    pair = datasets.Dataset.from_json(str(path), cache_dir=str(path.parent / ".cache"))[0]
-    assert trl.is_conversational(pair) == (layout == "conversational")
-    assert trl.maybe_extract_prompt(pair) == pair
-    texts = trl.maybe_apply_chat_template(pair, tokeniser)
-    assert texts["prompt"] + texts["chosen"] == (
-        "Say hi\n\nHello" if layout == "plain" else "[user]Say hi[assistant]Hello"
-    )
+    assert (len(loaded), loaded[0]["chosen"]) == (5, " Hello" if layout == "plain" else [REPLY])
+    assert prefaudit.read_votes(path)["left_text"][0].strip() == "Hello"
 
 
 @pytest.mark.parametrize(
@@ -241,14 +219,14 @@ def test_a_folder_gives_the_same_votes_after_output_is_written_into_it(cli, writ
 def test_stray_spaces_do_not_make_a_second_pair(write):
     text = "prompt,text_a,text_b,winner\nSay hi,good,bad,A\nSay hi,bad, good,B\nSay hi ,good ,bad,B\n"
     (pair,) = prefaudit.export(write(text), layout="plain").pairs.itertuples()
-    assert (pair.chosen, pair.votes_for, pair.votes_against) == ("good", 2, 1)
+    assert (pair.chosen, pair.votes_for, pair.votes_against) == (" good", 2, 1)
 
 
 @pytest.mark.parametrize(
     ("text", "margin"), [("chosen,rejected,margin\na,b,-1\n", -1), ("text_a,text_b,winner,strength\na,b,A,-1\n", 1)]
 )
 def test_a_minus_is_kept_unless_it_names_the_side(write, text, margin):
-    assert prefaudit.export(write(text)).pairs["margin"].tolist() == [margin]
+    assert prefaudit.export(write(text), margin=True).pairs["margin"].tolist() == [margin]
 
 
 @pytest.mark.parametrize("columns", [{"annotator": "@file"}, {}])

@@ -1,0 +1,92 @@
+"""Overlapping exports may hold one answer in several versions. The latest stands."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from prefaudit.readers.names import SPELLINGS, plain
+from prefaudit.readers.nested import as_dict, as_list, is_true, word
+from prefaudit.readers.source import Source
+from prefaudit.readers.times import as_time
+from prefaudit.readers.values import digest
+
+SUPERSEDED = "superseded by a later export"
+_EDITED = ("updated_at", "modified_at", "edited_at", "last_modified", "last_updated")
+_IDS = ("answer_id", "vote_id", "task_id", "id")
+_SAYS_WHICH = frozenset(
+    name
+    for role in ("annotator", "criterion", "prompt", "left", "right", "left_text", "right_text")
+    for name in SPELLINGS[role]
+)
+_Version = tuple[Hashable, Any, bool]
+"""Which answer it is, when it was last edited, and whether it has been reviewed, which leaves that time as it was."""
+
+
+def is_rejected(annotation: dict[str, Any]) -> bool:
+    """By a Label Studio reviewer, and not put right since."""
+    if action := word(annotation.get("last_action")).lower():
+        return action == "rejected"
+    reviews = sorted(map(as_dict, as_list(annotation.get("reviews"))), key=lambda each: word(each.get("created_at")))
+    return bool(reviews) and word(reviews[-1].get("accepted")).lower() == "false"
+
+
+def annotation_key(task: Any, annotation: dict[str, Any]) -> Hashable:
+    """The same in each of Label Studio's forms. Two servers may use one id, but hardly in the same second."""
+    return word(task), word(annotation.get("id")), word(annotation.get("created_at"))[:19].replace(" ", "T")
+
+
+def may_be_edited(source: Source) -> bool:
+    return source.find("annotations") is not None or source.find(*_EDITED) is not None
+
+
+def settle_edits(sources: Sequence[Source]) -> None:
+    """Skip the rows that another file has in a later version. Annotations inside tasks are marked, for their format."""
+    if len(sources) < 2:
+        return
+    latest: dict[Hashable, tuple[tuple[int, bool], int]] = {}
+    versions = [list(_timed(source)) for source in sources]
+    for file, answers in enumerate(versions):
+        for key, stamp in answers:
+            latest[key] = max(latest.get(key, (stamp, file)), (stamp, file))
+    for file, (source, answers) in enumerate(zip(sources, versions, strict=True)):
+        is_older = [stamp < latest[key][0] and file != latest[key][1] for key, stamp in answers]
+        if source.find("annotations") is not None:
+            source.superseded = {key for (key, _), older in zip(answers, is_older, strict=True) if older}
+        elif answers:
+            source.skip(source.series(is_older).astype(bool), SUPERSEDED)
+
+
+def _timed(source: Source) -> Iterator[tuple[Hashable, tuple[int, bool]]]:
+    versions = list(_annotations(source) if source.find("annotations") is not None else _rows(source))
+    edited = pd.Series([word(version[1]) for version in versions], range(1, len(versions) + 1), "str", "updated_at")
+    # A missing time becomes the least integer, and so the oldest.
+    times = as_time(edited, Source(pd.DataFrame(), "answer"), None).array.asi8.tolist() if versions else []
+    return ((key, (time, reviewed)) for (key, _, reviewed), time in zip(versions, times, strict=True))
+
+
+def _annotations(source: Source) -> Iterator[_Version]:
+    for task, cell in zip(source.get("id"), source.get("annotations"), strict=True):
+        notes = [note for note in map(as_dict, as_list(cell)) if word(note.get("id"))]
+        is_ruled = any(is_true(note.get("ground_truth")) for note in notes)
+        for note in notes:
+            yield (
+                annotation_key(task, note),
+                note.get("updated_at") or note.get("created_at"),
+                is_ruled or is_rejected(note),
+            )
+
+
+def _rows(source: Source) -> Iterator[_Version]:
+    keys: Iterator[Hashable]
+    if (ids := source.find("annotation_id")) is not None:
+        rows = zip(source.get("id"), ids, source.get("created_at"), strict=True)
+        keys = (annotation_key(task, {"id": answer, "created_at": time}) for task, answer, time in rows)
+    elif (ids := source.find(*_IDS)) is not None:
+        # Batches often number their rows from 1, so the id alone does not say that two rows are one answer.
+        about = [ids, *(source.get(name) for name in sorted(source.names, key=plain) if plain(name) in _SAYS_WHICH)]
+        keys = (digest(list(map(word, row))) for row in zip(*about, strict=True))
+    else:
+        return
+    for key, given, edited in zip(keys, ids, source.get(*_EDITED), strict=True):
+        yield key if word(given) else object(), edited, False

@@ -1,0 +1,97 @@
+"""The user's columns beside the texts and the verdict, which an export carries along."""
+
+import re
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from prefaudit.readers.chosen import FIELDS
+from prefaudit.readers.nested import is_true
+from prefaudit.readers.side_columns import side_columns
+from prefaudit.readers.source import Source
+
+_SIDES = ("left", "right")
+_CARRIED_ROLES = (
+    "subset",
+    "turn",
+    "guideline",
+    "group",
+    "criterion",
+    "rationale",
+    "strength",
+    "time",
+    "seconds",
+    "ballot",
+)
+_BOOKKEEPING = re.compile(
+    r"(left|right)_(length|messages)|prompt_(text|messages)|shared_history|display_order|copy_of|annotator_kind|"
+    r"schema_version|@.*|Unnamed: \d+|"
+)
+_MADE_UP_ID = re.compile("(text|files)-[0-9a-f]{16}")
+
+
+@dataclass(frozen=True)
+class OwnColumns:
+    cells: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Row for row with the votes. A side's column is named as if the left side had been chosen."""
+    sided: frozenset[tuple[str, str]] = frozenset()
+    """The columns that change places when the right side is chosen."""
+
+    @classmethod
+    def of(cls, source: Source) -> "OwnColumns":
+        if source.kept is None:
+            return cls()
+        cells = source.cells.loc[source.kept].set_axis(source.names, axis=1)
+        cells = cells.loc[:, ~cells.columns.duplicated()]
+        # What came from elsewhere than a column, such as the file's name, goes under its role.
+        for role in ("subset", "guideline"):
+            if (name := source.read_as.get(role, "")).startswith("@") and name in cells:
+                cells = cells.assign(**{role: cells[name]})
+            elif role in source.roles and name not in cells:
+                cells = cells.assign(**{role: source.roles[role]})
+        spent = _spent(source)
+        cells = cells[[name for name in cells if name not in spent and not _is_ours(name, cells[name])]]
+        names, sided = _named_by_side(list(cells), source.read_as)
+        own = cls(cells.rename(columns=names).astype(object), sided)
+        if "swapped" in source.roles:
+            own = own.with_sides_changed(source.roles["swapped"][source.kept].map(is_true).astype(bool))
+        return cls(own.cells.reset_index(drop=True), sided)
+
+    def with_sides_changed(self, rows: pd.Series) -> "OwnColumns":
+        turned = {
+            mine: self.cells[mine].mask(rows, self.cells[theirs])
+            for pair in self.sided
+            for mine, theirs in (pair, pair[::-1])
+        }
+        return OwnColumns(self.cells.assign(**turned), self.sided)
+
+
+def _spent(source: Source) -> set[str]:
+    """The columns that became the prompt, the texts, the verdict or the annotator."""
+    spent = set()
+    for role, name in source.read_as.items():
+        if role not in _CARRIED_ROLES and (role.endswith("_text") or not role.startswith(_SIDES)):
+            # An object that holds the prompt usually holds more.
+            spent |= {name, *(part.strip() for part in re.split(r"\+" if role == "prompt" else "[.+]", name))}
+    return spent | ({"prompt"} if "prompt" in source.read_as else set())
+
+
+def _is_ours(name: str, cells: pd.Series) -> bool:
+    first = cells.dropna().head(1).tolist()
+    return bool(
+        _BOOKKEEPING.fullmatch(name) or (first and isinstance(first[0], str) and _MADE_UP_ID.fullmatch(first[0]))
+    )
+
+
+def _named_by_side(names: list[str], read_as: dict[str, str]) -> tuple[dict[str, str], frozenset[tuple[str, str]]]:
+    """`model_a` would say nothing once the sides are sorted, so it becomes `chosen_model` or `rejected_model`."""
+    renamed: dict[str, str] = {}
+    sided = set()
+    for sides in (*([read_as.get(side + suffix, "") for side in _SIDES] for suffix in ("_text", "")), _SIDES):
+        for stem, pair in side_columns([name for name in names if name not in renamed], sides).items():
+            by_field = side_columns(pair, FIELDS).get(stem)
+            new = by_field or (f"chosen_{stem or 'id'}", f"rejected_{stem or 'id'}")
+            if by_field or not set(new) & {*names, *renamed.values()}:
+                renamed |= dict(zip(pair, new, strict=True))
+                sided.add(new)
+    return renamed, frozenset(sided)

@@ -1,0 +1,61 @@
+"""Audits work on tidied texts. Where tidying changes one, the vote log also keeps it as it came, for export."""
+
+import re
+
+import pandas as pd
+
+from prefaudit.readers.cells import as_text
+from prefaudit.readers.messages import Message, messages_to_json
+from prefaudit.readers.names import plain
+from prefaudit.readers.nested import as_list
+from prefaudit.readers.source import Roles, Source
+from prefaudit.readers.values import digest
+
+_ATTACHED = re.compile(
+    "(image|img|audio|video)(s|urls?|paths?)?|attachments|documents|tools|functions|chattemplatekwargs"
+)
+_DIGEST = re.compile("files-[0-9a-f]{16}")
+
+
+def as_messages(written: pd.Series, tidy: pd.Series, speaker: str) -> pd.Series:
+    """JSON for each text that tidying has changed."""
+    changed = written[written.notna() & tidy.notna() & (written != tidy)]
+    held = [messages_to_json([Message(speaker, text)]) for text in changed]
+    return pd.Series(held, changed.index, "str").reindex(written.index)
+
+
+def with_verbatim(table: pd.DataFrame, roles: Roles, source: Source) -> pd.DataFrame:
+    """`roles` holds the cells behind the table's rows."""
+    if "left_text" not in table:
+        return table
+    texts = {"left": ("left_text", "assistant"), "right": ("right_text", "assistant"), "prompt": ("prompt", "user")}
+    for part, (role, speaker) in texts.items():
+        if role not in table or (role == "prompt" and "prompt_text" in table and table["prompt_text"].notna().all()):
+            continue
+        if role == "prompt" and roles[role].dtype == object and any(isinstance(cell, list) for cell in roles[role]):
+            continue
+        held = as_messages(as_text(roles[role], source, verbatim=True), table[role].astype("str"), speaker)
+        if held.notna().any():
+            name = f"{part}_messages"
+            table = table.assign(**{name: table[name].fillna(held) if name in table else held})
+    return table
+
+
+def with_attachments(roles: Roles, source: Source, *, ignored: bool) -> Roles:
+    """Images and tools in columns of their own are part of the question, so pairs that differ in them are not one."""
+    given = roles.get("attachments")
+    others = {role: column for role, column in roles.items() if role != "attachments"}
+    if ignored or "left_text" not in roles:
+        return others
+    if given is not None and all(isinstance(cell, str) and _DIGEST.fullmatch(cell) for cell in given.dropna()):
+        return roles
+    taken = {str(column.name) for column in others.values()}
+    columns = [
+        column
+        for label, column in source.cells.items()
+        if _ATTACHED.fullmatch(plain(label).removeprefix("input")) and str(label).strip() not in taken
+    ]
+    columns += [] if given is None else [given]
+    rows = ([as_list(cell) for cell in row] for row in zip(*columns, strict=True))
+    ids = [f"files-{digest(row)}" if any(row) else None for row in rows]
+    return others | ({"attachments": source.series(ids)} if any(ids) else {})

@@ -1,0 +1,46 @@
+"""The user's own columns, from the votes to their pairs."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prefaudit.readers.own_columns import OwnColumns
+from prefaudit.readers.values import as_python
+from prefaudit.votes.arrays import Ints, Mask
+
+_READ_BY_TRL = (
+    *("prompt", "chosen", "rejected", "completion", "messages", "label", "margin"),
+    *("chosen_ids", "rejected_ids", "chosen_input_ids", "rejected_input_ids"),
+)
+
+
+def by_pair(own: OwnColumns, rows: Ints, pair: Ints, left_is_chosen: Mask) -> pd.DataFrame:
+    """For the votes in `rows`, by their `pair`. If votes on any one pair differ in a column, it holds lists."""
+    if own.cells.columns.empty:
+        return pd.DataFrame(index=np.unique(pair))
+    cells = own.cells.iloc[rows]
+    cells = OwnColumns(cells, own.sided).with_sides_changed(pd.Series(~left_is_chosen, cells.index)).cells
+    gathered = {name: _gathered(column, pair) for name, column in cells.items()}
+    return pd.DataFrame({name: column for name, column in gathered.items() if len(column)}, np.unique(pair))
+
+
+def _gathered(column: pd.Series, pair: Ints) -> pd.Series:
+    found: dict[int, dict[Any, Any]] = {}
+    for code, value in zip(pair.tolist(), map(as_python, column), strict=True):
+        if value is not None:
+            found.setdefault(code, {}).setdefault(repr(value) if isinstance(value, list | dict) else value, value)
+    values = [list(distinct.values()) for distinct in found.values()]
+    # A loader gives a column one type, so it cannot hold lists on some rows only.
+    return pd.Series(values if any(each[1:] for each in values) else [each[0] for each in values], list(found), object)
+
+
+def beside(own: pd.DataFrame, ours: Collection[str]) -> pd.DataFrame:
+    """A name that is one of ours, or that a trainer would act on, gets `source_` before it."""
+    names, reserved = {}, {*ours, *_READ_BY_TRL, "simulated"}
+    for name in reserved.intersection(own):
+        names[name] = f"source_{name}"
+        while names[name] in own:
+            names[name] = f"source_{names[name]}"
+    return own.rename(columns=names)

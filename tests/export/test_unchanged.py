@@ -1,0 +1,181 @@
+"""What goes into an export comes out of it."""
+
+import json
+
+import datasets
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pyarrow import parquet
+
+import prefaudit
+from prefaudit import InputError
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def bot(content, **more):
+    return {"role": "assistant", "content": content, **more}
+
+
+def call(name, **arguments):
+    return bot(None, tool_calls=[{"id": "c1", "type": "function", "function": {"name": name, "arguments": arguments}}])
+
+
+RESULT = {"role": "tool", "tool_call_id": "c1", "content": "12"}
+PICTURE = [{"type": "image_url", "image_url": {"url": "a.png"}}, {"type": "text", "text": "Whose is it?"}]
+RICH = [
+    {"prompt": [user("Add up")], "chosen": [call("add", a=3, b=2.5)], "rejected": [call("add", a=3.0, exact=True)]},
+    {"prompt": [user("Count")], "chosen": [call("n"), RESULT, bot("12")], "rejected": [call("n"), RESULT, bot("13")]},
+    {"prompt": [user("Why?")], "chosen": [bot("So.", reasoning_content="Hm")], "rejected": [bot("So.", thinking="No")]},
+    {"prompt": [user(PICTURE)], "chosen": [bot("Mine")], "rejected": [bot("Yours")]},
+    {"prompt": [user([{"type": "image"}, PICTURE[1]])], "chosen": [bot("Yours")], "rejected": [bot("Mine")]},
+    {
+        "prompt": [user("Look it up")],
+        "chosen": [bot([{"type": "tool_use", "name": "f", "input": {}}]), user([{"type": "tool_result"}]), bot("Done")],
+        "rejected": [bot("No", name="helper")],
+    },
+    {"prompt": [user(" Two\xa0lines e\u0301\r\n")], "chosen": [bot("a\r\nb ")], "rejected": [bot("\tc")]},
+]
+
+
+@pytest.fixture
+def exported(write, tmp_path):
+    """The lines that are written for these records."""
+
+    def run(*records, **options):
+        path = write(
+            "".join(f"{each if isinstance(each, str) else json.dumps(each)}\n" for each in records), "in.jsonl"
+        )
+        prefaudit.export(path, **options).save(tmp_path / "out.jsonl")
+        return [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+
+    return run
+
+
+def texts(rows):
+    """As JSON, in which 3 is not 3.0."""
+    return json.dumps([[row[name] for name in ("prompt", "chosen", "rejected")] for row in rows], sort_keys=True)
+
+
+@pytest.mark.parametrize("implicit", [False, True])
+def test_tool_calls_images_and_reasoning_are_kept_whole(exported, implicit):
+    whole = [{side: row["prompt"] + row[side] for side in ("chosen", "rejected")} for row in RICH]
+    assert texts(exported(*(whole if implicit else RICH))) == texts(RICH)
+
+
+@pytest.mark.parametrize("name", ["pairs.jsonl", "pairs.parquet"])
+def test_they_load_whole_in_datasets_and_survive_a_second_export(write, tmp_path, name):
+    votes = prefaudit.read_votes(write(json.dumps(RICH), "in.json"))
+    votes.to_parquet(tmp_path / "votes.parquet")
+    prefaudit.export(tmp_path / "votes.parquet").save(tmp_path / name)
+    load = datasets.Dataset.from_json if name.endswith("jsonl") else datasets.Dataset.from_parquet
+    assert [row["chosen"] for row in load(str(tmp_path / name), cache_dir=str(tmp_path / ".cache"))] == [
+        row["chosen"] for row in RICH
+    ]
+    assert texts(prefaudit.export(tmp_path / name).pairs.to_dict("records")) == texts(RICH)
+
+
+def test_the_plain_layout_leaves_out_what_it_cannot_hold(write):
+    export = prefaudit.export(write(json.dumps(RICH), "in.json"), layout="plain")
+    assert export.pairs["chosen"].tolist() == ["\r\na\r\nb "]
+    assert export.removed["reason"].str.startswith("tool calls, images or reasoning").tolist() == [True] * 6
+
+
+@settings(max_examples=30)
+@given(st.lists(st.text(' \t\r\n\xa0é[]{}"1.0', max_size=6), min_size=3, max_size=3), st.booleans())
+def test_any_text_comes_out_as_it_went_in(padding, has_sides):
+    prompt, good, bad = (f"{pad}{word}{pad}" for pad, word in zip(padding, ("Say it", "yes", "no"), strict=True))
+    if has_sides:
+        table = pd.DataFrame({"prompt": [prompt], "text_a": bad, "text_b": good, "winner": "B"})
+        expected = [[user(prompt)], [bot(good)], [bot(bad)]]
+    else:
+        table, expected = pd.DataFrame({"prompt": [prompt], "chosen": good, "rejected": bad}), [prompt, good, bad]
+    assert prefaudit.export(table).pairs.iloc[0, :3].tolist() == expected
+
+
+def test_a_transcript_keeps_its_white_space(exported):
+    sides = {
+        side: f"\n\nHuman: Hi\n\nAssistant:{reply}" for side, reply in (("chosen", "  Yes\n"), ("rejected", " No "))
+    }
+    (pair,) = exported(sides)
+    assert {side: pair["prompt"] + pair[side] for side in sides} == sides
+
+
+def test_numbers_and_truth_values_stay_as_written(exported):
+    rows = exported(
+        '{"prompt": "Half of 14?", "chosen": 7.0, "rejected": 7}',
+        '{"prompt": "Is it so?", "chosen": true, "rejected": 1e3}',
+    )
+    assert [(row["chosen"], row["rejected"]) for row in rows] == [("7.0", "7"), ("true", "1e3")]
+
+
+@pytest.mark.parametrize("others", [0, 3])
+def test_a_reply_that_is_a_chat_in_json_stays_a_reply(exported, others):
+    chats = [json.dumps([user("Good day"), bot(reply)]) for reply in ("And to you", "Hm")]
+    records = [{"prompt": "Invent a dialogue in JSON", "chosen": chats[0], "rejected": chats[1]}]
+    records += [{"prompt": f"Say {n}", "chosen": f"It is {n}", "rejected": "No"} for n in range(others)]
+    assert texts(exported(*records)) == texts(records)
+
+
+def test_conversations_written_out_in_cells_are_still_conversations(exported):
+    record = {side: json.dumps([user("Good day"), bot(side)]) for side in ("chosen", "rejected")}
+    assert exported(record | {"prompt": "Good day"})[0]["chosen"] == [bot("chosen")]
+
+
+def test_a_text_edited_in_the_vote_log_is_exported_as_edited():
+    votes = prefaudit.read_votes(
+        pd.DataFrame({"prompt": ["I am Jo\n"], "text_a": "Jo\r\nhi", "text_b": "x", "winner": "A"})
+    )
+    scrubbed = votes.assign(**{name: votes[name].str.replace("Jo", "NAME") for name in ("prompt", "left_text")})
+    assert "Jo" not in str(prefaudit.export(scrubbed).pairs.to_dict())
+
+
+def test_own_columns_are_kept_and_none_is_left_for_trl_to_act_on(exported):
+    own = {"id": 7, "price": 2.5, "subset": "maths", "meta": {"tags": ["a"], "n": 1}}
+    (pair,) = exported({"prompt": "Say hi", "chosen": "Hi", "rejected": "No", "margin": 2, "votes": "many", **own})
+    assert pair.items() >= (own | {"source_margin": 2, "source_votes": "many", "votes": 1}).items()
+    assert "margin" not in pair
+
+
+def test_merged_votes_give_lists_where_they_differ_and_side_columns_follow_their_text(write):
+    text = """\
+id,batch,prompt,model_a,model_b,response_a,response_b,note_a,note_b,annotator,winner
+1,may,Say hi,m1,m2,No,Hi,curt,kind,ann,B
+2,may,Say hi,m2,m1,Hi,No,warm,curt,bo,A
+3,june,Say bye,m1,m2,Bye,No,fine,rude,ann,tie
+"""
+    pairs = prefaudit.export(write(text), keep_ties=True).pairs
+    assert pairs.loc[0, "id":].to_dict() == {
+        **{"id": ["1", "2"], "batch": "may", "chosen_model": "m2", "rejected_model": "m1"},
+        **{"chosen_note": ["kind", "warm"], "rejected_note": "curt"},
+    }
+    assert {(row.chosen[0]["content"], row.chosen_model, *row.id) for row in pairs[1:].itertuples()} == {
+        ("Bye", "m1", "3"),
+        ("No", "m2", "3"),
+    }
+
+
+def test_a_score_follows_its_text_when_new_votes_overturn_the_label(exported):
+    record = {"prompt": "Say hi", "chosen": "No", "rejected": "Hi", "score_chosen": 1, "score_rejected": 5}
+    (pair,) = exported(record | {"winner": "rejected"})
+    assert (pair["chosen"], pair["score_chosen"], pair["score_rejected"]) == ("Hi", 5, 1)
+
+
+def test_pictures_in_a_column_keep_their_pairs_apart(tmp_path):
+    rows = [
+        {"images": [{"bytes": picture, "path": None}], "prompt": "What is it?", "chosen": good, "rejected": bad}
+        for picture, good, bad in ((b"\x89cat", "A cat", "A dog"), (b"\x89dog", "A dog", "A cat"))
+    ]
+    parquet.write_table(pa.Table.from_pylist(rows), tmp_path / "in.parquet")
+    export = prefaudit.export(tmp_path / "in.parquet")
+    export.save(tmp_path / "out.parquet")
+    written = parquet.read_table(tmp_path / "out.parquet")
+    assert written.select(list(rows[0])).to_pylist() == rows
+    assert datasets.Features.from_arrow_schema(written.schema)["images"] == datasets.List(datasets.Image())
+    with pytest.raises(InputError, match=r"binary data.*\.parquet"):
+        export.save(tmp_path / "out.jsonl")
