@@ -46,6 +46,11 @@ def test_a_ruling_decides_its_pair_on_every_task(write, beside, form):
     assert (chosen(export), export.pairs["soft_label"][0], export.pairs["ruled"][0]) == (["Hello"], 1, True)
 
 
+def test_an_overruled_vote_is_not_written_as_a_row_of_its_own(write):
+    tasks = [task(1, note(2, 9, "A", ground_truth=True)), *OUTVOTED]
+    assert chosen(prefaudit.export(write(json.dumps(tasks), "x.json"), per_vote=True)) == ["Hello"] * 3
+
+
 @pytest.mark.parametrize(
     ("rulings", "reason"),
     [

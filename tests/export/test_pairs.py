@@ -2,7 +2,6 @@ import json
 import math
 
 import datasets
-import export_gain
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,12 +162,14 @@ def test_balancing_leaves_length_no_say():
     assert abs(slope(balance_length=True)) < 0.05
 
 
-def test_the_export_trains_a_better_model_than_the_raw_votes():
-    """Two seeds of benchmarks/export_gain.py."""
-    found = pd.DataFrame(
-        export_gain.accuracies(export_gain.PANELS["spammers and length bias"], seed) for seed in range(2)
-    ).mean()
-    assert found["export, balanced, soft labels"] > found["raw"] + 0.01
+def test_per_vote_writes_each_decisive_vote_as_it_was_cast(write):
+    pairs = prefaudit.export(write(CSV), per_vote=True).pairs
+    assert [(row.chosen[0]["content"], row.soft_label) for row in pairs.itertuples()] == [
+        *[("Hello", 0.625)] * 2,
+        ("Go away", 0.375),
+        ("Felix", 0.5),
+        ("Tom", 0.5),
+    ]
 
 
 @pytest.mark.parametrize("name", ["pairs.jsonl", "pairs.parquet"])

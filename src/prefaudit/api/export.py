@@ -21,17 +21,18 @@ def export(
     balance_length: bool = False,
     keep_ties: bool = False,
     margin: bool = False,
+    per_vote: bool = False,
     layout: str | None = None,
     real_names: bool = False,
     progress: Progress = silent,
     **reading: Any,
 ) -> Export:
     """Training pairs from files or a table. `reading` is passed to `read_votes`."""
-    trace = Trace()
+    choices, trace = Choices(balance_length, keep_ties, margin, per_vote, layout), Trace()
     table = read_votes(votes, progress=progress, trace=trace, **reading)
     table, key = (table, {}) if real_names else pseudonymised(table)
     file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
     context = Context(VoteLog(table), progress=progress)
     with threadpool_limits(1):
-        result = training_set(context, trace.own_columns(), Choices(balance_length, keep_ties, margin, layout))
+        result = training_set(context, trace.own_columns(), choices)
     return Export(result, trace, inputs_of(table), key, file_names)

@@ -27,6 +27,9 @@ def export(
     margin: Annotated[
         bool, typer.Option("--margin", help="Write a margin, which TRL's RewardTrainer then adds to its loss.")
     ] = False,
+    per_vote: Annotated[
+        bool, typer.Option("--per-vote", help="Write a row for each vote, for trainers that read no soft label.")
+    ] = False,
     layout: Annotated[
         str | None, typer.Option(metavar="KIND", help="plain or conversational; by default, as suits the log.")
     ] = None,
@@ -43,6 +46,7 @@ def export(
             balance_length=balance_length,
             keep_ties=keep_ties,
             margin=margin,
+            per_vote=per_vote,
             layout=layout and layout.lower(),
             real_names=real_names,
             progress=progress,

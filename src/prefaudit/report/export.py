@@ -57,28 +57,31 @@ class Export:
         return table.astype(dict.fromkeys(("number", "vote", "votes"), "Int64"))
 
     def account(self) -> list[str]:
-        result, pairs = self.result, self.pairs
+        result, tallies = self.result, self.result.tallies
         overview = Overview.of(result.log)
         by_reason = pd.Series(result.log.weight).groupby(result.reasons, sort=False).sum()
         used, left_out = by_reason.pop(""), by_reason.sort_values(ascending=False)
-        decided = pairs[pairs["soft_label"] > 0.5]
-        margin = "the mean graded strength" if result.margin_is_strength else "the log-odds of the votes"
-        lines = [
-            f"{overview.describe()} {overview.account_for_rows()}",
-            f"{counted(len(pairs), f'{result.layout} pair')} from {counted(used, 'vote')}."
-            + (f" {counted(pairs['ruled'].sum(), 'pair')} decided by a ruling." if "ruled" in pairs else "")
-            + (f" The margin is {margin}." if "margin" in pairs else ""),
-            f"The soft labels include {counted(decided['votes_against'].sum(), 'minority vote')} and "
-            f"{counted(decided['ties'].sum(), 'tie')}.",
-            *([f"Your columns kept: {listed(short_names(result.carried, 30), 12)}."] if result.carried else []),
-            f"Left out: {counted(left_out.sum(), 'vote')}.",
-            *(f"  {votes:>9,.0f}  {reason}" for reason, votes in left_out.items()),
-        ]
-        return lines + (
-            ["--keep-ties writes even pairs too, both ways round."]
-            if {RULED_A_TIE, TIED, SPLIT} & {*left_out.index}
-            else []
-        )
+        made = f"{counted(len(tallies), f'{result.layout} pair')} from {counted(used, 'vote')}"
+        made += f", in {counted(len(self.pairs), 'row')}." if len(self.pairs) > len(tallies) else "."
+        ruled = tallies.get("ruled", pd.Series(False, tallies.index))
+        if ruled.any():
+            made += f" A ruling decided {counted(ruled.sum(), 'pair')}."
+        if "margin" in self.pairs:
+            source = "mean graded strength" if result.margin_is_strength else "log-odds of the votes"
+            made += f" The margin is the {source}."
+        lines = [f"{overview.describe()} {overview.account_for_rows()}", made]
+        minority, ties = tallies.loc[(tallies["soft_label"] > 0.5) & ~ruled, ["votes_against", "ties"]].sum()
+        if minority or ties:
+            lines.append(f"The soft labels include {counted(minority, 'minority vote')} and {counted(ties, 'tie')}.")
+        if minority and "margin" not in self.pairs and (self.pairs["soft_label"] >= 0.5).all():
+            lines[-1] += " TRL reads no soft label; --per-vote gives it the minority votes as rows."
+        if result.carried:
+            lines.append(f"Your columns kept: {listed(short_names(result.carried, 40), 12)}.")
+        lines.append(f"Left out: {counted(left_out.sum(), 'vote')}.")
+        lines += [f"  {votes:>9,.0f}  {reason}" for reason, votes in left_out.items()]
+        if {RULED_A_TIE, TIED, SPLIT} & {*left_out.index}:
+            lines.append("--keep-ties writes even pairs too, both ways round.")
+        return lines
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write the pairs to a .jsonl or .parquet file, and the removed rows beside it. Returns the path of those."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from prefaudit.audits.context import Context
 from prefaudit.errors import InputError, require_choice
+from prefaudit.readers import limits
 from prefaudit.readers.own_columns import OwnColumns
 from prefaudit.text import listed
 from prefaudit.training import carrying
@@ -26,7 +27,12 @@ class Choices:
     balance_length: bool = False
     keep_ties: bool = False
     margin: bool = False
+    per_vote: bool = False
     layout: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.margin and self.per_vote:
+            raise InputError("--margin and --per-vote each tell a trainer how clear a pair was. Choose one.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +43,8 @@ class TrainingSet:
     """Row for row with the log: why it was left out, or an empty text."""
     layout: str
     margin_is_strength: bool
+    tallies: pd.DataFrame
+    """The label and the tally of each pair, once, however many rows it has."""
     carried: list[str]
     """The user's own columns among the pairs'."""
 
@@ -60,7 +68,7 @@ def training_set(context: Context, own: OwnColumns, choices: Choices) -> Trainin
         "the pair is mostly judged both bad": merged.both_bad,
         RULED_A_TIE: even & pairs.get("ruled", False) & (not choices.keep_ties),
         TIED: even & (pairs["votes_for"] + pairs["votes_against"] == 0) & (not choices.keep_ties),
-        SPLIT: even & (not choices.keep_ties),
+        SPLIT: even & (not choices.keep_ties and not choices.per_vote),
     }
     if choices.balance_length:
         fates["to balance length"] = surplus_by_length(pairs, log, ~even & ~merged.both_bad)
@@ -70,24 +78,30 @@ def training_set(context: Context, own: OwnColumns, choices: Choices) -> Trainin
 
     used = fate[pair] == ""
     carried = carrying.by_pair(own, np.flatnonzero(usable)[used], pair[used], merged.left_is_chosen[used])
-    kept = pairs[fate == ""]
-    kept, carried = _with_even_pairs_turned(kept, carried, own)
+    kept, carried = _as_rows(pairs[fate == ""], carried, own, per_vote=choices.per_vote)
     labels = kept.drop(columns=["row", "left_is_chosen", *([] if choices.margin else ["margin"])])
     labels = labels.assign(**judges_labels(kept, log, pairing, (reasons == BY_A_JUDGE).to_numpy()))
     carried = carrying.beside(carried, labels.columns)
     table = pd.concat([laid_out(kept, log, layout), labels, carried], axis=1)
-    return TrainingSet(log, table, reasons, layout, merged.margin_is_strength, list(carried))
+    return TrainingSet(log, table, reasons, layout, merged.margin_is_strength, pairs[fate == ""], list(carried))
 
 
-def _with_even_pairs_turned(pairs: pd.DataFrame, carried: pd.DataFrame, own: OwnColumns) -> list[pd.DataFrame]:
+def _as_rows(pairs: pd.DataFrame, carried: pd.DataFrame, own: OwnColumns, *, per_vote: bool) -> list[pd.DataFrame]:
     """In the log's order. Written both ways round, an even pair pulls its two rewards together under any trainer."""
-    even = pairs["soft_label"] == 0.5
-    turned = pairs[even].rename(columns={"votes_for": "votes_against", "votes_against": "votes_for"})
-    turned["left_is_chosen"] = ~turned["left_is_chosen"]
+    even = (pairs["soft_label"] == 0.5).to_numpy()
+    times, times_turned = np.ones(len(pairs), dtype=np.int64), even.astype(np.int64)
+    if per_vote:
+        overruled = pairs["votes_against"] * (pairs.get("ruled", False) & ~even)
+        times = np.maximum(times, pairs["votes_for"] + overruled)
+        times_turned = np.maximum(times_turned, pairs["votes_against"] - overruled)
+        limits.check_count(int(times.sum() + times_turned.sum()), limits.MOST_VOTES, "votes")
+    turned = pairs.rename(columns={"votes_for": "votes_against", "votes_against": "votes_for"})
+    turned = turned.assign(left_is_chosen=~pairs["left_is_chosen"], soft_label=(1 - pairs["soft_label"]).round(9))
     others = {mine: theirs for sides in own.sided for mine, theirs in (sides, sides[::-1])}
-    tables = [pd.concat([pairs, turned]), pd.concat([carried, carried[even].rename(columns=others)])]
-    order = np.argsort(tables[0]["row"].to_numpy(), kind="stable")
-    return [table.iloc[order].reset_index(drop=True) for table in tables]
+    tables = [pd.concat([pairs, turned]), pd.concat([carried, carried.rename(columns=others)])]
+    rows = np.repeat(np.arange(2 * len(pairs)), np.concatenate([times, times_turned]))
+    rows = rows[np.argsort(tables[0]["row"].to_numpy()[rows], kind="stable")]
+    return [table.iloc[rows].reset_index(drop=True) for table in tables]
 
 
 def _require_some(reasons: pd.Series) -> None:
