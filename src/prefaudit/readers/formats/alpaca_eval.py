@@ -10,6 +10,7 @@ from prefaudit.readers.cells import as_number
 from prefaudit.readers.formats.format import Format
 from prefaudit.readers.nested import as_list, dig, each, word
 from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.shapes.rated_sides import higher_wins
 from prefaudit.readers.source import Source
 
 _DRAW_AGREES = 0.99
@@ -21,7 +22,7 @@ def _prepare(source: Source, options: ReadOptions) -> None:
     # Older files write a tie as 0.
     preference = as_number(written, source).replace(0, 1.5)
     source.refuse(written, (preference < 1) | (preference > 2), "is not a preference from 1 to 2.")
-    winner = np.sign(1.5 - preference).map({1: "left", -1: "right", 0: "tie"})
+    winner = higher_wins(1.5 - preference)
     source.fill(winner=winner, soft_label=2 - preference if (preference % 0.5 > 0).any() else None)
 
     evidence = map(_was_swapped, source.get("referenced_models"), source.get("raw_completion"), winner)
@@ -57,5 +58,6 @@ ANNOTATIONS = Format(
     ("instruction", "output_1", "output_2", "generator_1", "generator_2", "annotator", "preference"),
     prepare=_prepare,
     columns={"subset": "dataset"},
+    unpacked=("raw_completion", "referenced_models"),
     by_judges=True,
 )

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from prefaudit.readers.conversations import messages
 from prefaudit.readers.formats.format import Format
 from prefaudit.readers.names import plain
 from prefaudit.readers.nested import as_dict, as_list, dig, each, unpack, word
@@ -11,7 +12,7 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
 from prefaudit.votes.schema import STYLE_COUNTS
 
-_SIGNS = {"conversationa", "convmetadata", "anony", "evaluationsessionid"}
+_SIGNS = {"conversationa", "convmetadata", "anony", "evaluationsessionid", "judgehash"}
 _MEASURES = {"length": "sum_assistant_{}_tokens"} | {name: f"{name}_{{}}" for name in STYLE_COUNTS}
 _OUTCOMES = ("left_wins", "right_wins", "ties", "both_bad")
 
@@ -24,6 +25,39 @@ def _battles(source: Source, options: ReadOptions) -> None:
         for side, mark in (("left", "a"), ("right", "b")):
             totals = [_total(counts.get(key.format(mark))) for counts in metadata]
             source.fill(**{f"{side}_{name}": source.series(totals, f"conv_metadata.{key.format(mark)}")})
+    _conversations(source)
+
+
+def _conversations(source: Source) -> None:
+    """After a vote a session may go on with new models, whose conversations begin at the next question."""
+    left, right = source.get("conversation_a"), source.get("conversation_b")
+    histories = list(map(_history, left, source.get("full_conversation"), source.get("evaluation_order")))
+    source.fill(shared_history=source.series(["lost" if history is None else None for history in histories]))
+    for role, side in (("left_text", left), ("right_text", right)):
+        whole = [history + as_list(own) if history else own for history, own in zip(histories, side, strict=True)]
+        source.fill(**{role: source.series(whole, side.name)})
+
+
+def _history(conversation: Any, session: Any, order: Any) -> list[Any] | None:
+    """The earlier messages. None unless both sides had the same, for the file does not say whose were kept."""
+    if word(order) == "1":
+        return []
+    turns, own, is_follow_up = as_list(session), as_list(conversation), word(order).isdecimal()
+    if not turns:
+        return None if is_follow_up else []
+    opening = messages(own[:2])
+    starts = [at for at, turn in enumerate(turns) if opening and messages(_exchange(turn, "a")) == opening]
+    if not starts:
+        return None
+    if starts[-1] == 0:
+        # A follow-up can open its session only if it repeats the earlier turns.
+        return None if is_follow_up and len(own) <= 2 else []
+    left, right = ([said for turn in turns[: starts[-1]] for said in _exchange(turn, side)] for side in "ab")
+    return left if (read := messages(left)) and read == messages(right) else None
+
+
+def _exchange(turn: Any, side: str) -> list[Any]:
+    return [dig(turn, "user"), dig(turn, f"model_side_{side}")]
 
 
 def _total(count: Any) -> Any:
@@ -71,7 +105,8 @@ BATTLES = Format(
     ("model_a", "model_b", "winner"),
     lambda source: any(plain(label) in _SIGNS for label in source.cells),
     _battles,
-    {"left_text": "conversation_a", "right_text": "conversation_b", "ballot": "evaluation_session_id"},
+    {"annotator": "judge_hash", "ballot": "evaluation_session_id"},
+    unpacked=("full_conversation", "conv_metadata"),
 )
 COMPETITION = Format(
     "arena", "Chatbot Arena's competition table", ("winner_model_a", "winner_model_b", "winner_tie"), None, _competition

@@ -3,8 +3,9 @@
 from typing import Any
 
 from prefaudit.readers.cells import as_id
-from prefaudit.readers.formats.format import Format
-from prefaudit.readers.messages import messages
+from prefaudit.readers.conversations import messages
+from prefaudit.readers.formats.format import Format, discard
+from prefaudit.readers.formats.judge_prompts import answer_in, question_in
 from prefaudit.readers.nested import as_list, each, word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
@@ -12,10 +13,6 @@ from prefaudit.readers.source import Source
 _PEOPLE = r"(expert|author)_\d+"
 _MERGED_JUDGE = r"gpt4_pair|\W*gpt-4\W+pair.*"
 _SAMPLE = 100
-_ANSWER_MARKS = (
-    ("[The Start of Assistant {}'s Answer]\n", "\n[The End of Assistant {}'s Answer]"),
-    ("### Assistant {}:\n", "\n\n<|The End of Assistant {}'s Conversation with User|>"),
-)
 
 
 def _is_mt_bench(source: Source) -> bool:
@@ -47,31 +44,28 @@ def _judged_turn(conversation: Any, turn: Any) -> Any:
     said = messages(conversation)
     if not said:
         return None if said == [] else conversation
-    replies = [message for message in said if message.role == "assistant"]
-    return [message.as_dict() for message in (said[0], *(replies[1:2] if word(turn) == "2" else replies[:1]))]
+    written = as_list(conversation)
+    replies = [whole for whole, message in zip(written, said, strict=True) if message.role == "assistant"]
+    return [written[0], *(replies[1:2] if word(turn) == "2" else replies[:1])]
 
 
 def _raw(source: Source, options: ReadOptions) -> None:
-    shown = each(source.get("g1_user_prompt"), word)
-    for role, mark in (("left_text", "A"), ("right_text", "B")):
-        source.fill(**{role: source.series([_answer(prompt, mark) for prompt in shown], shown.name)})
+    first, second = source.get("g1_user_prompt"), source.get("g2_user_prompt")
+    # Where each answer was graded alone there was one verdict, no order, and a prompt for each answer.
+    alone = each(source.get("m1_score"), word) != ""
+    other = each(first, lambda prompt: answer_in(prompt, "B")).mask(alone, each(second, lambda p: answer_in(p, "A")))
+    source.fill(left_text=each(first, lambda prompt: answer_in(prompt, "A")), right_text=other)
+    if (questions := each(first, question_in)).notna().any():
+        source.fill(prompt=questions.where(questions.notna(), source.get("question_id")))
     _mark_second_turns(source)
-    # Where each answer was graded alone there was one verdict, and no order.
-    games = source.split(each(source.get("m1_score"), lambda score: [0] if word(score) else [1, 2]), "no game")
+    discard(source, options, "g1_user_prompt", "g2_user_prompt", "g1_judgment", "g2_judgment")
+    games = source.split(each(alone, lambda graded: [0] if graded else [1, 2]), "no game")
     source.roles["winner"] = source.get("g1_winner").astype(object).mask(games == 2, source.get("g2_winner"))
     source.fill(
         swapped=(games == 2).rename(None),
         display_order=each(games, lambda game: "shown" if game else "unknown").rename(None),
     )
     source.skip(each(source.roles["winner"], word) == "error", "judge error")
-
-
-def _answer(prompt: str, mark: str) -> str | None:
-    for start, end in _ANSWER_MARKS:
-        before, ends, _ = prompt.partition(end.format(mark))
-        if ends:
-            return before.rpartition(start.format(mark))[2]
-    return None
 
 
 RELEASED = Format(
@@ -89,5 +83,6 @@ RAW = Format(
     prepare=_raw,
     columns={"annotator": "judge.0|judge"},
     ignore=("tstamp",),
+    unpacked=("g1_winner", "g2_winner", "m1_score", "m2_score"),
     by_judges=True,
 )

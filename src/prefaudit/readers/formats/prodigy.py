@@ -73,4 +73,5 @@ CHOICE = Format(
         "prompt": "prompt|question|text|input.text|_input_hash",
     },
     ignore=("label",),
+    unpacked=("options", "accept"),
 )

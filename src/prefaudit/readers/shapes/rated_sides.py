@@ -1,6 +1,7 @@
 """A rating for each side, of which the higher wins. Only --map selects this, since a scale may run either way."""
 
 import numpy as np
+import pandas as pd
 
 from prefaudit.readers.cells import as_number
 from prefaudit.readers.columns import require_roles, shape_roles
@@ -17,6 +18,11 @@ def read_rated_sides(source: Source, options: ReadOptions) -> bool:
     left, right = (columns[role] for role in RATED_SIDES)
     lead = as_number(left, source) - as_number(right, source)
     source.remove_columns([left.name, right.name])
-    source.roles["winner"] = np.sign(lead).map({1: "left", -1: "right", 0: "tie"}).rename(f"{left.name}, {right.name}")
+    source.roles["winner"] = higher_wins(lead).rename(f"{left.name}, {right.name}")
     source.roles["strength"] = lead.abs().round(9).rename(None)
     return True
+
+
+def higher_wins(lead: pd.Series) -> pd.Series:
+    """The winners, by how far left's rating is above right's."""
+    return np.sign(lead).map({1: "left", -1: "right", 0: "tie"})
