@@ -15,6 +15,7 @@ from prefaudit.readers.source import Source
 Response = tuple[str, Any, Any, Any]
 """Question, value, user and status."""
 _RESPONSES = ".responses"
+_NOT_SUBMITTED = {"draft": "draft", "discarded": "discarded", "pending": "pending record, so perhaps a draft"}
 
 
 def _nested(source: Source, options: ReadOptions) -> None:
@@ -27,9 +28,17 @@ def _nested(source: Source, options: ReadOptions) -> None:
         for cell in source.get("responses")
     ]
     metadata, fields = source.get("metadata"), source.get("fields")
+    pending = _pending(source)
     source.keep_columns("id")
     source.add_columns([as_dict(notes) | as_dict(shown) for notes, shown in zip(metadata, fields, strict=True)])
-    _by_user(source, options, responses)
+    _by_user(source, options, responses, pending)
+
+
+def _pending(source: Source) -> pd.Series:
+    """Records with too few submitted responses. The client also says so of any record that no server has seen."""
+    pending = each(source.get("status"), word).str.lower() == "pending"
+    server_id = source.column("_server_id")
+    return pending if server_id is None else pending & (each(server_id, word) != "")
 
 
 def _questions(source: Source) -> list[str]:
@@ -46,22 +55,23 @@ def _flat(source: Source, options: ReadOptions) -> None:
         for row, (given, who, status) in enumerate(zip(*lists, strict=True)):
             responses[row] += [(question, value, who[at], dig(status, str(at))) for at, value in enumerate(given)]
         source.remove_columns([values.name, users.name, statuses.name])
-    _by_user(source, options, responses)
+    _by_user(source, options, responses, _pending(source))
 
 
-def _by_user(source: Source, options: ReadOptions, responses: list[list[Response]]) -> None:
+def _by_user(source: Source, options: ReadOptions, responses: list[list[Response]], pending: pd.Series) -> None:
     """One entry for each user of each record. Questions are joined on the user, never on their place in a list."""
     records = []
-    for record in responses:
+    for record, is_pending in zip(responses, pending, strict=True):
         users: dict[tuple[str, str], dict[str, Any]] = {}
         for question, value, user, status in record:
-            users.setdefault((word(user), word(status).lower()), {})[question] = value
+            known = word(status).lower() or ("pending" if is_pending else "")
+            users.setdefault((word(user), known), {})[question] = value
         records.append([(*key, answers) for key, answers in users.items()])
     entries = source.split(source.series(records), "no response")
     questions = source.add_columns([answers for _, _, answers in entries])
     source.fill(annotator=source.series([user for user, _, _ in entries], "user_id"))
-    for status in ("draft", "discarded"):
-        source.skip(source.series([given == status for _, given, _ in entries[source.cells.index]]), status)
+    for status, reason in _NOT_SUBMITTED.items():
+        source.skip(source.series([given == status for _, given, _ in entries[source.cells.index]]), reason)
     originals = {question: source.get(question) for question in questions}
     for question, column in originals.items():
         source.add_columns([{question: value} for value in _values(column)])
