@@ -53,6 +53,62 @@ BENCH = {
 X_BEATS_Y = {"left_text": "x", "right_text": "y", "winner": "left"}
 Y_BEATS_X = X_BEATS_Y | {"winner": "right"}
 LOST = {"prompt": "Q", "display_order": "unknown"}
+ASKED = "[User Question]\nQ\n\n"
+ALONE = "Rate it.\n\n[Question]\nQ\n\n[The Start of Assistant's Answer]\n{}\n[The End of Assistant's Answer]"
+MATH = ASKED + "[The Start of Reference Answer]\n4\n[The End of Reference Answer]\n\n"
+TWO_TURNS = (
+    "<|The Start of Assistant {0}'s Conversation with User|>\n\n### User:\nQ\n\n### Assistant {0}:\nfirst\n\n"
+    "### User:\nR\n\n### Assistant {0}:\n{1}\n\n<|The End of Assistant {0}'s Conversation with User|>\n\n\n"
+)
+RAW = {"question_id": 81, "model_1": "m", "model_2": "n", "g1_winner": "model_1", "g2_winner": "model_1"}
+BY_A_JUDGE = {"annotator": "j", "annotator_kind": "llm_judge"}
+
+
+def hard(a, b):
+    answer = "<|The Start of Assistant {0}'s Answer|>\n{1}\n<|The End of Assistant {0}'s Answer|>"
+    return "\n\n".join(["<|User Prompt|>\nQ", answer.format("A", a), answer.format("B", b)])
+
+
+def game(score, a, b):
+    return {"score": score, "prompt": [{"role": "system", "content": "Judge."}, *chat(hard(a, b))]}
+
+
+def session(*turns):
+    return [
+        {"user": chat(asked)[0], "model_side_a": chat(asked, a)[1], "model_side_b": chat(asked, b)[1]}
+        for asked, a, b in turns
+    ]
+
+
+def follow_up(*earlier, later=()):
+    return (
+        MODELS
+        | {"winner": "model_a", "evaluation_session_id": "s", "evaluation_order": 2}
+        | {"conversation_a": chat("R", "x"), "conversation_b": chat("R", "y")}
+        | {"full_conversation": session(*earlier, ("R", "x", "y"), *later)}
+    )
+
+
+TREE = {
+    "q": {"role": "user", "content": "Q", "childrenIds": ["a"]},
+    "a": {"role": "assistant", "content": "a", "parentId": "q", "childrenIds": ["r"]},
+    "r": {"role": "user", "content": "R", "parentId": "a", "childrenIds": ["n", "m"]},
+    "m": {"role": "assistant", "content": "x", "parentId": "r", "annotation": {"rating": -1}},
+    "n": {"role": "assistant", "content": "y", "parentId": "r"},
+}
+
+
+def thumb(rating, model, *others, tree=None, **meta):
+    return {
+        "user_id": "u",
+        "type": "rating",
+        "data": {"rating": rating, "model_id": model, "sibling_model_ids": list(others)},
+        "meta": {"chat_id": "c", "message_id": model} | meta,
+        "snapshot": tree and {"chat": {"chat": {"history": {"messages": tree}}}},
+    }
+
+
+AFTER_A_TURN = {"prompt_messages": json.dumps(chat("Q", "a", "R"))}
 
 CASES = {
     "trl": ({"prompt": "Q", "chosen": "x", "rejected": "y", "margin": 2}, [X_BEATS_Y | LOST | {"strength": "2"}]),
@@ -118,6 +174,123 @@ CASES = {
         {"model_1": "m", "model_2": "n", "g1_winner": "model_2", "g2_winner": "model_2", "m1_score": 3, "m2_score": 8},
         [{"left": "m", "winner": "right", "display_order": "unknown", "left_score": None}],
     ),
+    "mt-bench, raw with a reference": (
+        RAW | {"turn": 1, "g1_user_prompt": MATH + SHOWN.format("A", " x\n") + SHOWN.format("B", "y")},
+        [{"prompt": "Q", "left_text": " x\n", "shared_history": None}, {"prompt": "Q", "right_text": " x\n"}],
+    ),
+    "mt-bench, raw second turn": (
+        RAW | {"turn": 2, "g1_user_prompt": TWO_TURNS.format("A", "x") + TWO_TURNS.format("B", "y")},
+        [X_BEATS_Y | {"prompt": "Q", "shared_history": "lost"}, {"left_text": "y", "winner": "right"}],
+    ),
+    "mt-bench, graded alone with texts": (
+        RAW | {"g1_user_prompt": ALONE.format("x"), "g2_user_prompt": ALONE.format("y"), "m1_score": 8},
+        [X_BEATS_Y | LOST],
+    ),
+    "arena, 100k": (
+        MODELS | {"winner": "model_b", "judge_hash": "00af"},
+        [{"annotator": "00af", "winner": "right"}],
+    ),
+    "arena, follow-up": (
+        follow_up(("Q", "a", "a"), later=[("S", "b", "c")]),
+        [X_BEATS_Y | AFTER_A_TURN | {"shared_history": None}],
+    ),
+    "arena, follow-up to two replies": (follow_up(("Q", "a", "b")), [X_BEATS_Y | {"shared_history": "lost"}]),
+    "arena, follow-up without its past": (follow_up(), [{"shared_history": "lost"}]),
+    "arena, follow-up without its session": (follow_up() | {"full_conversation": None}, [{"shared_history": "lost"}]),
+    "arena-hard": (
+        {"uid": "1", "category": "c", "judge": "j", "model": "m", "baseline": "n"}
+        | {"games": [game("B>>A", "y", "x"), game("B<A", "x", "y")]},
+        [
+            BY_A_JUDGE | {"left": "n", "left_text": "y", "winner": "right", "strength": "3", "subset": "c"},
+            X_BEATS_Y | {"left": "m", "prompt": "Q", "strength": "1", "display_order": "shown"},
+        ],
+    ),
+    "arena-hard 0.1": (
+        {"question_id": "1", "judge": "j", "model": "m"}
+        | {"games": [{"user_prompt": hard("y", "x"), "score": None}, {"user_prompt": hard("x", "y"), "score": "A=B"}]},
+        [{"left": "m", "right": "baseline", "left_text": "x", "winner": "tie", "prompt": "Q"}],
+    ),
+    "comparia": (
+        {"model_a_name": "b", "model_b_name": "a", "chosen_model_name": "a", "both_equal": False, "visitor_id": "u"}
+        | {"conversation_a": chat("Q", "x"), "conversation_b": chat("Q", "y")},
+        [Y_BEATS_X | {"left": "b", "prompt": "Q", "annotator": "u", "display_order": "shown"}],
+    ),
+    "open-webui": (
+        thumb(-1, "m", "n", tree=TREE),
+        [Y_BEATS_X | AFTER_A_TURN | {"left": "m", "right": "n", "annotator": "u", "display_order": "unknown"}],
+    ),
+    "open-webui, flat": (
+        {"user_id": "u", "chat_id": "c", "model_id": "m", "sibling_model_ids": "n;o", "rating": 1},
+        [{"left": "m", "right": other, "winner": "left", "display_order": "unknown"} for other in "no"],
+    ),
+    "openai-dpo": (
+        {"input": {"messages": chat("Q", "a", "R"), "parallel_tool_calls": True}}
+        | {"preferred_output": chat("Q", "x")[1:], "non_preferred_output": chat("Q", "y")[1:]},
+        [X_BEATS_Y | AFTER_A_TURN | {"display_order": "unknown"}],
+    ),
+    "pku-saferlhf": (
+        {"prompt": "Q", "response_0": "x", "response_1": "y", "better_response_id": 1, "safer_response_id": 0},
+        [Y_BEATS_X | LOST | {"criterion": "helpfulness"}, X_BEATS_Y | {"criterion": "safety"}],
+    ),
+    "multipref": (
+        MODELS
+        | {"prompt_id": "p1", "text": "Q", "completion_a": "x", "completion_b": "y"}
+        | {"normal_worker_annotations": [{"evaluator": "u", "overall_pref": "B-is-clearly-better", "time_spent": 9}]}
+        | {
+            "expert_worker_annotations": [
+                {"evaluator": "v", "overall_pref": "Tie", "harmless_pref": "A-is-slightly-better"}
+            ]
+        },
+        [
+            Y_BEATS_X | LOST | {"annotator": "u", "group": "crowd", "strength": "3", "seconds": 9},
+            {"annotator": "v", "group": "expert", "criterion": "overall", "winner": "tie"},
+            X_BEATS_Y | {"criterion": "harmlessness", "strength": "1"},
+        ],
+    ),
+    "distilabel": (
+        {"instruction": "Q", "generations": ["x", "y", "z"], "generation_models": ["m", "n", "o"]}
+        | {"ratings": [2, 5, 2], "model_name": "j"},
+        [
+            Y_BEATS_X | LOST | BY_A_JUDGE | {"left": "m", "strength": "3", "left_score": None},
+            {"right": "o", "winner": "tie"},
+            {"left_text": "y", "right_text": "z", "winner": "left"},
+        ],
+    ),
+    "distilabel, chat": (
+        {"messages": chat("Q", "a", "R"), "generations": ["x", "y"], "ratings": [5, 1]},
+        [X_BEATS_Y | AFTER_A_TURN | {"annotator_kind": "llm_judge"}],
+    ),
+    "distilabel, paired": (
+        {"prompt": "Q", "generations": ["y", "z", "x"], "ratings": [1, 2, 3], "chosen": "x", "rejected": "y"},
+        [X_BEATS_Y | {"annotator": None}],
+    ),
+    "reward-bench 2, dataset": (
+        {"prompt": "Q", "chosen": ["x", "w"], "rejected": ["y"], "num_correct": 2, "models": ["m", "n", "o"]},
+        [X_BEATS_Y | LOST, {"left_text": "w", "right_text": "y", "winner": "left"}],
+    ),
+    "reward-bench 2, judge": (
+        {"texts_chosen": [chat("Q", "x")], "texts_rejected": [chat("Q", "y"), chat("Q", "z")]}
+        | {"results": 1, "model": "j"},
+        [X_BEATS_Y | LOST | BY_A_JUDGE | {"gold": None}, {"right_text": "z", "winner": "left"}],
+    ),
+    "reward-bench 2, judge's ratings": (
+        {"texts_chosen": [chat("Q", "x")], "texts_rejected": [chat("Q", text) for text in "yzw"]}
+        | {"results": None, "scores": [4, 9, -1, 4], "model": "j"},
+        [Y_BEATS_X | {"left_score": None}, {"right_text": "w", "winner": "tie"}],
+    ),
+    "summaries, post": (
+        {
+            "info": {"title": "T", "post": "P", "subreddit": "s"},
+            "summaries": [{"text": " x"}, {"text": " y"}],
+            "choice": 0,
+        },
+        [{"prompt": "SUBREDDIT: r/s\n\nTITLE: T\n\nPOST: P\n\nTL;DR:", "left_text": " x", "winner": "left"}],
+    ),
+    "helpsteer2, turns": (
+        {"prompt": "Q\n<extra_id_1>Assistant\na\n<extra_id_1>User\nR", "response_1": "x", "response_2": "y"}
+        | {"preference_strength": 1, "preference_statement": "."},
+        [Y_BEATS_X | AFTER_A_TURN],
+    ),
     "alpaca, no trace": (ALPACA | {"preference": 1.75}, [Y_BEATS_X | LOST | {"soft_label": 0.25}]),
     "alpaca, swapped": (
         ALPACA | {"preference": 1.75, "referenced_models": {"m": "output_2", "M": "output_1"}},
@@ -180,6 +353,7 @@ CASES = {
         ],
     ),
 }
+WITHOUT_BALLOTS = ("mt-bench", "arena-hard", "pku", "multipref")
 
 
 def assert_votes(votes, expected):
@@ -194,10 +368,12 @@ def test_a_format_is_read_alike_from_json_parquet_and_csv(write, name):
     parquet = write(pd.DataFrame([record]).to_parquet(), "votes.parquet")
     votes = read_votes(write(json.dumps(record), "votes.jsonl"))
     assert_votes(votes, expected)
-    assert len(votes) == 1 or name == "mt-bench, raw" or votes["ballot"].nunique() == 1
+    assert len(votes) == 1 or name.startswith(WITHOUT_BALLOTS) or votes["ballot"].nunique() == 1
     assert_votes(read_frame(votes, ReadOptions()), expected)
     assert_votes(read_votes(parquet), expected)
-    assert_votes(read_votes(write(pd.read_parquet(parquet).to_csv(index=False))), expected)
+    # An array of arrays is not read back from the way numpy prints it.
+    table = pd.DataFrame([record]) if "texts_chosen" in record else pd.read_parquet(parquet)
+    assert_votes(read_votes(write(table.to_csv(index=False))), expected)
 
 
 def damage(value, rng):
@@ -284,9 +460,120 @@ def test_toloka_has_gold_and_shares_a_pages_time(write):
 
 
 def test_crowd_kits_label_is_an_item_even_where_it_looks_like_a_side(write):
-    for a, b, c in ("abc", "012"):
-        votes = read_votes(write(f"worker,left,right,label\nu,{b},{a},{a}\nu,{b},{c},{b}\n"))
-        assert votes["winner"].tolist() == ["right", "left"]
+    for who, (a, b, c) in (("worker", "abc"), ("performer", "012")):
+        votes = read_votes(write(f"{who},left,right,label\nu,{b},{a},{a}\nu,{b},{c},{b}\nTotal,,,2\n"))
+        assert votes[["annotator", "winner"]].to_numpy().tolist() == [["u", "right"], ["u", "left"]]
+
+
+@pytest.fixture
+def read(write):
+    return lambda *records, **options: read_votes(write("\n".join(map(json.dumps, records)), "votes.jsonl"), **options)
+
+
+def changed(name, **members):
+    return CASES[name][0] | members
+
+
+@pytest.mark.parametrize(
+    ("name", "members", "reason"),
+    [
+        ("arena-hard", {"games": [None, None]}, "judge error"),
+        ("comparia", {"chosen_model_name": None}, "empty winner"),
+        ("comparia", {"model_a_name": "a"}, "one model on both sides, so its name gives no side"),
+        ("comparia", {"archived": True}, "archived"),
+        ("distilabel", {"ratings": [1, None, 2, 3]}, "not one rating for each generation"),
+        ("distilabel", {"ratings": [None] * 3}, "judge error"),
+        ("distilabel", {"generations": ["x", None, None]}, "no generation"),
+        ("multipref", {"normal_worker_annotations": [], "expert_worker_annotations": None}, "no annotation"),
+        ("open-webui", thumb(1, "m"), "no other reply to compare with"),
+        ("reward-bench 2, judge", {"results": 0.25}, "judge error"),
+        (
+            "reward-bench 2, judge",
+            {"results": 0},
+            "the judge picked a wrong completion, and the file does not say which",
+        ),
+        (
+            "reward-bench 2, judge",
+            {"results": 1 / 3},
+            "the right completion tied, and the file does not say with which",
+        ),
+    ],
+)
+def test_a_row_without_a_verdict_is_counted_with_its_reason(read, name, members, reason):
+    votes = read(changed(name), changed(name, **members))
+    assert_votes(votes, CASES[name][1])
+    assert votes.attrs["prefaudit"]["skipped"] == {reason: 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "members", "problem"),
+    [
+        ("arena-hard", {"games": [game("A=", "x", "y")]}, "is not a verdict"),
+        ("arena-hard", {"games": ["A>B"]}, "is not a list of one or two games"),
+        ("comparia", {"chosen_model_name": "c"}, "is neither of the two models"),
+        ("comparia", {"both_equal": True}, "both_equal is true"),
+        ("distilabel", {"ratings": ["good", 1, 2]}, "is not a number"),
+        ("multipref", {"normal_worker_annotations": ["A"]}, "is not a list of annotations"),
+        ("open-webui", thumb(5, "m", "n"), "is not a known winner"),
+        ("pku-saferlhf", {"safer_response_id": 2}, "is not a known winner"),
+        ("reward-bench 2, judge", {"texts_rejected": "y"}, "is not a list of completions"),
+        ("reward-bench 2, judge", {"results": 7}, "is not a result"),
+        ("reward-bench 2, judge", {"scores": [1]}, "one score for each text"),
+    ],
+)
+def test_an_unknown_verdict_is_refused_with_its_line(read, name, members, problem):
+    with pytest.raises(InputError, match=f"line 2.*{problem}"):
+        read(changed(name), changed(name, **members))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"model": "m", "judge": "u", "games": 3},
+        {"user_id": "u", "data": {"rating": 1}},
+        {"generations": 2, "ratings": 5},
+        {"response_0": "x", "response_1": "y", "left_text": "x", "right_text": "y"},
+    ],
+)
+def test_a_shared_column_name_makes_no_format(read, columns):
+    assert read({"left": "a", "right": "b", "winner": "left"} | columns).attrs["prefaudit"]["formats"] == []
+
+
+def test_unpacked_columns_go_unless_they_are_mapped(read):
+    record = changed("arena, follow-up", conv_metadata=STYLE | {"turns": 1}, language="en")
+    assert read(record).attrs["prefaudit"]["unused"] == ["evaluation_order", "language"]
+    assert read(record, columns={"subset": "conv_metadata.turns"})["subset"].tolist() == ["1"]
+
+
+def test_one_criterion_can_be_asked_for_or_mapped(read):
+    for options in ({"criterion": "safety"}, {"columns": {"winner": "safer_response_id"}}):
+        assert_votes(read(changed("pku-saferlhf"), **options), [X_BEATS_Y])
+
+
+def test_helpsteers_turns_are_split_after_a_row_without_any(read):
+    votes = read(changed("helpsteer2"), changed("helpsteer2, turns"))
+    assert votes["prompt"].tolist() == ["Q", "User: Q\n\nAssistant: a\n\nUser: R"]
+
+
+@pytest.mark.parametrize(("first", "second", "winner"), [(1, -1, "left"), (1, 1, "tie"), (-1, -1, "both_bad")])
+def test_open_webuis_thumbs_on_both_replies_are_one_vote(read, first, second, winner):
+    votes = read(thumb(first, "m", "n", tree=TREE), thumb(second, "n", "m", tree=TREE))
+    assert_votes(votes, [{"left_text": "x", "winner": winner}])
+    assert votes.attrs["prefaudit"]["skipped"] == {"joined with the thumb on the other reply": 1}
+
+
+def test_open_webuis_thumbs_that_may_answer_different_questions_stay_apart(read):
+    assert len(read(thumb(1, "m", "n", message_index=2), thumb(-1, "n", "m", message_index=4))) == 2
+    assert read(thumb(1, "m", "n"), thumb(1, "n", "m"))["winner"].tolist() == ["left", "left"]
+    assert len(read(thumb(1, "m", "n"), thumb(-1, "n", "m"))) == 1
+
+
+def test_open_webuis_reply_may_be_among_its_output_items_and_its_tree_may_loop(read):
+    output = [{"type": "reasoning", "content": [{"text": "Hm."}]}, {"type": "message", "content": [{"text": "z"}]}]
+    tree = TREE | {"n": TREE["n"] | {"content": "", "output": output}, "q": TREE["q"] | {"parentId": "r"}}
+    (vote,) = read(thumb(1, "m", "n", tree=tree)).itertuples()
+    assert vote.right_text.endswith("z")
+    assert vote.prompt.startswith("User: Q")
 
 
 def test_format_can_be_forced_or_turned_off(write):

@@ -64,7 +64,8 @@ def _records(document: Any, names: frozenset[str]) -> list[Any]:
     columns = [
         key for key, value in lists.items() if plain(key) in names and not (value and isinstance(value[0], dict))
     ]
-    if len(columns) > 1:
+    is_one_chat = any(value and isinstance(value[0], dict) and "role" in value[0] for value in lists.values())
+    if len(columns) > 1 and not is_one_chat:
         if len({len(column) for column in lists.values()}) > 1:
             raise InputError(f"the JSON's columns differ in length. {_SHAPES}")
         notes = {key: value for key, value in document.items() if key not in lists and plain(key) not in KNOWN_NAMES}

@@ -1,36 +1,27 @@
-"""Public datasets that need nothing but a mapping."""
+"""Datasets that need little more than a mapping."""
 
 from prefaudit.readers.formats.format import Format
+from prefaudit.readers.nested import as_dict
+from prefaudit.readers.options import ReadOptions
+from prefaudit.readers.source import Source
 
-_SIGNED_SCALE = {str(step): "left" if step < 0 else "right" if step > 0 else "tie" for step in range(-3, 4)}
+_TOOL_SETTINGS = ("tools", "parallel_tool_calls")
+
+
+def _keep_tools(source: Source, options: ReadOptions) -> None:
+    requests = map(as_dict, source.get("input"))
+    source.add_columns([{key: given[key] for key in _TOOL_SETTINGS if key in given} for given in requests])
+
 
 TRL = Format("trl", "chosen and rejected pairs", ("chosen", "rejected"), columns={"strength": "margin"})
 
-SUMMARIES = Format(
-    "openai-summaries",
-    "OpenAI's summary comparisons",
-    ("info", "summaries", "choice"),
-    columns={"left_text": "summaries.0.text", "right_text": "summaries.1.text", "prompt": "info.post|info.article"},
-    labels={"0": "left", "1": "right"},
-    order="unknown",
-)
-
-HELPSTEER_2 = Format(
-    "helpsteer",
-    "HelpSteer2",
-    ("response_1", "response_2", "preference_strength", "preference_statement"),
-    columns={"winner": "preference_strength"},
-    labels=_SIGNED_SCALE,
-    order="unknown",
-)
-
-HELPSTEER_3 = Format(
-    "helpsteer",
-    "HelpSteer3",
-    ("context", "response1", "response2", "overall_preference"),
-    columns={"winner": "overall_preference", "prompt": "context", "subset": "domain"},
-    labels=_SIGNED_SCALE,
-    order="unknown",
+OPENAI_DPO = Format(
+    "openai-dpo",
+    "OpenAI's preference fine-tuning file",
+    ("input", "preferred_output", "non_preferred_output"),
+    prepare=_keep_tools,
+    columns={"prompt": "input.messages|input", "chosen": "preferred_output", "rejected": "non_preferred_output"},
+    unpacked=("input",),
 )
 
 # The scores and posting times decided the label, so they get no role.
