@@ -58,7 +58,7 @@ def trained(pairs: pd.DataFrame, seed: int) -> WordsAndLength:
     """TRL's own loss, optimiser, schedule and three epochs. The rate suits so small a model."""
     rows = datasets.Dataset.from_pandas(pairs.filter(["chosen", "rejected", "margin"]), preserve_index=False)
     quiet = {"report_to": "none", "save_strategy": "no", "logging_strategy": "no", "disable_tqdm": True}
-    small = {"use_cpu": True, "bf16": False, "gradient_checkpointing": False, "max_length": None}
+    small = {"use_cpu": True, "bf16": False, "activation_checkpointing": False, "max_length": None}
     with TemporaryDirectory() as folder:
         config = RewardConfig(folder, learning_rate=0.03, per_device_train_batch_size=32, seed=seed, **quiet, **small)
         trainer = RewardTrainer(WordsAndLength(), config, train_dataset=rows, processing_class=_tokenizer())

@@ -371,9 +371,7 @@ def test_a_format_is_read_alike_from_json_parquet_and_csv(write, name):
     assert len(votes) == 1 or name.startswith(WITHOUT_BALLOTS) or votes["ballot"].nunique() == 1
     assert_votes(read_frame(votes, ReadOptions()), expected)
     assert_votes(read_votes(parquet), expected)
-    # An array of arrays is not read back from the way numpy prints it.
-    table = pd.DataFrame([record]) if "texts_chosen" in record else pd.read_parquet(parquet)
-    assert_votes(read_votes(write(table.to_csv(index=False))), expected)
+    assert_votes(read_votes(write(pd.read_parquet(parquet).to_csv(index=False))), expected)
 
 
 def damage(value, rng):

@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from prefaudit.readers.cells import as_text
 from prefaudit.readers.chosen import FIELDS, text_fields
@@ -14,6 +15,7 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.prompts import lacks_text
 from prefaudit.readers.side_columns import side_columns
 from prefaudit.readers.source import Roles, Source
+from prefaudit.readers.values import to_json
 from prefaudit.readers.verbatim import as_messages
 from prefaudit.votes.schema import DIFFERENT_QUESTIONS, DIFFERENT_SYSTEMS
 from prefaudit.votes.texts import folded
@@ -83,6 +85,7 @@ def _overlap(prompt: str, question: str) -> bool:
 
 def to_texts(roles: Roles, source: Source, options: ReadOptions) -> Roles:
     """Turn message lists into a prompt and two responses; leave plain texts as they are."""
+    roles = _with_messages_as_json(roles)
     given = roles.get("prompt")
     histories = read_messages(given, "user", source) if given is not None and holds_messages(given) else None
     if _are_conversations(roles, source):
@@ -106,6 +109,16 @@ def to_texts(roles: Roles, source: Source, options: ReadOptions) -> Roles:
                 histories = read_messages(source.series(None) if given is None else given, "user", source)
             histories = source.series(list(map(_history, histories, shared)), name)
     return roles if histories is None else roles | _written_out("prompt", histories)
+
+
+def _with_messages_as_json(roles: Roles) -> Roles:
+    """A user's own `left_messages` holds lists, where a stored log's holds text. Alone, they are the responses."""
+    for side in _SIDES:
+        column = roles.get(f"{side}_messages")
+        if column is not None and column.dtype == object:
+            written = each(column, lambda cell: to_json(cell) if is_list_like(cell) else cell)
+            roles = {f"{side}_text": column} | roles | {f"{side}_messages": written}
+    return roles
 
 
 def with_one_prompt(roles: Roles, source: Source) -> Roles:

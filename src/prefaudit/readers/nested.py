@@ -17,7 +17,7 @@ from prefaudit.readers.values import Number, read_float
 
 DECODER = json.JSONDecoder(parse_int=Number, parse_float=read_float, parse_constant=lambda _: None, strict=False)
 _STRING = r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?"""
-_TOKEN = re.compile(rf"array\(|,\s*+dtype=\w+\)|({_STRING}|[\w.]+|[\]}}])(\s++(?![,:\]}}]))?")
+_TOKEN = re.compile(rf"array\(|(?:,\s*+dtype=\w+\)|({_STRING}|[\w.]+|[\]}}]))(\s++(?![,:\]}}]))?")
 TOO_DEEP = f"the JSON is nested too deeply; the limit is {limits.MOST_LEVELS} levels."
 
 

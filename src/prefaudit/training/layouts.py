@@ -30,7 +30,8 @@ def require_texts(log: VoteLog) -> None:
             "or join them with --items FILE."
         )
     provenance = Provenance.of(log.table)
-    prompts = log.table["prompt"].dropna() if log.has("prompt") and not provenance.simulated else pd.Series([""])
+    may_be_ids = log.has("prompt") and not provenance.simulated and not _was_split(log)
+    prompts = log.table["prompt"].dropna() if may_be_ids else pd.Series([""])
     if prompts.str.fullmatch(LIKE_AN_ID).all():
         likely = [name for name in provenance.unused if _LIKE_A_PROMPT.search(name)] or ["COLUMN"]
         ways = listed([map_option("prompt", name) for name in likely[:4]], joiner="or")
@@ -38,6 +39,12 @@ def require_texts(log: VoteLog) -> None:
             f"The prompts are ids, such as '{excerpt(prompts.iloc[0])}', which a model should not be trained on. "
             f"Name their texts with {ways}, or export without prompts with --map prompt=."
         )
+
+
+def _was_split(log: VoteLog) -> bool:
+    """Whether the prompts were cut from whole conversations or transcripts."""
+    columns = log.provenance.columns
+    return "prompt" in columns and columns["prompt"] == columns.get("left_text")
 
 
 def usual_layout(log: VoteLog) -> str:
@@ -59,15 +66,16 @@ def needs_messages(log: VoteLog) -> Mask:
 def messages_in(cell: Any) -> list[Message]:
     said = messages_from_json(cell) if isinstance(cell, str) else []
     if said is None:
-        raise InputError(f"A column of messages holds '{excerpt(cell)}', which is not a JSON list of messages.")
+        raise InputError(
+            f"prompt_messages, left_messages or right_messages holds '{excerpt(cell)}', which is not a JSON list of "
+            "messages. Ignore the column, as in --map prompt_messages=."
+        )
     return said
 
 
 def laid_out(pairs: pd.DataFrame, log: VoteLog, layout: str) -> pd.DataFrame:
     """`prompt`, if the log has one, `chosen` and `rejected`."""
-    columns = log.provenance.columns
-    was_split = columns.get("prompt") == columns.get("left_text")
-    rows = []
+    was_split, rows = _was_split(log), []
     for text, *said in _as_they_came(pairs, log):
         rows.append(_plain(text, *said, was_split=was_split) if layout == "plain" else tuple(map(_as_dicts, said)))
     table = pd.DataFrame(rows, pairs.index, ["prompt", "chosen", "rejected"])

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from prefaudit.readers.conversations import messages
 from prefaudit.readers.formats.format import Format
+from prefaudit.readers.messages import messages
 from prefaudit.readers.names import plain
 from prefaudit.readers.nested import as_dict, as_list, dig, each, unpack, word
 from prefaudit.readers.options import ReadOptions
