@@ -1,78 +1,157 @@
-"""Reports get shared, so ids that hold an e-mail or IP address give way to pseudonyms."""
+"""Reports get shared, so ids that identify a person give way to pseudonyms."""
 
-import ipaddress
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass, replace
 from itertools import count
 from pathlib import PurePath
+from typing import Any, TypeVar
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
-_NAMING_PEOPLE = ("annotator", "group", "subset", "guideline", "criterion")
-_EMAIL = re.compile(r"[^\s@<>(),;]{1,64}@[\w.-]{1,255}\.[^\W\d_]{2,}")
-_LIKE_AN_IP = re.compile(
-    r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\d)|(?<![a-z\d])[\da-f]{0,4}(?::[\da-f]{0,4}){2,7}", re.I
+from prefaudit.votes import personal_ids as personal
+from prefaudit.votes.schema import Provenance
+
+Shown = TypeVar("Shown")
+
+_NAMING_PEOPLE, _ITEMS = ("annotator", "group", "subset", "guideline", "criterion"), ("left", "right")
+_PSEUDONYM = re.compile(r"person-\d+")
+_ABOUT_PEOPLE = re.compile(
+    r"annotat(?:or|ed)|worker|turker|prolific|participant|performer|observer|subject|respondent|rater|review|label+er"
+    r"|evaluator|voter|judge|user|author|person|(?<![a-z])(?:pid|by)(?![a-z])"
 )
+_ABOUT_THEIR_WORK = re.compile(r"study|session|submission|assignment|task|item|project|hit")
 
 
 def hide_addresses(text: str) -> str:
-    def unless_it_only_looks_like_one(match: re.Match[str]) -> str:
-        try:
-            address = ipaddress.ip_address(re.sub(r"\b0+(?=\d)", "", match[0]))
-        except ValueError:
-            return match[0]
-        # A judge's name, such as ft:gpt-4o:acme::ab12, can end in what is formally an address.
-        return match[0] if address.is_reserved and address.version == 6 else "[address]"
+    """With a mark in place of each address and MTurk id. A Prolific id cannot be told without its column."""
+    return personal.without_mturk_ids(personal.without_addresses(text))
 
-    if "@" in text:
-        text = _EMAIL.sub("[address]", text)
-    return _LIKE_AN_IP.sub(unless_it_only_looks_like_one, text) if "." in text or ":" in text else text
+
+class Pseudonyms:
+    """A key that grows. Numbers follow first appearance, so they say nothing of the id."""
+
+    def __init__(self, table: pd.DataFrame, key: Mapping[str, str] | None = None) -> None:
+        self.by_id = {real: pseudonym for pseudonym, real in (key or {}).items()}
+        taken = {*(key or ()), *_ids(table, (*_NAMING_PEOPLE, *_ITEMS), _PSEUDONYM.pattern)}
+        self._unused = (name for number in count(1) if (name := f"person-{number}") not in taken)
+
+    @property
+    def key(self) -> dict[str, str]:
+        """From pseudonym to id."""
+        return {pseudonym: real for real, pseudonym in self.by_id.items()}
+
+    def of(self, real: str) -> str:
+        if real not in self.by_id:
+            self.by_id[real] = next(self._unused)
+        return self.by_id[real]
+
+    def cell(self, text: str, column: str) -> str:
+        """The pseudonym if the text is wholly an address, a worker id or an id in the key; otherwise the text."""
+        bare, name = text.strip(), column.lower()
+        of_people = bool(_ABOUT_PEOPLE.search(name)) and not _ABOUT_THEIR_WORK.search(name)
+        is_worker = personal.is_mturk_id(bare, expected="worker" in name) or (
+            of_people and personal.is_prolific_id(bare)
+        )
+        return self.of(bare) if bare in self.by_id or is_worker or personal.is_address(bare) else text
 
 
 def pseudonymised(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The table, and the key from pseudonym to id. Numbers follow first appearance, so they say nothing of the id."""
-    columns = [name for name in _NAMING_PEOPLE if name in table]
-    spellings = [pd.Series(table[name].dropna().unique()).astype("str") for name in columns]
-    if not any(each.str.contains("[@.:]").any() for each in spellings):
+    """The table, and the key from pseudonym to id."""
+    if not (found := _personal_ids(table)):
         return table, {}
-    ids = dict.fromkeys(value for each in spellings for value in each.tolist())
-    unused = _unused(ids)
-    pseudonyms = {value: next(unused) for value in ids if hide_addresses(value) != value}
-    if not pseudonyms:
-        return table, {}
-    # Those who vote may be among the things compared.
-    columns += [name for name in ("left", "right") if name in table and table[name].isin(pseudonyms).any()]
+    pseudonyms = Pseudonyms(table)
+    names = {real: pseudonyms.of(real) for real in found}
+    columns = [name for name in (*_NAMING_PEOPLE, *_ITEMS) if name in table and table[name].isin(names).any()]
     written = table[columns].astype("str")
-    renamed = {name: written[name].map(pseudonyms).fillna(written[name]).astype("str") for name in columns}
+    renamed = {name: written[name].map(names).fillna(written[name]).astype("str") for name in columns}
     if "annotator" in renamed:
         # Annotators keep their order, which a fit's random draws depend on.
-        order = [pseudonyms.get(value, value) for value in sorted(table["annotator"].dropna().unique())]
+        order = [names.get(value, value) for value in sorted(written["annotator"].dropna().unique())]
         renamed["annotator"] = renamed["annotator"].astype(pd.CategoricalDtype(order))
-    return table.assign(**renamed), {pseudonym: value for value, pseudonym in pseudonyms.items()}
+    return table.assign(**renamed), pseudonyms.key
+
+
+def _personal_ids(table: pd.DataFrame) -> list[str]:
+    from_mturk = Provenance.of(table).columns.get("annotator") == "WorkerId"
+    voters = personal.personal_voters(_ids(table, ["annotator"]), from_mturk=from_mturk)
+    known, workers = set(voters), {word for voter in voters for word in personal.like_worker_ids(voter)}
+    named = [
+        each
+        for each in _ids(table, _NAMING_PEOPLE)
+        if each in known or hide_addresses(each) != each or (workers and workers & personal.like_worker_ids(each))
+    ]
+    # An item may be a whole response, so only one that is nothing but an id counts.
+    items = _ids(table, _ITEMS, personal.MAY_BE_ONE_ID + (r"|^\w{24}$" if workers else ""))
+    # A product code can look like an MTurk id, but most of a catalogue does not.
+    clear = sum(map(personal.is_mturk_id, items))
+    are_workers = clear and (
+        any(map(personal.is_mturk_id, voters)) or 2 * clear > pd.concat([table[side] for side in _ITEMS]).nunique()
+    )
+    return named + [
+        item
+        for item in items
+        if item.lower() in workers
+        or personal.is_address(item)
+        or (are_workers and personal.is_mturk_id(item, expected=True))
+    ]
+
+
+def _ids(table: pd.DataFrame, columns: Iterable[str], pattern: str = personal.MAY_BE_PERSONAL) -> list[str]:
+    """The distinct ids that hold the pattern, in order of appearance."""
+    found: list[str] = []
+    for name in columns:
+        if name in table and not is_numeric_dtype(table[name]):
+            ids = pd.Series(table[name].dropna().unique()).astype("str")
+            found += ids[ids.str.contains(pattern)].tolist()
+    return list(dict.fromkeys(found))
+
+
+def with_pseudonyms(shown: Shown, key: Mapping[str, str]) -> Shown:
+    """A text, or a dataclass, list or dictionary of them, with the key's ids replaced wherever they stand."""
+
+    def renamed(value: Any) -> Any:
+        if isinstance(value, str):
+            held = {real: pseudonym for pseudonym, real in key.items() if real in value}
+            either = "|".join(map(re.escape, sorted(held, key=len, reverse=True)))
+            return re.sub(rf"(?<![^\W_])(?:{either})(?![^\W_])", lambda real: held[real[0]], value) if held else value
+        if isinstance(value, list):
+            return list(map(renamed, value))
+        if isinstance(value, dict):
+            return {renamed(name): renamed(each) for name, each in value.items()}
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **{each.name: renamed(getattr(value, each.name)) for each in fields(value)})
+        return value
+
+    return renamed(shown) if key else shown
+
+
+def used_in(text: str, key: Mapping[str, str]) -> dict[str, str]:
+    """The part of the key that a reader of this text needs."""
+    used = set(_PSEUDONYM.findall(text))
+    return {pseudonym: real for pseudonym, real in key.items() if pseudonym in used}
 
 
 def pseudonymised_files(
     files: Iterable[str], table: pd.DataFrame, key: Mapping[str, str]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """Names to show for paths that hold an address, and `key` with any pseudonyms that this adds."""
-    pseudonyms = {value: pseudonym for pseudonym, value in key.items()}
-    unused = _unused({*key, *(value for name in _NAMING_PEOPLE if name in table for value in table[name].unique())})
+    """Names to show for paths that identify someone, and `key` with any pseudonyms that this adds."""
+    pseudonyms = Pseudonyms(table, key)
+
+    def is_personal(name: str) -> bool:
+        return hide_addresses(with_pseudonyms(name, key)) != name
 
     def hidden(name: str) -> str:
-        if name not in pseudonyms and hide_addresses(name) != name:
-            pseudonyms[name] = next(unused)
-        return pseudonyms.get(name, name)
+        shown = with_pseudonyms(name, key)
+        return shown if hide_addresses(shown) == shown else pseudonyms.of(name)
 
     names = {}
     for file in files:
-        if hide_addresses(file) != file:
+        if is_personal(file):
             path = PurePath(file)
             stem = PurePath(path.name.removesuffix(".gz")).stem
             # Without an extension, the end of an address would pass for one.
-            stem = stem if hide_addresses(stem) != stem else path.name
+            stem = stem if is_personal(stem) and path.name not in pseudonyms.by_id else path.name
             names[file] = str(PurePath(*map(hidden, path.parent.parts), hidden(stem) + path.name[len(stem) :]))
-    return names, {pseudonym: value for value, pseudonym in pseudonyms.items()}
-
-
-def _unused(taken: Collection[str]) -> Iterator[str]:
-    return (name for number in count(1) if (name := f"person-{number}") not in taken)
+    return names, pseudonyms.key
