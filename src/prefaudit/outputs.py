@@ -1,40 +1,187 @@
-"""Writing that never leaves half a file or replaces an input."""
+"""Writing that never leaves half a file, and never replaces an input or someone's work."""
 
+import os
+import stat
 import uuid
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from prefaudit.errors import InputError
+from prefaudit.output_record import RECORD_NAME, OutputRecord, digest, digest_of_file
+
+_LOCK_NAME, _DRAFT_PREFIX = ".prefaudit-outputs.lock", ".prefaudit-draft-"
+_LOCK_SECONDS = 120
 
 
-def check_targets(directory: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
-    """Refuse a folder that cannot take these files, or where one of them would replace an input."""
-    if directory.exists() and not directory.is_dir():
-        raise InputError(f"{directory} is a file, and the output needs a folder. Choose another --out.")
-    sources = [source for source in inputs if source.exists()]
-    for target in (directory / name for name in names):
-        if target.is_dir():
-            raise InputError(f"{target} is a folder, and the output needs that name. Choose another --out.")
-        if target.exists() and any(target.samefile(source) for source in sources):
-            raise InputError(f"Writing {target} would replace an input. Choose another --out.")
+def check_targets(directory: Path, names: Iterable[str], inputs: Iterable[Path], force: bool = False) -> None:
+    """Refuse, before any long work, what `write_files` would refuse. `names` includes the key's, if any."""
+    with _writing_to(directory):
+        _check_without_trace(directory, dict.fromkeys(names), list(inputs), force)
 
 
 def write_files(
-    directory: Path, contents: Mapping[str, bytes], inputs: Iterable[Path] = (), private: Collection[str] = ()
+    directory: Path,
+    contents: Mapping[str, bytes],
+    inputs: Iterable[Path] = (),
+    private: Collection[str] = (),
+    force: bool = False,
+    *,
+    lasting: Collection[str] = (),
 ) -> None:
-    """Write every file under a temporary name first, so that a failure leaves the earlier files as they were."""
-    drafts: dict[str, Path] = {}
-    try:
-        check_targets(directory, contents, inputs)
+    """Write all the files, or none. Without `force`, only prefaudit's own unedited files are replaced.
+
+    `private` files are for the user's eyes alone, and belong to the first of the other files. One that is not in
+    `contents` is left from an earlier run, and is removed. `lasting` files are protected as if the user wrote them.
+    """
+    digests = dict.fromkeys(private) | {name: digest(content) for name, content in contents.items()}
+    sources = list(inputs)
+    with _writing_to(directory):
+        _check_without_trace(directory, digests, sources, force)
         directory.mkdir(parents=True, exist_ok=True)
-        for name, content in contents.items():
-            drafts[name] = directory / f".{name}.{uuid.uuid4().hex}.tmp"
-            drafts[name].touch(0o600 if name in private else 0o666)
-            drafts[name].write_bytes(content)
-        for name, draft in drafts.items():
-            draft.replace(directory / name)
+        with _locked(directory):
+            _check(directory, digests, sources, force)
+            _replace(directory, contents, digests, private, lasting)
+
+
+def write_unrecorded(path: Path, content: bytes) -> None:
+    """For a file whose name is a hash, and so cannot be anyone else's."""
+    with _writing_to(path.parent):
+        _write_whole(path, content)
+
+
+@contextmanager
+def _writing_to(directory: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise InputError(f"Cannot write to {directory}: {error.strerror}.") from error
+        raise InputError(f"Cannot write to {directory}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def _locked(directory: Path) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # it imports asyncio, which --help can do without
+
+    try:
+        with FileLock(directory / _LOCK_NAME, timeout=_LOCK_SECONDS):
+            yield
+    except Timeout as error:
+        raise InputError(f"Another command is still writing to {directory}. Try again when it ends.") from error
+
+
+def _check_without_trace(directory: Path, digests: Mapping[str, str | None], inputs: list[Path], force: bool) -> None:
+    """A refusal leaves no lock file behind. Where there is one, it may come from another command's half-done write."""
+    try:
+        _check(directory, digests, inputs, force)
+    except (InputError, FileNotFoundError):
+        if not os.path.lexists(directory / _LOCK_NAME):
+            raise
+        with _locked(directory):
+            _check(directory, digests, inputs, force)
+
+
+def _check(directory: Path, digests: Mapping[str, str | None], inputs: list[Path], force: bool) -> None:
+    """`digests` has each target's new content, where that is known."""
+    for folder in sorted({directory, *((directory / name).parent for name in digests)}):
+        _check_folder(folder)
+    record = OutputRecord.of(directory)
+    present = [name for name in digests if os.path.lexists(directory / name)]
+    for name in present:
+        _check_replaceable(directory / name, inputs)
+        owner = record.keys.get(name)
+        if owner and owner not in digests and (directory / owner).exists():
+            raise InputError(f"{directory / name} is the key of {directory / owner}. Choose another --out.")
+    for name in () if force else present:
+        if objection := _objection(directory / name, record.files.get(name, []), digests[name]):
+            raise InputError(
+                f"{directory / name} {objection}, and would be lost. Move it, choose another --out, or add --force."
+            )
+
+
+def _check_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, and the output needs a folder. Choose another --out.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write to {folder}: Permission denied. Choose another --out.")
+
+
+def _check_replaceable(target: Path, inputs: list[Path]) -> None:
+    if not target.is_symlink() and not target.is_file():
+        kind = "a folder" if target.is_dir() else "a pipe or device"
+        raise InputError(f"{target} is {kind}, and the output needs that name. Choose another --out.")
+    for source in inputs:
+        with suppress(OSError):  # an input that cannot be found or read is for the reader to report
+            if target.samefile(source):
+                raise InputError(f"Writing {target} would replace an input. Choose another --out.")
+
+
+def _objection(target: Path, recorded: list[str], new: str | None) -> str:
+    if target.is_symlink():
+        return "is a link that prefaudit did not make"
+    if not os.access(target, os.R_OK):
+        return "cannot be read (Permission denied)"
+    if digest_of_file(target) not in (*recorded, new):
+        return "has been filled in or edited" if recorded else "is not on record as written by prefaudit"
+    return "" if target.stat().st_mode & stat.S_IWUSR else "has been made read-only"
+
+
+def _replace(
+    directory: Path,
+    contents: Mapping[str, bytes],
+    digests: Mapping[str, str | None],
+    private: Collection[str],
+    lasting: Collection[str],
+) -> None:
+    """Wherever this is killed, each file is whole and on record, and no report lies beside another's key."""
+    for folder in {(directory / name).parent for name in contents}:
+        for left_behind in folder.glob(f"{_DRAFT_PREFIX}*"):
+            left_behind.unlink()
+    public = [name for name in contents if name not in private]
+    record = OutputRecord.of(directory)
+    new = {name: [each] for name, each in digests.items() if each and name not in lasting}
+    keys = {name: owner for name, owner in record.keys.items() if name not in digests}
+    keys |= {name: public[0] for name in private if name in contents}
+    during = OutputRecord(record.files | {name: record.files.get(name, []) + new[name] for name in new}, keys)
+    after = OutputRecord({name: each for name, each in record.files.items() if name not in digests} | new, keys)
+    with _drafts() as drafts:
+        for name, content in contents.items():
+            _draft(drafts, directory / name, content, 0o600 if name in private else 0o666)
+        _draft(drafts, directory / RECORD_NAME, after.to_bytes())
+        _write_whole(directory / RECORD_NAME, during.to_bytes())
+        if any(_differs(directory / name, digests[name]) for name in private):
+            for name in public:
+                (directory / name).unlink(missing_ok=True)
+        for name in (*private, *public, RECORD_NAME):
+            if (target := directory / name) in drafts:
+                drafts[target].replace(target)
+            else:
+                target.unlink(missing_ok=True)
+
+
+def _differs(path: Path, new: str | None) -> bool:
+    return new != (digest_of_file(path) if path.is_file() and os.access(path, os.R_OK) else None)
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    with _drafts() as drafts:
+        _draft(drafts, path, content)
+        drafts[path].replace(path)
+
+
+@contextmanager
+def _drafts() -> Iterator[dict[Path, Path]]:
+    """By target. Those that were not put in place are removed."""
+    drafts: dict[Path, Path] = {}
+    try:
+        yield drafts
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def _draft(drafts: dict[Path, Path], target: Path, content: bytes, mode: int = 0o666) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    drafts[target] = target.with_name(_DRAFT_PREFIX + uuid.uuid4().hex)
+    drafts[target].touch(mode)
+    drafts[target].write_bytes(content)
