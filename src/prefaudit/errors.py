@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,14 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """A file, table or option cannot be used. The message names the cause and the fix."""
+
+
+class WorkersLostError(InputError):
+    """The processes or the cluster that did the work are gone."""
+
+
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
 
 
 def suggest(wrong: object, valid: Iterable[str]) -> str:

@@ -20,9 +20,10 @@ from prefaudit.report.saving import Document, csv_bytes
 from prefaudit.report.templating import fill
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.replicates import summarise
-from prefaudit.studies.sweep import SCHEMA_VERSION, Sweep
+from prefaudit.studies.sweep import Sweep
 from prefaudit.text import counted, excerpt, printable
 
+SCHEMA_VERSION = 1
 _MOST_ROWS_DRAWN, _MOST_ROWS_LISTED = 30, 60
 _IN_THE_TERMINAL = ("accuracy", "best_of_n", "kendall", "score_error", "agreement", "days")
 _RATIO_FOR_A_LOG_AXIS = 10
@@ -68,7 +69,7 @@ class SweepReport(Document):
             for key in keys
             if self.table[key].nunique() > 1 and self.table.drop(columns=key).duplicated(keep=False).all()
         ]
-        return unused + self._failures
+        return self.sweep.notes + unused + self._failures
 
     @property
     def _failures(self) -> list[str]:

@@ -1,24 +1,21 @@
 """A grid of settings with replicates. Each finished run is kept, so that a sweep can be taken up again."""
 
-import hashlib
-import json
 import math
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from prefaudit.audits.finding import json_number
-from prefaudit.errors import InputError
-from prefaudit.outputs import write_files
+from prefaudit.errors import InputError, WorkersLostError
 from prefaudit.studies.grid import Cell
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.replicates import Result, Run, carry_out, require_size
+from prefaudit.studies.run_store import RunStore
+from prefaudit.studies.simulator_version import require_same, simulator_version
 from prefaudit.studies.workers import Workers
-
-SCHEMA_VERSION = 1
-RUNS_FOLDER = "runs"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,59 +27,28 @@ class Sweep:
     """A row for each run, cell by cell."""
     resumed: int
     """Runs that an earlier sweep had finished."""
-
-
-class RunStore:
-    """A file for each run, named after all that decides its result. No other run can be taken for it."""
-
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
-
-    def load(self, run: Run) -> Result | None:
-        if self._folder is None:
-            return None
-        path = self._folder / self._name(run)
-        try:
-            stored = json.loads(path.read_bytes())
-            version = stored["schema_version"]
-            if version == SCHEMA_VERSION:
-                outcomes = {
-                    name: math.nan if value is None else float(value) for name, value in stored["outcomes"].items()
-                }
-                return Result(outcomes, dict(stored["verdicts"]), str(stored["error"]))
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):  # not yet run, or damaged: run it
-            return None
-        raise InputError(f"{path} has format version {version}. Upgrade prefaudit, or choose another --out.")
-
-    def save(self, run: Run, result: Result) -> None:
-        outcomes = {name: json_number(value) for name, value in result.outcomes.items()}
-        stored = {
-            "schema_version": SCHEMA_VERSION,
-            "outcomes": outcomes,
-            "verdicts": result.verdicts,
-            "error": result.error,
-        }
-        if self._folder:
-            write_files(self._folder, {self._name(run): json.dumps(stored).encode()})
-
-    @staticmethod
-    def _name(run: Run) -> str:
-        # Defaults are left out, so that a key added in a later release does not change the name.
-        scenario = run.scenario.model_dump(exclude_defaults=True, exclude={"name", "description", "pilot"})
-        identity = json.dumps([scenario, run.replicate, sorted(run.audits)], sort_keys=True)
-        return f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}.json"
+    notes: list[str]
+    """On stored runs from another version of the simulator."""
 
 
 def run_sweep(cells: list[Cell], replicates: int, audits: Sequence[str], out: Path | None, workers: Workers) -> Sweep:
     require_size(len(cells), replicates, 1)
-    store = RunStore(out and out / RUNS_FOLDER)
+    simulator = simulator_version()
+    store = RunStore(out, simulator) if out else None
     runs = [Run(cell.scenario, replicate, tuple(audits)) for cell in cells for replicate in range(replicates)]
-    results = {place: result for place, run in enumerate(runs) if (result := store.load(run))}
+    results, notes = store.resume(runs) if store else ({}, [])
     # Replicate by replicate, so that the arms of one share their test set while it is in memory.
     to_do = sorted(set(range(len(runs))) - results.keys(), key=lambda place: (runs[place].replicate, place))
-    for index, result in workers.as_ready(carry_out, [runs[place] for place in to_do], "Sweeping"):
-        store.save(runs[to_do[index]], result)
-        results[to_do[index]] = result
+    ready = workers.as_ready(partial(_carry_out_as, simulator), [runs[place] for place in to_do], "Sweeping")
+    try:
+        with closing(ready):
+            for index, result in ready:
+                if store:
+                    store.save(runs[to_do[index]], result)
+                results[to_do[index]] = result
+    except WorkersLostError as error:
+        kept = f" {len(results):,} of {len(runs):,} runs are kept in {out}. Run the same command again to resume."
+        raise WorkersLostError(f"{error}{kept if store else ''}") from error
     if all(result.error for result in results.values()):
         raise InputError(f"No campaign could be completed. The first: {results[0].error}")
     table = pd.DataFrame(
@@ -93,9 +59,14 @@ def run_sweep(cells: list[Cell], replicates: int, audits: Sequence[str], out: Pa
         for place, run in enumerate(runs)
     )
     settings = pd.DataFrame([cell.settings for cell in cells for _ in range(replicates)], index=table.index)
-    return Sweep(
-        cells, replicates, tuple(audits), pd.concat([settings.apply(_typed), table], axis=1), len(runs) - len(to_do)
-    )
+    table = pd.concat([settings.apply(_typed), table], axis=1)
+    return Sweep(cells, replicates, tuple(audits), table, len(runs) - len(to_do), notes)
+
+
+def _carry_out_as(simulator: dict[str, str], run: Run) -> Result:
+    # A worker may have joined the cluster late, or started after an upgrade.
+    require_same(simulator, simulator_version())
+    return carry_out(run)
 
 
 def _typed(values: pd.Series) -> pd.Series:

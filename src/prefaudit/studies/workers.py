@@ -1,25 +1,30 @@
 """Running many jobs: on this machine's cores, or on a Dask cluster."""
 
+import os
+import signal
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import warnings
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
+from functools import cache, partial
 from typing import TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
-from prefaudit.errors import InputError
+from prefaudit.errors import WorkersLostError
 from prefaudit.progress import Progress, silent
-from prefaudit.text import counted, excerpt
+from prefaudit.studies.cluster import on_cluster
+from prefaudit.text import counted
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 
 _SECONDS_PER_UPDATE = 3.0
-_CONNECT_SECONDS = 10
+_SECONDS_PER_CHECK = 0.5
 
 
 @dataclass(frozen=True)
@@ -31,15 +36,14 @@ class Workers:
 
     def as_ready(
         self, work: Callable[[Job], Done], jobs: Sequence[Job], doing: str, noun: str = "campaign"
-    ) -> Iterator[tuple[int, Done]]:
+    ) -> Generator[tuple[int, Done], None, None]:
         """Each job's place and result, as soon as it is ready."""
         if not jobs:
             return
         self.progress(f"{doing}: {counted(len(jobs), noun)}")
-        with _on_dask(self.scheduler) if self.scheduler else ExitStack():
-            parallel = Parallel(self.jobs or -1, return_as="generator_unordered", batch_size=1)
-            results = parallel(delayed(_carry_out)(work, place, job) for place, job in enumerate(jobs))
-            updated = time.monotonic()
+        calls = (partial(_carry_out, work, place, job) for place, job in enumerate(jobs))
+        updated = time.monotonic()
+        with closing(on_cluster(self.scheduler, calls) if self.scheduler else _on_cores(self.jobs, calls)) as results:
             for done, result in enumerate(results, 1):
                 yield result
                 if time.monotonic() - updated > _SECONDS_PER_UPDATE:
@@ -60,26 +64,33 @@ def _carry_out(work: Callable[[Job], Done], place: int, job: Job) -> tuple[int, 
 _thread_pools = cache(ThreadpoolController)
 
 
-@contextmanager
-def _on_dask(address: str) -> Iterator[None]:
+def _on_cores(processes: int | None, calls: Iterable[Callable[[], Done]]) -> Generator[Done, None, None]:
+    parallel = Parallel(
+        processes or -1, return_as="generator_unordered", batch_size=1, initializer=_follow, initargs=(os.getpid(),)
+    )
     try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("--scheduler needs Dask. Install prefaudit with its extra: prefaudit[cluster].") from error
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {excerpt(address)}.") from error
-    with client:
+        results = parallel(delayed(call)() for call in calls)
         try:
-            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        except TimeoutError as error:
-            raise InputError(f"The Dask scheduler at {excerpt(address)} has no workers.") from error
-        try:
-            theirs = set(client.run(version, "prefaudit").values())
-        except ImportError as error:
-            raise InputError("The Dask workers do not have prefaudit installed.") from error
-        if theirs != {version("prefaudit")}:
-            raise InputError(f"The Dask workers need prefaudit {version('prefaudit')}, and have {', '.join(theirs)}.")
-        with parallel_config(backend="dask"):
-            yield
+            for result in results:  # noqa: UP028 - `yield from` would close it before the filter is set
+                yield result
+        finally:
+            # Whatever stopped the work is reported, so joblib need not add that some results went unused.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                results.close()
+    except BrokenExecutor as error:
+        raise WorkersLostError("A worker process was killed, perhaps for lack of memory. Try fewer --jobs.") from error
+
+
+def _follow(parent: int) -> None:
+    """Make this worker end with its parent, which after SIGKILL can tell it nothing."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_SECONDS_PER_CHECK)
+        os._exit(1)
+
+    # Ctrl-C reaches every process, and the parent alone should answer it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # On Windows a launcher may stand between the two, and an orphan keeps its parent's id.
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
