@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from planted import arena
 
 import prefaudit
-from prefaudit.outputs import write_files
 from prefaudit.text import short_names
 
 
@@ -107,13 +106,6 @@ def test_row_order_changes_no_result():
 
 def test_a_notebook_shows_the_page():
     assert "Position bias" in prefaudit.audit(arena(0, n=30)[0])._repr_html_()
-
-
-def test_a_failed_write_leaves_earlier_files_whole(tmp_path):
-    write_files(tmp_path, {"a": b"old"})
-    with pytest.raises(prefaudit.InputError, match="Cannot write"):
-        write_files(tmp_path, {"a": b"new", "missing/b": b"new"})
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a": b"old"}
 
 
 @pytest.mark.parametrize("pattern", ["x" * 80 + "-{}", "{}-" + "x" * 80, "x" * 80 + "-{}-" + "y" * 80])

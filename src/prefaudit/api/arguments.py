@@ -1,13 +1,16 @@
 """What the functions do alike with their arguments."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from prefaudit.errors import InputError
 from prefaudit.votes.schema import Provenance
+from prefaudit.yaml_file import read_yaml, spelling
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
@@ -34,4 +37,15 @@ def inputs_of(table: pd.DataFrame) -> list[Path]:
 
 
 def files_among(sources: Sequence[object]) -> list[Path]:
-    return [Path(source) for source in sources if isinstance(source, str | PathLike)]
+    return [Path(source).absolute() for source in sources if isinstance(source, str | PathLike)]
+
+
+def scenario_files(sources: Sequence[object], overrides: Mapping[str, Any] | None) -> list[Path]:
+    """With the guideline files that they or the overrides name."""
+    files = files_among(sources)
+    named = files_among([value for key, value in (overrides or {}).items() if spelling(key) == "guideline"])
+    for file in files:
+        with suppress(InputError):  # not a scenario file
+            if file.suffix.lower() in (".yaml", ".yml"):
+                named += [file.parent / name for name in [read_yaml(file)[0].get("guideline")] if isinstance(name, str)]
+    return files + named

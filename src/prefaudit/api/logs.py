@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from prefaudit.api.arguments import Paths, as_names, as_paths, inputs_of
+from prefaudit.api.errors import reading_errors
 from prefaudit.errors import InputError
 from prefaudit.models.standings import standings, with_judges
 from prefaudit.models.style import columns_to_read
@@ -20,7 +21,8 @@ from prefaudit.simulator.simulation import Simulation
 from prefaudit.text import counted, tallied
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import criteria, require_one_criterion
-from prefaudit.votes.pseudonyms import pseudonymised
+from prefaudit.votes.personal_ids import naming_nobody
+from prefaudit.votes.pseudonyms import pseudonymised, with_pseudonyms
 from prefaudit.votes.schema import Provenance
 
 if TYPE_CHECKING:
@@ -45,23 +47,32 @@ def read_votes(
     criterion: str | None = None,
     encoding: str | None = None,
     strict_times: bool = True,
+    real_names: bool = False,
     progress: Progress = silent,
     trace: Trace | None = None,
 ) -> pd.DataFrame:
     """Read files, folders or a table as one log. `columns` and `labels` are the command's `--map` and `--label`.
 
     `judges` and `people` overrule who is taken for an LLM judge. Without `strict_times`, times that cannot be read are
-    left out.
+    left out. The table holds the ids as written; `real_names` shows them in errors too.
     """
     features = as_names(features)
     side_tables = (Path(items) if items else None, Path(annotators) if annotators else None)
     options = ReadOptions(columns or {}, labels or {}, order, features, id_case, date_order, format, top, *side_tables)
     options = _choosing(replace(options, encoding=encoding), judges, people, criterion, strict_times=strict_times)
     if (paths := as_paths(path)) is not None:
-        return read_files(paths, options, progress, trace)
+        return _read_files(paths, options, real_names, progress, trace)
     if items or annotators or top or format == "ratings":
         raise InputError("Side tables and ratings are for files. Save the table, or join it yourself.")
-    return read_frame(path, options, trace)
+    with reading_errors(real_names):
+        return read_frame(path, options, trace)
+
+
+def _read_files(
+    paths: list[Path], options: ReadOptions, real_names: bool, progress: Progress, trace: Trace | None = None
+) -> pd.DataFrame:
+    with reading_errors(real_names):
+        return read_files(paths, options, progress if real_names else lambda step: progress(naming_nobody(step)), trace)
 
 
 def _choosing(
@@ -77,9 +88,17 @@ def _choosing(
     )
 
 
-def _log(votes: Paths | Any, options: ReadOptions, progress: Progress = silent) -> VoteLog:
-    paths = as_paths(votes)
-    return read_log(votes, options) if paths is None else VoteLog(read_files(paths, options, progress))
+def _log(
+    votes: Paths | Any, options: ReadOptions, real_names: bool, progress: Progress = silent
+) -> tuple[VoteLog, dict[str, str]]:
+    """With the key to its pseudonyms."""
+    if (paths := as_paths(votes)) is not None:
+        table = _read_files(paths, options, real_names, progress)
+    else:
+        with reading_errors(real_names):
+            table = read_log(votes, options).table
+    table, key = (table, {}) if real_names else pseudonymised(table)
+    return VoteLog(table), key
 
 
 def _skip_notes(read: Provenance) -> list[str]:
@@ -99,19 +118,22 @@ def rank(
     judges: Collection[str] = (),
     people: Collection[str] = (),
     criterion: str | None = None,
+    real_names: bool = False,
 ) -> pd.DataFrame:
     """Bradley-Terry scores by item, best first. `attrs["notes"]` explains anything that could not be ranked.
 
     Scores hold `features` equal: `length`, or the X of any `left_X` and `right_X`. See `attrs["coefficients"]`.
-    They are the people's; each LLM judge's are in a column named `score:` and its id.
+    They are the people's; each LLM judge's are in a column named `score:` and its id. Without `real_names`, addresses
+    and worker ids have the pseudonyms that `audit` gives them.
     """
     features = as_names(features)
     options = _choosing(ReadOptions(features=columns_to_read(features)), judges, people, criterion, strict_times=False)
-    log = _log(votes, options)
+    log, key = _log(votes, options, real_names)
     board = standings(log, ties, intervals=intervals, features=features)
     coefficients = {name: coefficient.to_dict() for name, coefficient in board.coefficients.items()}
     table = board.with_judges
-    table.attrs = {"notes": board.notes + _skip_notes(log.provenance), "nu": board.nu, "coefficients": coefficients}
+    notes = board.notes + with_pseudonyms(_skip_notes(log.provenance), key)
+    table.attrs = {"notes": notes, "nu": board.nu, "coefficients": coefficients}
     return table
 
 
@@ -147,9 +169,8 @@ def audit(
     frame = votes.votes if isinstance(votes, Simulation) else votes
     features, content = as_names(features), as_names(content)
     options = _choosing(ReadOptions(order=order, features=[*features, *content]), judges, people, criterion)
-    table = _log(frame, options, progress).table
-    table, key = (table, {}) if real_names else pseudonymised(table)
-    log, choice = VoteLog(table), FeatureChoice(features, content, nonlinear)
+    log, key = _log(frame, options, real_names, progress)
+    choice = FeatureChoice(features, content, nonlinear)
     if blind_spots:
         require_one_criterion(log)
     contexts = {name: Context(votes_on_it, choice, progress) for name, votes_on_it in criteria(log).items()}
@@ -159,7 +180,7 @@ def audit(
         for name, each in contexts.items()
         if each.leaderboard
     }
-    report = Report(Overview.of(log), findings, chosen, boards, inputs_of(table), key=key)
+    report = Report(with_pseudonyms(Overview.of(log), key), findings, chosen, boards, inputs_of(log.table), key=key)
     if blind_spots:
         from prefaudit.studies.blind_spots.planting import find_blind_spots
         from prefaudit.studies.workers import Workers

@@ -1,11 +1,13 @@
 """From a pilot to a plan and its task sheet."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from prefaudit.api.arguments import Paths, as_names, changes, files_among, inputs_of
+from prefaudit.api.arguments import Paths, as_names, changes, inputs_of, scenario_files
+from prefaudit.api.errors import file_errors, reading_errors
 from prefaudit.api.logs import read_votes
 from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
@@ -14,7 +16,7 @@ from prefaudit.simulator.scenario_file import Source, open_scenario
 from prefaudit.votes.copies import without_copies
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import require_one_criterion
-from prefaudit.votes.pseudonyms import pseudonymised
+from prefaudit.votes.pseudonyms import pseudonymised, used_in, with_pseudonyms
 
 if TYPE_CHECKING:
     from prefaudit.report.design import Design
@@ -41,17 +43,19 @@ def fit(
     from prefaudit.studies.fit.fitting import fit_scenario
     from prefaudit.studies.workers import Workers
 
-    table = read_votes(votes, judges=judges, people=people, criterion=criterion, progress=progress)
+    table = read_votes(
+        votes, judges=judges, people=people, criterion=criterion, real_names=real_names, progress=progress
+    )
     table, key = (table, {}) if real_names else pseudonymised(table)
     log, workers = VoteLog(table), Workers(jobs, progress=progress)
     require_one_criterion(log)
     fitted = fit_scenario(without_copies(log), name, seed, workers)
-    shown = {pseudonym: real for pseudonym, real in key.items() if pseudonym in fitted.pilot.groups[0]}
-    return FitReport(
-        fitted, check(fitted.pilot.log, fitted.scenario, workers), Overview.of(log), inputs_of(table), shown
-    )
+    checks = check(fitted.pilot.log, fitted.scenario, workers)
+    report = FitReport(fitted, checks, with_pseudonyms(Overview.of(log), key), inputs_of(table))
+    return replace(report, key=used_in(str(report.to_dict()), key))
 
 
+@file_errors()
 def plan(
     scenario: Source,
     *,
@@ -80,9 +84,10 @@ def plan(
     aim = choose_goal(goal, start, [load_guideline(Path(path)) for path in guidelines])
     level = None if target is None else read_target(target)
     result = make_plan(start, aim, level, as_names(keep), Workers(jobs, progress=progress))
-    return PlanReport(result, files_among([scenario, *guidelines]))
+    return PlanReport(result, scenario_files([scenario, *guidelines], overrides))
 
 
+@file_errors()
 def design(
     pairs: str | PathLike[str] | Any,
     scenario: Source,
@@ -109,6 +114,9 @@ def design(
     progress("Reading the pairs")
     tables: dict[Kind, Any] = {"ordinary": pairs, "gold": gold, "twin": twins}
     given = {kind: table for kind, table in tables.items() if table is not None or kind == "ordinary"}
-    stock = read_pairs(given, ReadOptions(columns or {}, labels or {}))
+    with reading_errors(real_names=False, advice=""):
+        stock = read_pairs(given, ReadOptions(columns or {}, labels or {}))
     progress("Dealing the tasks")
-    return Design(make_sheet(stock, settings, arms), files_among([pairs, gold, twins, scenario, *guidelines]))
+    return Design(
+        make_sheet(stock, settings, arms), scenario_files([pairs, gold, twins, scenario, *guidelines], overrides)
+    )

@@ -1,13 +1,15 @@
 """Simulating campaigns, and comparing them or real logs."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from prefaudit.api.arguments import as_names, changes, files_among, inputs_of
+from prefaudit.api.arguments import as_names, changes, files_among, inputs_of, scenario_files
+from prefaudit.api.errors import file_errors, reading_errors
 from prefaudit.api.logs import read_votes
 from prefaudit.errors import InputError
 from prefaudit.outputs import check_targets
@@ -19,7 +21,7 @@ from prefaudit.simulator.simulation import Simulation, run_scenario
 from prefaudit.votes.copies import copied
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import require_one_criterion
-from prefaudit.votes.pseudonyms import pseudonymised
+from prefaudit.votes.pseudonyms import pseudonymised, pseudonymised_files, used_in, with_pseudonyms
 from prefaudit.votes.schema import Provenance
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from prefaudit.report.sweep import SweepReport
 
 
+@file_errors()
 def simulate(
     scenario: Source,
     seed: int | None = None,
@@ -38,6 +41,7 @@ def simulate(
     return run_scenario(open_scenario(scenario, changes(overrides, seed)), progress)
 
 
+@file_errors()
 def compare(
     *arms: Source | pd.DataFrame,
     vary: Mapping[str, Sequence[Any]] | None = None,
@@ -64,30 +68,35 @@ def compare(
     if not any(map(is_log, arms)):
         scenarios = arms_of(arms, vary or {}, changes(overrides, seed))
         result = compare_scenarios(scenarios, replicates, by, test_assumptions, Workers(jobs, progress=progress))
-        return ComparisonReport(result, inputs=files_among(arms))
+        return ComparisonReport(result, inputs=scenario_files(arms, overrides))
     if not all(map(is_log, arms)):
         raise InputError("Compare scenarios with scenarios, or logs with logs. A scenario's name ends in .yaml.")
     if vary or overrides or seed is not None or by != "accuracy":
         raise InputError("--vary, --set, --seed and --by are for scenarios, and these are vote logs.")
     keys = list(filter(is_key, arms))
     sources = [[arm, *keys] if files_among([arm]) else arm for arm in arms if not is_key(arm)] or [keys]
-    tables = [read_votes(source, criterion=criterion) for source in sources]
+    tables = [read_votes(source, criterion=criterion, real_names=real_names) for source in sources]
     logs = dict(zip(log_names([Provenance.of(table).files for table in tables]), tables, strict=True))
     table = joined({name: each[~copied(VoteLog(each))] for name, each in logs.items()})
-    table = with_declared_voters(table, as_names(judges), as_names(people))
-    require_one_criterion(VoteLog(table))
+    with reading_errors(real_names):
+        table = with_declared_voters(table, as_names(judges), as_names(people))
     table, key = (table, {}) if real_names else pseudonymised(table)
-    overviews = {name: Overview.of(VoteLog(each)) for name, each in logs.items()}
+    require_one_criterion(VoteLog(table))
+    # Where the arms are guidelines, the files' names are not in the table.
+    names, key = ({}, key) if real_names else pseudonymised_files(logs, table, key)
+    overviews = {names.get(name, name): with_pseudonyms(Overview.of(VoteLog(each)), key) for name, each in logs.items()}
     result = compare_logs(VoteLog(table), all(overview.simulated for overview in overviews.values()))
-    shown = {pseudonym: name for pseudonym, name in key.items() if pseudonym in (arm.name for arm in result.arms)}
-    return ComparisonReport(result, overviews, [path for each in tables for path in inputs_of(each)], shown)
+    report = ComparisonReport(result, overviews, [path for each in tables for path in inputs_of(each)])
+    return replace(report, key=used_in(str(report.to_dict()), key))
 
 
+@file_errors()
 def sweep(
     scenario: Source,
     vary: Mapping[str, Sequence[Any]] | None = None,
     *,
     out: str | PathLike[str] | None = None,
+    force: bool = False,
     overrides: Mapping[str, Any] | None = None,
     seed: int | None = None,
     replicates: int = 20,
@@ -105,12 +114,11 @@ def sweep(
 
     cells, folder = grid(scenario, vary or {}, changes(overrides, seed)), None if out is None else Path(out)
     chosen = list(choose_thresholds(as_names(audits), {})) if audits else []
+    inputs = scenario_files([scenario], overrides)
     if folder:
-        check_targets(folder, SweepReport.FILES, files_among([scenario]))
-    report = SweepReport(
-        run_sweep(cells, replicates, chosen, folder, Workers(jobs, scheduler, progress)), files_among([scenario])
-    )
+        check_targets(folder, SweepReport.targets(), inputs, force)
+    report = SweepReport(run_sweep(cells, replicates, chosen, folder, Workers(jobs, scheduler, progress)), inputs)
     if folder:
         progress("Writing the report")
-        report.save(folder)
+        report.save(folder, force=force)
     return report

@@ -1,6 +1,5 @@
 """The commands."""
 
-import io
 import json
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ import prefaudit
 from prefaudit.cli import design, export, options, planning, studies
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
+from prefaudit.cli.exits import Flagged, run_and_exit
 from prefaudit.cli.help import Command, Group
 from prefaudit.cli.options import DEFAULT_OUT, assignments
 from prefaudit.cli.reading import Reading, reads_logs, side_tables
@@ -51,6 +51,7 @@ def run(
     seed: options.Seed = None,
     settings: options.Set = None,
     out: options.Out = DEFAULT_OUT,
+    force: options.Force = False,
     nonlinear: options.Nonlinear = False,
     only: options.Only = None,
     threshold: options.Threshold = None,
@@ -59,17 +60,19 @@ def run(
 ) -> None:
     """Simulate a labelling campaign and audit its votes."""
     with show_progress() as progress:
+        from prefaudit.api.arguments import scenario_files
         from prefaudit.report.run_files import check_run_folder, save_run
-        from prefaudit.simulator.scenario_file import locate
 
         thresholds = options.chosen_audits(only, threshold, thresholds_file)
-        check_run_folder(out, locate(scenario))
-        simulation = prefaudit.simulate(scenario, seed, overrides=assignments("--set", settings), progress=progress)
+        overrides = assignments("--set", settings)
+        check_run_folder(out, [*scenario_files([scenario], overrides), *filter(None, [thresholds_file])], force)
+        simulation = prefaudit.simulate(scenario, seed, overrides=overrides, progress=progress)
         report = prefaudit.audit(
             simulation, only=thresholds, thresholds=thresholds, nonlinear=nonlinear, progress=progress
         )
         progress("Writing the report")
-        page = save_run(out, simulation, report)
+        page = save_run(out, simulation, report, force)
+    options.note_key(report.key, out / report.KEY_NAME)
     options.note_missing_versions([scenario])
     _conclude(report, page, fail_on)
 
@@ -80,6 +83,7 @@ def audit(
     reading: Reading,
     files: options.Files,
     out: options.Out = DEFAULT_OUT,
+    force: options.Force = False,
     features: options.Feature = None,
     content: options.Content = None,
     blind_spots: Annotated[
@@ -95,14 +99,15 @@ def audit(
 ) -> None:
     """Audit a vote log, and write report.html and report.json."""
     with show_progress() as progress:
-        from prefaudit.readers.folders import KEY_FILE
         from prefaudit.report.document import Report
         from prefaudit.votes.log import VoteLog
 
         thresholds = options.chosen_audits(only, threshold, thresholds_file)
-        check_targets(out, Report.FILES, [*files, *side_tables(reading), *filter(None, [thresholds_file])])
+        check_targets(out, Report.targets(), [*files, *side_tables(reading), *filter(None, [thresholds_file])], force)
         surface, content = options.names(features), options.names(content)
-        votes = prefaudit.read_votes(files, features=surface + content, progress=progress, **reading)
+        votes = prefaudit.read_votes(
+            files, features=surface + content, real_names=real_names, progress=progress, **reading
+        )
         report = prefaudit.audit(
             VoteLog(votes),
             only=thresholds,
@@ -116,8 +121,8 @@ def audit(
             progress=progress,
         )
         progress("Writing the report")
-        page = report.save(out)
-    options.note_key(report.key, out / KEY_FILE)
+        page = report.save(out, force=force)
+    options.note_key(report.key, out / report.KEY_NAME)
     _conclude(report, page, fail_on)
 
 
@@ -131,6 +136,7 @@ def rank(
         list[str] | None,
         typer.Option("--feature", metavar="X", help="Hold left_X and right_X equal in the scores, as in length."),
     ] = None,
+    real_names: options.RealNames = False,
 ) -> None:
     """Print the Bradley-Terry leaderboard: a table in a terminal, CSV otherwise."""
     with show_progress() as progress:
@@ -140,22 +146,28 @@ def rank(
         from prefaudit.report.overview import Overview
         from prefaudit.report.scores import scores_csv, scores_table
         from prefaudit.votes.log import VoteLog
+        from prefaudit.votes.pseudonyms import pseudonymised, used_in, with_pseudonyms
 
         style = options.names(features)
         # Times only help to find copies, so a date that cannot be read is no obstacle.
         reading |= {"features": columns_to_read(style), "strict_times": False}
-        log = VoteLog(prefaudit.read_votes(files, progress=progress, **reading))
+        votes = prefaudit.read_votes(files, real_names=real_names, progress=progress, **reading)
+        votes, key = (votes, {}) if real_names else pseudonymised(votes)
+        log = VoteLog(votes)
         progress("Fitting scores")
-        board, overview = standings(log, ties.lower(), features=style), Overview.of(log)
+        board, overview = standings(log, ties.lower(), features=style), with_pseudonyms(Overview.of(log), key)
         if not board.has_scale:
             raise InputError(NO_COMMON_SCALE)
         rigged = _signs_of_rigging(log)
+    scores, notes = scores_csv(board), [f"{overview.describe()} {overview.account_for_rows()}", *board.notes, *rigged]
     if sys.stdout.isatty():
         stdout.print(scores_table(board))
     else:
-        sys.stdout.write(scores_csv(board))
-    for note in (f"{overview.describe()} {overview.account_for_rows()}", *board.notes, *rigged):
+        sys.stdout.write(scores)
+    for note in notes:
         say(note)
+    if used_in(" ".join([scores, *notes]), key):
+        say(f"{options.PSEUDONYMS_SHOWN} --real-names shows the ids.")
 
 
 app.command(cls=Command)(export.export)
@@ -195,7 +207,8 @@ def scenarios(
 def _signs_of_rigging(log: "VoteLog") -> list[str]:
     if log.people.panel_size < 2:
         return []
-    found = prefaudit.audit(log, only="collusion").findings["collusion"]
+    # The log has its pseudonyms already, if it is to have any.
+    found = prefaudit.audit(log, only="collusion", real_names=True).findings["collusion"]
     return (
         [f"Collusion: {found.summary} prefaudit audit gives the scores without them."]
         if found.verdict == "flag"
@@ -209,15 +222,8 @@ def _conclude(report: "Report", page: Path, fail_on: options.FailOn | None) -> N
     stdout.print(summary(report))
     say(f"Report: {page}", stdout)
     if fail_on and (report.flags or (fail_on == options.FailOn.unsettled and report.unsettled)):
-        raise typer.Exit(1)
+        raise Flagged
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A pipe's encoding may not cover the items' names.
-        sys.stdout.reconfigure(encoding="utf-8")
-    try:
-        app(prog_name="prefaudit")
-    except InputError as error:
-        say(f"Error: {error}", style="red")
-        sys.exit(2)
+    run_and_exit(lambda: app(prog_name="prefaudit"))

@@ -10,18 +10,25 @@ from prefaudit.cli import options, reading
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import assignments
+from prefaudit.outputs import check_targets
 
 
 def design(
     pairs: Annotated[
-        Path, typer.Argument(metavar="PAIRS", help="A table with a prompt and two responses in each row.")
+        Path,
+        typer.Argument(metavar="PAIRS", readable=False, help="A table with a prompt and two responses in each row."),
     ],
     scenario: Annotated[
         str, typer.Option(metavar="S", help="The protocol and panel: a YAML file, or a bundled scenario's name.")
     ],
     out: options.Out = options.DEFAULT_OUT,
-    gold: Annotated[Path | None, typer.Option(metavar="FILE", help="Pairs whose right answer is known.")] = None,
-    twins: Annotated[Path | None, typer.Option(metavar="FILE", help="Pairs of a response and a padded copy.")] = None,
+    force: options.Force = False,
+    gold: Annotated[
+        Path | None, typer.Option(metavar="FILE", readable=False, help="Pairs whose right answer is known.")
+    ] = None,
+    twins: Annotated[
+        Path | None, typer.Option(metavar="FILE", readable=False, help="Pairs of a response and a padded copy.")
+    ] = None,
     guidelines: Annotated[
         list[str] | None,
         typer.Option("--guideline", metavar="FILE", help="An arm: a .yaml, .md or .txt file, or a name. Repeatable."),
@@ -36,6 +43,8 @@ def design(
         from prefaudit.readers.folders import ROSTER_FILE
         from prefaudit.report.design import SEATS_FOLDER
 
+        # The files' names and the key are known only once the tasks are dealt.
+        check_targets(out, [], [])
         designed = prefaudit.design(
             pairs,
             scenario,
@@ -49,7 +58,7 @@ def design(
             progress=progress,
         )
         progress("Writing the sheet")
-        key = designed.save(out)
+        key = designed.save(out, force=force)
     options.note_missing_versions([scenario])
     for line in designed.account():
         say(line, stdout)

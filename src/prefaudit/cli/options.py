@@ -11,6 +11,7 @@ from prefaudit.cli.console import say
 from prefaudit.errors import InputError
 
 DEFAULT_OUT = Path("prefaudit-out")
+PSEUDONYMS_SHOWN = "Addresses and worker ids are shown as pseudonyms."
 _AUDITING = "Auditing"
 
 
@@ -19,10 +20,13 @@ class FailOn(StrEnum):
     unsettled = "unsettled"
 
 
+# Paths have readable=False: whatever opens one gives the reason in a line, where typer would print the usage.
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...", help="CSV, TSV, JSON, JSON Lines, Parquet, Excel, or a folder. Several make one log."
+        metavar="FILE...",
+        readable=False,
+        help="CSV, TSV, JSON, JSON Lines, Parquet, Excel, or a folder. Several make one log.",
     ),
 ]
 Scenario = Annotated[str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a bundled scenario's name.")]
@@ -31,7 +35,10 @@ Set = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value, as in protocol.budget=900.")
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes; by default, one a core.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", readable=False, help="The folder to write to.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Also replace files that prefaudit did not write, or that were edited since.")
+]
 Content = Annotated[
     list[str] | None,
     typer.Option(
@@ -50,7 +57,11 @@ Nonlinear = Annotated[
 Thresholds = Annotated[
     Path | None,
     typer.Option(
-        "--thresholds", metavar="FILE", help="YAML with a threshold for each audit id.", rich_help_panel=_AUDITING
+        "--thresholds",
+        metavar="FILE",
+        readable=False,
+        help="YAML with a threshold for each audit id.",
+        rich_help_panel=_AUDITING,
     ),
 ]
 Feature = Annotated[
@@ -72,7 +83,7 @@ Threshold = Annotated[
     ),
 ]
 RealNames = Annotated[
-    bool, typer.Option("--real-names", help="Show ids that hold e-mail or IP addresses, in place of pseudonyms.")
+    bool, typer.Option("--real-names", help="Show e-mail and IP addresses and worker ids, in place of pseudonyms.")
 ]
 Fail = Annotated[
     FailOn | None,
@@ -118,4 +129,4 @@ def note_missing_versions(sources: list[str]) -> None:
 
 def note_key(key: Mapping[str, str], path: Path) -> None:
     if key:
-        say(f"Ids with e-mail or IP addresses are shown as pseudonyms. Do not share their key: {path}")
+        say(f"{PSEUDONYMS_SHOWN} Do not share their key: {path}")

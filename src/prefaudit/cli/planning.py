@@ -19,19 +19,22 @@ from prefaudit.outputs import check_targets
 def fit(
     reading: Reading,
     files: options.Files,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The scenario to write.")] = DEFAULT_OUT / "pilot.yaml",
+    out: Annotated[Path, typer.Option(metavar="FILE", readable=False, help="The scenario to write.")] = DEFAULT_OUT
+    / "pilot.yaml",
+    force: options.Force = False,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the fit's own random numbers.")] = 0,
     jobs: options.Jobs = None,
     real_names: options.RealNames = False,
 ) -> None:
     """Write a scenario that behaves like a pilot log, and a page that checks it."""
     with show_progress() as progress:
-        from prefaudit.report.fit import check_fit_targets
+        from prefaudit.report.fit import fit_files
 
-        names = check_fit_targets(out, [*files, *side_tables(reading)])
-        votes = prefaudit.read_votes(files, progress=progress, **reading)
+        names = fit_files(out)
+        check_targets(out.parent, names, [*files, *side_tables(reading)], force)
+        votes = prefaudit.read_votes(files, real_names=real_names, progress=progress, **reading)
         report = prefaudit.fit(votes, name=out.stem, seed=seed, real_names=real_names, jobs=jobs, progress=progress)
-        page = report.save(out)
+        page = report.save(out, force=force)
     options.note_key(report.key, out.with_name(names[-1]))
     stdout.print(report.summary())
     for line in (f"Scenario: {out}", f"Check: {page}", "Put in your own pay_per_vote, then run prefaudit plan on it."):
@@ -48,21 +51,25 @@ def plan(
         str | None, typer.Option(metavar="GOAL=SHARE", help="Find the budget that reaches it, as in ranking=90%.")
     ] = None,
     guidelines: Annotated[
-        list[Path] | None, typer.Option("--guideline", metavar="FILE", help="Twice: the two to tell apart.")
+        list[Path] | None,
+        typer.Option("--guideline", metavar="FILE", readable=False, help="Twice: the two to tell apart."),
     ] = None,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="CHOICE,CHOICE", help="Leave these as they are, as in gold,panel.")
     ] = None,
     out: options.Out = DEFAULT_OUT,
+    force: options.Force = False,
     seed: options.Seed = None,
     settings: options.Set = None,
     jobs: options.Jobs = None,
 ) -> None:
     """Find the best protocol for a budget, or the budget for a target, and write plan.html and plan.yaml."""
     with show_progress() as progress:
+        from prefaudit.api.arguments import scenario_files
         from prefaudit.report.plan import PlanReport
 
-        check_targets(out, PlanReport.FILES, [Path(scenario), *(guidelines or ())])
+        overrides = assignments("--set", settings)
+        check_targets(out, PlanReport.targets(), scenario_files([scenario, *(guidelines or ())], overrides), force)
         aim, _, level = (target or "").rpartition("=")
         if goal and aim and goal.lower() != aim.strip().lower():
             raise InputError("--goal and --target name different goals.")
@@ -73,13 +80,13 @@ def plan(
             target=level if target else None,
             guidelines=guidelines or (),
             keep=[name.lower().replace("-", "_") for name in options.names(keep)],
-            overrides=assignments("--set", settings),
+            overrides=overrides,
             seed=seed,
             jobs=jobs,
             progress=progress,
         )
         progress("Writing the report")
-        page = report.save(out)
+        page = report.save(out, force=force)
     options.note_missing_versions([scenario])
     stdout.print(report.summary())
     say(f"Report: {page}\nScenario: {out / PlanReport.FILES[2]}", stdout)

@@ -36,6 +36,7 @@ def compare(
         typer.Argument(metavar="A B...", help="Scenarios; or a scenario and guideline files; or vote logs."),
     ],
     out: options.Out = DEFAULT_OUT,
+    force: options.Force = False,
     seed: options.Seed = None,
     settings: options.Set = None,
     vary: Vary = None,
@@ -55,17 +56,17 @@ def compare(
 ) -> None:
     """Set guidelines, protocols or real logs side by side, and write compare.html and compare.json."""
     with show_progress() as progress:
-        from prefaudit.readers.folders import KEY_FILE
         from prefaudit.readers.keyring import is_key
         from prefaudit.report.comparison import ComparisonReport
         from prefaudit.studies.arms import is_log
 
-        check_targets(out, ComparisonReport.FILES, [*map(Path, arms), *side_tables(reading)])
+        check_targets(out, ComparisonReport.targets(), [*map(Path, arms), *side_tables(reading)], force)
         keys, arms = list(filter(is_key, arms)), [arm for arm in arms if not is_key(arm)]
         # A judge may have voted in only one of the files.
         voters = {name: reading.pop(name) for name in ("judges", "people")}
+        reading |= {"real_names": real_names, "progress": progress}
         report = prefaudit.compare(
-            *(prefaudit.read_votes([arm, *keys], progress=progress, **reading) if is_log(arm) else arm for arm in arms),
+            *(prefaudit.read_votes([arm, *keys], **reading) if is_log(arm) else arm for arm in arms),
             vary=_values(vary),
             overrides=assignments("--set", settings),
             seed=seed,
@@ -78,8 +79,8 @@ def compare(
             progress=progress,
         )
         progress("Writing the report")
-        page = report.save(out)
-    options.note_key(report.key, out / KEY_FILE)
+        page = report.save(out, force=force)
+    options.note_key(report.key, out / report.KEY_NAME)
     options.note_missing_versions([arm for arm in arms if not is_log(arm)])
     stdout.print(report.summary())
     say(f"Report: {page}", stdout)
@@ -89,6 +90,7 @@ def sweep(
     scenario: options.Scenario,
     vary: Vary = None,
     out: options.Out = DEFAULT_OUT,
+    force: options.Force = False,
     seed: options.Seed = None,
     settings: options.Set = None,
     replicates: Replicates = 20,
@@ -107,6 +109,7 @@ def sweep(
             scenario,
             _values(vary),
             out=out,
+            force=force,
             overrides=assignments("--set", settings),
             seed=seed,
             replicates=replicates,

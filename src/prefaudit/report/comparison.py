@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.audits.finding import Chart, CurveChart, IntervalChart
+from prefaudit.readers.folders import KEY_FILE
 from prefaudit.report.figures import pictures
 from prefaudit.report.overview import Overview
 from prefaudit.report.saving import Document
@@ -28,6 +29,8 @@ _ROOM_FOR_NAMES = 62
 @dataclass(frozen=True, repr=False)
 class ComparisonReport(Document):
     FILES = ("compare.html", "compare.json")
+    # With a dot, it would also be the key of a fit called compare.yaml.
+    KEY_NAME = f"compare-{KEY_FILE}"
 
     result: Comparison
     logs: dict[str, Overview] = field(default_factory=dict)

@@ -2,7 +2,6 @@
 
 import codecs
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -11,8 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.outputs import check_targets, write_files
-from prefaudit.readers.design_key import KEY_NAME, SHOWN_AS
+from prefaudit.output_record import digest
+from prefaudit.outputs import write_files
+from prefaudit.readers.design_key import KEY_NAME, SHOWN_AS, Key
 from prefaudit.readers.folders import IMPORT_SUFFIX, REMOVED_SUFFIX, ROSTER_FILE
 from prefaudit.report.label_studio import import_file, labelling_config
 from prefaudit.report.saving import csv_bytes
@@ -91,16 +91,44 @@ class Design:
             *(f"  {rows:>9,}  {reason}" for reason, rows in reasons.most_common()),
         ]
 
-    def save(self, directory: str | PathLike[str]) -> Path:
-        """Write the files, and return the path of the key. No existing file is changed."""
+    def save(self, directory: str | PathLike[str], *, force: bool = False) -> Path:
+        """Write the files, and return the path of the key.
+
+        `force` replaces edited files and another design's. That design's key is kept under its id, since its sheets
+        may have been handed out.
+        """
         directory = Path(directory)
-        folders = {directory: self._main_files(), directory / SEATS_FOLDER: self._seat_files()}
-        for folder, contents in folders.items():
-            check_targets(folder, contents, self.inputs)
-            _require_no_loss(folder, contents)
-        for folder, contents in folders.items():
-            write_files(folder, contents, self.inputs, private=[KEY_NAME, LEFT_OUT_FILE])
+        kept = self._other_key(directory / KEY_NAME, force)
+        contents = kept | self._main_files() | self._seat_files()
+        keys = [*kept, KEY_NAME]
+        write_files(directory, contents, self.inputs, [*keys, LEFT_OUT_FILE], force, lasting=keys)
         return directory / KEY_NAME
+
+    def _other_key(self, path: Path, force: bool) -> dict[str, bytes]:
+        try:
+            content = path.read_bytes() if path.is_file() else b""
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}. Choose another --out.") from error
+        if not content or content == self._key_file:
+            return {}
+        try:
+            design = Key.parse(content.decode(errors="replace")).design
+        except InputError:  # damaged, or from a later release
+            design = ""
+        if design == self.id:
+            return {}
+        # The id comes from a file, and must not choose a path.
+        name = f"{path.stem}.{design if design.isalnum() else digest(content)[:10]}.json"
+        if not force:
+            raise InputError(
+                f"{path} is the key of another design, whose answers cannot be read without it. Choose another --out, "
+                f"or add --force to replace that design's sheets and keep its key as {name}."
+            )
+        return {name: content}
+
+    @cached_property
+    def _key_file(self) -> bytes:
+        return self.sheet.key.model_dump_json(exclude_none=True).encode() + b"\n"
 
     def _suffix(self, arm: Arm) -> str:
         """A number, since a guideline's name may tell annotators what is expected of them."""
@@ -109,7 +137,7 @@ class Design:
     def _main_files(self) -> dict[str, bytes]:
         arms = self.sheet.arms
         contents = {
-            KEY_NAME: self.sheet.key.model_dump_json(exclude_none=True).encode() + b"\n",
+            KEY_NAME: self._key_file,
             SHEET_FILE: _to_fill_in(self.tasks, any(arm.guideline.rationale for arm in arms)),
             ROSTER_FILE: csv_bytes(self.seats, SCHEMA_VERSION),
             LEFT_OUT_FILE: csv_bytes(self.left_out, SCHEMA_VERSION),
@@ -124,8 +152,8 @@ class Design:
     def _seat_files(self) -> dict[str, bytes]:
         contents = {}
         for seat, (_, tasks) in zip(self.sheet.seats, self.tasks.groupby("seat", sort=False), strict=True):
-            contents[f"{seat.name}.csv"] = _to_fill_in(tasks, seat.arm.guideline.rationale)
-            contents[f"{seat.name}{IMPORT_SUFFIX}"] = import_file(tasks)
+            contents[f"{SEATS_FOLDER}/{seat.name}.csv"] = _to_fill_in(tasks, seat.arm.guideline.rationale)
+            contents[f"{SEATS_FOLDER}/{seat.name}{IMPORT_SUFFIX}"] = import_file(tasks)
         return contents
 
     def __repr__(self) -> str:
@@ -136,19 +164,3 @@ def _to_fill_in(tasks: pd.DataFrame, with_rationale: bool) -> bytes:
     # Tabs would be spelt out as control codes, and without the mark Excel does not take the file for UTF-8.
     table = tasks.map(lambda text: text.expandtabs(4)).assign(choice="")
     return codecs.BOM_UTF8 + csv_bytes(table.assign(rationale="") if with_rationale else table, SCHEMA_VERSION)
-
-
-def _require_no_loss(folder: Path, contents: Mapping[str, bytes]) -> None:
-    for name, content in contents.items():
-        path = folder / name
-        try:
-            differs = path.exists() and path.read_bytes() != content
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}. Choose another --out.") from error
-        if differs and name == KEY_NAME:
-            raise InputError(
-                f"{path} is the key of another design, whose answers cannot be read without it. Choose another --out, "
-                "or delete that design's files if they were never handed out."
-            )
-        if differs:
-            raise InputError(f"{path} has been filled in, or is not from this design. Choose another --out.")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from prefaudit.audits.catalogue import AUDITS
 from prefaudit.audits.finding import Finding, Metric, json_number
 from prefaudit.models.leaderboard import Leaderboard
+from prefaudit.readers.folders import KEY_FILE
 from prefaudit.report.against_truth import AgainstTruth
 from prefaudit.report.overview import Overview
 from prefaudit.report.planted import Planted
@@ -25,6 +26,7 @@ SCHEMA_VERSION = 1
 @dataclass(frozen=True, repr=False)
 class Report(Document):
     FILES = ("report.html", "report.json")
+    KEY_NAME = KEY_FILE
 
     overview: Overview
     findings: dict[str, Finding]

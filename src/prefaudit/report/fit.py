@@ -1,6 +1,5 @@
 """A fitted scenario as YAML, and its check page."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -15,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.errors import InputError
-from prefaudit.outputs import check_targets, write_files
+from prefaudit.outputs import write_files
 from prefaudit.readers.folders import CHECK_SUFFIX, KEY_FILE
 from prefaudit.report.overview import Overview
 from prefaudit.report.saving import Document, key_file
@@ -31,23 +30,11 @@ _PLAIN_WORD = re.compile(r"(?!null$)[a-z][a-z_-]*")
 _COLUMN = 30
 
 
-def check_fit_targets(path: Path, inputs: list[Path]) -> tuple[str, str, str, str]:
-    """The names of the scenario, the page, its JSON and the key. A scenario that someone wrote or edited is refused."""
+def fit_files(path: Path) -> tuple[str, str, str, str]:
+    """The names of the scenario, the page, its JSON and the key."""
     if path.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"--out names the scenario to write, and must end in .yaml; '{path}' does not.")
-    names = path.name, f"{path.stem}.check.html", path.stem + CHECK_SUFFIX, f"{path.stem}.{KEY_FILE}"
-    check_targets(path.parent, names, inputs)
-    try:
-        is_ours = not path.exists() or _digest(path.read_bytes()).encode() in path.with_name(names[2]).read_bytes()
-    except OSError:
-        is_ours = False
-    if not is_ours:
-        raise InputError(f"{path} was written or edited by someone, and would be lost. Choose another --out.")
-    return names
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    return path.name, f"{path.stem}.check.html", path.stem + CHECK_SUFFIX, f"{path.stem}.{KEY_FILE}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -133,7 +120,6 @@ class FitReport(Document):
                 }
                 for name, check in self.checks.items()
             },
-            "scenario_sha256": _digest(self.to_yaml().encode()),
         }
 
     def to_html(self) -> str:
@@ -146,12 +132,12 @@ class FitReport(Document):
             section = section[int(step)] if step.isdigit() else getattr(section, step)
         return str(type(section).model_fields[name].description).replace("`", "")
 
-    def save(self, path: str | PathLike[str]) -> Path:
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> Path:
         """Write the scenario to a .yaml file, and the check beside it. Returns the path of the page."""
         path = Path(path)
-        scenario, page, data, key = check_fit_targets(path, self.inputs)
+        scenario, page, data, key = fit_files(path)
         contents = {scenario: self.to_yaml().encode()} | dict(zip((page, data), self.contents().values(), strict=True))
-        write_files(path.parent, contents | ({key: key_file(self.key)} if self.key else {}), self.inputs, private=[key])
+        write_files(path.parent, contents | ({key: key_file(self.key)} if self.key else {}), self.inputs, [key], force)
         return path.with_name(page)
 
     def summary(self) -> Group:

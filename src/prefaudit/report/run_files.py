@@ -2,36 +2,22 @@
 
 from pathlib import Path
 
-from pyarrow import ArrowException, parquet
-
-from prefaudit.errors import InputError
-from prefaudit.outputs import check_targets, write_files
+from prefaudit.outputs import check_targets
 from prefaudit.report.document import Report
 from prefaudit.simulator.scenario_file import dump_scenario
 from prefaudit.simulator.simulation import Simulation
-from prefaudit.votes.schema import Provenance
 
 _VOTES, _TRUTH, _SCENARIO = "votes.parquet", "truth.json", "scenario.resolved.yaml"
 
 
-def check_run_folder(directory: Path, scenario_file: Path) -> None:
-    check_targets(directory, [*Report.FILES, _VOTES, _TRUTH, _SCENARIO], [scenario_file])
-    if (directory / _VOTES).exists() and not _is_simulated(directory / _VOTES):
-        raise InputError(f"{directory / _VOTES} is not from a simulation and would be replaced. Choose another --out.")
+def check_run_folder(directory: Path, inputs: list[Path], force: bool) -> None:
+    check_targets(directory, [*Report.targets(), _VOTES, _TRUTH, _SCENARIO], inputs, force)
 
 
-def _is_simulated(path: Path) -> bool:
-    try:
-        return Provenance.of(parquet.read_schema(path).empty_table().to_pandas()).simulated
-    except (ArrowException, OSError):
-        return False
-
-
-def save_run(directory: Path, simulation: Simulation, report: Report) -> Path:
+def save_run(directory: Path, simulation: Simulation, report: Report, force: bool) -> Path:
     contents = {
         _VOTES: simulation.votes.to_parquet(),
         _TRUTH: simulation.truth.to_json().encode(),
         _SCENARIO: dump_scenario(simulation.scenario).encode(),
     }
-    write_files(directory, {**contents, **report.contents()})
-    return directory / Report.FILES[0]
+    return report.save_with(directory, contents, force)

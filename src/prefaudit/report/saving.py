@@ -10,7 +10,6 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from prefaudit.outputs import write_files
-from prefaudit.readers.folders import KEY_FILE
 from prefaudit.text import spreadsheet_cell
 
 _KEY_VERSION = 1
@@ -31,9 +30,16 @@ def key_file(key: Mapping[str, str]) -> bytes:
 class Document:
     FILES: ClassVar[tuple[str, ...]]
     """The page, the JSON, and any others."""
+    KEY_NAME: ClassVar[str] = ""
+    """The file for the key, which no other command writes. Empty where there are never pseudonyms."""
     inputs: list[Path]
     key: Mapping[str, str]
     """From each pseudonym to the id that it stands for."""
+
+    @classmethod
+    def targets(cls) -> list[str]:
+        """Every name that saving may replace."""
+        return [*cls.FILES, *filter(None, [cls.KEY_NAME])]
 
     @property
     def headline(self) -> str:
@@ -49,11 +55,15 @@ class Document:
         texts = (self.to_html(), json.dumps(self.to_dict(), allow_nan=False, indent=1) + "\n")
         return {name: text.encode() for name, text in zip(self.FILES[:2], texts, strict=True)}
 
-    def save(self, directory: str | Path) -> Path:
-        """Write the files, and return the path of the page."""
-        key = {KEY_FILE: key_file(self.key)} if self.key else {}
-        write_files(Path(directory), {**self.contents(), **key}, self.inputs, private=key)
-        return Path(directory) / self.FILES[0]
+    def save(self, directory: str | Path, *, force: bool = False) -> Path:
+        """Write the files, and return the path of the page. `force` also replaces files that you wrote or edited."""
+        return self.save_with(Path(directory), {}, force)
+
+    def save_with(self, directory: Path, others: Mapping[str, bytes], force: bool) -> Path:
+        key = {self.KEY_NAME: key_file(self.key)} if self.key else {}
+        private = [self.KEY_NAME] if self.KEY_NAME else []
+        write_files(directory, {**self.contents(), **others, **key}, self.inputs, private, force)
+        return directory / self.FILES[0]
 
     def _repr_html_(self) -> str:
         page = escape(self.to_html())

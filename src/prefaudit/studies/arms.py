@@ -11,7 +11,6 @@ from prefaudit.scenarios import bundled
 from prefaudit.simulator.scenario_file import Source, is_guideline, locate
 from prefaudit.simulator.schema import Guideline, Scenario
 from prefaudit.studies.grid import Vary, grid
-from prefaudit.votes.pseudonyms import hide_addresses
 from prefaudit.yaml_file import read_yaml
 
 MOST_ARMS = 12
@@ -42,7 +41,7 @@ def log_names(files: Sequence[Sequence[str]]) -> list[str]:
     paths = [Path(each[0] if each else f"log {place}") for place, each in enumerate(files, 1)]
     stems = [path.stem for path in paths]
     names = stems if len(set(stems)) == len(stems) else [f"{path.parent.name}/{path.name}" for path in paths]
-    return _distinct_names(list(map(hide_addresses, names)))
+    return _distinct_names(names)
 
 
 def _distinct_names(names: Sequence[str]) -> list[str]:
