@@ -205,6 +205,14 @@ def test_an_input_is_never_replaced(cli, write, tmp_path):
     assert path.read_text() == lines({"chosen": "a", "rejected": "b"})
 
 
+def test_an_edited_export_is_replaced_only_by_force(cli, write, tmp_path):
+    command = ("export", write(CSV), "--out", "pairs.jsonl")
+    assert cli(*command)[0] == cli(*command)[0] == 0
+    edited = write("{}\n", "pairs.jsonl")
+    assert (cli(*command)[0], edited.read_text()) == (2, "{}\n")
+    assert (cli(*command, "--force")[0], "Hello" in edited.read_text()) == (0, True)
+
+
 def test_a_folder_gives_the_same_votes_after_output_is_written_into_it(cli, write, tmp_path):
     (tmp_path / "batch").mkdir()
     write(CSV, "batch/votes.csv")

@@ -160,6 +160,13 @@ id,batch,prompt,model_a,model_b,response_a,response_b,note_a,note_b,annotator,wi
     }
 
 
+def test_people_in_own_columns_get_pseudonyms_and_other_ids_stay(exported):
+    record = {"prompt": "Say hi", "chosen": "Hi", "rejected": "No", "annotator": "jo@example.com"}
+    own = {"meta": {"checked_by": ["jo@example.com"]}, "_id": "5f3c2a9b8e7d6c5b4a392817", "app_version": "1.2.3.4"}
+    assert exported(record | own)[0].items() >= (own | {"meta": {"checked_by": ["person-1"]}}).items()
+    assert exported(record | own, real_names=True)[0].items() >= own.items()
+
+
 def test_a_score_follows_its_text_when_new_votes_overturn_the_label(exported):
     record = {"prompt": "Say hi", "chosen": "No", "rejected": "Hi", "score_chosen": 1, "score_rejected": 5}
     (pair,) = exported(record | {"winner": "rejected"})

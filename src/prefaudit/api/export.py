@@ -1,5 +1,7 @@
 """From a vote log to training pairs."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -8,11 +10,12 @@ from prefaudit.api.arguments import Paths, inputs_of
 from prefaudit.api.logs import read_votes
 from prefaudit.audits.context import Context
 from prefaudit.progress import Progress, silent
+from prefaudit.readers.nested import each
 from prefaudit.readers.trace import Trace
 from prefaudit.report.export import Export
 from prefaudit.training.training_set import Choices, training_set
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.pseudonyms import pseudonymised, pseudonymised_files
+from prefaudit.votes.pseudonyms import Pseudonyms, pseudonymised, pseudonymised_files
 
 
 def export(
@@ -29,10 +32,13 @@ def export(
 ) -> Export:
     """Training pairs from files or a table. `reading` is passed to `read_votes`."""
     choices, trace = Choices(balance_length, keep_ties, margin, per_vote, layout), Trace()
-    table = read_votes(votes, progress=progress, trace=trace, **reading)
+    table = read_votes(votes, real_names=real_names, progress=progress, trace=trace, **reading)
     table, key = (table, {}) if real_names else pseudonymised(table)
     file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
-    context = Context(VoteLog(table), progress=progress)
     with threadpool_limits(1):
-        result = training_set(context, trace.own_columns(), choices)
+        result = training_set(Context(VoteLog(table), progress=progress), trace.own_columns(), choices)
+    if not real_names:
+        pseudonyms = Pseudonyms(table, key)
+        shown = {name: each(result.pairs[name], partial(pseudonyms.within, column=name)) for name in result.carried}
+        result, key = replace(result, pairs=result.pairs.assign(**shown)), pseudonyms.key
     return Export(result, trace, inputs_of(table), key, file_names)

@@ -115,9 +115,13 @@ def sweep(
     cells, folder = grid(scenario, vary or {}, changes(overrides, seed)), None if out is None else Path(out)
     chosen = list(choose_thresholds(as_names(audits), {})) if audits else []
     inputs = scenario_files([scenario], overrides)
-    if folder:
-        check_targets(folder, SweepReport.targets(), inputs, force)
-    report = SweepReport(run_sweep(cells, replicates, chosen, folder, Workers(jobs, scheduler, progress)), inputs)
+
+    def before_work(out: Path) -> None:
+        # With nothing to simulate, saving makes this check, and lets a file stand that it would write the same.
+        check_targets(out, SweepReport.targets(), inputs, force)
+
+    workers = Workers(jobs, scheduler, progress)
+    report = SweepReport(run_sweep(cells, replicates, chosen, folder, workers, before_work), inputs)
     if folder:
         progress("Writing the report")
         report.save(folder, force=force)

@@ -17,8 +17,10 @@ from prefaudit.outputs import check_targets
 def export(
     reading: Reading,
     files: options.Files,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .jsonl or .parquet file.")] = options.DEFAULT_OUT
-    / "pairs.jsonl",
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", readable=False, help="A .jsonl or .parquet file.")
+    ] = options.DEFAULT_OUT / "pairs.jsonl",
+    force: options.Force = False,
     balance_length: Annotated[
         bool,
         typer.Option("--balance-length", help="Drop pairs until longer and shorter win equally often in each subset."),
@@ -40,7 +42,7 @@ def export(
         from prefaudit.report.export import export_files
 
         names = export_files(out)
-        check_targets(out.parent, names, [*files, *side_tables(reading)])
+        check_targets(out.parent, names, [*files, *side_tables(reading)], force)
         exported = prefaudit.export(
             files,
             balance_length=balance_length,
@@ -53,7 +55,7 @@ def export(
             **reading,
         )
         progress("Writing the pairs")
-        removed = exported.save(out)
+        removed = exported.save(out, force=force)
     for line in (*exported.account(), f"Pairs: {out}", f"Left out, row by row: {removed}"):
         say(line, stdout)
     options.note_key(exported.key, out.with_name(names[2]))

@@ -12,15 +12,12 @@ from prefaudit.text import counted, listed, short_names
 from prefaudit.votes import parts
 from prefaudit.votes.copies import without_copies
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.pseudonyms import pseudonymised
 
 
 def standings(
     log: VoteLog, ties: str = "davidson", *, intervals: bool = True, features: Sequence[str] = ()
 ) -> Leaderboard:
     parts.require_one_criterion(log)
-    if log.by_judge.any():
-        log = VoteLog(log.table.assign(annotator=pseudonymised(log.table)[0]["annotator"]))
     everyone = without_copies(log)
     board = leaderboard(everyone.people, ties, intervals=intervals, features=features)
     return with_judges(board, log, everyone, ties, features)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prefaudit.readers.messages import Message
 from prefaudit.votes.schema import DIFFERENT_QUESTIONS, DIFFERENT_SYSTEMS, LOST
-from prefaudit.votes.texts import folded
+from prefaudit.votes.texts import folded, same_once_folded
 
 _INSTRUCTING = ("system", "developer")
 _ASKING = ("user", *_INSTRUCTING)
@@ -63,7 +63,7 @@ def split_conversations(left: list[Message], right: list[Message]) -> Parted:
 def _alike(pair: tuple[Message, Message]) -> bool:
     """A question that differs only by a space is still the same question."""
     left, right = pair
-    return left == right or (left.role == right.role in _ASKING and folded(left.content) == folded(right.content))
+    return left == right or (left.role == right.role in _ASKING and same_once_folded(left.content, right.content))
 
 
 def _said(turns: list[Message], roles: tuple[str, ...]) -> list[str]:
@@ -91,7 +91,7 @@ def split_transcripts(left: str, right: str) -> tuple[str, str, str, str | None]
     fault = None
     if _end_of_last(_QUESTION_MARKS, left, shared) > cut:
         rests = [_REPLY_MARK.split(side[cut:], maxsplit=1) for side in (left, right)]
-        if all(len(rest) == 2 for rest in rests) and folded(rests[0][0]) != folded(rests[1][0]):
+        if all(len(rest) == 2 for rest in rests) and not same_once_folded(rests[0][0], rests[1][0]):
             fault = DIFFERENT_QUESTIONS
     while 0 < cut < shared and left[cut].isspace():
         cut += 1

@@ -17,6 +17,7 @@ from prefaudit.report.saving import csv_bytes, key_file
 from prefaudit.text import counted, excerpt, listed, short_names
 from prefaudit.training.pair_files import as_json_lines, as_parquet
 from prefaudit.training.training_set import RULED_A_TIE, SPLIT, TIED, TrainingSet
+from prefaudit.votes.pseudonyms import hide_addresses, with_pseudonyms
 
 SCHEMA_VERSION = 1
 _SUFFIXES = (".jsonl", ".parquet")
@@ -58,7 +59,7 @@ class Export:
 
     def account(self) -> list[str]:
         result, tallies = self.result, self.result.tallies
-        overview = Overview.of(result.log)
+        overview = with_pseudonyms(Overview.of(result.log), self.key)
         by_reason = pd.Series(result.log.weight).groupby(result.reasons, sort=False).sum()
         used, left_out = by_reason.pop(""), by_reason.sort_values(ascending=False)
         made = f"{counted(len(tallies), f'{result.layout} pair')} from {counted(used, 'vote')}"
@@ -76,23 +77,24 @@ class Export:
         if minority and "margin" not in self.pairs and (self.pairs["soft_label"] >= 0.5).all():
             lines[-1] += " TRL reads no soft label; --per-vote gives it the minority votes as rows."
         if result.carried:
-            lines.append(f"Your columns kept: {listed(short_names(result.carried, 40), 12)}.")
+            lines.append(f"Your columns kept: {listed(short_names(map(hide_addresses, result.carried), 40), 12)}.")
         lines.append(f"Left out: {counted(left_out.sum(), 'vote')}.")
         lines += [f"  {votes:>9,.0f}  {reason}" for reason, votes in left_out.items()]
         if {RULED_A_TIE, TIED, SPLIT} & {*left_out.index}:
             lines.append("--keep-ties writes even pairs too, both ways round.")
         return lines
 
-    def save(self, path: str | PathLike[str]) -> Path:
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> Path:
         """Write the pairs to a .jsonl or .parquet file, and the removed rows beside it. Returns the path of those."""
         path = Path(path)
         pairs, removed, key = export_files(path)
         contents = {pairs: self._pairs_as(path.suffix.lower()), removed: csv_bytes(self.removed, SCHEMA_VERSION)}
-        write_files(path.parent, contents | ({key: key_file(self.key)} if self.key else {}), self.inputs, private=[key])
+        contents |= {key: key_file(self.key)} if self.key else {}
+        write_files(path.parent, contents, self.inputs, [key], force)
         return path.with_name(removed)
 
     def _pairs_as(self, suffix: str) -> bytes:
-        pairs = self.pairs.assign(simulated=True) if Overview.of(self.result.log).simulated else self.pairs
+        pairs = self.pairs.assign(simulated=True) if self.result.log.provenance.simulated else self.pairs
         return as_parquet(pairs) if suffix == ".parquet" else as_json_lines(pairs)
 
     def __repr__(self) -> str:

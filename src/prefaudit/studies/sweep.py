@@ -1,7 +1,7 @@
 """A grid of settings with replicates. Each finished run is kept, so that a sweep can be taken up again."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -31,7 +31,14 @@ class Sweep:
     """On stored runs from another version of the simulator."""
 
 
-def run_sweep(cells: list[Cell], replicates: int, audits: Sequence[str], out: Path | None, workers: Workers) -> Sweep:
+def run_sweep(
+    cells: list[Cell],
+    replicates: int,
+    audits: Sequence[str],
+    out: Path | None,
+    workers: Workers,
+    before_work: Callable[[Path], None],
+) -> Sweep:
     require_size(len(cells), replicates, 1)
     simulator = simulator_version()
     store = RunStore(out, simulator) if out else None
@@ -39,6 +46,8 @@ def run_sweep(cells: list[Cell], replicates: int, audits: Sequence[str], out: Pa
     results, notes = store.resume(runs) if store else ({}, [])
     # Replicate by replicate, so that the arms of one share their test set while it is in memory.
     to_do = sorted(set(range(len(runs))) - results.keys(), key=lambda place: (runs[place].replicate, place))
+    if out and to_do:
+        before_work(out)
     ready = workers.as_ready(partial(_carry_out_as, simulator), [runs[place] for place in to_do], "Sweeping")
     try:
         with closing(ready):

@@ -15,7 +15,7 @@ from prefaudit.text import excerpt, listed, map_option
 from prefaudit.votes.arrays import Mask, first_rows
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.schema import Provenance
-from prefaudit.votes.texts import folded
+from prefaudit.votes.texts import same_once_folded
 
 LAYOUTS = ("plain", "conversational")
 _LIKE_A_PROMPT = re.compile(r"(prompt|question|instruction|query|input|context)(?!.?id$)", re.IGNORECASE)
@@ -91,7 +91,7 @@ def _as_they_came(
     for row, left_is_chosen in zip(rows, pairs["left_is_chosen"], strict=True):
         prompt = messages_in(row.prompt_messages)
         if is_one_turn(prompt, "user"):
-            exact = row.prompt_text and folded(row.prompt_text) == folded(row.prompt or "")
+            exact = row.prompt_text and same_once_folded(row.prompt_text, row.prompt or "")
             prompt = _unless_edited(prompt, row.prompt_text if exact else row.prompt, "user", prompt_text)
         left = _unless_edited(messages_in(row.left_messages), row.left_text, "assistant", reply_text)
         right = _unless_edited(messages_in(row.right_messages), row.right_text, "assistant", reply_text)
@@ -102,7 +102,7 @@ def _unless_edited(
     said: list[Message], text: str | None, speaker: str, written_out: Callable[[list[Message]], str]
 ) -> list[Message]:
     """Someone who changes a text in the vote log, perhaps to take a name out, does not expect the old one back."""
-    if said and (text is None or folded(written_out(said)) == folded(text)):
+    if said and (text is None or same_once_folded(written_out(said), text)):
         return said
     return [Message(speaker, text)] if text else []
 

@@ -22,6 +22,8 @@ _ABOUT_PEOPLE = re.compile(
     r"|evaluator|voter|judge|user|author|person|(?<![a-z])(?:pid|by)(?![a-z])"
 )
 _ABOUT_THEIR_WORK = re.compile(r"study|session|submission|assignment|task|item|project|hit")
+_NUMBERED_WITH_POINTS = re.compile("version|build|release|section|clause")
+_LONGEST_ID = 320
 
 
 def hide_addresses(text: str) -> str:
@@ -54,7 +56,16 @@ class Pseudonyms:
         is_worker = personal.is_mturk_id(bare, expected="worker" in name) or (
             of_people and personal.is_prolific_id(bare)
         )
-        return self.of(bare) if bare in self.by_id or is_worker or personal.is_address(bare) else text
+        is_address = personal.is_address(bare) and ("@" in bare or not _NUMBERED_WITH_POINTS.search(name))
+        return self.of(bare) if bare in self.by_id or is_worker or is_address else text
+
+    def within(self, value: Any, column: str) -> Any:
+        """The same for every text in a cell that may hold lists and objects."""
+        if isinstance(value, dict):
+            return {self.cell(str(key), column): self.within(member, str(key)) for key, member in value.items()}
+        if isinstance(value, list):
+            return [self.within(member, column) for member in value]
+        return self.cell(value, column) if isinstance(value, str) and len(value) <= _LONGEST_ID else value
 
 
 def pseudonymised(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from prefaudit.votes.arrays import Floats, Ints
 
@@ -20,9 +22,15 @@ def folded(text: str) -> str:
 
 
 def folded_codes(texts: pd.Index) -> Floats:
-    """A number that texts share if they are the same once folded. It fits a float exactly."""
-    hashes = pd.util.hash_array(np.array([folded(text) for text in texts.tolist()], dtype=object), categorize=False)
+    """A number that texts share if they differ only in white space or case. It fits a float exactly."""
+    lowered = pc.utf8_trim_whitespace(pc.utf8_lower(pa.array(texts.array, pa.large_string())))
+    joined = pc.binary_join(pc.utf8_split_whitespace(lowered), pa.scalar(" ", pa.large_string()))
+    hashes = pd.util.hash_array(joined.cast(pa.large_binary()).to_numpy(zero_copy_only=False), categorize=False)
     return (hashes >> np.uint64(11)).astype(float)[:, None]
+
+
+def same_once_folded(first: str, second: str) -> bool:
+    return first.strip() == second.strip() or folded(first) == folded(second)
 
 
 class Texts:
