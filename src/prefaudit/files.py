@@ -1,4 +1,4 @@
-"""Reading a file within a size limit."""
+"""Reading a file within a size limit, and as text."""
 
 import gzip
 import io
@@ -6,13 +6,19 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from prefaudit.errors import InputError
 
 MOST_EXPANSION = 200
 _ANY_EXPANSION_BYTES = 1 << 26
 _CHUNK_BYTES = 1 << 24
+_DETECTED = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1254", "cp1256", "cp874", "koi8-r"),
+    *("gb18030", "big5hkscs", "cp949", "cp932", "euc_jis_2004"),
+)
+"""With more to choose from, even Greek or Hebrew, a short Western file is more often misread."""
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -57,10 +63,25 @@ def _check_size(size: int, limit: int) -> None:
 
 
 def decode(content: bytes) -> str:
-    # A one-character sample leaves the choice to what decodes: judged by looks, UTF-8 with emoji loses to cp1252.
-    match = from_bytes(
-        content, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match)
+    return decode_as(content, None)[0]
+
+
+def decode_as(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text and the name of its encoding, which is detected unless it is given."""
+    name = encoding or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_DETECTED)["encoding"]
+    if name is None:
+        raise InputError("this looks like a binary file. If it is text, save it as UTF-8 with a byte-order mark.")
+    try:
+        return content.decode(name).removeprefix("\ufeff"), name
+    except UnicodeError as error:
+        place = f" at byte {error.start + 1:,}" if isinstance(error, UnicodeDecodeError) else ""
+        raise InputError(f"the text is not valid {name}{place}. Save it as UTF-8.") from error
+
+
+def check_encoding(name: str) -> None:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"Unknown --encoding {name!r}. Use a name such as utf-8, windows-1252, cp1251, gbk or shift-jis."
+        ) from error

@@ -64,7 +64,7 @@ def test_a_join_that_cannot_be_right_is_refused(write, table, message):
 def test_files_in_the_movielens_layout_need_no_header(cli, write):
     write("1\t1\t5\t88\n1\t2\t3\t89\n2\t1\t1\t90\n2\t2\t2\t91\n", "u.data")
     write("1|24|M|cook|1\n2|53|F|other|2\n", "u.user")
-    write("".join(f"{n}|Café {n}|01-Jan-199{n}||x{'|0' * 19}\n" for n in (1, 2)).encode("latin-1"), "u.item")
+    write("".join(f"{n}|Les Misérables {n}|01-Jan-199{n}||x{'|0' * 19}\n" for n in (1, 2)).encode("latin-1"), "u.item")
     options = ("u.data", "--format", "ratings", "--items", "u.item", "--annotators", "u.user", "--map", "group=gender")
-    assert "Café 2,0," in cli("rank", *options)[1]
+    assert "Les Misérables 2,0," in cli("rank", *options)[1]
     assert cli("audit", *options, "--feature", "year,popularity")[0] == 0

@@ -41,7 +41,13 @@ IdCase = Annotated[
 ]
 DateOrder = Annotated[
     str | None,
-    typer.Option(metavar="ORDER", help="For dates such as 01/02/2025: dmy or mdy.", rich_help_panel=_READING),
+    typer.Option(metavar="ORDER", help="For dates such as 01/02/2025: dmy, mdy or ymd.", rich_help_panel=_READING),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The text files' encoding, such as cp1251. Detected without it.", rich_help_panel=_READING
+    ),
 ]
 Format = Annotated[
     str | None,
@@ -82,6 +88,7 @@ _OPTIONS = {
     "order": Order,
     "id_case": IdCase,
     "date_order": DateOrder,
+    "encoding": Encoding,
     "format": Format,
     "top": Top,
     "items": Items,

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from prefaudit.errors import InputError, require_choice
+from prefaudit.files import check_encoding
 from prefaudit.readers.names import PROMPT_PART_SPELLINGS, RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS
 from prefaudit.votes.schema import ORDERS, WINNERS
 
-_CHOICES = {"order": ORDERS, "id_case": ("keep", "merge"), "date_order": ("dmy", "mdy")}
+_CHOICES = {"order": ORDERS, "id_case": ("keep", "merge"), "date_order": ("dmy", "mdy", "ymd")}
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class ReadOptions:
         for option, choices in _CHOICES.items():
             if getattr(self, option) is not None:
                 require_choice(f"--{option.replace('_', '-')}", getattr(self, option), choices)
+        if self.encoding is not None:
+            check_encoding(self.encoding)
         vote_roles = [*SPELLINGS, *PROMPT_PART_SPELLINGS, *SHAPE_ROLES, *self.feature_columns]
         roles = [*RATING_SPELLINGS] if self.format == "ratings" else vote_roles
         for role in self.columns:
