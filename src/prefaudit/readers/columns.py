@@ -6,8 +6,10 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from prefaudit.errors import InputError, suggest
+from prefaudit.readers.annotator_names import with_annotator
 from prefaudit.readers.chosen import settle_chosen
 from prefaudit.readers.names import MEDIA_SPELLINGS, PROMPT_IDS, RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS, plain
+from prefaudit.readers.numbering import counted_from_zero, with_numbered_answers
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
 from prefaudit.readers.suggestions import holds_texts, suggest_maps
@@ -39,7 +41,10 @@ def assign_roles(
             found[role] = by_spelling[plain(name)]
     taken = {index for indices in found.values() for index in indices}
     taken |= {index for index, name in enumerate(names) if name in reserved}
-    for role, spellings in known.items():
+    # A column such as text_0 that has been given another role is not a side.
+    elsewhere = taken - {index for role in found if role.startswith(("left", "right")) for index in found[role]}
+    sides = {spelling: names[indices[0]] for spelling, indices in by_spelling.items() if indices[0] not in elsewhere}
+    for role, spellings in counted_from_zero(known, sides, mapped).items():
         if role not in found:
             present = [s for s in dict.fromkeys(spellings) if set(by_spelling.get(s, ())) - taken]
             decided = present[:1] == spellings[:1] or role in _ANY_SPELLING_WILL_DO
@@ -71,7 +76,8 @@ def shape_roles(source: Source, options: ReadOptions, known: Mapping[str, list[s
     elsewhere = {name for role, name in options.columns.items() if role not in known}
     open_roles = {role: spellings for role, spellings in known.items() if role not in source.roles}
     found = assign_roles(source.cells, open_roles, mapped, source.reserved | elsewhere)
-    return found | {role: source.roles[role] for role in known if role in source.roles}
+    found |= {role: source.roles[role] for role in known if role in source.roles}
+    return with_annotator(found, source, options) if "annotator" in known else found
 
 
 def chosen_answer(source: Source, options: ReadOptions) -> pd.Series | None:
@@ -100,7 +106,7 @@ def vote_roles(source: Source, options: ReadOptions) -> dict[str, pd.Series]:
     roles = assign_roles(cells, known, mapped, source.reserved | used) | source.roles
     if not roles.keys() & {"left", "left_text", "chosen", "loser"}:
         roles = assign_roles(cells, MEDIA_SPELLINGS, {}, source.reserved | used) | roles
-    roles = settle_chosen(roles, source, options)
+    roles = with_annotator(settle_chosen(roles, source, options), source, options)
     if {"chosen", "rejected"} <= roles.keys() or {"winner", "loser"} <= roles.keys():
         missing = []
     else:
@@ -125,7 +131,7 @@ def vote_roles(source: Source, options: ReadOptions) -> dict[str, pd.Series]:
                 missing = [f"{role}_text" if role in ("left", "right") else role for role in missing]
                 hint = f" If the sides are ids and not texts, use --map left=COLUMN --map right=COLUMN.{hint}"
         require_roles(missing, cells, hint)
-    return roles
+    return with_numbered_answers(roles, options)
 
 
 def require_roles(missing: list[str], cells: pd.DataFrame, hint: str = "") -> None:

@@ -11,6 +11,11 @@ def plain(name: object) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
+def words(name: object) -> list[str]:
+    """Those of `raterName` or `rater_name`, in lower case."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", str(name))]
+
+
 def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:
     return {
         f"{side}{suffix}": [pattern.format(mark) for pattern in patterns.split() for mark in marks]
@@ -19,7 +24,10 @@ def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:
 
 
 _WHO = ("annotator", "worker", "judge", "rater", "labeler", "labeller", "evaluator", "voter", "user")
-ANNOTATOR_COLUMN = re.compile(rf"({'|'.join(_WHO)})(\d+|[a-h])")
+_PANELLISTS = ("observer", "respondent", "assessor", "grader", "coder", "listener", "panelist", "panellist")
+VOTER_WORDS = (*_WHO, *_PANELLISTS, "performer", "participant", "subject", "contributor", "viewer", "turker")
+"""Some have other senses too."""
+ANNOTATOR_COLUMN = re.compile(rf"({'|'.join((*_WHO, *_PANELLISTS))})(\d+|[a-h])")
 LIKE_AN_ID = r"[A-Za-z0-9_.:/#-]*[0-9][A-Za-z0-9_.:/#-]*"
 PROMPT_IDS = ("promptid", "questionid", "queryid")
 PROMPT_TEXTS = ("question", "instruction", "query")

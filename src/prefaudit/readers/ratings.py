@@ -7,6 +7,7 @@ import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.readers import cells
+from prefaudit.readers.annotator_names import with_annotator
 from prefaudit.readers.columns import assign_roles, require_roles
 from prefaudit.readers.limits import MOST_VOTES
 from prefaudit.readers.names import RATING_SPELLINGS
@@ -21,7 +22,7 @@ from prefaudit.votes.schema import Provenance
 def read_ratings(source: Source, options: ReadOptions) -> pd.DataFrame:
     add_references(source, options)
     mapped = {role: name for role, name in options.own_columns.items() if role in RATING_SPELLINGS}
-    roles = assign_roles(source.cells, RATING_SPELLINGS, mapped)
+    roles = with_annotator(assign_roles(source.cells, RATING_SPELLINGS, mapped), source, options)
     require_roles([role for role in ("annotator", "item", "rating") if role not in roles], source.cells)
     ratings = pd.DataFrame({role: cells.as_id(column, source) for role, column in roles.items() if role != "rating"})
     known = ratings["annotator"].notna() & ratings["item"].notna()

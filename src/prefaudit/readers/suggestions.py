@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
+from prefaudit.readers.names import words
 from prefaudit.readers.nested import word
 from prefaudit.readers.winners import known_meaning
 from prefaudit.text import excerpt, listed, map_option
@@ -12,10 +13,16 @@ from prefaudit.text import excerpt, listed, map_option
 _SAMPLE = 500
 _MOST_CHOICES = 12
 _LONGEST_CHOICE = 60
-_MARKS = re.compile(r"left|Left|LEFT|first|First|1|(?<![A-Za-z])[ax](?![a-z])|(?<![A-Z])[AX](?![a-z])")
+_MARKS = re.compile(r"left|Left|LEFT|first|First|1|0(?!\d)|(?<![A-Za-z])[ax](?![a-z])|(?<![A-Z])[AX](?![a-z])")
 _BREAK = re.compile(r"[\s\u0e00-\u0e7f\u3000-\u9fff]")
 _TEXT_NAME = re.compile(r"(text|response|reply|answer|output|completion|summary)(?!.*(id|model|url))", re.IGNORECASE)
-_COUNTERPARTS = {"left": "right", "first": "second", "1": "2", "a": "b", "x": "y"}
+_COUNTERPARTS = {"left": "right", "first": "second", "0": "1", "1": "2", "a": "b", "x": "y"}
+_THIRD = {"0": "2", "1": "0"}
+_NOT_THE_WINNER = re.compile(
+    r"los(er|ing|t)|wors[et]|reject(ed)?|dis(preferred|liked)|un(safe|preferred|chosen)|not|less|least|weaker|"
+    r"harmful|toxic|gold(en)?|truth|correct|expected|key|shown|position|order|swap(ped)?|flip(ped)?|reversed|padded"
+)
+"""Such a column names the loser, the right answer or the layout, in the same words as a vote."""
 
 
 def sample(column: pd.Series) -> list[str]:
@@ -34,12 +41,17 @@ def describe(column: pd.Series) -> str:
 
 
 def side_pairs(names: Iterable[str]) -> list[tuple[str, str]]:
-    """Names that differ only as a does from b, 1 from 2, or left from right."""
+    """Names that differ only as a does from b, 0 from 1, 1 from 2, or left from right. 0, 1 and 2 are no pair."""
     spelt = {name.lower(): name for name in names}
+
+    def changed(mark: re.Match[str], to: dict[str, str]) -> str | None:
+        name, new = mark.string, to.get(mark[0].lower())
+        return new and spelt.get((name[: mark.start()] + new + name[mark.end() :]).lower())
+
     pairs = []
     for name in spelt.values():
-        others = (name[: m.start()] + _COUNTERPARTS[m[0].lower()] + name[m.end() :] for m in _MARKS.finditer(name))
-        pairs += [(name, spelt[other.lower()]) for other in others if other.lower() in spelt][-1:]
+        others = (changed(mark, _COUNTERPARTS) for mark in _MARKS.finditer(name) if not changed(mark, _THIRD))
+        pairs += [(name, other) for other in others if other][-1:]
     return pairs
 
 
@@ -50,19 +62,29 @@ def holds_texts(column: pd.Series) -> bool:
     return breaks > 2 * len(values) or bool(_TEXT_NAME.search(str(column.name)))
 
 
+def _holds_flags(column: pd.Series) -> bool:
+    return {value.lower() for value in sample(column)} <= {"true", "false"}
+
+
 def suggest_maps(missing: Collection[str], free: dict[str, pd.Series]) -> str:
     """`free` holds the columns without a role."""
     sentences = []
     if "left" in missing:
         ways = []
-        for left, right in side_pairs(free)[:4]:
+        for left, right in [pair for pair in side_pairs(free) if not _holds_flags(free[pair[0]])][:4]:
             suffix = "_text" if holds_texts(free[left]) else ""
             ways.append(f"{map_option(f'left{suffix}', left)} {map_option(f'right{suffix}', right)}")
         sentences += [f"The sides may be {listed(ways, joiner='or')}"] if ways else []
     if "winner" in missing:
-        closed = {name: values for name, column in list(free.items())[:200] if is_closed(values := sample(column))}
+        closed = {
+            name: values
+            for name, column in list(free.items())[:200]
+            if is_closed(values := sample(column)) and not any(map(_NOT_THE_WINNER.fullmatch, words(name)))
+        }
         worded = [name for name, values in closed.items() if any(map(known_meaning, set(values)))]
-        likely = worded or [name for name, values in closed.items() if 1 < len(set(values)) < len(values)]
+        of_one_side = {name for pair in side_pairs(free) for name in pair if _holds_flags(free[name])}
+        varied = [name for name, values in closed.items() if 1 < len(set(values)) < len(values)]
+        likely = worded or [name for name in varied if name not in of_one_side]
         ways = [describe(free[name]) for name in likely[:4]]
         sentences += [f"The winner may be {listed(ways, joiner='or')}"] if ways else []
         if len(worded) > 1:

@@ -35,10 +35,23 @@ _MEANINGS = {
 }
 # A bare 1 means the left side in some files and the right side in others.
 del _MEANINGS["1"], _MEANINGS["2"]
+_SKIPS = ("skip", "skipped")
+_NUMBERED = re.compile(rf"(?:{'|'.join(filter(None, _NOUNS))})(\d)(?:{'|'.join(_VERDICTS)})")
 
 
 def known_meaning(value: str) -> str | None:
     return _MEANINGS.get(plain(value)) if len(value) < 100 else None
+
+
+def answer_meaning(value: str) -> str | None:
+    """For a cell that is known to be an answer. Elsewhere `skipped` is as likely a task's status."""
+    return known_meaning(value) or ("skip" if plain(value[:100]) in _SKIPS else None)
+
+
+def side_number(value: str) -> str | None:
+    """The 1 of `response_1` or `Model 1 is better`."""
+    match = _NUMBERED.fullmatch(plain(value[:100]))
+    return match[1] if match else None
 
 
 def label_key(raw: object) -> str | float:
@@ -79,7 +92,12 @@ def _decode(
     """Each of `values` stands for so many `rows`."""
     given = {label_key(raw): meaning for raw, meaning in labels.items()}
     declared = values.map(lambda raw: given.get(label_key(raw)), na_action="ignore").astype("str")
-    by_side = values.map(known_meaning, na_action="ignore").astype("str")
+    by_side = values.map(answer_meaning, na_action="ignore").astype("str")
+    by_side = by_side.mask((by_side == "skip") & by_name.notna(), by_name)
+    numbers = values.map(side_number, na_action="ignore")
+    if (numbers == "0").any():
+        # Counted from 0, `response_1` is the second.
+        by_side = by_side.mask(numbers.notna())
     open_rows = values.notna() & declared.isna()
 
     meaning = by_side
