@@ -19,12 +19,14 @@ from prefaudit.readers.folders import list_files
 from prefaudit.readers.frames import from_frame
 from prefaudit.readers.ids import unify_cases, unify_numbers_between
 from prefaudit.readers.keyring import is_key
+from prefaudit.readers.notes import encoding_notes, folder_notes, match_notes
 from prefaudit.readers.opening import open_table
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.ratings import read_ratings, tournament
 from prefaudit.readers.references import add_file_names
 from prefaudit.readers.returns import Returns, is_designed
 from prefaudit.readers.side_tables import join_annotators, join_items
+from prefaudit.readers.spare_columns import in_every_file, with_spare_columns
 from prefaudit.readers.standardise import standardise
 from prefaudit.readers.trace import Trace
 from prefaudit.readers.voters import with_declared_voters
@@ -38,7 +40,7 @@ def read_files(
     paths: Sequence[Path], options: ReadOptions, progress: Progress = silent, trace: Trace | None = None
 ) -> pd.DataFrame:
     formats.check_name(options.format)
-    paths = list_files(paths, [table for table in (options.items, options.annotators) if table])
+    paths, passed_over = list_files(paths, [table for table in (options.items, options.annotators) if table])
     returns, paths = Returns(list(filter(is_key, paths))), [path for path in paths if not is_key(path)]
     if not paths:
         raise InputError("A design's key holds no votes. Give the filled-in sheets, or Label Studio's export.")
@@ -46,20 +48,21 @@ def read_files(
     read, spellings = (read_ratings, names.RATING_SPELLINGS) if is_ratings else (standardise, names.SPELLINGS)
     header_names = _header_names(spellings, options) | (set() if is_ratings else formats.MARKS | names.SHAPE_NAMES)
     tables = []
+    encodings: dict[Path, str | None] = {}
     for number, path in enumerate(paths, 1):
         progress(f"Reading {path.name if hide_addresses(path.name) == path.name else f'file {number}'}")
         with _naming(path):
-            source = open_table(path, header_names)
+            source, encodings[path] = open_table(path, header_names, options.encoding)
             add_file_names(source, path, options)
-            tables.append(
-                spelt_out(returns.read(source, options, path) if is_designed(source) else read(source, options))
-            )
+            table = returns.read(source, options, path) if is_designed(source) else read(source, options)
+            tables.append(spelt_out(with_spare_columns(table, source, options)))
         if trace:
             trace.add(str(path) if len(paths) > 1 else path.name, source)
     table = unify_cases(_combine(tables), options.id_case)
     table_kept = Provenance.of(table).case_kept
     votes = tournament(table, options.top) if is_ratings else table
     provenance, inputs = Provenance.of(votes), list(paths)
+    unmatched: list[str] = []
     for side_table, join, spellings in (
         (options.annotators, join_annotators, names.ANNOTATOR_TABLE_SPELLINGS),
         (options.items, join_items, names.ITEM_TABLE_SPELLINGS),
@@ -67,9 +70,18 @@ def read_files(
         if side_table:
             inputs.append(side_table)
             with _naming(side_table):
-                votes = join(votes, open_table(side_table, _header_names(spellings, options)), options)
-    # Names from a table of items belong to different ids, however alike they are.
-    provenance = replace(provenance, case_kept=table_kept or options.items is not None)
+                names_there = _header_names(spellings, options)
+                source, encodings[side_table] = open_table(side_table, names_there, options.encoding)
+                votes, match = join(votes, source, options)
+            unmatched += match_notes(side_table, match)
+    joined = set(votes) - set(table)
+    provenance = replace(
+        provenance,
+        # Names from a table of items belong to different ids, however alike they are.
+        case_kept=table_kept or options.items is not None,
+        notes=[*encoding_notes(encodings, options.encoding), *folder_notes(passed_over), *unmatched],
+        could_fill={role: found for role, found in provenance.could_fill.items() if role not in joined},
+    )
     votes = returns.described(replace(provenance, files=[str(path.absolute()) for path in inputs]).attach(votes))
     return _as_asked(votes, options, trace)
 
@@ -87,8 +99,9 @@ def read_log(frame: Any, options: ReadOptions) -> VoteLog:
 def _standard(frame: Any, options: ReadOptions, trace: Trace | None) -> pd.DataFrame:
     formats.check_name(options.format)
     source = from_frame(frame)
-    returns = Returns()
+    returns, was_read = Returns(), bool(Provenance.of(source.cells).columns)
     votes = returns.described(returns.read(source, options)) if is_designed(source) else standardise(source, options)
+    votes = votes if was_read else with_spare_columns(votes, source, options)
     if trace:
         trace.add("", source)
     return _as_asked(unify_cases(votes, options.id_case, in_python=True), options, trace)
@@ -152,4 +165,5 @@ def _combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
         case_kept=len(parts) == 1 and parts[0].case_kept,
         order_given=all(part.order_given for part in parts),
         possible_scores=next((part.possible_scores for part in parts if part.possible_scores), []),
+        could_fill=in_every_file([part.could_fill for part in parts]),
     ).attach(combined)

@@ -1,10 +1,11 @@
 """Which reader a file needs."""
 
+import codecs
 from pathlib import Path
 
 from prefaudit import files
 from prefaudit.errors import InputError
-from prefaudit.readers import limits, parquet, workbook
+from prefaudit.readers import arrow, limits, parquet, workbook
 from prefaudit.readers.delimited import read_delimited, read_headerless
 from prefaudit.readers.json_records import read_json
 from prefaudit.readers.source import Source
@@ -19,18 +20,34 @@ _MOVIELENS = {
 """MovieLens 100K's files have no header."""
 
 
-def open_table(path: Path, header_names: frozenset[str]) -> Source:
-    """`header_names`, in plain spelling, help to tell the header from a title above it."""
-    content = files.read_bytes(path, limits.MOST_BYTES)
+def open_table(path: Path, header_names: frozenset[str], encoding: str | None) -> tuple[Source, str | None]:
+    """The table, and its encoding if that is not UTF-8.
+
+    `header_names`, in plain spelling, help to tell the header from a title above it.
+    """
+    content, other_encoding = files.read_bytes(path, limits.MOST_BYTES), None
     if content.startswith(parquet.MAGIC) or (content and path.suffix.lower() == ".parquet"):
         source = parquet.read_parquet(content)
     elif content.startswith(workbook.MAGIC):
         source = workbook.read_workbook(content, header_names)
+    elif content.startswith(arrow.MAGIC) or (content and path.suffix.lower() == ".arrow"):
+        source = arrow.read_arrow(content)
     else:
-        source = _from_text(files.decode(content), path, header_names)
+        text, other_encoding = _text(content, encoding)
+        source = _from_text(text, path, header_names)
     if source.cells.columns.empty:
         raise InputError("the table is empty.")
-    return source
+    return source, other_encoding
+
+
+def _text(content: bytes, encoding: str | None) -> tuple[str, str | None]:
+    try:
+        text, name = files.decode_as(content, encoding)
+    except InputError as error:
+        raise InputError(f"{error} Or name its encoding, as in --encoding utf-8 or --encoding cp1252.") from error
+    # Plain ASCII is UTF-8, whichever of its supersets it was read as.
+    is_ascii = text.isascii() and len(text) == len(content)
+    return text, None if is_ascii or codecs.lookup(name).name.startswith("utf-8") else name
 
 
 def _from_text(text: str, path: Path, header_names: frozenset[str]) -> Source:

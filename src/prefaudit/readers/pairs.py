@@ -15,6 +15,7 @@ from prefaudit.readers.design_key import Context, Kind, Pair, Response
 from prefaudit.readers.formats import recognise
 from prefaudit.readers.frames import from_frame
 from prefaudit.readers.names import KNOWN_NAMES, SPELLINGS, plain
+from prefaudit.readers.notes import encoding_notes
 from prefaudit.readers.opening import open_table
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.references import add_references
@@ -37,6 +38,8 @@ class Stock:
     """The same for the other rows, with a reason."""
     unplaced: Counter[str]
     """Blank rows and repeated headers."""
+    notes: list[str]
+    """How the files were decoded."""
 
     def of_kind(self, kind: Kind) -> list[int]:
         return [number for number, pair in enumerate(self.pairs) if pair.kind == kind]
@@ -49,11 +52,14 @@ def read_pairs(tables: Mapping[Kind, Any], options: ReadOptions) -> Stock:
     }
     header_names = KNOWN_NAMES | set(map(plain, options.columns.values()))
     sources: dict[Kind, Source] = {}
+    encodings: dict[Path, str | None] = {}
     parts, trace = [], Trace()
     try:
         for kind, table in tables.items():
-            is_file = isinstance(table, str | PathLike)
-            sources[kind] = open_table(Path(table), header_names) if is_file else from_frame(table)
+            if isinstance(table, str | PathLike):
+                sources[kind], encodings[Path(table)] = open_table(Path(table), header_names, options.encoding)
+            else:
+                sources[kind] = from_frame(table)
             add_references(sources[kind], options)
         mappings = _mappings(sources, options.columns)
         for kind, source in sources.items():
@@ -70,6 +76,7 @@ def read_pairs(tables: Mapping[Kind, Any], options: ReadOptions) -> Stock:
         kept[_PLACE].reset_index(drop=True),
         pd.concat([trace.skipped(), rows.loc[rows["reason"] != "", [*_PLACE, "reason"]]], ignore_index=True),
         sum((source.skipped for source in sources.values()), Counter()),
+        encoding_notes(encodings, options.encoding),
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from prefaudit.text import counted, excerpt, listed, short_names, tallied
+from prefaudit.text import counted, excerpt, listed, map_option, short_names, tallied
 from prefaudit.votes.arrays import distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import judges
@@ -39,6 +39,9 @@ class Overview:
     formats: list[str]
     columns: dict[str, str]
     unused_columns: list[str]
+    could_fill: dict[str, list[str]]
+    """For each empty role, the unused columns that could fill it."""
+    notes: list[str]
     examples: list[dict[str, Any]]
 
     @classmethod
@@ -73,6 +76,8 @@ class Overview:
             formats=provenance.formats,
             columns={role: hide_addresses(name) for role, name in provenance.columns.items()},
             unused_columns=list(map(hide_addresses, provenance.unused)),
+            could_fill={role: list(map(hide_addresses, names)) for role, names in provenance.could_fill.items()},
+            notes=provenance.notes,
             examples=[_example(log, row) for row in _example_rows(log)],
         )
 
@@ -117,7 +122,21 @@ class Overview:
         account = f"{counted(self.rows, 'row')} {read}, {self.rows_used:,} used, {skipped}."
         if self.skipped_answers:
             account += f" Answers left out of the rows used: {tallied(self.skipped_answers)}."
-        return account
+        return " ".join([account, *self.cautions])
+
+    @property
+    def cautions(self) -> list[str]:
+        """What may have been misread or left out, apart from rows."""
+        ways = []
+        for role, names in self.could_fill.items():
+            options = [map_option(role, name) for name in names]
+            if role == "left_text":
+                rights = [map_option("right_text", name) for name in self.could_fill.get("right_text", ())]
+                options = list(map(" ".join, zip(options, rights, strict=False)))
+            if role != "right_text":
+                ways.append(listed(options, joiner="or"))
+        spare = f"Unused columns that could fill a role, and so change the results: {'; '.join(ways)}."
+        return [*self.notes, *([spare] if ways else [])]
 
 
 def _named(log: VoteLog, column: str) -> int:

@@ -28,10 +28,9 @@ def summary(report: Report) -> Group:
         if effect.found and effect.found.interval and effect.found.unit == effect.planted.unit
     ]
     log = report.overview
+    is_notable = log.skipped or log.skipped_answers or log.formats or log.cautions
     return Group(
-        Text(
-            log.describe() + (f" {log.account_for_rows()}" if log.skipped or log.skipped_answers or log.formats else "")
-        ),
+        Text(printable(log.describe() + (f" {log.account_for_rows()}" if is_notable else ""))),
         Text(report.headline, "bold"),
         "",
         findings,

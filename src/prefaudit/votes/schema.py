@@ -76,6 +76,10 @@ class Provenance:
     """A left and a right column, not used, that may hold a reward model's scores."""
     order_given: bool = False
     """The user stated the display order, so no audit may doubt it."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences on encodings, files that were passed over, and keys that a side table did not match."""
+    could_fill: dict[str, list[str]] = field(default_factory=dict)
+    """For each empty role, the unused columns that could fill it."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Provenance":
