@@ -62,7 +62,7 @@ def visible(folder):
     ],
 )
 def test_a_users_file_is_refused_before_the_work(cli, out, monkeypatch, command, name):
-    for work in ("simulate", "read_votes", "plan", "studies.sweep.run_sweep"):
+    for work in ("simulate", "read_votes", "plan", "studies.workers.Workers.as_ready"):
         monkeypatch.setattr(f"prefaudit.{work}", lambda *_, **__: pytest.fail("the work began"))
     out.mkdir()
     (out / name).write_text("mine")

@@ -68,9 +68,12 @@ def decode(content: bytes) -> str:
 
 def decode_as(content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text and the name of its encoding, which is detected unless it is given."""
-    name = encoding or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_DETECTED)["encoding"]
-    if name is None:
-        raise InputError("this looks like a binary file. If it is text, save it as UTF-8 with a byte-order mark.")
+    # chardet names no encoding for ASCII with many control characters.
+    name = (
+        encoding
+        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_DETECTED)["encoding"]
+        or "utf-8"
+    )
     try:
         return content.decode(name).removeprefix("\ufeff"), name
     except UnicodeError as error:

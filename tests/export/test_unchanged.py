@@ -4,6 +4,7 @@ import json
 
 import datasets
 import pandas as pd
+import panels
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -133,6 +134,21 @@ def test_a_text_edited_in_the_vote_log_is_exported_as_edited():
     )
     scrubbed = votes.assign(**{name: votes[name].str.replace("Jo", "NAME") for name in ("prompt", "left_text")})
     assert "Jo" not in str(prefaudit.export(scrubbed).pairs.to_dict())
+
+
+def test_they_come_back_whole_from_a_designed_campaign(write, tmp_path):
+    scenario = panels.scenario(1, gold=0, twins=0, repeats=0, votes_per_pair=1)
+    prefaudit.design(write(json.dumps(RICH), "in.json"), scenario).save(tmp_path / "design")
+    (sheet,) = (tmp_path / "design").rglob("seat-*.csv")
+    pd.read_csv(sheet).assign(choice="A").to_csv(sheet, index=False)
+
+    def unordered(rows):
+        return sorted(
+            (json.dumps(row["prompt"]), *sorted(json.dumps(row[side]) for side in ("chosen", "rejected")))
+            for row in rows
+        )
+
+    assert unordered(prefaudit.export(sheet).pairs.to_dict("records")) == unordered(RICH)
 
 
 def test_own_columns_are_kept_and_none_is_left_for_trl_to_act_on(exported):

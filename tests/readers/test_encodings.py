@@ -45,7 +45,8 @@ def test_one_western_character_anywhere(write, reply, encoding, rows_before):
 
 
 @pytest.mark.parametrize(
-    "reply", ["plain", "🙂", "\x1b[1mbold\x1b[0m", "\x01\x02\x03é", "1 +AGE- ~{ab~}", "<meta charset=gbk>é"]
+    "reply",
+    ["plain", "🙂", "\x1b[1mbold\x1b[0m", "\x01\x02\x03é", "\x01" * 20, "1 +AGE- ~{ab~}", "<meta charset=gbk>é"],
 )
 def test_utf8_is_read_without_remark(write, reply):
     votes = read_votes(write(f"{HEADER}Tell me,{reply},No,left\n{FILLER * 5}"))

@@ -106,7 +106,7 @@ def _skip_notes(read: Provenance) -> list[str]:
         f"Skipped {counted(sum(reasons.values()), what)}: {tallied(reasons)}."
         for what, reasons in (("row", read.skipped), ("answer", read.skipped_answers))
         if reasons
-    ]
+    ] + read.notes
 
 
 def rank(

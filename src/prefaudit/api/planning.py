@@ -99,6 +99,7 @@ def design(
     overrides: Mapping[str, Any] | None = None,
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     progress: Progress = silent,
 ) -> "Design":
     """The task sheet that carries out a scenario's protocol on these pairs, which are files or tables."""
@@ -115,7 +116,7 @@ def design(
     tables: dict[Kind, Any] = {"ordinary": pairs, "gold": gold, "twin": twins}
     given = {kind: table for kind, table in tables.items() if table is not None or kind == "ordinary"}
     with reading_errors(real_names=False, advice=""):
-        stock = read_pairs(given, ReadOptions(columns or {}, labels or {}))
+        stock = read_pairs(given, ReadOptions(columns or {}, labels or {}, encoding=encoding))
     progress("Dealing the tasks")
     return Design(
         make_sheet(stock, settings, arms), scenario_files([pairs, gold, twins, scenario, *guidelines], overrides)

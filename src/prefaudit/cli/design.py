@@ -37,6 +37,7 @@ def design(
     settings: options.Set = None,
     columns: reading.Map = None,
     labels: reading.Label = None,
+    encoding: reading.Encoding = None,
 ) -> None:
     """Write the task sheet that carries a protocol out for real, as CSV and for Label Studio."""
     with show_progress() as progress:
@@ -55,6 +56,7 @@ def design(
             overrides=assignments("--set", settings),
             columns=reading.column_roles(columns),
             labels=reading.label_meanings(labels),
+            encoding=encoding,
             progress=progress,
         )
         progress("Writing the sheet")

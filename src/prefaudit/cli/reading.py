@@ -62,10 +62,14 @@ Top = Annotated[
     int | None, typer.Option(metavar="N", help="With ratings: keep the N most-rated items.", rich_help_panel=_READING)
 ]
 Items = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A table of items' names and features.", rich_help_panel=_READING)
+    Path | None,
+    typer.Option(
+        metavar="FILE", readable=False, help="A table of items' names and features.", rich_help_panel=_READING
+    ),
 ]
 Annotators = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A table of annotators' groups.", rich_help_panel=_READING)
+    Path | None,
+    typer.Option(metavar="FILE", readable=False, help="A table of annotators' groups.", rich_help_panel=_READING),
 ]
 Judge = Annotated[
     list[str] | None,

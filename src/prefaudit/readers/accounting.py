@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from prefaudit.readers.source import Source
+from prefaudit.votes.schema import Provenance
 
 
 @dataclass(frozen=True)
@@ -29,3 +30,8 @@ class Account:
             skipped[reason] += rows(lost)
             counted = counted.append(lost)
         return cls(rows(used), +skipped, +answers)
+
+
+def without_votes(source: Source) -> pd.DataFrame:
+    """For a file whose rows were all skipped."""
+    return Provenance(skipped=dict(Account.of(source, source.cells.index).skipped)).attach(pd.DataFrame())

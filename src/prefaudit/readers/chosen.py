@@ -12,7 +12,7 @@ from prefaudit.readers.nested import each, word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.suggestions import is_closed, sample
-from prefaudit.readers.winners import known_meaning, label_key
+from prefaudit.readers.winners import answer_meaning, known_meaning, label_key
 from prefaudit.text import excerpt, listed, map_option
 
 FIELDS = ("chosen", "rejected")
@@ -119,7 +119,7 @@ def _require_named_fields(roles: Roles, source: Source, options: ReadOptions) ->
         value
         for value in written.dropna().unique()
         if value.lower() not in (*FIELDS, *NO_VALUE)
-        and given.get(label_key(value), known_meaning(value)) not in _NO_SIDE
+        and given.get(label_key(value), answer_meaning(value)) not in _NO_SIDE
     ]
     ways = [
         f"{map_option('left_text', roles[left].name)} {map_option('right_text', roles[right].name)}"

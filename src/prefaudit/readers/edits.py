@@ -1,12 +1,14 @@
 """Overlapping exports may hold one answer in several versions. The latest stands."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import pandas as pd
 
+from prefaudit.errors import InputError
 from prefaudit.readers.names import SPELLINGS, plain
 from prefaudit.readers.nested import as_dict, as_list, is_true, word
+from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
 from prefaudit.readers.times import as_time
 from prefaudit.readers.values import digest
@@ -21,6 +23,7 @@ _SAYS_WHICH = frozenset(
 )
 _Version = tuple[Hashable, Any, bool]
 """Which answer it is, when it was last edited, and whether it has been reviewed, which leaves that time as it was."""
+_Stamp = tuple[int, bool]
 
 
 def is_rejected(annotation: dict[str, Any]) -> bool:
@@ -36,33 +39,43 @@ def annotation_key(task: Any, annotation: dict[str, Any]) -> Hashable:
     return word(task), word(annotation.get("id")), word(annotation.get("created_at"))[:19].replace(" ", "T")
 
 
-def may_be_edited(source: Source) -> bool:
-    return source.find("annotations") is not None or source.find(*_EDITED) is not None
+class Edits:
+    def __init__(self) -> None:
+        self._files: list[tuple[Source, list[tuple[Hashable, _Stamp]]]] = []
 
+    def note(self, source: Source, options: ReadOptions) -> bool:
+        """Whether the file says which answers it holds and when they were edited."""
+        if not _is_nested(source) and source.find(*_EDITED) is None:
+            return False
+        versions = list(_annotations(source) if _is_nested(source) else _rows(source))
+        edited = pd.Series([word(version[1]) for version in versions], dtype="str")
+        try:
+            # A missing time becomes the least integer, and so the oldest.
+            times = as_time(edited, Source(edited.to_frame()), options.date_order).array.asi8.tolist()
+        except InputError:
+            # Undated versions are left as they are, for `integrity` to find if they clash.
+            return False
+        self._files.append(
+            (source, [(key, (time, seen)) for (key, _, seen), time in zip(versions, times, strict=True)])
+        )
+        return bool(versions)
 
-def settle_edits(sources: Sequence[Source]) -> None:
-    """Skip the rows that another file has in a later version. Annotations inside tasks are marked, for their format."""
-    if len(sources) < 2:
-        return
-    latest: dict[Hashable, tuple[tuple[int, bool], int]] = {}
-    versions = [list(_timed(source)) for source in sources]
-    for file, answers in enumerate(versions):
-        for key, stamp in answers:
-            latest[key] = max(latest.get(key, (stamp, file)), (stamp, file))
-    for file, (source, answers) in enumerate(zip(sources, versions, strict=True)):
-        is_older = [stamp < latest[key][0] and file != latest[key][1] for key, stamp in answers]
-        if source.find("annotations") is not None:
+    def settle(self) -> None:
+        """Skip the rows that another file has in a later version. Annotations in tasks are left to their format."""
+        latest: dict[Hashable, tuple[_Stamp, int]] = {}
+        for file, (_, answers) in enumerate(self._files):
+            for key, stamp in answers:
+                latest[key] = max(latest.get(key, (stamp, file)), (stamp, file))
+        for file, (source, answers) in enumerate(self._files):
+            is_older = [stamp < latest[key][0] and file != latest[key][1] for key, stamp in answers]
             source.superseded = {key for (key, _), older in zip(answers, is_older, strict=True) if older}
-        elif answers:
-            source.skip(source.series(is_older).astype(bool), SUPERSEDED)
+            if source.superseded and not _is_nested(source):
+                source.skip(source.series(is_older).astype(bool), SUPERSEDED)
+        self._files.clear()
 
 
-def _timed(source: Source) -> Iterator[tuple[Hashable, tuple[int, bool]]]:
-    versions = list(_annotations(source) if source.find("annotations") is not None else _rows(source))
-    edited = pd.Series([word(version[1]) for version in versions], range(1, len(versions) + 1), "str", "updated_at")
-    # A missing time becomes the least integer, and so the oldest.
-    times = as_time(edited, Source(pd.DataFrame(), "answer"), None).array.asi8.tolist() if versions else []
-    return ((key, (time, reviewed)) for (key, _, reviewed), time in zip(versions, times, strict=True))
+def _is_nested(source: Source) -> bool:
+    return source.column("annotations") is not None and source.column("data") is not None
 
 
 def _annotations(source: Source) -> Iterator[_Version]:

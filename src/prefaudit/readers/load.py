@@ -13,8 +13,10 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
 from prefaudit.readers import formats, names
+from prefaudit.readers.accounting import without_votes
 from prefaudit.readers.cells import spelt_out
 from prefaudit.readers.criteria import of_criterion
+from prefaudit.readers.edits import Edits
 from prefaudit.readers.folders import list_files
 from prefaudit.readers.frames import from_frame
 from prefaudit.readers.ids import unify_cases, unify_numbers_between
@@ -26,8 +28,9 @@ from prefaudit.readers.ratings import read_ratings, tournament
 from prefaudit.readers.references import add_file_names
 from prefaudit.readers.returns import Returns, is_designed
 from prefaudit.readers.side_tables import join_annotators, join_items
+from prefaudit.readers.source import Source
 from prefaudit.readers.spare_columns import in_every_file, with_spare_columns
-from prefaudit.readers.standardise import standardise
+from prefaudit.readers.standardise import NoVotesError, standardise
 from prefaudit.readers.trace import Trace
 from prefaudit.readers.voters import with_declared_voters
 from prefaudit.votes.copies import LEAST_ROWS_OF_A_COPY
@@ -47,14 +50,18 @@ def read_files(
     is_ratings = options.format == "ratings"
     read, spellings = (read_ratings, names.RATING_SPELLINGS) if is_ratings else (standardise, names.SPELLINGS)
     header_names = _header_names(spellings, options) | (set() if is_ratings else formats.MARKS | names.SHAPE_NAMES)
-    tables = []
     encodings: dict[Path, str | None] = {}
-    for number, path in enumerate(paths, 1):
-        progress(f"Reading {path.name if hide_addresses(path.name) == path.name else f'file {number}'}")
+    tables = []
+    for path, source in _opened(paths, header_names, options, encodings, progress):
         with _naming(path):
-            source, encodings[path] = open_table(path, header_names, options.encoding)
             add_file_names(source, path, options)
-            table = returns.read(source, options, path) if is_designed(source) else read(source, options)
+            try:
+                table = returns.read(source, options, path) if is_designed(source) else read(source, options)
+            except NoVotesError:
+                # Among several exports, one may hold nothing but superseded or withdrawn answers.
+                if len(source.cells) or not source.dropped or (path == paths[-1] and not any(map(len, tables))):
+                    raise
+                table = without_votes(source)
             tables.append(spelt_out(with_spare_columns(table, source, options)))
         if trace:
             trace.add(str(path) if len(paths) > 1 else path.name, source)
@@ -84,6 +91,30 @@ def read_files(
     )
     votes = returns.described(replace(provenance, files=[str(path.absolute()) for path in inputs]).attach(votes))
     return _as_asked(votes, options, trace)
+
+
+def _opened(
+    paths: Sequence[Path],
+    header_names: frozenset[str],
+    options: ReadOptions,
+    encodings: dict[Path, str | None],
+    progress: Progress,
+) -> Iterator[tuple[Path, Source]]:
+    """In order. From the first file whose answers may have been edited, the rest wait until all are open."""
+    waiting: list[tuple[Path, Source]] = []
+    edits = Edits()
+    for number, path in enumerate(paths, 1):
+        progress(f"Reading {path.name if hide_addresses(path.name) == path.name else f'file {number}'}")
+        with _naming(path):
+            source, encodings[path] = open_table(path, header_names, options.encoding)
+            is_dated = len(paths) > 1 and options.format != "ratings" and edits.note(source, options)
+        if is_dated or waiting:
+            waiting.append((path, source))
+        else:
+            yield path, source
+    edits.settle()
+    while waiting:
+        yield waiting.pop(0)
 
 
 def read_frame(frame: Any, options: ReadOptions, trace: Trace | None = None) -> pd.DataFrame:

@@ -67,7 +67,7 @@ def read_pairs(tables: Mapping[Kind, Any], options: ReadOptions) -> Stock:
             trace.add(Path(names[kind]).name, source)
     except InputError as error:
         raise InputError(f"{names[kind]}: {error}") from error
-    columns = [*get_args(Context), "left_score", "right_score", "shared_history"]
+    columns = [*get_args(Context), "left_score", "right_score", "left_messages", "right_messages", "shared_history"]
     rows = pd.concat([pd.DataFrame(columns=columns, dtype=object), *parts], ignore_index=True).join(trace.kept())
     rows["reason"] = _reasons(rows)
     kept = rows[rows["reason"] == ""]
@@ -147,7 +147,8 @@ def _reasons(rows: pd.DataFrame) -> pd.Series:
 
 def _pair(row: Mapping[str, Any]) -> Pair:
     left, right = (
-        Response(item=row[side], text=row[f"{side}_text"], score=row[f"{side}_score"]) for side in ("left", "right")
+        Response(item=row[side], text=row[f"{side}_text"], score=row[f"{side}_score"], messages=row[f"{side}_messages"])
+        for side in ("left", "right")
     )
     context = {role: row[role] for role in get_args(Context) if row[role]}
     return Pair(kind=row["kind"], context=context, responses=(left, right) if row["first"] == "left" else (right, left))

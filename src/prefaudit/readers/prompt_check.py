@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from prefaudit.readers.conversations import holds_messages
+from prefaudit.readers.messages import holds_messages
 from prefaudit.readers.names import LIKE_AN_ID, words
 from prefaudit.readers.nested import unpack, word
 from prefaudit.readers.winners import known_meaning

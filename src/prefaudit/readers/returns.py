@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.readers.accounting import Account
+from prefaudit.readers.accounting import without_votes
 from prefaudit.readers.cells import as_id
 from prefaudit.readers.columns import require_roles, shape_roles
 from prefaudit.readers.design_key import SHOWN_AS, TASK_ID
@@ -84,7 +84,7 @@ class Returns:
                 self._take_reviews_for_rulings(source, asked, answers)
             self._skip_copies(source, asked, answers)
         if not len(source.cells):
-            return Provenance(skipped=dict(Account.of(source, source.cells.index).skipped)).attach(pd.DataFrame())
+            return without_votes(source)
         _fill_roles(source, options, asked.loc[source.cells.index], answers.loc[source.cells.index])
         # Declared, so that an item which is called `left` cannot be taken for the side.
         return standardise(source, replace(options, format="votes", labels={side: side for side in WINNERS}))

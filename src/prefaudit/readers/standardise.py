@@ -13,6 +13,7 @@ from prefaudit.errors import InputError
 from prefaudit.readers import cells
 from prefaudit.readers.accounting import Account
 from prefaudit.readers.columns import vote_roles
+from prefaudit.readers.durations import as_seconds
 from prefaudit.readers.formats import recognise
 from prefaudit.readers.ids import spelt_as_items, unify_numbers
 from prefaudit.readers.layouts import to_sides, to_texts, with_one_prompt
@@ -39,9 +40,15 @@ _TEXTS_AT_ONCE = 10_000
 _NOT_A_CONTROL = ("false", "no")
 
 
+class NoVotesError(InputError):
+    pass
+
+
 def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     """Items, winners, annotators and the display order may come as categoricals; `cells.spelt_out` makes them text."""
     earlier, had_rows = Provenance.of(source.cells), len(source.cells) > 0
+    if source.dropped:
+        _require_votes(source.cells, source)
     source.cells.attrs = {}  # pandas would copy them at every step
     known = recognise(source, options.format) if had_rows else None
     options = known.apply(source, options) if known else options
@@ -163,7 +170,7 @@ def _require_votes(table: pd.DataFrame, source: Source) -> None:
     if not len(table):
         skipped = Account.of(source, table.index).skipped
         reasons = listed([f"{reason} ({rows:,})" for reason, rows in skipped.items()])
-        raise InputError(f"no row holds a vote. All were skipped: {reasons}.")
+        raise NoVotesError(f"no row holds a vote. All were skipped: {reasons}.")
 
 
 def _skip_rows(table: pd.DataFrame, roles: dict[str, pd.Series], source: Source) -> pd.DataFrame:
@@ -188,6 +195,8 @@ def _skip_rows(table: pd.DataFrame, roles: dict[str, pd.Series], source: Source)
 def _convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOptions, source: Source) -> pd.Series:
     if role in schema.TEXT_COLUMNS:
         return cells.as_text(column, source, verbatim=role == "prompt_text")
+    if role == "seconds":
+        return as_seconds(column, source)
     if role in schema.NUMBER_COLUMNS or role in options.feature_columns:
         is_size = role.endswith(("_length", *schema.STYLE_COUNTS))
         numbers = cells.as_number(column, source, whole=is_size)

@@ -94,7 +94,9 @@ class ComparisonReport(Document):
             for each in result.assumptions
             if each.matters
         ]
-        cautions += [f"{name}: {log.account_for_rows()}" for name, log in self.logs.items() if log.skipped]
+        cautions += [
+            f"{name}: {log.account_for_rows()}" for name, log in self.logs.items() if log.skipped or log.cautions
+        ]
         return Group(
             Text(printable(result.headline), "bold"),
             Text(printable(result.summary + (" These campaigns are simulated." if result.simulated else ""))),

@@ -68,7 +68,9 @@ def make_sheet(stock: Stock, scenario: Scenario, arms: Sequence[Arm]) -> Sheet:
         *notes.on_workloads([len(seat.tasks) for seat in seats]),
         *notes.on_shortfalls(len(panel) - len(seats), lost_repeats, lost_controls, absent),
     ]
-    return Sheet(scenario, arms, seats, key, left_out, Counter(left_out["reason"]) + stock.unplaced, remarks)
+    return Sheet(
+        scenario, arms, seats, key, left_out, Counter(left_out["reason"]) + stock.unplaced, [*stock.notes, *remarks]
+    )
 
 
 def _controls(protocol: Protocol) -> list[tuple[Kind, str, float]]:

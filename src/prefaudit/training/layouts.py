@@ -1,6 +1,5 @@
 """Prompts and responses as they came, in the forms that TRL takes."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,7 +17,6 @@ from prefaudit.votes.schema import Provenance
 from prefaudit.votes.texts import same_once_folded
 
 LAYOUTS = ("plain", "conversational")
-_LIKE_A_PROMPT = re.compile(r"(prompt|question|instruction|query|input|context)(?!.?id$)", re.IGNORECASE)
 _PARTS = ("prompt", "prompt_text", "prompt_messages", "left_text", "left_messages", "right_text", "right_messages")
 _SPEAKERS = ("system", "developer", "user", "assistant")
 
@@ -33,7 +31,7 @@ def require_texts(log: VoteLog) -> None:
     may_be_ids = log.has("prompt") and not provenance.simulated and not _was_split(log)
     prompts = log.table["prompt"].dropna() if may_be_ids else pd.Series([""])
     if prompts.str.fullmatch(LIKE_AN_ID).all():
-        likely = [name for name in provenance.unused if _LIKE_A_PROMPT.search(name)] or ["COLUMN"]
+        likely = provenance.could_fill.get("prompt") or ["COLUMN"]
         ways = listed([map_option("prompt", name) for name in likely[:4]], joiner="or")
         raise InputError(
             f"The prompts are ids, such as '{excerpt(prompts.iloc[0])}', which a model should not be trained on. "
