@@ -62,7 +62,7 @@ def test_votes_are_merged_and_every_other_row_is_listed(cli, write, tmp_path):
 
 def test_kept_ties_are_written_both_ways_round(write):
     pairs = prefaudit.export(write(CSV), keep_ties=True, margin=True, layout="plain").pairs.query("soft_label == 0.5")
-    assert sorted(zip(pairs["chosen"].str.strip(), pairs["rejected"].str.strip(), strict=True)) == [
+    assert sorted(zip(pairs["chosen"], pairs["rejected"], strict=True)) == [
         ("Felix", "Tom"),
         ("Fido", "Rex"),
         ("Rex", "Fido"),
@@ -88,7 +88,7 @@ def test_every_vote_is_in_one_pair_or_removed_and_the_majority_is_chosen(rows):
     )
     exported = prefaudit.export(votes, layout="plain")
     assert exported.pairs["votes"].sum() + exported.removed["votes"].sum() == votes["count"].sum()
-    for pair in exported.pairs.replace(r"^ ", "", regex=True).itertuples():
+    for pair in exported.pairs.itertuples():
         own = votes[votes["prompt"] == pair.prompt.strip()]
         own = own[own[["left_text", "right_text"]].isin([pair.chosen, pair.rejected]).all(axis=1)]
         credit = np.where(own["winner"] == "tie", 0.5, (own["winner"] == "left") == (own["left_text"] == pair.chosen))
@@ -179,8 +179,8 @@ def test_the_export_loads_in_datasets_and_reads_back(write, tmp_path, name, layo
     prefaudit.export(write(CSV), keep_ties=True, layout=layout).save(path)
     load = datasets.Dataset.from_json if name.endswith("jsonl") else datasets.Dataset.from_parquet
     loaded = load(str(path), cache_dir=str(tmp_path / ".cache"))
-    assert (len(loaded), loaded[0]["chosen"]) == (5, " Hello" if layout == "plain" else [REPLY])
-    assert prefaudit.read_votes(path)["left_text"][0].strip() == "Hello"
+    assert (len(loaded), loaded[0]["chosen"]) == (5, "Hello" if layout == "plain" else [REPLY])
+    assert prefaudit.read_votes(path)["left_text"][0] == "Hello"
 
 
 @pytest.mark.parametrize(
@@ -228,7 +228,7 @@ def test_a_folder_gives_the_same_votes_after_output_is_written_into_it(cli, writ
 def test_stray_spaces_do_not_make_a_second_pair(write):
     text = "prompt,text_a,text_b,winner\nSay hi,good,bad,A\nSay hi,bad, good,B\nSay hi ,good ,bad,B\n"
     (pair,) = prefaudit.export(write(text), layout="plain").pairs.itertuples()
-    assert (pair.chosen, pair.votes_for, pair.votes_against) == (" good", 2, 1)
+    assert (pair.chosen, pair.votes_for, pair.votes_against) == ("good", 2, 1)
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,9 @@ id,label_source,completion,prompt,model_a,model_b,response_a,response_b,annotato
 3,staff,done,"Name a cat
 
 ",m1,m2,A brick,Tom,ann,B
+4,staff,done,Indent it,m1,m2,"
+
+    so",no,ann,A
 """
 HISTORY = [
     {"role": role, "content": text} for role, text in (("user", "Hi"), ("assistant", "Hello"), ("user", "Rain?"))

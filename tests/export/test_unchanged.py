@@ -83,7 +83,7 @@ def test_they_load_whole_in_datasets_and_survive_a_second_export(write, tmp_path
 
 def test_the_plain_layout_leaves_out_what_it_cannot_hold(write):
     export = prefaudit.export(write(json.dumps(RICH), "in.json"), layout="plain")
-    assert export.pairs["chosen"].tolist() == ["\r\na\r\nb "]
+    assert export.pairs["chosen"].tolist() == ["\na\r\nb "]
     assert export.removed["reason"].str.startswith("tool calls, images or reasoning").tolist() == [True] * 6
 
 

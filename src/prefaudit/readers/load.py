@@ -51,7 +51,7 @@ def read_files(
     read, spellings = (read_ratings, names.RATING_SPELLINGS) if is_ratings else (standardise, names.SPELLINGS)
     header_names = _header_names(spellings, options) | (set() if is_ratings else formats.MARKS | names.SHAPE_NAMES)
     encodings: dict[Path, str | None] = {}
-    tables = []
+    tables: list[pd.DataFrame] = []
     for path, source in _opened(paths, header_names, options, encodings, progress):
         with _naming(path):
             add_file_names(source, path, options)

@@ -1,5 +1,6 @@
 """Prompts and responses as they came, in the forms that TRL takes."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ from prefaudit.votes.texts import same_once_folded
 
 LAYOUTS = ("plain", "conversational")
 _PARTS = ("prompt", "prompt_text", "prompt_messages", "left_text", "left_messages", "right_text", "right_messages")
+_STARTS_WITH_A_GAP = re.compile(r"(?! \S)\s")
 _SPEAKERS = ("system", "developer", "user", "assistant")
 
 
@@ -112,11 +114,14 @@ def _as_dicts(said: list[Message]) -> list[dict[str, Any]]:
 def _plain(
     continued: str | None, prompt: list[Message], chosen: list[Message], rejected: list[Message], *, was_split: bool
 ) -> tuple[str, ...]:
-    """A tokeniser joins white space to the word after it, so where the cut is ours, the responses get the space."""
+    """Where the cut is ours, it falls between tokens: a tokeniser joins a space, or a second newline, to what follows."""
     replies = [reply_text(chosen), reply_text(rejected)]
     text = prompt_text(prompt) + ("" if is_one_turn(prompt, "user") else "\n\nAssistant:")
-    if continued is not None and not (was_split and text.rstrip().endswith(REPLY_MARKS)):
+    bare = text.rstrip()
+    if continued is not None and was_split and bare.endswith(REPLY_MARKS):
+        return bare, *(text[len(bare) :] + reply for reply in replies)
+    if continued is not None or not bare:
         return text, *replies
-    end = len(text.rstrip())
-    is_joined = continued is not None or not text or all(reply[:1].isspace() for reply in replies)
-    return text[:end], *((text[end:] or ("" if is_joined else " ")) + reply for reply in replies)
+    if any(_STARTS_WITH_A_GAP.match(reply) for reply in replies):
+        return bare, *(reply if reply[:1].isspace() else f"\n{reply}" for reply in replies)
+    return f"{bare}\n", *replies
