@@ -114,7 +114,7 @@ def _as_dicts(said: list[Message]) -> list[dict[str, Any]]:
 def _plain(
     continued: str | None, prompt: list[Message], chosen: list[Message], rejected: list[Message], *, was_split: bool
 ) -> tuple[str, ...]:
-    """Where the cut is ours, it falls between tokens: a tokeniser joins a space, or a second newline, to what follows."""
+    """Where the cut is ours, it falls between tokens. A tokeniser joins white space to what follows it."""
     replies = [reply_text(chosen), reply_text(rejected)]
     text = prompt_text(prompt) + ("" if is_one_turn(prompt, "user") else "\n\nAssistant:")
     bare = text.rstrip()
