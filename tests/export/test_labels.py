@@ -170,3 +170,56 @@ def test_opposite_length_biases_are_each_balanced_away():
     ).pairs
     longer = pairs["chosen"].str.len() > pairs["rejected"].str.len()
     assert longer.groupby(pairs["subset"]).mean().to_dict() == {"chat": 0.5, "safety": 0.5}
+
+
+def test_a_leads_row_needs_only_its_ruling():
+    votes = pd.DataFrame({"text_a": "a", "text_b": "b", "winner": ["A", "A", None], "ruling": [None, None, "B"]})
+    assert prefaudit.export(votes).pairs["chosen"].tolist() == ["b"]
+
+
+def test_rows_for_each_vote_are_balanced_as_rows():
+    rows = [
+        (f"Ask {n}", f"{n} long enough", "no", "AB"[n >= 40]) for n in range(100) for _ in range(3 if n < 40 else 1)
+    ]
+    votes = pd.DataFrame(rows, columns=["prompt", "text_a", "text_b", "winner"])
+    pairs = prefaudit.export(votes, balance_length=True, per_vote=True, layout="plain").pairs
+    assert (len(pairs), (pairs["chosen"] == "no").mean()) == (120, 0.5)
+
+
+def test_the_same_ids_on_another_server_are_other_answers(write):
+    exports = [[task(1, note(1, 1, "A"))], [task(1, note(1, 1, "A", edited=5), a="Good day")]]
+    assert len(prefaudit.read_votes([write(json.dumps(tasks), f"{n}.json") for n, tasks in enumerate(exports)])) == 2
+
+
+@pytest.mark.parametrize("columns", [{}, {"annotator": "@file"}])
+def test_one_file_for_each_rater_holds_no_edits(write, columns):
+    files = [write(f"task_id,left,right,winner,updated_at\n1,a,b,A,2025-03-0{n}\n", f"{n}.csv") for n in (1, 2)]
+    assert len(prefaudit.read_votes(files, columns=columns)) == 2
+
+
+def test_an_ambiguous_time_of_editing_is_asked_about(write):
+    head = "id,annotator,left,right,winner,updated_at\n"
+    files = [write(f"{head}1,ann,a,b,A,10/03/2025\n", "x.csv"), write(f"{head}1,ann,a,b,B,02/04/2025\n", "y.csv")]
+    with pytest.raises(prefaudit.InputError, match="--date-order"):
+        prefaudit.read_votes(files)
+    assert prefaudit.read_votes(files, date_order="dmy")["winner"].tolist() == ["right"]
+
+
+def test_an_assignment_that_was_rejected_later_is_withdrawn(write):
+    head = "HITId,AssignmentId,WorkerId,AssignmentStatus,Input.text_a,Input.text_b,Answer.choice\n"
+    early = write(f"{head}h,1,w1,Submitted,x,y,a\n", "early.csv")
+    late = write(f"{head}h,1,w1,Rejected,x,y,a\nh,2,w2,Approved,x,y,b\n", "late.csv")
+    assert prefaudit.read_votes([early, late])["annotator"].tolist() == ["w2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("HITId,AssignmentId,WorkerId,Input.text_a,Input.text_b,Answer.worse\nh,1,w,x,y,b\n", "ask for the worse"),
+        ("response_0,response_1,winner\nx,y,Response 1\ny,x,Response 2\n", "neither side has"),
+        ("response_a,response_b,best_choice,worst_choice\nx,y,A,B\n", "no column for winner"),
+    ],
+)
+def test_an_answer_that_may_name_the_other_side_is_not_guessed(write, text, message):
+    with pytest.raises(prefaudit.InputError, match=message):
+        prefaudit.export(write(text))

@@ -202,3 +202,76 @@ def test_pictures_in_a_column_keep_their_pairs_apart(tmp_path):
     assert datasets.Features.from_arrow_schema(written.schema)["images"] == datasets.List(datasets.Image())
     with pytest.raises(InputError, match=r"binary data.*\.parquet"):
         export.save(tmp_path / "out.jsonl")
+
+
+def test_a_voters_id_is_replaced_inside_longer_cells_and_in_names(exported):
+    who = "5f3c2a9b8e7d6c5b4a392817"
+    record = {"text_a": "Hi", "text_b": "No", "winner": "A", "annotator": who, "url": f"/task?pid={who}&n=1"}
+    (pair,) = exported(record | {f"notes_{who}": "See help@example.com", "reviewers": "jo@example.com; al@example.com"})
+    assert (pair["url"], pair["notes_person-1"]) == ("/task?pid=person-1&n=1", "See help@example.com")
+    assert pair["reviewers"] == "person-2; person-3"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "prompt,text,rank,model,source\nA fruit?,Brick,2,alpha,web\nA fruit?,Fig,1,beta,book\n",
+        "prompt,response_a,response_b,model_a,model_b,source_a,source_b,winner\nA fruit?,Brick,Fig,alpha,beta,web,book,B\n",
+    ],
+)
+def test_what_is_said_of_a_response_stays_with_it(write, text):
+    (pair,) = prefaudit.export(write(text)).pairs.to_dict("records")
+    assert (pair["chosen_source"], pair["rejected_source"], pair.get("chosen_id", pair.get("chosen_model"))) == (
+        "book",
+        "web",
+        "beta",
+    )
+
+
+def test_a_lone_note_on_the_chosen_text_follows_it(exported):
+    (pair,) = exported({"chosen": "No", "rejected": "Hi", "chosen_note": "curt", "winner": "rejected"})
+    assert (pair["rejected_note"], "chosen_note" in pair) == ("curt", False)
+
+
+def test_one_question_about_two_passages_is_two_pairs(exported):
+    rows = [
+        {
+            "question": "Is it raining?",
+            "article": f"The streets are all {state} today.",
+            "chosen": good,
+            "rejected": bad,
+        }
+        for state, good, bad in (("wet", "Yes", "No"), ("dry", "No", "Yes"))
+    ]
+    assert [(row["article"], row["chosen"]) for row in exported(*rows)] == [
+        (row["article"], row["chosen"]) for row in rows
+    ]
+
+
+def test_long_whole_numbers_beside_a_gap_are_not_rounded(tmp_path):
+    table = pa.table({"id": [1234567890123456789, None], "chosen": ["a", "c"], "rejected": ["b", "b"]})
+    parquet.write_table(table, tmp_path / "in.parquet")
+    for votes in (tmp_path / "in.parquet", table, datasets.Dataset(table)):
+        assert prefaudit.export(votes).pairs["id"][0] == 1234567890123456789
+
+
+def test_columns_that_trl_reads_are_left_in_a_form_that_it_can(exported):
+    first = {"chosen": "a", "rejected": "b", "tools": "calculator", "images": "", "chat_template_kwargs": {"x": 1}}
+    rows = exported(first, {"chosen": "c", "rejected": "d", "images": ""})
+    assert ([row["chat_template_kwargs"] for row in rows], rows[0]["source_tools"]) == ([{"x": 1}, {}], "calculator")
+    assert not rows[0].keys() & {"tools", "images"}
+
+
+def test_a_blank_model_name_loses_no_pair_and_a_missing_prompt_does(exported):
+    rows = [
+        {"prompt": "Say hi", "model_a": name, "model_b": "m", "text_a": f"Hi {name}", "text_b": "No", "winner": "A"}
+        for name in ("k", None)
+    ]
+    assert len(exported(*rows)) == 2
+    assert len(exported({"prompt": "Say hi", "chosen": "a", "rejected": "b"}, {"chosen": "c", "rejected": "d"})) == 1
+
+
+def test_a_user_column_of_questions_is_the_prompt(exported):
+    assert exported({"user": "What is the time now?", "text_a": "Noon", "text_b": "No", "winner": "A"})[0][
+        "prompt"
+    ] == [user("What is the time now?")]

@@ -29,3 +29,9 @@ def test_a_table_wholly_in_another_case_is_refused_with_the_fix(write):
     with pytest.raises(InputError, match=r"like '\[address\]'.*--id-case merge"):
         read_votes(write(VOTES), annotators=people)
     assert read_votes(write(VOTES), annotators=people, id_case="merge")["group"].dropna().tolist() == ["red", "blue"]
+
+
+def test_a_prolific_id_that_never_voted_is_not_named(write):
+    people = write("annotator,group\nann,x\n5f3c2a9b8e7d6c5b4a392817,y\n", "people.csv")
+    votes = read_votes(write("left,right,winner,annotator\na,b,left,ann\n"), annotators=people)
+    assert "lacks: '[worker id]'" in " ".join(votes.attrs["prefaudit"]["notes"])

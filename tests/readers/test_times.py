@@ -133,3 +133,8 @@ def test_a_log_may_give_its_seconds_as_durations(write):
     assert read_votes(write("left,right,winner,seconds\na,b,left,0:02:05\n"))["seconds"].tolist() == [125]
     table = pd.DataFrame({"left": ["a"], "right": "b", "winner": "left", "seconds": pd.Timedelta(seconds=125)})
     assert read_votes(table)["seconds"].tolist() == [125]
+
+
+def test_unix_seconds_may_stand_beside_milliseconds(write):
+    times = read_votes(write("left,right,winner,time\na,b,left,1741860000\na,b,left,1741860000000\n"))["time"]
+    assert times.tolist() == [pd.Timestamp("2025-03-13T10:00Z")] * 2

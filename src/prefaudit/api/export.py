@@ -32,7 +32,7 @@ def export(
 ) -> Export:
     """Training pairs from files or a table. `reading` is passed to `read_votes`."""
     choices, trace = Choices(balance_length, keep_ties, margin, per_vote, layout), Trace()
-    table = read_votes(votes, real_names=real_names, progress=progress, trace=trace, **reading)
+    table = read_votes(votes, require_ids=False, real_names=real_names, progress=progress, trace=trace, **reading)
     table, key = (table, {}) if real_names else pseudonymised(table)
     file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
     with threadpool_limits(1):
@@ -40,5 +40,7 @@ def export(
     if not real_names:
         pseudonyms = Pseudonyms(table, key)
         shown = {name: each(result.pairs[name], partial(pseudonyms.within, column=name)) for name in result.carried}
-        result, key = replace(result, pairs=result.pairs.assign(**shown)), pseudonyms.key
+        names = {name: pseudonyms.within(name, "") for name in result.carried}
+        pairs = result.pairs.assign(**shown).rename(columns=names)
+        result, key = replace(result, pairs=pairs, carried=list(names.values())), pseudonyms.key
     return Export(result, trace, inputs_of(table), key, file_names)

@@ -47,6 +47,7 @@ def read_votes(
     criterion: str | None = None,
     encoding: str | None = None,
     strict_times: bool = True,
+    require_ids: bool = True,
     real_names: bool = False,
     progress: Progress = silent,
     trace: Trace | None = None,
@@ -54,12 +55,19 @@ def read_votes(
     """Read files, folders or a table as one log. `columns` and `labels` are the command's `--map` and `--label`.
 
     `judges` and `people` overrule who is taken for an LLM judge. Without `strict_times`, times that cannot be read are
-    left out. The table holds the ids as written; `real_names` shows them in errors too.
+    left out. Without `require_ids`, a response whose id is blank is known by its text. The table holds the ids as
+    written; `real_names` shows them in errors too.
     """
     features = as_names(features)
     side_tables = (Path(items) if items else None, Path(annotators) if annotators else None)
     options = ReadOptions(columns or {}, labels or {}, order, features, id_case, date_order, format, top, *side_tables)
-    options = _choosing(replace(options, encoding=encoding), judges, people, criterion, strict_times=strict_times)
+    options = _choosing(
+        replace(options, encoding=encoding, require_ids=require_ids),
+        judges,
+        people,
+        criterion,
+        strict_times=strict_times,
+    )
     if (paths := as_paths(path)) is not None:
         return _read_files(paths, options, real_names, progress, trace)
     if items or annotators or top or format == "ratings":

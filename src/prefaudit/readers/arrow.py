@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from prefaudit.errors import InputError
 from prefaudit.readers import limits
-from prefaudit.readers.frames import from_frame
+from prefaudit.readers.frames import EXACT_INTEGERS, from_frame
 from prefaudit.readers.names import KNOWN_NAMES, plain
 from prefaudit.readers.source import Source
 
@@ -31,7 +31,7 @@ def read_arrow(content: bytes) -> Source:
         table = pa.ipc.open_stream(stream).read_all()
         _check_size(table)
         table.validate(full=True)
-        return from_frame(_with_class_names(table.replace_schema_metadata().to_pandas(), table.schema))
+        return from_frame(_with_class_names(table.replace_schema_metadata().to_pandas(**EXACT_INTEGERS), table.schema))
     except (pa.ArrowException, OSError, struct.error, UnicodeError) as error:
         raise InputError("the Arrow file is truncated or damaged.") from error
 

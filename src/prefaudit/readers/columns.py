@@ -106,6 +106,8 @@ def vote_roles(source: Source, options: ReadOptions) -> dict[str, pd.Series]:
     roles = assign_roles(cells, known, mapped, source.reserved | used) | source.roles
     if not roles.keys() & {"left", "left_text", "chosen", "loser"}:
         roles = assign_roles(cells, MEDIA_SPELLINGS, {}, source.reserved | used) | roles
+    if "annotator" not in mapped and _user_asks(roles):
+        roles = {"prompt": roles.pop("annotator")} | roles
     roles = with_annotator(settle_chosen(roles, source, options), source, options)
     if {"chosen", "rejected"} <= roles.keys() or {"winner", "loser"} <= roles.keys():
         missing = []
@@ -131,7 +133,13 @@ def vote_roles(source: Source, options: ReadOptions) -> dict[str, pd.Series]:
                 missing = [f"{role}_text" if role in ("left", "right") else role for role in missing]
                 hint = f" If the sides are ids and not texts, use --map left=COLUMN --map right=COLUMN.{hint}"
         require_roles(missing, cells, hint)
-    return with_numbered_answers(roles, options)
+    return with_numbered_answers(roles, source, options)
+
+
+def _user_asks(roles: dict[str, pd.Series]) -> bool:
+    """In a table of chats, `user` holds the user's turn."""
+    user = roles.get("annotator")
+    return user is not None and plain(user.name) == "user" and "prompt" not in roles and holds_texts(user)
 
 
 def require_roles(missing: list[str], cells: pd.DataFrame, hint: str = "") -> None:

@@ -9,6 +9,9 @@ from prefaudit.errors import InputError
 from prefaudit.readers.source import Source
 from prefaudit.text import excerpt, listed
 
+EXACT_INTEGERS = {"integer_object_nulls": True}
+"""Or else a gap turns a column of whole numbers into floats, and rounds long ids."""
+
 
 def from_frame(frame: Any) -> Source:
     frame = _as_pandas(frame)
@@ -22,7 +25,10 @@ def _as_pandas(frame: Any) -> pd.DataFrame:
         splits = listed([f"'{excerpt(name)}'" for name in frame])
         raise InputError(f"This holds the splits {splits}. Pass one, as in dataset['{excerpt(next(iter(frame)))}'].")
     table = frame.collect() if hasattr(type(frame), "collect") else frame
-    table = table.to_pandas() if hasattr(type(table), "to_pandas") else table
+    table = (
+        table.with_format("arrow")[:] if hasattr(type(table), "with_format") and hasattr(table, "__len__") else table
+    )
+    table = table.to_pandas(**EXACT_INTEGERS) if hasattr(type(table), "to_pandas") else table
     if not isinstance(table, pd.DataFrame):
         raise InputError(
             f"Votes must be paths, a pandas DataFrame, a polars frame or a Dataset, not {type(frame).__name__}."

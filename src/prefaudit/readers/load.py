@@ -54,7 +54,6 @@ def read_files(
     tables: list[pd.DataFrame] = []
     for path, source in _opened(paths, header_names, options, encodings, progress):
         with _naming(path):
-            add_file_names(source, path, options)
             try:
                 table = returns.read(source, options, path) if is_designed(source) else read(source, options)
             except NoVotesError:
@@ -102,12 +101,13 @@ def _opened(
 ) -> Iterator[tuple[Path, Source]]:
     """In order. From the first file whose answers may have been edited, the rest wait until all are open."""
     waiting: list[tuple[Path, Source]] = []
-    edits = Edits()
+    edits = Edits(options)
     for number, path in enumerate(paths, 1):
         progress(f"Reading {path.name if hide_addresses(path.name) == path.name else f'file {number}'}")
         with _naming(path):
             source, encodings[path] = open_table(path, header_names, options.encoding)
-            is_dated = len(paths) > 1 and options.format != "ratings" and edits.note(source, options)
+            add_file_names(source, path, options)
+            is_dated = len(paths) > 1 and options.format != "ratings" and edits.note(path, source)
         if is_dated or waiting:
             waiting.append((path, source))
         else:

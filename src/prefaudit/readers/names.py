@@ -13,7 +13,7 @@ def plain(name: object) -> str:
 
 def words(name: object) -> list[str]:
     """Those of `raterName` or `rater_name`, in lower case."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", str(name))]
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+", str(name))]
 
 
 def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:
@@ -31,6 +31,7 @@ ANNOTATOR_COLUMN = re.compile(rf"({'|'.join((*_WHO, *_PANELLISTS))})(\d+|[a-h])"
 LIKE_AN_ID = r"[A-Za-z0-9_.:/#-]*[0-9][A-Za-z0-9_.:/#-]*"
 PROMPT_IDS = ("promptid", "questionid", "queryid")
 PROMPT_TEXTS = ("question", "instruction", "query")
+PASSAGES = ("context", "contexts", "passage", "passages", "article", "document", "sourcetext")
 PROMPT_PART_SPELLINGS = {
     "system": ["system", "systemprompt", "systemmessage"],
     "history": ["history", "chathistory"],

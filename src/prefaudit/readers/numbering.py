@@ -8,7 +8,7 @@ from prefaudit.errors import InputError
 from prefaudit.readers.names import plain
 from prefaudit.readers.nested import each, word
 from prefaudit.readers.options import ReadOptions
-from prefaudit.readers.source import Roles
+from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.winners import label_key, side_number
 from prefaudit.text import excerpt, listed
 from prefaudit.votes.schema import SIDE_COLUMNS
@@ -38,7 +38,7 @@ def counted_from_zero(
     return {role: spellings[role] for role in known}
 
 
-def with_numbered_answers(roles: Roles, options: ReadOptions) -> Roles:
+def with_numbered_answers(roles: Roles, source: Source, options: ReadOptions) -> Roles:
     """An answer such as `response_1` means the side whose column has that number."""
     pairs = [[f"{side}{suffix}" for side in _SIDES] for suffix in ("", "_text")]
     columns = [[plain(roles[role].name) for role in pair] for pair in pairs if roles.keys() >= set(pair)]
@@ -57,6 +57,8 @@ def with_numbered_answers(roles: Roles, options: ReadOptions) -> Roles:
             for answer in written.unique()
             if label_key(answer) not in taken
         }
+        strays = [answer for answer, side in sides.items() if not side and by_number and side_number(answer)]
+        source.refuse(written, written.isin(strays), "has a number that neither side has. Give each answer a --label.")
         found = written.map(sides)
         return answers.astype(object).mask(found.notna(), found) if found.notna().any() else answers
 

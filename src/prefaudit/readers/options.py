@@ -30,6 +30,8 @@ class ReadOptions:
     criterion: str | None = None
     encoding: str | None = None
     strict_times: bool = True
+    require_ids: bool = True
+    """Whether a row that has its texts is skipped for a blank id, which no leaderboard could place."""
 
     def __post_init__(self) -> None:
         for option, choices in _CHOICES.items():

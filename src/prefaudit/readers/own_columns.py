@@ -5,24 +5,16 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from prefaudit.readers.chosen import FIELDS
+from prefaudit.readers.chosen import FIELDS, field_name
+from prefaudit.readers.design_key import FROM_KEY, SHOWN_AS
+from prefaudit.readers.names import VOTER_WORDS, words
 from prefaudit.readers.nested import is_true
 from prefaudit.readers.side_columns import side_columns
 from prefaudit.readers.source import Source
 
 _SIDES = ("left", "right")
-_CARRIED_ROLES = (
-    "subset",
-    "turn",
-    "guideline",
-    "group",
-    "criterion",
-    "rationale",
-    "strength",
-    "time",
-    "seconds",
-    "ballot",
-)
+_ABOUT_THE_PAIR = ("subset", "turn", "guideline", "criterion")
+_CARRIED_ROLES = (*_ABOUT_THE_PAIR, "group", "rationale", "strength", "time", "seconds", "ballot")
 _BOOKKEEPING = re.compile(
     r"(left|right)_(length|messages)|prompt_(text|messages)|shared_history|display_order|copy_of|annotator_kind|"
     r"schema_version|@.*|Unnamed: \d+|"
@@ -41,14 +33,7 @@ class OwnColumns:
     def of(cls, source: Source) -> "OwnColumns":
         if source.kept is None:
             return cls()
-        cells = source.cells.loc[source.kept].set_axis(source.names, axis=1)
-        cells = cells.loc[:, ~cells.columns.duplicated()]
-        # What came from elsewhere than a column, such as the file's name, goes under its role.
-        for role in ("subset", "guideline"):
-            if (name := source.read_as.get(role, "")).startswith("@") and name in cells:
-                cells = cells.assign(**{role: cells[name]})
-            elif role in source.roles and name not in cells:
-                cells = cells.assign(**{role: source.roles[role]})
+        cells = _cells(source, source.kept)
         spent = _spent(source)
         cells = cells[[name for name in cells if name not in spent and not _is_ours(name, cells[name])]]
         names, sided = _named_by_side(list(cells), source.read_as)
@@ -66,6 +51,22 @@ class OwnColumns:
         return OwnColumns(self.cells.assign(**turned), self.sided)
 
 
+def _cells(source: Source, votes: pd.Index) -> pd.DataFrame:
+    """With the roles that came from elsewhere than a column, such as the file's name or a ranking's entries."""
+    cells = source.cells.loc[votes].set_axis(source.names, axis=1)
+    cells = cells.loc[:, ~cells.columns.duplicated()]
+    for role in ("subset", "guideline"):
+        if (name := source.read_as.get(role, "")).startswith("@") and name in cells:
+            cells = cells.assign(**{role: cells[name]})
+        elif role in source.roles and name not in cells:
+            cells = cells.assign(**{role: source.roles[role]})
+    if all(side in source.roles and source.read_as.get(side) not in cells for side in _SIDES):
+        cells = cells.assign(**{side: source.roles[side] for side in _SIDES})
+    if set(map(field_name, _text_names(source.read_as))) == set(FIELDS):
+        cells = cells.assign(**dict.fromkeys(_missing_counterparts(list(cells))))
+    return cells
+
+
 def _spent(source: Source) -> set[str]:
     """The columns that became the prompt, the texts, the verdict or the annotator."""
     spent = set()
@@ -73,7 +74,8 @@ def _spent(source: Source) -> set[str]:
         if role not in _CARRIED_ROLES and (role.endswith("_text") or not role.startswith(_SIDES)):
             # An object that holds the prompt usually holds more.
             spent |= {name, *(part.strip() for part in re.split(r"\+" if role == "prompt" else "[.+]", name))}
-    return spent | ({"prompt"} if "prompt" in source.read_as else set())
+    # Whole conversations repeat the prompt column.
+    return spent | ({"prompt"} if source.read_as.get("prompt", "") == source.read_as.get("left_text") else set())
 
 
 def _is_ours(name: str, cells: pd.Series) -> bool:
@@ -83,11 +85,25 @@ def _is_ours(name: str, cells: pd.Series) -> bool:
     )
 
 
+def _text_names(read_as: dict[str, str]) -> list[str]:
+    names = [read_as.get(f"{side}_text", "") for side in _SIDES]
+    return [SHOWN_AS[f"{side}_text"] for side in _SIDES] if names == [FROM_KEY] * 2 else names
+
+
+def _missing_counterparts(names: list[str]) -> list[str]:
+    """A lone `chosen_rationale` must not stay with that name if new votes overturn the label."""
+    other = dict(zip(FIELDS, FIELDS[::-1], strict=True))
+    turned = (re.sub("|".join(FIELDS), lambda field: other[field[0]], name, count=1) for name in names)
+    return [name for name in turned if name not in names]
+
+
 def _named_by_side(names: list[str], read_as: dict[str, str]) -> tuple[dict[str, str], frozenset[tuple[str, str]]]:
     """`model_a` would say nothing once the sides are sorted, so it becomes `chosen_model` or `rejected_model`."""
     renamed: dict[str, str] = {}
     sided = set()
-    for sides in (*([read_as.get(side + suffix, "") for side in _SIDES] for suffix in ("_text", "")), _SIDES):
+    # `reviewer_1` and `reviewer_2` are not about responses 1 and 2.
+    names = [name for name in names if "".join(words(name)[:-1]) not in (*VOTER_WORDS, "reviewer")]
+    for sides in (_text_names(read_as), [read_as.get(side, "") for side in _SIDES], _SIDES):
         for stem, pair in side_columns([name for name in names if name not in renamed], sides).items():
             by_field = side_columns(pair, FIELDS).get(stem)
             new = by_field or (f"chosen_{stem or 'id'}", f"rejected_{stem or 'id'}")

@@ -9,7 +9,7 @@ from pyarrow import parquet
 
 from prefaudit.errors import InputError
 from prefaudit.readers import limits
-from prefaudit.readers.frames import from_frame
+from prefaudit.readers.frames import EXACT_INTEGERS, from_frame
 from prefaudit.readers.source import Source
 
 MAGIC = b"PAR1"
@@ -20,7 +20,7 @@ _DELTA_ROWS_AT_ONCE = 64
 def read_parquet(content: bytes) -> Source:
     try:
         _check_size(content)
-        return from_frame(pd.read_parquet(io.BytesIO(content)))
+        return from_frame(pd.read_parquet(io.BytesIO(content), to_pandas_kwargs=EXACT_INTEGERS))
     except (pa.ArrowException, OSError) as error:
         raise InputError("the Parquet file is truncated or damaged.") from error
 

@@ -104,7 +104,7 @@ def _parts(prompt: pd.Series | None, roles: Roles, source: Source, options: Read
 
 def _adds_to(prompt: pd.Series | None, role: str, texts: pd.Series) -> bool:
     """A `system` may be the name of a model, and a prompt made from a template already holds its parts."""
-    if role != "input" and all(map(_NAME.fullmatch, texts)):
+    if plain(texts.name) in ("system", "history") and all(map(_NAME.fullmatch, texts)):
         return False
     if prompt is None or holds_messages(prompt):
         return role != "input"

@@ -14,6 +14,8 @@ class Entry(NamedTuple):
     rank: float
     """Lower is better."""
     text: str | None = None
+    row: int | None = None
+    """Where each item has a row of its own, its place."""
 
 
 @dataclass(frozen=True)

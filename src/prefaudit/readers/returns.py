@@ -11,7 +11,7 @@ from prefaudit.errors import InputError
 from prefaudit.readers.accounting import without_votes
 from prefaudit.readers.cells import as_id
 from prefaudit.readers.columns import require_roles, shape_roles
-from prefaudit.readers.design_key import SHOWN_AS, TASK_ID
+from prefaudit.readers.design_key import FROM_KEY, SHOWN_AS, TASK_ID
 from prefaudit.readers.formats import label_studio, recognise
 from prefaudit.readers.keyring import Keyring
 from prefaudit.readers.names import SPELLINGS, plain
@@ -190,7 +190,7 @@ def _fill_roles(source: Source, options: ReadOptions, asked: pd.DataFrame, answe
             source.roles[role] = source.roles[role].astype(object).mask(is_control, nothing)
     if "gold" in hidden and "gold" in source.roles:
         hidden["gold"] = hidden["gold"].astype(object).fillna(source.roles["gold"])
-    source.fill(**{role: hidden[role].rename("key") for role in hidden if role not in options.own_columns})
+    source.fill(**{role: hidden[role].rename(FROM_KEY) for role in hidden if role not in options.own_columns})
     sheet = {plain(name) for name in (*SHOWN_AS.values(), "seat", "schema_version")}
     sheet -= set(map(plain, options.columns.values()))
     source.remove_columns([name for name in source.names if plain(name) in sheet])

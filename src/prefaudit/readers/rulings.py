@@ -37,9 +37,10 @@ def reviews_among(answers: pd.DataFrame) -> pd.Series:
 
 
 def with_rulings(table: pd.DataFrame, roles: Roles, source: Source, options: ReadOptions) -> pd.DataFrame:
-    if options.columns.get("ruling") == "":
+    """A row that has a ruling and no answer is the lead's own, and the ruling is its answer."""
+    if options.columns.get("ruling") == "" or not roles.keys() & {"ruling", IS_RULING}:
         return table
-    rulings = pd.Series(None, table.index, "str")
+    rulings, winner = pd.Series(None, table.index, "str"), table["winner"].astype("str")
     if "ruling" in roles:
         try:
             written = spelt_as_items(as_coded_id(roles["ruling"], source), table)
@@ -49,6 +50,9 @@ def with_rulings(table: pd.DataFrame, roles: Roles, source: Source, options: Rea
             if "ruling" in options.columns or "ruling" in source.roles:
                 raise
     if IS_RULING in roles:
-        rulings = rulings.mask(roles[IS_RULING].astype(bool), table["winner"].astype("str"))
+        rulings = rulings.mask(roles[IS_RULING].astype(bool), winner)
     rulings = rulings.mask(rulings == "skip")
-    return table.assign(ruling=rulings) if rulings.notna().any() else table
+    if rulings.isna().all():
+        return table
+    unanswered = (winner.isna() | (winner == "skip")) & rulings.notna()
+    return table.assign(ruling=rulings, winner=winner.mask(unanswered, rulings).astype("category"))

@@ -1,24 +1,19 @@
 """Columns that say the same thing of each side, as `model_a` and `model_b` do beside `response_a` and `response_b`."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
+from prefaudit.readers import names
 
 
-def _words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(name))
-
-
-def side_columns(names: Iterable[str], sides: Sequence[str]) -> dict[str, tuple[str, str]]:
+def side_columns(columns: Iterable[str], sides: Sequence[str]) -> dict[str, tuple[str, str]]:
     """By what they say, the left and right columns whose names differ as those of the two `sides` do."""
-    spellings = [_words(side) for side in sides]
+    spellings = [names.words(side) for side in sides]
     if len(spellings) != 2 or len(spellings[0]) != len(spellings[1]):
         return {}
     marks = [(left, right) for left, right in zip(*spellings, strict=True) if left != right]
     if len(marks) != 1:
         return {}
-    (left, right), by_words, pairs = marks[0], {_words(name): name for name in names}, {}
+    (left, right), by_words, pairs = marks[0], {tuple(names.words(name)): name for name in columns}, {}
     for words, name in by_words.items():
         for place in (place for place, word in enumerate(words) if word == left):
             if other := by_words.get((*words[:place], right, *words[place + 1 :])):

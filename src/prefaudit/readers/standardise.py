@@ -65,12 +65,12 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     roles = with_attachments(roles, source, ignored=options.columns.get("attachments") == "")
     roles, possible_scores = with_scores(roles, source, options)
 
-    table = pd.DataFrame(_sides(roles, source), copy=False)
+    table = pd.DataFrame(_sides(roles, source, options), copy=False)
     # A row without its items, such as a total under the table, is skipped whatever its winner cell holds.
     written = cells.as_coded_id(roles["winner"], source).mask(table["left"].isna() | table["right"].isna())
     written = spelt_as_items(written, table)
     table["winner"] = decode_sides(written, table, options.labels if written.name else {}, source)
-    table = _skip_rows(table, roles, source)
+    table = _skip_rows(with_rulings(table, roles, source, options), roles, source)
 
     if "left_text" in table and _ids_say_nothing(table := cells.spelt_out(table)):
         table = table.assign(
@@ -81,7 +81,7 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     for role, column in roles.items():
         if role not in table and role != "ruling" and role in (*schema.COLUMNS, *options.feature_columns):
             table[role] = _convert(role, column, table, options, source)
-    table = with_rulings(with_verbatim(table, roles, source), roles, source, options)
+    table = with_verbatim(table, roles, source)
     if "strength" not in table and "strength" not in options.columns:
         graded = strengths(_kept(written, table), table["winner"], options.labels)
         table = table if graded is None else table.assign(strength=graded)
@@ -130,7 +130,7 @@ def _names_a_side(roles: dict[str, pd.Series]) -> bool:
     return any("left" in str(roles[role].name).lower() for role in ("left", "left_text") if role in roles)
 
 
-def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
+def _sides(roles: dict[str, pd.Series], source: Source, options: ReadOptions) -> dict[str, pd.Series]:
     named = [side for side in ("left", "right") if side in roles]
     sides = dict(zip(named, unify_numbers([cells.as_coded_id(roles[side], source) for side in named]), strict=True))
     if "left_text" in roles:
@@ -145,6 +145,9 @@ def _sides(roles: dict[str, pd.Series], source: Source) -> dict[str, pd.Series]:
             sides[f"{side}_text"] = unified.mask(absent) if absent.any() else unified
             if side not in sides:
                 sides[side] = _text_ids(sides[f"{side}_text"])
+            elif not options.require_ids and (nameless := sides[side].isna()).any():
+                made = _text_ids(sides[f"{side}_text"][nameless])
+                sides[side] = sides[side].astype("str").fillna(made).astype("category")
     return sides
 
 

@@ -18,9 +18,11 @@ _BREAK = re.compile(r"[\s\u0e00-\u0e7f\u3000-\u9fff]")
 _TEXT_NAME = re.compile(r"(text|response|reply|answer|output|completion|summary)(?!.*(id|model|url))", re.IGNORECASE)
 _COUNTERPARTS = {"left": "right", "first": "second", "0": "1", "1": "2", "a": "b", "x": "y"}
 _THIRD = {"0": "2", "1": "0"}
+_THE_LOSER = re.compile(
+    r"los(er|ing|t)|wors[et]|reject(ed)?|dis(preferred|liked)|un(safe|preferred|chosen)|less|least|weaker|harmful|toxic"
+)
 _NOT_THE_WINNER = re.compile(
-    r"los(er|ing|t)|wors[et]|reject(ed)?|dis(preferred|liked)|un(safe|preferred|chosen)|not|less|least|weaker|"
-    r"harmful|toxic|gold(en)?|truth|correct|expected|key|shown|position|order|swap(ped)?|flip(ped)?|reversed|padded"
+    rf"{_THE_LOSER.pattern}|not|gold(en)?|truth|correct|expected|key|shown|position|order|swap(ped)?|flip(ped)?|reversed|padded"
 )
 """Such a column names the loser, the right answer or the layout, in the same words as a vote."""
 
@@ -33,6 +35,10 @@ def sample(column: pd.Series) -> list[str]:
 def is_closed(values: list[str]) -> bool:
     """A few short values, as from buttons."""
     return 0 < len(set(values)) <= _MOST_CHOICES and max(map(len, values)) <= _LONGEST_CHOICE
+
+
+def names_the_loser(name: object) -> bool:
+    return any(map(_THE_LOSER.fullmatch, words(name)))
 
 
 def describe(column: pd.Series) -> str:

@@ -50,6 +50,7 @@ def _from_numbers(numbers: pd.Series, source: Source) -> pd.Series:
         problem = f"looks like a duration, not a date. If it is seconds, add --map 'seconds={numbers.name}'. {IGNORE}"
         source.refuse(numbers, numbers.notna(), problem)
     elif known.max() >= 1e11:
-        numbers = numbers / 1000.0 ** ((np.log10(known.max()) - 8) // 3)
+        # Row by row, since a log that was merged from two systems can have seconds beside milliseconds.
+        numbers = numbers / 1000.0 ** ((np.log10(numbers.clip(lower=1e8)) - 8) // 3)
     numbers = numbers.where(numbers < pd.Timestamp(LAST_YEAR, 12, 31).timestamp())
     return pd.to_datetime((numbers * 1000).round(), unit="ms", utc=True, errors="coerce")

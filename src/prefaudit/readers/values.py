@@ -42,7 +42,7 @@ def as_python(value: Any) -> Any:
         return value
     if isinstance(value, dict):
         return {key: as_python(member) for key, member in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, list | tuple | set | np.ndarray):
         return [as_python(member) for member in value]
     if isinstance(value, Number):
         with suppress(ValueError):

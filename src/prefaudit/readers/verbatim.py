@@ -6,9 +6,10 @@ import pandas as pd
 
 from prefaudit.readers.cells import as_text
 from prefaudit.readers.messages import Message, messages_to_json
-from prefaudit.readers.names import plain
+from prefaudit.readers.names import PASSAGES, plain
 from prefaudit.readers.nested import as_list
 from prefaudit.readers.source import Roles, Source
+from prefaudit.readers.suggestions import holds_texts
 from prefaudit.readers.values import digest
 
 _ATTACHED = re.compile(
@@ -41,19 +42,23 @@ def with_verbatim(table: pd.DataFrame, roles: Roles, source: Source) -> pd.DataF
     return table
 
 
+def _is_attached(column: pd.Series) -> bool:
+    name = plain(column.name).removeprefix("input")
+    # A `context` of one word may say where the vote was cast.
+    return bool(_ATTACHED.fullmatch(name)) or (name in PASSAGES and holds_texts(column))
+
+
 def with_attachments(roles: Roles, source: Source, *, ignored: bool) -> Roles:
-    """Images and tools in columns of their own are part of the question, so pairs that differ in them are not one."""
+    """Images, tools and passages in their own columns are part of the question, and tell pairs apart."""
     given = roles.get("attachments")
     others = {role: column for role, column in roles.items() if role != "attachments"}
     if ignored or "left_text" not in roles:
         return others
     if given is not None and all(isinstance(cell, str) and _DIGEST.fullmatch(cell) for cell in given.dropna()):
         return roles
-    taken = {str(column.name) for column in others.values()}
+    taken = {part for column in others.values() for part in str(column.name).split("+")}
     columns = [
-        column
-        for label, column in source.cells.items()
-        if _ATTACHED.fullmatch(plain(label).removeprefix("input")) and str(label).strip() not in taken
+        column for label, column in source.cells.items() if str(label).strip() not in taken and _is_attached(column)
     ]
     columns += [] if given is None else [given]
     rows = ([as_list(cell) for cell in row] for row in zip(*columns, strict=True))

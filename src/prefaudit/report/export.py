@@ -11,10 +11,11 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.outputs import write_files
 from prefaudit.readers.folders import KEY_FILE, REMOVED_SUFFIX
+from prefaudit.readers.names import PASSAGES, plain
 from prefaudit.readers.trace import Trace
 from prefaudit.report.overview import Overview
 from prefaudit.report.saving import csv_bytes, key_file
-from prefaudit.text import counted, excerpt, listed, short_names
+from prefaudit.text import counted, excerpt, listed, map_option, short_names
 from prefaudit.training.pair_files import as_json_lines, as_parquet
 from prefaudit.training.training_set import RULED_A_TIE, SPLIT, TIED, TrainingSet
 from prefaudit.votes.pseudonyms import hide_addresses, with_pseudonyms
@@ -78,6 +79,10 @@ class Export:
             lines[-1] += " TRL reads no soft label; --per-vote gives it the minority votes as rows."
         if result.carried:
             lines.append(f"Your columns kept: {listed(short_names(map(hide_addresses, result.carried), 40), 12)}.")
+        if passages := [name for name in result.carried if plain(name) in PASSAGES]:
+            lines[-1] += (
+                f" If the responses rest on a passage, {map_option('input', passages[0])} puts it in the prompt."
+            )
         lines.append(f"Left out: {counted(left_out.sum(), 'vote')}.")
         lines += [f"  {votes:>9,.0f}  {reason}" for reason, votes in left_out.items()]
         if {RULED_A_TIE, TIED, SPLIT} & {*left_out.index}:

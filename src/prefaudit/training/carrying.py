@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prefaudit.readers.nested import as_dict, unpack
 from prefaudit.readers.own_columns import OwnColumns
 from prefaudit.readers.values import as_python
 from prefaudit.votes.arrays import Ints, Mask
@@ -30,8 +31,11 @@ def _gathered(column: pd.Series, pair: Ints) -> pd.Series:
     found: dict[int, dict[Any, Any]] = {}
     for code, value in zip(pair.tolist(), map(as_python, column), strict=True):
         if value is not None:
-            found.setdefault(code, {}).setdefault(repr(value) if isinstance(value, list | dict) else value, value)
-    values = [list(distinct.values()) for distinct in found.values()]
+            found.setdefault(code, {}).setdefault(value if isinstance(value, str) else repr(value), value)
+    # A blank cell is no value beside a filled one, and a column of nothing else is no column.
+    values = [[value for value in distinct.values() if value != ""] or [""] for distinct in found.values()]
+    if all(each == [""] for each in values):
+        return pd.Series()
     # A loader gives a column one type, so it cannot hold lists on some rows only.
     return pd.Series(values if any(each[1:] for each in values) else [each[0] for each in values], list(found), object)
 
@@ -39,6 +43,11 @@ def _gathered(column: pd.Series, pair: Ints) -> pd.Series:
 def beside(own: pd.DataFrame, ours: Collection[str]) -> pd.DataFrame:
     """A name that is one of ours, or that a trainer would act on, gets `source_` before it."""
     names, reserved = {}, {*ours, *_READ_BY_TRL, "simulated"}
+    if "tools" in own and not all(isinstance(unpack(cell), list) for cell in own["tools"].dropna()):
+        reserved.add("tools")
+    if "chat_template_kwargs" in own:
+        # TRL unpacks these as they are, and fails on a gap.
+        own = own.assign(chat_template_kwargs=list(map(as_python, map(as_dict, own["chat_template_kwargs"]))))
     for name in reserved.intersection(own):
         names[name] = f"source_{name}"
         while names[name] in own:

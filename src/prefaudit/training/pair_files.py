@@ -51,7 +51,7 @@ def _as_arrow(name: str, values: list[Any]) -> pa.Array:
         read = array.to_pylist()
         if "struct<>" not in str(array.type) and read == values and _integers(read) == _integers(values):
             return array
-    advice = "cannot be kept among values of several shapes. Save it in files, and give their paths"
+    advice = "cannot be kept among values of several shapes. Give them one shape, or drop the column"
     if all(isinstance(value, list) for value in values):
         members = pa.array(_as_json(name, [member for value in values for member in value], advice), pa.json_())
         return pa.ListArray.from_arrays(pd.Series([0, *map(len, values)]).cumsum().to_numpy("int32"), members)
@@ -82,4 +82,10 @@ def _as_json(name: str, values: list[Any], advice: str) -> list[str]:
             raise InputError(f"The column '{excerpt(name)}' holds binary data, such as images, which {advice}.")
         return value.isoformat() if isinstance(value, date) else str(value)
 
-    return list(map(json.JSONEncoder(default=spelt_out).encode, values))
+    encode = json.JSONEncoder(default=spelt_out, allow_nan=False).encode
+    try:
+        return list(map(encode, values))
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"The column '{excerpt(name)}' holds an infinite number, which {advice}.") from error

@@ -36,8 +36,9 @@ def reasons_to_remove(context: Context, ruling: pd.Series, layout: str) -> pd.Se
     }
     if layout == "plain":
         reasons["tool calls, images or reasoning, which --layout plain cannot hold"] = needs_messages(log)
-    elif log.has("prompt"):
-        reasons["no prompt"] = ~log.filled("prompt")
+    if log.has("prompt"):
+        # Whole texts that share no opening continue an empty one.
+        reasons["no prompt"] = ~log.filled("prompt") & ~(log.filled("prompt_text") & (layout == "plain"))
     if len(context.log) and context.log.has("annotator"):
         kind = np.full(len(log), "", dtype=object)
         conduct = judge_conduct(context, rate_of_each_audit(context))

@@ -15,6 +15,7 @@ from prefaudit.training.balancing import surplus_by_length
 from prefaudit.training.layouts import LAYOUTS, laid_out, require_texts, usual_layout
 from prefaudit.training.merging import Pairing, judges_labels, merge, rulings
 from prefaudit.training.screening import BY_A_JUDGE, reasons_to_remove
+from prefaudit.votes.arrays import Ints
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import require_one_criterion
 
@@ -71,7 +72,8 @@ def training_set(context: Context, own: OwnColumns, choices: Choices) -> Trainin
         SPLIT: even & (not choices.keep_ties and not choices.per_vote),
     }
     if choices.balance_length:
-        fates["to balance length"] = surplus_by_length(pairs, log, ~even & ~merged.both_bad)
+        times, times_turned = _times(pairs, per_vote=choices.per_vote)
+        fates["to balance length"] = surplus_by_length(pairs, log, (times - times_turned) * ~merged.both_bad)
     fate = np.select(list(fates.values()), list(fates), "")
     reasons[usable] = fate[pair]
     _require_some(reasons)
@@ -81,25 +83,30 @@ def training_set(context: Context, own: OwnColumns, choices: Choices) -> Trainin
     kept, carried = _as_rows(pairs[fate == ""], carried, own, per_vote=choices.per_vote)
     labels = kept.drop(columns=["row", "left_is_chosen", *([] if choices.margin else ["margin"])])
     labels = labels.assign(**judges_labels(kept, log, pairing, (reasons == BY_A_JUDGE).to_numpy()))
-    carried = carrying.beside(carried, labels.columns)
+    carried = carrying.beside(carried.dropna(axis=1, how="all"), labels.columns)
     table = pd.concat([laid_out(kept, log, layout), labels, carried], axis=1)
     return TrainingSet(log, table, reasons, layout, merged.margin_is_strength, pairs[fate == ""], list(carried))
 
 
-def _as_rows(pairs: pd.DataFrame, carried: pd.DataFrame, own: OwnColumns, *, per_vote: bool) -> list[pd.DataFrame]:
-    """In the log's order. Written both ways round, an even pair pulls its two rewards together under any trainer."""
+def _times(pairs: pd.DataFrame, *, per_vote: bool) -> tuple[Ints, Ints]:
+    """Each pair's rows, and those the other way round. Written both ways, an even pair pulls its rewards together."""
     even = (pairs["soft_label"] == 0.5).to_numpy()
-    times, times_turned = np.ones(len(pairs), dtype=np.int64), even.astype(np.int64)
-    if per_vote:
-        overruled = pairs["votes_against"] * (pairs.get("ruled", False) & ~even)
-        times = np.maximum(times, pairs["votes_for"] + overruled)
-        times_turned = np.maximum(times_turned, pairs["votes_against"] - overruled)
-        limits.check_count(int(times.sum() + times_turned.sum()), limits.MOST_VOTES, "votes")
+    if not per_vote:
+        return np.ones(len(pairs), dtype=np.int64), even.astype(np.int64)
+    votes_for, against = pairs[["votes_for", "votes_against"]].to_numpy().T
+    overruled = against * (np.asarray(pairs.get("ruled", False)) & ~even)
+    return np.maximum(1, votes_for + overruled), np.maximum(even, against - overruled)
+
+
+def _as_rows(pairs: pd.DataFrame, carried: pd.DataFrame, own: OwnColumns, *, per_vote: bool) -> list[pd.DataFrame]:
+    """In the log's order."""
+    times = np.concatenate(_times(pairs, per_vote=per_vote))
+    limits.check_count(int(times.sum()), max(limits.MOST_VOTES, len(times)), "votes")
     turned = pairs.rename(columns={"votes_for": "votes_against", "votes_against": "votes_for"})
     turned = turned.assign(left_is_chosen=~pairs["left_is_chosen"], soft_label=(1 - pairs["soft_label"]).round(9))
     others = {mine: theirs for sides in own.sided for mine, theirs in (sides, sides[::-1])}
     tables = [pd.concat([pairs, turned]), pd.concat([carried, carried.rename(columns=others)])]
-    rows = np.repeat(np.arange(2 * len(pairs)), np.concatenate([times, times_turned]))
+    rows = np.repeat(np.arange(2 * len(pairs)), times)
     rows = rows[np.argsort(tables[0]["row"].to_numpy()[rows], kind="stable")]
     return [table.iloc[rows].reset_index(drop=True) for table in tables]
 

@@ -20,14 +20,16 @@ KINDS = {
     "failed": "a failure message in place of a reply",
 }
 _ASKS_ABOUT_CASE = re.compile(
-    r"capitali[sz]|capital letter|in capitals|\bcaps\b|(upper|lower|title|sentence|camel|pascal|letter)[ -]?case",
+    r"capitali[sz]|capital letter|in capitals|\bcaps\b|(upper|lower|title|sentence|camel|pascal|letter)[ -]?case|"
+    r"case.sensitive|gramm(ar|atical)|proofread|\bspel(l|t)|\btypos?\b|\bsymbol|abbreviat|syntax",
     re.IGNORECASE,
 )
 _ASKS_ABOUT_SPACE = re.compile(
     r"white ?space|\bspaces\b|spacing|indent|new ?line|line ?break|blank line|(separate|own|one|single) line|"
-    r"per line|paragraphs|reformat|pretty.?print|ascii art",
+    r"per line|paragraphs|reformat|pretty.?print|ascii art|\btabs?\b|makefile",
     re.IGNORECASE,
 )
+_ASKS_FOR_LINES = re.compile(r"\blist\b|bullet|markdown|\btable\b|format|haiku|poem|verse|lyrics", re.IGNORECASE)
 
 
 def broken_pairs(log: VoteLog) -> dict[str, Mask]:
@@ -67,11 +69,14 @@ def _form_matters(prompt: str, left: str, right: str) -> bool:
     def differ(view: Callable[[str], object]) -> bool:
         return view(left) != view(right)
 
-    if differ(str.split) and _ASKS_ABOUT_CASE.search(prompt):
+    # A prompt that quotes both spellings asks which is right.
+    if differ(str.split) and (_ASKS_ABOUT_CASE.search(prompt) or all(side.strip() in prompt for side in (left, right))):
         return True
     if differ(lambda text: text.strip().casefold()) and _ASKS_ABOUT_SPACE.search(prompt):
         return True
-    return not differ(lambda text: len(_nesting(text))) and differ(_nesting)
+    if differ(lambda text: len(_nesting(text))):
+        return bool(_ASKS_FOR_LINES.search(prompt))
+    return differ(_nesting)
 
 
 def _nesting(text: str) -> list[int]:

@@ -7,6 +7,7 @@ from prefaudit.votes.arrays import Floats, Mask, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
 _LONGEST_MESSAGE, _LONGEST_TRACE = 600, 5_000
+_INVISIBLE = "\u200b\u200c\u200d\ufeff"
 _TROUBLE = (
     r"(request|connection|read|gateway|operation|generation|inference|api call|api request|model|server|upstream)"
     r"( has| was| is)? ?(timed? ?out|failed|error|refused|reset|aborted|overloaded|unavailable)|time(d )?out|"
@@ -29,7 +30,11 @@ _MESSAGES = "|".join(
         rf"\W*(fatal )?(error|exception|failed)\b([^\w\s]*\s*$|( \d+| in [\w ]{{1,30}})?\s*[:\]-].*({_CAUSES}))",
         r"\W*error (generating|calling|fetching|getting|communicating|connecting|during (generation|inference))\b",
         rf"\W*(\w+\.)*(\w+(error|exception)|\w*timeout)[:(].*({_CAUSES})",
-        r"""\s*\{\s*["']error["']\s*:""",
+        r"""\s*\{\s*(["']type["']\s*:\s*)?["']error["']\s*[:,]""",
+        r"\W*((\w+\.)+\w+(error|exception):|https?connectionpool\(|error in (message|body) stream)",
+        rf"\W*(429|50[0-4]|529) [a-z ]{{0,30}}(exhausted|{_TROUBLE})",
+        r"\W*something went wrong while (generating|processing)",
+        rf"(#(value!|name\?|ref!|n/a)|<\|\w+\|>|</s>|<(pad|eos|unk)>|[\s{_INVISIBLE}])+$",
         r"\W*(an? )?(unexpected |unknown |internal )?error (has )?occurr?ed\b",
         r"\W*((sorry|oops)\W+)?something went wrong\b[^.]*(\W*(please )?try again.*|\W*)$",
         r"\W*(you exceeded your current quota|this model's maximum context length|rate limit (reached|exceeded))",
@@ -38,10 +43,11 @@ _MESSAGES = "|".join(
     ]
 )
 _TRACES = r"\s*(traceback \(most recent call last\)|<(!doctype|html).*<title>[^<]*\b50[234]\b)"
-_PLACEHOLDERS = r"\s*(nan|null|none|nil|undefined|n/a|#n/a|<na>)\s*"
+_PLACEHOLDERS = r"\s*(nan|null|none|nil|undefined|n/a|<na>)\s*"
 _ASKS_FOR_ONE = (
     r"error|exception|traceback|\bhttp\b|status code|\b[45]\d\d\b|\b(?:print|output|raise|throw|return)s?\b|"
-    r"translate|terminal|console|\brepeat\b|time[ds]? ?out"
+    r"translate|terminal|console|\brepeat\b|time[ds]? ?out|\brepl\b|interpreter|>>>|\btoast\b|rate.?limit|"
+    r"\bexcel\b|formula|\btokens?\b"
 )
 _LEAST_PROMPTS, _MOST_WINS, _LEAST_PROSE = 3, 0.25, 40
 

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 ADDRESS, WORKER = "[address]", "[worker id]"
 MAY_BE_PERSONAL = r"[@.:]|[Aa][0-9A-Za-z]{11}|[0-9A-Fa-f]{24}"
@@ -12,6 +12,7 @@ MAY_BE_ONE_ID = r"@|^[\d.]{7,15}$|^[\dA-Fa-f]*:[\dA-Fa-f:]+$|^(?:A[0-9A-Z]{11,20
 
 # An excerpt may cut an address short. An image such as logo@2x.png is none.
 _EMAIL = re.compile(r"""[^\s@<>(),;'"/\\]{1,64}(?:'\w{1,64})?@(?!\dx\.)[\w.-]{1,255}(?:\.[^\W\d_]{2,}|…)""")
+_BARE_EMAIL = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,255}\.[^\W\d_]{2,}")
 _NAMED_EMAIL = re.compile(rf"(?:[^<>\n]{{0,100}}<|mailto:)?{_EMAIL.pattern}>?")
 _LIKE_AN_IP = re.compile(
     r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\d)|(?<![a-z\d])[\da-f]{0,4}(?::[\da-f]{0,4}){2,7}", re.I
@@ -23,7 +24,7 @@ _CONSONANT = r"[^AEIOUY\d]"
 _UNPRONOUNCEABLE = rf"{_CONSONANT}{{5}}|[^AEIOUYHS\d]{{4}}|Q[^U\d]|[JVZ]{_CONSONANT}|[^AEIOUYNR\d][XZ]"
 _LIKE_A_WORD = re.compile(rf"(?![A-Z]*(?:{_UNPRONOUNCEABLE}))[A-Z]{{5,}}(?:\d+[A-Z]*)?")
 _SAID_TO_BE_A_THING = re.compile(r"\b(?:item|task|prompt|pair|ballot|question|criterion)(?: id| names?)? '?$", re.I)
-_LOWERED_MTURK = re.compile(r"a[1-3](?=.*[g-z])[0-9a-z]{11,12}")
+_LOWERED_MTURK = re.compile(r"a[1-3](?=.*[g-z])[0-9a-z]{11,12}|a(?=.*[g-z])(?=.*\d[a-z]+\d+[a-z])[0-9a-z]{12,13}")
 
 
 def without_addresses(text: str) -> str:
@@ -60,6 +61,17 @@ def naming_nobody(message: str) -> str:
     return _LIKE_PROLIFIC.sub(
         lambda word: word[0] if _SAID_TO_BE_A_THING.search(hidden, 0, word.start()) else WORKER, hidden
     )
+
+
+def with_ids_replaced(text: str, replaced: Callable[[str, bool], str]) -> str:
+    """`replaced` is given whatever has the form of an id, and whether that form alone proves it one."""
+
+    def one(match: re.Match[str]) -> str:
+        return replaced(match[0], without_mturk_ids(without_addresses(match[0])) != match[0])
+
+    for form in (*([_BARE_EMAIL] if "@" in text else []), _LIKE_AN_IP, _LIKE_MTURK, _LIKE_PROLIFIC):
+        text = form.sub(one, text)
+    return text
 
 
 def like_worker_ids(text: str) -> set[str]:

@@ -23,6 +23,8 @@ _ABOUT_PEOPLE = re.compile(
 )
 _ABOUT_THEIR_WORK = re.compile(r"study|session|submission|assignment|task|item|project|hit")
 _NUMBERED_WITH_POINTS = re.compile("version|build|release|section|clause")
+_HOLDS_ADDRESSES = re.compile(r"mail|contact|(?<![a-z])ip(?![a-z])|ipaddr")
+_MAY_BE_PERSONAL = re.compile(personal.MAY_BE_PERSONAL)
 _LONGEST_ID = 320
 
 
@@ -60,12 +62,20 @@ class Pseudonyms:
         return self.of(bare) if bare in self.by_id or is_worker or is_address else text
 
     def within(self, value: Any, column: str) -> Any:
-        """The same for every text in a cell that may hold lists and objects."""
+        """The same for every text in a cell that may hold lists and objects, and for ids that stand inside a text."""
         if isinstance(value, dict):
-            return {self.cell(str(key), column): self.within(member, str(key)) for key, member in value.items()}
+            return {self.within(key, column): self.within(member, str(key)) for key, member in value.items()}
         if isinstance(value, list):
             return [self.within(member, column) for member in value]
-        return self.cell(value, column) if isinstance(value, str) and len(value) <= _LONGEST_ID else value
+        if not isinstance(value, str) or not (value in self.by_id or _MAY_BE_PERSONAL.search(value)):
+            return value
+        if len(value) <= _LONGEST_ID and (shown := self.cell(value, column)) != value:
+            return shown
+        # Elsewhere an address that is no voter's may be what the text is about.
+        every = bool(_ABOUT_PEOPLE.search(column.lower()) or _HOLDS_ADDRESSES.search(column.lower()))
+        return personal.with_ids_replaced(
+            value, lambda real, is_clear: self.of(real) if real in self.by_id or (every and is_clear) else real
+        )
 
 
 def pseudonymised(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:

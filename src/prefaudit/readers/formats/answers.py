@@ -11,8 +11,8 @@ from prefaudit.readers.nested import word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.ranking import Ranking
 from prefaudit.readers.source import Source
-from prefaudit.readers.suggestions import describe, is_closed, sample, side_pairs
-from prefaudit.text import listed, map_option
+from prefaudit.readers.suggestions import describe, is_closed, names_the_loser, sample, side_pairs
+from prefaudit.text import excerpt, listed, map_option
 
 _OTHER_VERDICTS = ("winner", "ranking", "left_rating", "right_rating", "left_wins", "rank")
 _NOT_VERDICTS = ("rationale", "strength")
@@ -32,7 +32,7 @@ def choose_answer(source: Source, options: ReadOptions, names: Sequence[str], *,
         return
     filled = {name: len(sample(column)) for name, column in answers.items()}
     closed = [name for name in answers if 2 * filled[name] >= max(filled.values()) and _is_choice(answers[name])]
-    candidates = closed or list(answers)
+    candidates = [name for name in closed if not names_the_loser(name)] or closed or list(answers)
     named = [name for name in candidates if by_name and _bare(name) in SPELLINGS["winner"]]
     if len(named or candidates) > 1:
         ways = [describe(answers[name]) for name in candidates]
@@ -41,7 +41,13 @@ def choose_answer(source: Source, options: ReadOptions, names: Sequence[str], *,
             for left, right in side_pairs(candidates)
         ]
         raise InputError(f"several questions were answered. Choose one with {listed(ways, most=12, joiner='or')}")
-    source.roles["winner"] = answers[(named or candidates)[0]]
+    answer = answers[(named or candidates)[0]]
+    if names_the_loser(answer.name):
+        raise InputError(
+            f"the question '{excerpt(answer.name)}' seems to ask for the worse side. Add {describe(answer)}, and if it "
+            "does, a --label that turns each answer round, as in --label A=right --label B=left."
+        )
+    source.roles["winner"] = answer
 
 
 def joined(choices: Sequence[object]) -> str:

@@ -30,15 +30,15 @@ def _full(source: Source, options: ReadOptions) -> None:
     data = [as_dict(cell) for cell in source.get("data")]
     listed_annotations = source.series(
         [
-            [(task, as_dict(note)) for note in as_list(cell)]
-            for task, cell in zip(source.get("id"), source.get("annotations", "completions"), strict=True)
+            [(task, fields, as_dict(note)) for note in as_list(cell)]
+            for task, fields, cell in zip(source.get("id"), data, source.get("annotations", "completions"), strict=True)
         ]
     )
     # The task's own fields, such as its creation time, say nothing of a vote.
     source.keep_columns("id", "meta")
     source.add_columns(data)
     entries = source.split(listed_annotations, "no annotation")
-    notes = each(entries, lambda entry: entry[1])
+    notes = each(entries, lambda entry: entry[2])
     results = [[as_dict(result) for result in as_list(note.get("result"))] for note in notes]
     names = source.add_columns(
         [{word(part.get("from_name")): _answer(as_dict(part.get("value"))) for part in parts} for parts in results]
@@ -48,7 +48,8 @@ def _full(source: Source, options: ReadOptions) -> None:
         seconds=each(notes, lambda note: note.get("lead_time")).rename("lead_time"),
         time=each(notes, lambda note: note.get("created_at")).rename("created_at"),
     )
-    source.skip(each(entries, lambda entry: annotation_key(*entry) in source.superseded), SUPERSEDED)
+    if source.superseded:
+        source.skip(each(entries, lambda entry: annotation_key(*entry) in source.superseded), SUPERSEDED)
     _skip_withdrawn(source, notes)
     _read_rankers(source, options, names)
     written = {

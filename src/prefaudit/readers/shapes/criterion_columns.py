@@ -11,7 +11,7 @@ from prefaudit.readers.nested import word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.shapes.annotator_columns import named_columns, unstack_answers
 from prefaudit.readers.source import Source
-from prefaudit.readers.suggestions import sample
+from prefaudit.readers.suggestions import names_the_loser, sample
 from prefaudit.readers.winners import known_meaning
 from prefaudit.text import excerpt
 from prefaudit.votes.judges import name_models
@@ -59,6 +59,7 @@ def _evident(source: Source, options: ReadOptions) -> list[str]:
         name
         for name, is_model in zip(names, models, strict=True)
         if not (is_model or any(kind.fullmatch(plain(_criterion(name))) for kind in (_NO_CRITERION, ANNOTATOR_COLUMN)))
+        and not names_the_loser(name)
         and _holds_winners(source, name, options)
     ]
     return names if len(names) > 1 else []

@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import pandas as pd
 
@@ -27,7 +28,8 @@ _SIDED = {
 }
 
 
-def cut_into_votes(rankings: pd.Series, source: Source, options: ReadOptions, *, named: bool = True) -> None:
+def cut_into_votes(rankings: pd.Series, source: Source, options: ReadOptions, *, named: bool = True) -> pd.Series:
+    """Returns each vote's two entries."""
     sizes = each(rankings, lambda ranking: len(ranking.entries)).astype(int)
     source.refuse(rankings, sizes > limits.MOST_RANKED, f"ranks more than the limit of {limits.MOST_RANKED} items.")
     twice = each(rankings, lambda ranking: len({entry.item for entry in ranking.entries})) < sizes
@@ -58,6 +60,7 @@ def cut_into_votes(rankings: pd.Series, source: Source, options: ReadOptions, *,
     # `response_a` and `score_1` describe slots, which are not the sides of these votes.
     source.reserved |= {name for name in source.names if plain(name) in _SIDED}
     source.remove_columns([label for label in source.cells if str(label).startswith(("left_", "right_"))])
+    return pairs
 
 
 def _outcome(pair: tuple[Entry, Entry]) -> str:
@@ -81,12 +84,15 @@ def _looked_up(rankings: pd.Series, source: Source) -> pd.Series:
             elif _SLOT.fullmatch(plain(item)) and any(letter.isalpha() for value in values for letter in value):
                 found["item"] = own
         used.update(found.values())
-        read = {"item": as_id, "text": as_text}
+        read: dict[str, Callable[[pd.Series, Source], pd.Series]] = {
+            "item": as_id,
+            "text": partial(as_text, verbatim=True),
+        }
         return {part: list(read[part](source.get(name), source).fillna("")) for part, name in found.items()}
 
     def completed(row: int, entry: Entry) -> Entry:
         known = {} if entry.text is not None else {part: cells[row] for part, cells in columns(entry.item).items()}
-        return Entry(known.get("item") or entry.item, entry.rank, known.get("text", entry.text))
+        return entry._replace(item=known.get("item") or entry.item, text=known.get("text", entry.text))
 
     complete = [
         replace(ranking, entries=[completed(row, entry) for entry in ranking.entries])
