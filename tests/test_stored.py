@@ -51,6 +51,17 @@ def test_a_sweep_resumes_from_its_runs(tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "sweep.csv")[stored.columns], stored)
 
 
+def test_an_output_folders_record_still_vouches_for_its_files(tmp_path):
+    shutil.copytree(VERSION_2 / "export", tmp_path, dirs_exist_ok=True)
+    prefaudit.export(pd.DataFrame({"chosen": ["new"], "rejected": "old"})).save(tmp_path / "pairs.jsonl")
+    assert prefaudit.read_votes(tmp_path / "pairs.jsonl")["left_text"].tolist() == ["new"]
+
+
+def test_a_vote_log_with_whole_messages_exports_as_it_did():
+    stored = json.loads((VERSION_2 / "export/pairs.jsonl").read_text())
+    assert prefaudit.export(VERSION_2 / "export/votes.parquet").pairs.to_dict("records") == [stored]
+
+
 def test_a_vote_log_keeps_every_cell_and_its_report_every_key():
     stored, votes = pd.read_parquet(VERSION_1 / "votes.parquet"), prefaudit.read_votes(VERSION_1 / "votes.parquet")
     pd.testing.assert_frame_equal(votes[stored.columns], stored, check_dtype=False)

@@ -183,6 +183,11 @@ def test_people_in_own_columns_get_pseudonyms_and_other_ids_stay(exported):
     assert exported(record | own, real_names=True)[0].items() >= own.items()
 
 
+def test_the_annotators_name_goes_with_their_id(exported):
+    (pair,) = exported({"text_a": "Hi", "text_b": "No", "winner": "A", "annotator": 7, "annotator_name": "Jo Doe"})
+    assert "Jo Doe" not in str(pair)
+
+
 def test_a_score_follows_its_text_when_new_votes_overturn_the_label(exported):
     record = {"prompt": "Say hi", "chosen": "No", "rejected": "Hi", "score_chosen": 1, "score_rejected": 5}
     (pair,) = exported(record | {"winner": "rejected"})
@@ -216,7 +221,7 @@ def test_a_voters_id_is_replaced_inside_longer_cells_and_in_names(exported):
     "text",
     [
         "prompt,text,rank,model,source\nA fruit?,Brick,2,alpha,web\nA fruit?,Fig,1,beta,book\n",
-        "prompt,response_a,response_b,model_a,model_b,source_a,source_b,winner\nA fruit?,Brick,Fig,alpha,beta,web,book,B\n",
+        "prompt,text_a,text_b,model_a,model_b,source_a,source_b,winner\nA fruit?,Brick,Fig,alpha,beta,web,book,B\n",
     ],
 )
 def test_what_is_said_of_a_response_stays_with_it(write, text):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from prefaudit.readers.chosen import FIELDS, field_name
 from prefaudit.readers.design_key import FROM_KEY, SHOWN_AS
-from prefaudit.readers.names import VOTER_WORDS, words
+from prefaudit.readers.names import VOTER_WORDS, plain, words
 from prefaudit.readers.nested import is_true
 from prefaudit.readers.side_columns import side_columns
 from prefaudit.readers.source import Source
@@ -19,6 +19,7 @@ _BOOKKEEPING = re.compile(
     r"(left|right)_(length|messages)|prompt_(text|messages)|shared_history|display_order|copy_of|annotator_kind|"
     r"schema_version|@.*|Unnamed: \d+|"
 )
+_NAMES_THE_VOTER = re.compile(r"(annotator|worker|rater|labell?er|evaluator|voter|participant|user)(id|\w*name|email)")
 _MADE_UP_ID = re.compile("(text|files)-[0-9a-f]{16}")
 
 
@@ -74,6 +75,8 @@ def _spent(source: Source) -> set[str]:
         if role not in _CARRIED_ROLES and (role.endswith("_text") or not role.startswith(_SIDES)):
             # An object that holds the prompt usually holds more.
             spent |= {name, *(part.strip() for part in re.split(r"\+" if role == "prompt" else "[.+]", name))}
+    if "annotator" in source.read_as:
+        spent |= {name for name in source.names if _NAMES_THE_VOTER.fullmatch(plain(name))}
     # Whole conversations repeat the prompt column.
     return spent | ({"prompt"} if source.read_as.get("prompt", "") == source.read_as.get("left_text") else set())
 
