@@ -26,9 +26,10 @@ _METHOD = (
 
 def audit(context: Context, standard: Standard) -> Finding:
     log = context.recorded
-    # A control may be broken on purpose.
+    # A control may be broken on purpose, and a benchmark may ask for a tie on one text.
     controls = log.twin | (log.gold & ~np.isin(log.numbering, log.ordinary.numbering))
     faults = {kind: rows & ~controls for kind, rows in broken_pairs(log).items()} | context.repeated_rows
+    faults["identical"] &= ~log.gold
     broken = np.logical_or.reduce(list(faults.values()))
 
     def share(label: str, rows: Mask) -> Metric:

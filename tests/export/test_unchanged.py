@@ -280,3 +280,9 @@ def test_a_user_column_of_questions_is_the_prompt(exported):
     assert exported({"user": "What is the time now?", "text_a": "Noon", "text_b": "No", "winner": "A"})[0][
         "prompt"
     ] == [user("What is the time now?")]
+
+
+def test_conversations_in_columns_named_as_the_vote_logs_own_are_read_as_texts(exported):
+    sides = {f"{side}_messages": [user("Say hi"), bot(side)] for side in ("left", "right")}
+    (pair,) = exported({"left": "alpha", "right": "beta", "winner": "right", **sides})
+    assert (pair["prompt"], pair["chosen"]) == ([user("Say hi")], [bot("right")])

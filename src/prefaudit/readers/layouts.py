@@ -15,7 +15,6 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.prompts import lacks_text
 from prefaudit.readers.side_columns import side_columns
 from prefaudit.readers.source import Roles, Source
-from prefaudit.readers.values import to_json
 from prefaudit.readers.verbatim import as_messages
 from prefaudit.votes.schema import DIFFERENT_QUESTIONS, DIFFERENT_SYSTEMS
 from prefaudit.votes.texts import folded
@@ -85,22 +84,17 @@ def _overlap(prompt: str, question: str) -> bool:
 
 def to_texts(roles: Roles, source: Source, options: ReadOptions) -> Roles:
     """Turn message lists into a prompt and two responses; leave plain texts as they are."""
-    roles = _with_messages_as_json(roles)
+    roles = _without_listed_messages(roles)
     given = roles.get("prompt")
     histories = read_messages(given, "user", source) if given is not None and holds_messages(given) else None
     if _are_conversations(roles, source):
         parts = list(map(split_conversations, *(read_messages(roles[role], "assistant", source) for role in _TEXTS)))
-        shared, faults = (
-            source.series([part.prompt for part in parts], roles["left_text"].name),
-            [
-                # Whoever names the prompt has said which system message holds.
-                None
-                if part.shared_history == DIFFERENT_SYSTEMS and options.columns.get("prompt")
-                else part.shared_history
-                for part in parts
-            ],
+        shared = source.series([part.prompt for part in parts], roles["left_text"].name)
+        faults = source.series([part.shared_history for part in parts])
+        # Whoever names the prompt has said which system message holds.
+        roles = _with_faults(
+            roles, faults.mask(faults == DIFFERENT_SYSTEMS) if options.columns.get("prompt") else faults
         )
-        roles = _with_faults(roles, source.series(faults))
         for side, replies in zip(_SIDES, ([part.left for part in parts], [part.right for part in parts]), strict=True):
             roles |= _written_out(side, source.series(replies, roles[f"{side}_text"].name))
         if "prompt" not in options.columns and any(shared):
@@ -111,13 +105,12 @@ def to_texts(roles: Roles, source: Source, options: ReadOptions) -> Roles:
     return roles if histories is None else roles | _written_out("prompt", histories)
 
 
-def _with_messages_as_json(roles: Roles) -> Roles:
-    """A user's own `left_messages` holds lists, where a stored log's holds text. Alone, they are the responses."""
+def _without_listed_messages(roles: Roles) -> Roles:
+    """A user's own `left_messages` holds lists, where a stored log's holds JSON. They serve only as missing texts."""
     for side in _SIDES:
-        column = roles.get(f"{side}_messages")
-        if column is not None and column.dtype == object:
-            written = each(column, lambda cell: to_json(cell) if is_list_like(cell) else cell)
-            roles = {f"{side}_text": column} | roles | {f"{side}_messages": written}
+        column = roles.get(name := f"{side}_messages")
+        if column is not None and column.dtype == object and any(map(is_list_like, column)):
+            roles = {f"{side}_text": column} | {role: roles[role] for role in roles if role != name}
     return roles
 
 
@@ -144,16 +137,16 @@ def _with_faults(roles: Roles, faults: pd.Series) -> Roles:
 
 def _written_out(part: str, said: pd.Series) -> Roles:
     """The text of a prompt or a side and, unless that says it all, its messages as JSON."""
-    role, speaker, text = (
-        ("prompt", "user", prompt_text) if part == "prompt" else (f"{part}_text", "assistant", reply_text)
-    )
-    whole = each(
-        said,
-        lambda turns: (
+    speaker = "user" if part == "prompt" else "assistant"
+
+    def unless_plain(turns: list[Message]) -> str | None:
+        return (
             None if is_one_turn(turns, speaker) and not any(turn.whole for turn in turns) else messages_to_json(turns)
-        ),
-    )
-    return {role: each(said, text)} | ({f"{part}_messages": whole.rename(None)} if whole.notna().any() else {})
+        )
+
+    text = {"prompt": each(said, prompt_text)} if part == "prompt" else {f"{part}_text": each(said, reply_text)}
+    whole = each(said, unless_plain).rename(None)
+    return text | ({f"{part}_messages": whole} if whole.notna().any() else {})
 
 
 def _history(prompt: list[Message], shared: list[Message]) -> list[Message]:
