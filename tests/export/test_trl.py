@@ -24,9 +24,6 @@ id,label_source,completion,prompt,model_a,model_b,response_a,response_b,annotato
 3,staff,done,"Name a cat
 
 ",m1,m2,A brick,Tom,ann,B
-4,staff,done,Indent it,m1,m2,"
-
-    so",no,ann,A
 """
 HISTORY = [
     {"role": role, "content": text} for role, text in (("user", "Hi"), ("assistant", "Hello"), ("user", "Rain?"))
@@ -39,6 +36,7 @@ TOOL_USE = [
 ]
 LOGS = {
     "votes.csv": VOTES,
+    "gap.csv": 'prompt,text_a,text_b,winner\nIndent it,"\n\n    so",no,A\n',
     "transcripts.json": json.dumps(
         [
             {"chosen": f"\n\nHuman: {ask}\n\nAssistant: Yes.", "rejected": f"\n\nHuman: {ask}\n\nAssistant: No."}
@@ -99,6 +97,7 @@ class Heard(logging.Handler):
     [
         ("votes.csv", "plain", "pairs.jsonl"),
         ("votes.csv", "conversational", "pairs.parquet"),
+        ("gap.csv", "plain", "pairs.jsonl"),
         ("transcripts.json", "plain", "pairs.parquet"),
         ("chats.json", "plain", "pairs.jsonl"),
         ("chats.json", "conversational", "pairs.jsonl"),
