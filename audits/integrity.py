@@ -14,7 +14,7 @@ _KINDS = KINDS | {
     "duplicated": "a copy of an earlier row",
     "contradictory": "a pair that is also labelled the other way",
 }
-_WORDS = {"near_identical": "near-identical", "different_questions": "mismatched"}
+_WORDS = {kind: kind for kind in _KINDS} | {"near_identical": "near-identical", "different_questions": "mismatched"}
 _METHOD = (
     "These are counts, not tests. A row is a copy if annotator, pair, order and winner match an earlier one and so do "
     "its times; without times, only if such repeats almost never disagree. So is a person's click on the same answer "
@@ -27,15 +27,15 @@ _METHOD = (
 def audit(context: Context, standard: Standard) -> Finding:
     log = context.recorded
     # A control may be broken on purpose, and a benchmark may ask for a tie on one text.
-    controls = log.twin | (log.gold & ~np.isin(log.numbering, log.ordinary.numbering))
-    faults = {kind: rows & ~controls for kind, rows in broken_pairs(log).items()} | context.repeated_rows
+    is_work = np.isin(log.numbering, log.ordinary.numbering)
+    faults = {kind: rows & is_work for kind, rows in broken_pairs(log).items()} | context.repeated_rows
     faults["identical"] &= ~log.gold
     broken = np.logical_or.reduce(list(faults.values()))
 
     def share(label: str, rows: Mask) -> Metric:
         return Metric.of(label, "share", clustered_rate(rows.astype(float), log.weight, by_content(log)))
 
-    shares = {kind: share(_WORDS.get(kind, kind), rows) for kind, rows in faults.items()}
+    shares = {_WORDS[kind]: share(_WORDS[kind], rows) for kind, rows in faults.items()}
     counts = {
         kind: Metric(f"Votes with {_KINDS[kind]}", "count", log.weight[rows].sum()) for kind, rows in faults.items()
     }
@@ -44,7 +44,7 @@ def audit(context: Context, standard: Standard) -> Finding:
     summary = (
         f"Broken pairs make up {total.shown} of votes: {found}."
         if found
-        else f"No pair is {listed([_WORDS.get(kind, kind) for kind in faults], 9, 'or')}."
+        else f"No pair is {listed(list(shares), 9, 'or')}."
     )
     unchecked = [kind for kind in _KINDS if kind not in faults]
     verdict: Verdict = (
@@ -60,7 +60,7 @@ def audit(context: Context, standard: Standard) -> Finding:
         else "Nothing to change."
     )
     if verdict == "inconclusive":
-        summary += f" The log cannot show {listed([_WORDS.get(kind, kind) for kind in unchecked], 9, 'or')} pairs."
+        summary += f" The log cannot show {listed([_WORDS[kind] for kind in unchecked], 9, 'or')} pairs."
         advice = "Add the texts, prompt, annotator and time of each vote." + (f" {advice}" if found else "")
     return Finding(
         verdict,
@@ -68,10 +68,6 @@ def audit(context: Context, standard: Standard) -> Finding:
         advice,
         _METHOD,
         {"broken_share": total, "broken_votes": Metric("Their number", "count", log.weight[broken].sum())} | counts,
-        charts=[
-            IntervalChart(
-                "Broken pairs", "Share of votes", [(each.label, each) for each in shares.values()], standard.threshold
-            )
-        ],
+        charts=[IntervalChart("Broken pairs", "Share of votes", list(shares.items()), standard.threshold)],
         votes={kind: log.numbering[rows] for kind, rows in faults.items()},
     )

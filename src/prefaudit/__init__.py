@@ -27,8 +27,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that `prefaudit --help` imports neither pandas nor scipy.
-    for module in ("logs", "export", "studies", "planning") if name in __all__ else ():
+    # Loaded on first use, so that `prefaudit --help` imports neither pandas nor scipy. The heaviest is last.
+    for module in ("logs", "studies", "planning", "export") if name in __all__ else ():
         if function := getattr(import_module(f"prefaudit.api.{module}"), name, None):
             return function
     if name == "__version__":

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from prefaudit.readers.ids import differ_in_case
 from prefaudit.readers.names import LIKE_AN_ID, PROMPT_IDS, PROMPT_TEXTS, VOTER_WORDS, plain
 from prefaudit.readers.nested import each, word
 from prefaudit.readers.options import ReadOptions
@@ -32,7 +33,7 @@ def with_annotator(roles: Roles, source: Source, options: ReadOptions) -> Roles:
         if not match or name in taken or not holds_names(column):
             continue
         is_topic = match[1] == "subject" and not _names_people(column, roles, source)
-        if is_topic or (options.id_case is None and _differ_in_case(column)):
+        if is_topic or (options.id_case is None and differ_in_case(each(column.drop_duplicates(), word))):
             continue
         # Two people may share a name, but not an id.
         if match[1] not in found or match[2] == "id":
@@ -67,8 +68,3 @@ def _names_people(subjects: pd.Series, roles: Roles, source: Source) -> bool:
     prompt = roles.get("prompt", source.find("prompt", *PROMPT_IDS, *PROMPT_TEXTS))
     are_ids = all(re.fullmatch(LIKE_AN_ID, value) for value in values)
     return are_ids and (prompt is None or not is_shared_by_a_prompt(subjects, prompt))
-
-
-def _differ_in_case(column: pd.Series) -> bool:
-    names = set(map(word, column.unique()))
-    return len({name.lower() for name in names}) < len(names)

@@ -70,7 +70,7 @@ def unify_cases(table: pd.DataFrame, id_case: str | None, *, in_python: bool = F
         return table
     for what, roles in _NAMES.items():
         present = [role for role in roles if role in table]
-        if present and _differ_in_case(pd.concat([_distinct(table[role]) for role in present])):
+        if present and differ_in_case(pd.concat([_distinct(table[role]) for role in present])):
             table = spelt_out(table)
             ids = unify_case(pd.concat([table[role] for role in present]), what, id_case, in_python=in_python)
             for place, role in enumerate(present):
@@ -78,6 +78,6 @@ def unify_cases(table: pd.DataFrame, id_case: str | None, *, in_python: bool = F
     return table
 
 
-def _differ_in_case(names: pd.Series) -> bool:
+def differ_in_case(names: pd.Series) -> bool:
     lower = names.str.lower()
     return not lower.equals(names) and lower.nunique() < names.nunique()

@@ -133,7 +133,7 @@ def _in_order(numbers: pd.DataFrame, order: str) -> pd.Series:
 
 def _parsed(forms: pd.Series, written: pd.Series, source: Source, date_order: str | None) -> pd.Series:
     # Slow to load, and most logs have no need of it.
-    from dateparser.date import DateDataParser  # type: ignore[import-untyped]
+    from dateparser.date import DateDataParser
 
     # Strictly, and without the parser of relative times, so that nothing is taken from today's date.
     settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "RELATIVE_BASE": _ANY_DAY}

@@ -1,6 +1,7 @@
 """Running jobs on a Dask cluster, which may go away at any time."""
 
 import logging
+import operator
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -31,7 +32,7 @@ def on_cluster(address: str, calls: Iterable[Callable[[], Done]]) -> Generator[D
         while True:
             room = max(0, _QUEUED_PER_THREAD * watch.threads() - len(running))
             try:
-                running |= {executor.submit(_call, call) for call in islice(waiting, room)}
+                running |= {executor.submit(operator.call, call) for call in islice(waiting, room)}
             except Exception as error:  # Dask raises several kinds, plain Exception among them, once it is cut off
                 if client.status == "running":
                     raise
@@ -47,10 +48,6 @@ def on_cluster(address: str, calls: Iterable[Callable[[], Done]]) -> Generator[D
                 if isinstance(future.exception(), KilledWorker):
                     raise WorkersLostError(f"The workers of {watch.scheduler} keep dying, perhaps for lack of memory.")
                 future.result()
-
-
-def _call(call: Callable[[], Done]) -> Done:
-    return call()
 
 
 class _Watch:

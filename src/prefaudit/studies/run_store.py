@@ -1,6 +1,5 @@
 """A sweep's finished runs, kept so that it can be taken up again. It is a stored format."""
 
-import hashlib
 import json
 import math
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from prefaudit.audits.finding import json_number
 from prefaudit.errors import InputError
+from prefaudit.output_record import digest
 from prefaudit.outputs import check_targets, write_unrecorded
 from prefaudit.studies.replicates import Result, Run
 
@@ -72,4 +72,4 @@ def _name(run: Run) -> str:
 
 
 def _hash(identity: object) -> str:
-    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+    return digest(json.dumps(identity, sort_keys=True).encode())

@@ -14,7 +14,6 @@ from prefaudit.readers.names import LIKE_AN_ID
 from prefaudit.text import excerpt, listed, map_option
 from prefaudit.votes.arrays import Mask, first_rows
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.schema import Provenance
 from prefaudit.votes.texts import same_once_folded
 
 LAYOUTS = ("plain", "conversational")
@@ -29,7 +28,7 @@ def require_texts(log: VoteLog) -> None:
             "The log has no texts to train on. Name them with --map left_text=COLUMN --map right_text=COLUMN, "
             "or join them with --items FILE."
         )
-    provenance = Provenance.of(log.table)
+    provenance = log.provenance
     may_be_ids = log.has("prompt") and not provenance.simulated and not _was_split(log)
     prompts = log.table["prompt"].dropna() if may_be_ids else pd.Series([""])
     if prompts.str.fullmatch(LIKE_AN_ID).all():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from prefaudit.votes.arrays import Mask, first_rows, joint_codes
+from prefaudit.votes.arrays import Mask, first_rows
 from prefaudit.votes.failures import has_a_failure_message
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.schema import DIFFERENT_QUESTIONS
@@ -59,7 +59,7 @@ def _differ_only_in_form(log: VoteLog) -> Mask:
     alike = (left == right) & (codes[0] != codes[1])
     if alike.any():
         part = log.select(alike)
-        pair = joint_codes(part.response_pair)
+        pair = part.response_pair
         about = part.table.reindex(columns=["prompt", "left_text", "right_text"]).iloc[first_rows(pair)]
         alike[alike] = np.array([not _form_matters(*row) for row in about.fillna("").to_numpy(object)])[pair]
     return alike

@@ -10,7 +10,7 @@ from prefaudit.readers.names import plain
 from prefaudit.readers.nested import as_dict, as_list, dig, each, unpack, word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
-from prefaudit.votes.schema import STYLE_COUNTS
+from prefaudit.votes.schema import LOST, STYLE_COUNTS
 
 _SIGNS = {"conversationa", "convmetadata", "anony", "evaluationsessionid", "judgehash"}
 _MEASURES = {"length": "sum_assistant_{}_tokens"} | {name: f"{name}_{{}}" for name in STYLE_COUNTS}
@@ -32,7 +32,7 @@ def _conversations(source: Source) -> None:
     """After a vote a session may go on with new models, whose conversations begin at the next question."""
     left, right = source.get("conversation_a"), source.get("conversation_b")
     histories = list(map(_history, left, source.get("full_conversation"), source.get("evaluation_order")))
-    source.fill(shared_history=source.series(["lost" if history is None else None for history in histories]))
+    source.fill(shared_history=source.series([LOST if history is None else None for history in histories]))
     for role, side in (("left_text", left), ("right_text", right)):
         whole = [history + as_list(own) if history else own for history, own in zip(histories, side, strict=True)]
         source.fill(**{role: source.series(whole, side.name)})
@@ -78,7 +78,7 @@ def _competition(source: Source, options: ReadOptions) -> None:
 
 def _lost_history(prompt: Any) -> str | None:
     turns = unpack(prompt)
-    return "lost" if isinstance(turns, list) and len(turns) > 1 else None
+    return LOST if isinstance(turns, list) and len(turns) > 1 else None
 
 
 def _join_turns(cell: Any) -> Any:

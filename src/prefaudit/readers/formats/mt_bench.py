@@ -9,6 +9,7 @@ from prefaudit.readers.messages import messages
 from prefaudit.readers.nested import as_list, each, word
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
+from prefaudit.votes.schema import LOST
 
 _PEOPLE = r"(expert|author)_\d+"
 _MERGED_JUDGE = r"gpt4_pair|\W*gpt-4\W+pair.*"
@@ -36,7 +37,7 @@ def _released(source: Source, options: ReadOptions) -> None:
 
 def _mark_second_turns(source: Source) -> None:
     """Each model's second answer follows its own first one."""
-    source.fill(shared_history=each(source.get("turn"), word).map({"2": "lost"}).rename(None))
+    source.fill(shared_history=each(source.get("turn"), word).map({"2": LOST}).rename(None))
 
 
 def _judged_turn(conversation: Any, turn: Any) -> Any:
