@@ -1,7 +1,6 @@
 """What a full reward model sees beyond the surface. Matrices have a row for each left side, then each right side."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,13 +12,11 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.kernel_approximation import Nystroem
 
 from prefaudit.reward.surface_features import standardised
+from prefaudit.reward.words import WORD
 from prefaudit.votes.arrays import Floats
 from prefaudit.votes.log import VoteLog
 
 CHARACTERS_READ_PER_TEXT = 20_000
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-"""Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character counts as one."""
-WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _FEWEST_TEXTS = 3
 """What occurs in one or two texts cannot be both learnt and tested."""
 _LANDMARKS = 60
