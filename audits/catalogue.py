@@ -16,6 +16,7 @@ _MODULES = (
     "bias.position.audit",
     "bias.length",
     "reward.surface",
+    "reward.phrases",
     "annotators.repeats",
     "annotators.controls",
     "annotators.careless.audit",

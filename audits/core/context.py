@@ -9,9 +9,11 @@ import numpy as np
 
 from prefaudit.progress import Progress, silent
 from prefaudit.ranking.leaderboard import Leaderboard, leaderboard
-from prefaudit.reward.models import RewardModels, fit_reward_models
+from prefaudit.reward.models import RewardModels, fit_reward_models, sample, trainable
 from prefaudit.reward.options import RewardOptions
+from prefaudit.reward.phrases import Phrases, find_phrases
 from prefaudit.reward.proxies import Proxy, proxies
+from prefaudit.reward.words import Words
 from prefaudit.stats.accuracy import credit
 from prefaudit.stats.agreement import from_others
 from prefaudit.votes.arrays import Floats, Mask
@@ -102,9 +104,19 @@ class Context:
         return bool(named) or log.has("left_length") or log.has("left_score") or self.regime == "arena"
 
     @cached_property
+    def words(self) -> Words:
+        if self.parent and self.role in ("slice", "people"):
+            return self.parent.words
+        return Words(sample(trainable(self.log)))
+
+    @cached_property
+    def phrases(self) -> Phrases | None:
+        return find_phrases(self.log.informative, self.words) if self.log.has("left_text") else None
+
+    @cached_property
     def reward_models(self) -> RewardModels | None:
         if self.whole is None:
-            return fit_reward_models(self.log, self.reward_options, self.progress)
+            return fit_reward_models(self.log, self.reward_options, self.progress, words=self.words)
         models = self.whole.reward_models
         return models and models.take(np.isin(models.log.numbering, self.log.numbering))
 

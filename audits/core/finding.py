@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from prefaudit.stats.metric import Metric
 from prefaudit.votes.arrays import Ints
+from prefaudit.votes.examples import Example
 
 Verdict = Literal["flag", "clear", "inconclusive", "not_measurable"]
 VERDICTS: tuple[Verdict, ...] = ("flag", "inconclusive", "not_measurable", "clear")
@@ -83,6 +84,8 @@ class Finding:
         The rows concerned, by reason, as places in the log from 0. `VoteLog.numbering` has them.
     criteria : dict of str to Finding
         Where the log asks several questions, the finding for each.
+    examples : dict of str to list of dict
+        Votes to read, by what they show. Each has the vote's number, its prompt, its texts and its winner.
 
     Examples
     --------
@@ -102,6 +105,7 @@ class Finding:
     charts: list[Chart] = field(default_factory=list)
     votes: dict[str, Ints] = field(default_factory=dict)
     criteria: dict[str, "Finding"] = field(default_factory=dict)
+    examples: dict[str, list[Example]] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -114,6 +118,7 @@ class Finding:
             "votes": {
                 reason: (rows[:MOST_VOTES_LISTED] + 1).tolist() for reason, rows in self.votes.items() if len(rows)
             },
+            "examples": self.examples,
         } | ({"criteria": {name: each.to_dict() for name, each in self.criteria.items()}} if self.criteria else {})
 
 

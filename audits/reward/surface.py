@@ -54,7 +54,7 @@ def _has_features(context: Context) -> bool:
 def measure(context: Context) -> _Shortcuts:
     whole = context.reward_models
     # A subset may have a shortcut of its own, which a model of the whole log averages away.
-    fitted = fit_reward_models(context.log, context.reward_options, surface_only=True) if context.whole else whole
+    fitted = fit_reward_models(context.log, context.reward_options) if context.whole else whole
     models = fitted and fitted.decisive
     if models is None or models.surface is None or models.log.votes < LEAST_VOTES:
         raise NotMeasurable(

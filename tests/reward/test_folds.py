@@ -6,8 +6,8 @@ import pytest
 from planted import arena, rlhf, votes
 from sklearn.linear_model import LogisticRegression
 
+from prefaudit.audits import Context
 from prefaudit.reward.folds import BUCKETS, split
-from prefaudit.reward.models import fit_reward_models
 from prefaudit.reward.options import RewardOptions
 from prefaudit.reward.ridge import Outcomes
 from prefaudit.votes.log import VoteLog
@@ -52,7 +52,7 @@ def test_words_that_only_tell_prompts_apart_predict_nothing(estimator):
         table[side] = table[f"{side}_text"] = [f"{side}{p:03} draft{row % 5}" for row, p in enumerate(prompt)]
         table[f"{side}_length"] = rng.integers(50, 500, 400)[prompt]
     table["winner"] = rng.choice(["left", "right"], 400)[prompt]
-    models = fit_reward_models(VoteLog(table), RewardOptions(estimator=estimator))
+    models = Context(VoteLog(table), RewardOptions(estimator=estimator)).reward_models
     won = models.log.left_credit == 1
     assert "words" in models.full_inputs
     assert np.mean((models.full.cross_fitted > 0) == won) < 0.7

@@ -8,17 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.kernel_approximation import Nystroem
 
 from prefaudit.reward.surface_features import standardised
-from prefaudit.reward.words import WORD
+from prefaudit.reward.words import FEWEST_TEXTS, WORD, presence
 from prefaudit.votes.arrays import Floats
 from prefaudit.votes.log import VoteLog
 
-CHARACTERS_READ_PER_TEXT = 20_000
-_FEWEST_TEXTS = 3
-"""What occurs in one or two texts cannot be both learnt and tested."""
 _LANDMARKS = 60
 _RAREST, _COMMONEST = 0.01, 0.8
 """Shares of the texts that a common word may be in."""
@@ -44,24 +40,6 @@ def item_indicators(log: VoteLog) -> Any:
     return sparse.eye_array(len(log.item_names), format="csr")[log.items.ravel()]
 
 
-def word_runs(log: VoteLog, size: int) -> Any:
-    """Which words each response holds or, with a `size` of 2, which pairs of neighbouring words."""
-    codes, texts = log.texts
-    return _presence(texts, size, _FEWEST_TEXTS)[1][codes.ravel()]
-
-
-def _presence(texts: pd.Index, size: int, fewest_texts: int) -> tuple[pd.Index, Any]:
-    """The sorted vocabulary, and a row for each text."""
-    counter = CountVectorizer(
-        token_pattern=WORD.pattern, ngram_range=(size, size), binary=True, min_df=fewest_texts, dtype=float
-    )
-    try:
-        present = counter.fit_transform(texts.fillna("").str[:CHARACTERS_READ_PER_TEXT].tolist())
-    except ValueError:  # no word is in enough texts
-        return pd.Index([], dtype=object), sparse.csr_array((len(texts), 0))
-    return pd.Index(counter.get_feature_names_out(), dtype=object), sparse.csr_array(present)
-
-
 def placed_words(log: VoteLog) -> Any:
     """A response's first words by place and prompt, and how often each of them occurs there."""
     codes, texts = log.texts
@@ -71,13 +49,13 @@ def placed_words(log: VoteLog) -> Any:
         for text, prompt in zip(codes.ravel(), np.tile(log.prompt, 2), strict=True)
     )
     counts = sparse.csr_array(FeatureHasher(input_type="string", alternate_sign=False).transform(keys))
-    return counts[:, np.flatnonzero(np.bincount(counts.indices) >= _FEWEST_TEXTS)]
+    return counts[:, np.flatnonzero(np.bincount(counts.indices) >= FEWEST_TEXTS)]
 
 
 def common_words(log: VoteLog, most: int) -> tuple[list[str], Any]:
     """Words by name, for findings that must say what differs."""
     codes, texts = log.texts
-    words, present = _presence(texts, 1, max(1, math.ceil(_RAREST * len(texts))))
+    words, present = presence(texts, max(1, math.ceil(_RAREST * len(texts))))
     holders = np.bincount(present.indices, minlength=len(words))
     candidates = np.flatnonzero((holders <= _COMMONEST * len(texts)) & ~words.str.fullmatch("[a-z0-9_]").astype(bool))
     chosen = np.sort(candidates[np.argsort(-holders[candidates], kind="stable")[:most]])

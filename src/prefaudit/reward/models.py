@@ -17,6 +17,7 @@ from prefaudit.reward.item_traits import ItemTraits, item_traits
 from prefaudit.reward.options import RewardOptions
 from prefaudit.reward.ridge import Outcomes, RewardModel, compact, difference, typical_gap
 from prefaudit.reward.surface_features import surface_features
+from prefaudit.reward.words import CHARACTERS_READ_PER_TEXT, Words
 from prefaudit.text import short_name
 from prefaudit.votes.arrays import Floats, Mask, distinct
 from prefaudit.votes.log import VoteLog
@@ -88,12 +89,12 @@ class RewardModels:
 
 
 def fit_reward_models(
-    log: VoteLog, options: RewardOptions, progress: Progress = silent, *, surface_only: bool = False
+    log: VoteLog, options: RewardOptions, progress: Progress = silent, *, words: Words | None = None
 ) -> RewardModels | None:
-    """None when there are too few votes, or nothing to learn from."""
+    """None with too few votes, or nothing to learn from. Without `words`, both models see only the surface."""
     if log.informative.votes < LEAST_VOTES:
         return None
-    usable = log.ordinary.select(~log.ordinary.identical)
+    usable, surface_only = trainable(log), words is None
     entries = 2 * content_features.vector_entries(log, options.content)
     sampled = sample(usable, min(MOST_ROWS, MOST_VECTOR_ENTRIES // max(1, entries)))
     folds = split(sampled)
@@ -109,7 +110,7 @@ def fit_reward_models(
     # The full model stands for a plain one, and bends only on request.
     full = bent if options.nonlinear else straight
     offered = {"surface features": sparse.csr_array(surface.to_numpy(float))} if straight.scales else {}
-    for name, block in () if surface_only else _content_blocks(folds.log, surface, options, log.ordinary.regime):
+    for name, block in _content_blocks(folds.log, surface, words, options, log.ordinary.regime) if words else ():
         progress(f"Training reward models on {name}")
         if typical_gap(block := sparse.csr_array(block)):
             full, offered[name] = full.with_block(name, block), block
@@ -164,13 +165,17 @@ def _held_out_by(estimator: Any, untrained: RewardModel, blocks: list[Any]) -> H
     return HeldOut(outcomes.cross_fit(design, _FOLDS, learner), predict(design), rewards.reshape(2, -1))
 
 
+def trainable(log: VoteLog) -> VoteLog:
+    return log.ordinary.select(~log.ordinary.identical)
+
+
 def sample(log: VoteLog, most_rows: int = MOST_ROWS) -> VoteLog:
     """The log itself, unless it has too many rows or too much text to train on quickly."""
-    share = most_rows / len(log)
+    share = most_rows / max(1, len(log))
     if log.has("left_text"):
         codes, texts = log.shared_texts
         lengths = texts.lengths[np.flatnonzero(np.bincount(codes.ravel()))]
-        characters = np.minimum(lengths, content_features.CHARACTERS_READ_PER_TEXT).sum()
+        characters = np.minimum(lengths, CHARACTERS_READ_PER_TEXT).sum()
         share = min(share, MOST_CHARACTERS / max(1, characters))
     if share >= 1:
         return log
@@ -178,7 +183,7 @@ def sample(log: VoteLog, most_rows: int = MOST_ROWS) -> VoteLog:
 
 
 def _content_blocks(
-    log: VoteLog, surface: pd.DataFrame, options: RewardOptions, regime: str
+    log: VoteLog, surface: pd.DataFrame, words: Words, options: RewardOptions, regime: str
 ) -> Iterator[tuple[str, Any]]:
     columns = content_features.numeric_columns(log, options.content).to_numpy(float)
     yield "feature columns", columns
@@ -199,5 +204,5 @@ def _content_blocks(
         return
     if regime == "rlhf" and log.has("prompt") and distinct(log.prompt) <= _FEW_PROMPTS:
         yield "opening words by prompt and place", content_features.placed_words(log)
-    yield "words", content_features.word_runs(log, 1)
-    yield "word pairs", content_features.word_runs(log, 2)
+    yield "words", words.of_size(log, 1)
+    yield "word pairs", words.of_size(log, 2)

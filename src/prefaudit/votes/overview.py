@@ -6,11 +6,10 @@ from typing import Any
 
 from prefaudit.text import counted, excerpt, listed, map_option, short_names, tallied
 from prefaudit.votes.arrays import distinct, first_rows, joint_codes
+from prefaudit.votes.examples import example
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import judges
 from prefaudit.votes.pseudonyms import hide_addresses
-
-_EXCERPT = 240
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Overview:
             unused_columns=list(map(hide_addresses, provenance.unused)),
             could_fill={role: list(map(hide_addresses, names)) for role, names in provenance.could_fill.items()},
             notes=provenance.notes,
-            examples=[_example(log, row) for row in _example_rows(log)],
+            examples=[example(log, row) for row in _example_rows(log)],
         )
 
     def to_dict(self, *, examples: bool = True) -> dict[str, Any]:
@@ -151,9 +150,3 @@ def _example_rows(log: VoteLog) -> list[int]:
     """The first vote of each outcome, made up to three with the first rows."""
     firsts = first_rows(joint_codes(log.left_credit)).tolist()
     return sorted(list(dict.fromkeys([*firsts, *range(min(3, len(log)))]))[:3])
-
-
-def _example(log: VoteLog, row: int) -> dict[str, Any]:
-    vote = log.table.iloc[row].dropna()
-    shown = ("prompt", "left", "right", "winner", "left_text", "right_text", "annotator", "criterion")
-    return {"vote": row + 1} | {name: excerpt(vote[name], _EXCERPT) for name in shown if name in vote}

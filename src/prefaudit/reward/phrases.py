@@ -1,0 +1,208 @@
+"""The words and phrases that win or lose beyond length.
+
+Every common word and pair of words is tested. The discoveries are then taken in turn, the most certain first: each
+grows into the whole phrase that carries its effect, and absorbs the others that it explains.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr
+
+from prefaudit.reward.content_features import item_indicators
+from prefaudit.reward.gains import Baseline, Gains, prompt_units
+from prefaudit.reward.models import LEAST_VOTES
+from prefaudit.reward.phrase_kinds import Kind, Run, Usage, spelling
+from prefaudit.reward.ridge import difference
+from prefaudit.reward.words import EDGE, Words, holds_words
+from prefaudit.stats.estimate import Estimate
+from prefaudit.stats.multiplicity import FALSE_DISCOVERY_RATE, adjusted
+from prefaudit.text import excerpt
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows
+from prefaudit.votes.clusters import ENOUGH_UNITS
+from prefaudit.votes.log import VoteLog, linked_groups
+from prefaudit.votes.pseudonyms import hide_addresses
+
+FEWEST_PAIRS = 20
+"""Fewer could not stand out among thousands of tests, even by winning every time."""
+_MOST_WINNERS, _MOST_LOSERS = 30, 10
+_LONGEST = 40
+_SLIGHT = 0.05
+"""In a large log, smaller gains would crowd out those that matter."""
+_STANDS_ALONE = 2.6
+"""The z that a discovery must keep beside those that came before it."""
+_KEEPS_ITS_EFFECT = 0.95
+_MOST_ITEMS = 500
+_BEYOND_ITEMS = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class Phrase:
+    text: str
+    words: Run
+    kind: Kind
+    reason: str
+    sides: Mask
+    """Whether each vote's left and right responses hold it, as two rows."""
+    gain: Estimate
+    """Its share of wins, less what length predicts."""
+    p_value: float
+    """One-sided, beside the phrases before it, and corrected for all the tests by Bonferroni's inequality."""
+
+    @property
+    def mark(self) -> Floats:
+        return _mark(self.sides)
+
+    @property
+    def quoted(self) -> str:
+        return f'"{self.text}"'
+
+
+@dataclass(frozen=True, eq=False)
+class Phrases:
+    log: VoteLog
+    """The decisive votes that were searched."""
+    units: Ints
+    """Their prompts."""
+    found: list[Phrase]
+    tested: Gains
+    """Of every word and pair of words."""
+    is_discovery: Mask
+    is_topical: Mask
+    """Those of them that a topic's words account for."""
+
+    @property
+    def pairs(self) -> int:
+        return distinct(self.log.response_pair)
+
+    def goes_with(self, phrase: Phrase) -> Mask:
+        """The votes that a winning phrase won, or that a losing one lost."""
+        return phrase.mark * (self.log.left_credit - 0.5) * phrase.gain.value > 0
+
+
+def _mark(sides: Mask) -> Floats:
+    return sides[0].astype(float) - sides[1]
+
+
+def find_phrases(log: VoteLog, words: Words, picks: Floats | None = None) -> Phrases | None:
+    """Among those of the decisive votes whose words were counted. None if they are too few, or on too few prompts.
+
+    With `picks`, which is 1 where a model prefers the left side and 0 where the right, these are the model's phrases.
+    """
+    rows = np.isin(log.numbering, words.log.numbering) & (True if picks is None else picks != 0.5)
+    log = log.select(rows)
+    if log.votes < LEAST_VOTES or distinct(prompt_units(log)) < ENOUGH_UNITS:
+        return None
+    return _Search(Baseline(log, picks=None if picks is None else picks[rows]), words).run()
+
+
+class _Search:
+    def __init__(self, baseline: Baseline, words: Words) -> None:
+        self._log, self._words, self._baseline = baseline.log, words, baseline
+        self._usage = Usage(baseline.log, words, baseline.units)
+        self._places = self._usage.places
+
+    def run(self) -> Phrases:
+        marks = difference(self._words.present[self._places.ravel()])
+        pairs = np.bincount(marks[first_rows(self._log.response_pair)].indices, minlength=marks.shape[1])
+        columns = np.flatnonzero(pairs >= FEWEST_PAIRS)
+        marks = marks[:, columns]
+        tested = self._baseline.gains(marks)
+        is_discovery, is_topical = adjusted(tested.p_values) <= FALSE_DISCOVERY_RATE, np.zeros(len(columns), dtype=bool)
+        discovered = np.flatnonzero(is_discovery)
+        size, z = np.abs(tested.value[discovered]), np.abs(tested.z[discovered])
+        discovered = discovered[np.lexsort((-z.round(6), size < _SLIGHT))]
+        strength = np.abs(tested.z[discovered])
+
+        beside, found = _Conditional(self._baseline, marks[:, discovered]), list[Phrase]()
+        present, room = sparse.csc_array(self._words.present[:, columns[discovered]]), [_MOST_LOSERS, _MOST_WINNERS]
+        for place, index in enumerate(discovered):
+            wins, own_z = bool(tested.value[index] > 0), strength[place] * beside.kept[place]
+            if room[wins] and own_z >= _STANDS_ALONE:
+                holders = present.indices[present.indptr[place] : present.indptr[place + 1]]
+                p_value = len(columns) * max(tested.p_values[index] / 2, ndtr(-own_z))
+                phrase = self._phrase(self._words.runs[columns[index]], holders, min(1.0, p_value))
+                stood_alone = strength * beside.kept >= _STANDS_ALONE
+                beside.add(phrase.mark)
+                if phrase.kind == "topic":
+                    is_topical[discovered] |= stood_alone & (strength * beside.kept < _STANDS_ALONE)
+                if phrase.words not in [each.words for each in found]:
+                    found.append(phrase)
+                    room[wins] -= 1
+        return Phrases(self._log, self._baseline.units, found, tested, is_discovery, is_topical)
+
+    def _holding(self, texts: Ints) -> Mask:
+        return np.bincount(texts, minlength=len(self._words.texts)) > 0
+
+    def _phrase(self, run: Run, texts: Ints, p_value: float) -> Phrase:
+        holders = self._holding(texts) & self._holding(self._places.ravel())
+        gains = self._baseline.gain(_mark(holders[self._places]))
+        while len(run) < _LONGEST and (longer := self._grown(run, holders, gains)):
+            run, holders, gains = longer
+        kind, reason = self._usage.kind(run, holders)
+        uses = self._usage.uses(run, np.flatnonzero(holders))
+        text = excerpt(hide_addresses(spelling(uses) if uses else " ".join(run)), 200)
+        phrase = Phrase(text, run, kind, reason, holders[self._places], gains[0], p_value)
+        if kind == "stock" and self._beside_items and self._beside_items.gain(phrase.mark).p_values[0] > _BEYOND_ITEMS:
+            return replace(phrase, kind="signature", reason="not told apart from the items that use it")
+        return phrase
+
+    def _grown(self, run: Run, holders: Mask, gains: Gains) -> tuple[Run, Mask, Gains] | None:
+        """With one more word before or after it, if the effect lies in that longer phrase."""
+        sides, sign = holders[self._places], np.sign(gains.value[0])
+        agrees = _mark(sides) * (self._baseline.left_credit - 0.5) * sign > 0
+        uses = self._usage.uses(run, self._places[sides & agrees])
+        texts = len({id(use.words) for use in uses})
+        # The share of those texts that are there because of the effect, and not by chance.
+        excess = min(1.0, 2 * abs(gains.value[0]) / (0.5 + abs(gains.value[0])))
+        longer = Counter(
+            tuple(use.words[start:end])
+            for use in uses
+            for start, end in ((use.start - 1, use.end), (use.start, use.end + 1))
+            if start >= 0 and end <= len(use.words)
+        )
+        for other, count in longer.most_common(2):
+            if count >= excess * texts / 2 and any(word != EDGE for word in other):
+                places = np.flatnonzero(holders)
+                narrower = self._holding(places[holds_words(self._words.texts[places], other)])
+                theirs = self._baseline.gain(_mark(narrower[self._places]))
+                if theirs.z[0] * sign >= _KEEPS_ITS_EFFECT * abs(gains.z[0]):
+                    return other, narrower, theirs
+        return None
+
+    @cached_property
+    def _beside_items(self) -> Baseline | None:
+        """In an arena, a good model's habit of speech wins without being the reason."""
+        log = self._log
+        winner, loser = np.where(self._baseline.left_credit == 1, log.items, log.items[::-1])
+        are_roles = distinct(linked_groups(winner, loser, strong=True)) == len(log.item_names)
+        if log.regime != "arena" or len(log.item_names) > _MOST_ITEMS or are_roles:
+            return None
+        return Baseline(log, difference(item_indicators(log)), self._baseline.left_credit)
+
+
+class _Conditional:
+    """What is left of some marks' evidence as others join the baseline, by Gram-Schmidt on their scores."""
+
+    def __init__(self, baseline: Baseline, marks: Any) -> None:
+        self._baseline, self._marks, self._joined = baseline, marks, list[Floats]()
+        self._first = baseline.scores(marks)
+        self._score, self._information = self._first
+        self.kept = np.ones(marks.shape[1])
+        """Each mark's z, as a share of what it was."""
+
+    def add(self, mark: Floats) -> None:
+        variance, new = self._baseline.variance, self._baseline.unexplained(mark)
+        for earlier in self._joined:
+            new = new - earlier * (variance * earlier @ new)
+        new = new / np.sqrt(max(variance @ new**2, 1e-9))
+        self._joined.append(new)
+        overlap = (variance * new) @ self._marks
+        self._score = self._score - overlap * (self._baseline.residual @ new)
+        self._information = self._information - overlap**2
+        left = self._information / self._first[1]
+        self.kept = np.where(left > 0.02, self._score / self._first[0] / np.sqrt(left.clip(0.02)), 0).clip(max=1)
