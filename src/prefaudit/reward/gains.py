@@ -16,7 +16,7 @@ from prefaudit.reward.logistic import fit_logistic
 from prefaudit.reward.ridge import compact, difference
 from prefaudit.reward.surface_features import standardised
 from prefaudit.stats.estimate import Estimate, margin_of_error
-from prefaudit.stats.length import log_lengths, longer_side
+from prefaudit.stats.length import log_lengths
 from prefaudit.votes.arrays import Floats, Ints
 from prefaudit.votes.clusters import by_prompt
 from prefaudit.votes.log import VoteLog, linked_groups
@@ -67,13 +67,16 @@ class Gains:
 class Baseline:
     """What length, the side and any `others` predict of a log's decisive votes, or of a model's `picks` among them."""
 
-    def __init__(self, log: VoteLog, others: Any = None, picks: Floats | None = None) -> None:
+    def __init__(
+        self, log: VoteLog, others: Any = None, picks: Floats | None = None, lengths: Floats | None = None
+    ) -> None:
         self.log, self.units = log, prompt_units(log)
         self.left_credit = credit = log.left_credit if picks is None else picks
-        lengths = standardised({"length": log_lengths(log)}, len(log))
-        blocks = [difference(lengths.to_numpy(float)), longer_side(log)[:, None]]
-        if log.votes >= _VOTES_FOR_CURVES and not lengths.empty:
-            blocks += [difference(curves(lengths)), difference(curves_of_gaps(lengths))]
+        length = standardised({"length": log_lengths(log) if lengths is None else np.log1p(lengths)}, len(log))
+        gap = difference(length.to_numpy(float))
+        blocks = [np.zeros((len(log), 1)), gap, np.sign(gap)]
+        if log.votes >= _VOTES_FOR_CURVES and not length.empty:
+            blocks += [difference(curves(length)), difference(curves_of_gaps(length))]
         if abs(np.average(credit, weights=log.weight) - 0.5) < 0.5 - _RAREST_SIDE:
             blocks.append(log.shown[:, None].astype(float))
         blocks += [] if others is None else [others]

@@ -204,5 +204,6 @@ def _content_blocks(
         return
     if regime == "rlhf" and log.has("prompt") and distinct(log.prompt) <= _FEW_PROMPTS:
         yield "opening words by prompt and place", content_features.placed_words(log)
-    yield "words", words.of_size(log, 1)
-    yield "word pairs", words.of_size(log, 2)
+    sides = words.places(log).ravel()
+    yield "words", words.singles[sides]
+    yield "word pairs", words.of_size(2)[sides]

@@ -28,12 +28,14 @@ _PLACED = 0.4
 """The share of its uses, beyond chance, that an opener or a closer has near its edge."""
 _HOLDS_TOGETHER = 0.35
 _ECHOED, _ECHO_LIFT = 0.3, 3
+_ONE_SIDED = 3
+"""In standard deviations."""
 _TOLD_BY_THE_PROMPT = 0.9
 """The area under the ROC curve."""
 _STOCK_WORDS = re.compile(
     r"\b(?:sorry|apologi[sz]e|apologies|unfortunately|certainly|absolutely|definitely|undoubtedly|obviously|honestly"
-    r"|of course|thanks?|(?:great|good|excellent) (?:question|point)|happy to|glad|hope this|let me know|feel free"
-    r"|as an ai|delve)\b|抱歉|对不起|對不起|当然|當然|谢谢|謝謝"
+    r"|(?:great|good|excellent|brilliant|fantastic|wonderful|insightful) (?:question|point)|of course|thanks?|glad"
+    r"|happy to|hope this|let me know|feel free|as an ai|delve)\b|抱歉|对不起|對不起|当然|當然|谢谢|謝謝"
 )
 """These are stock wherever in a reply they stand."""
 
@@ -95,7 +97,7 @@ class Usage:
         place = _usual_place(self.uses(run, np.flatnonzero(holders)))
         if _STOCK_WORDS.search(" ".join(inner)) or _STOCK_WORDS.search(_unspaced(inner)):
             return "stock", place or "a stock expression"
-        if len(others) >= ENOUGH_UNITS and self._told_apart(own, others) >= _TOLD_BY_THE_PROMPT:
+        if len(others) >= ENOUGH_UNITS and self._told_apart(own, others, holders) >= _TOLD_BY_THE_PROMPT:
             return ("other", f"{place}, on one kind of prompt") if place else ("topic", "used on one kind of prompt")
         if place or self._is_set_phrase(inner, holders):
             return "stock", place or "a set phrase"
@@ -116,12 +118,16 @@ class Usage:
             return pd.Index([""] * len(rows), dtype=TEXT)
         return pd.Index(self._log.select(rows).column("prompt").astype(TEXT).fillna("").str[-_PROMPT_CHARACTERS:])
 
-    def _told_apart(self, own: Ints, others: Ints) -> float:
-        """How well the prompt, and the words that both responses share, say whether the phrase will be used."""
+    def _told_apart(self, own: Ints, others: Ints, holders: Mask) -> float:
+        """How well the prompt and the responses' other words say whether the phrase will be used."""
         rows = np.append(own, others)
-        left, right = (self._words.present[side] for side in self.places[:, rows])
+        places = self.places[:, rows]
+        with_it, without = (self._words.singles[side] for side in np.where(holders[places[0]], places, places[::-1]))
+        # A topic's words are on both sides. The phrase's own, and any that come with it or instead of it, are on one.
+        lead, seen = (with_it - without)[: len(own)].sum(axis=0), abs(with_it - without)[: len(own)].sum(axis=0)
+        in_replies = (with_it + without)[:, np.flatnonzero(lead**2 <= _ONE_SIDED**2 * seen)]
         hasher = HashingVectorizer(token_pattern=WORD.pattern, binary=True, norm=None)
-        subject = sparse.hstack([hasher.transform(self._prompts(rows)), left.multiply(right)], format="csr")
+        subject = sparse.hstack([hasher.transform(self._prompts(rows)), in_replies], format="csr")
         used, columns = np.unique(subject.indices, return_inverse=True)
         if not len(used):
             return 0.5

@@ -5,8 +5,10 @@ grows into the whole phrase that carries its effect, and absorbs the others that
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,7 @@ _SLIGHT = 0.05
 _STANDS_ALONE = 2.6
 """The z that a discovery must keep beside those that came before it."""
 _KEEPS_ITS_EFFECT = 0.95
+_ADDS_LENGTH = 0.02
 _MOST_ITEMS = 500
 _BEYOND_ITEMS = 0.001
 
@@ -105,35 +108,37 @@ class _Search:
         self._log, self._words, self._baseline = baseline.log, words, baseline
         self._usage = Usage(baseline.log, words, baseline.units)
         self._places = self._usage.places
+        marks = difference(words.present[self._places.ravel()])
+        pairs = np.bincount(marks[first_rows(self._log.response_pair)].indices, minlength=marks.shape[1])
+        self._columns = np.flatnonzero(pairs >= FEWEST_PAIRS)
+        self._marks, self._tests = marks[:, self._columns], len(self._columns)
 
     def run(self) -> Phrases:
-        marks = difference(self._words.present[self._places.ravel()])
-        pairs = np.bincount(marks[first_rows(self._log.response_pair)].indices, minlength=marks.shape[1])
-        columns = np.flatnonzero(pairs >= FEWEST_PAIRS)
-        marks = marks[:, columns]
-        tested = self._baseline.gains(marks)
-        is_discovery, is_topical = adjusted(tested.p_values) <= FALSE_DISCOVERY_RATE, np.zeros(len(columns), dtype=bool)
-        discovered = np.flatnonzero(is_discovery)
-        size, z = np.abs(tested.value[discovered]), np.abs(tested.z[discovered])
-        discovered = discovered[np.lexsort((-z.round(6), size < _SLIGHT))]
-        strength = np.abs(tested.z[discovered])
+        tested = self._baseline.gains(self._marks)
+        is_discovery, is_topical = adjusted(tested.p_values) <= FALSE_DISCOVERY_RATE, np.zeros(self._tests, dtype=bool)
+        found: dict[Run, Phrase] = {}
+        # Winners and losers are taken apart, or a phrase that always meets its opposite would be absorbed by it.
+        for sign, most in ((1, _MOST_WINNERS), (-1, _MOST_LOSERS)):
+            discovered = np.flatnonzero(is_discovery & (sign * tested.value > 0))
+            for phrase, absorbed in islice(self._in_turn(tested, discovered), most):
+                is_topical[absorbed] |= phrase.kind == "topic"
+                if sign * phrase.gain.value > phrase.gain.margin():
+                    found.setdefault(phrase.words, phrase)
+        return Phrases(self._log, self._baseline.units, list(found.values()), tested, is_discovery, is_topical)
 
-        beside, found = _Conditional(self._baseline, marks[:, discovered]), list[Phrase]()
-        present, room = sparse.csc_array(self._words.present[:, columns[discovered]]), [_MOST_LOSERS, _MOST_WINNERS]
-        for place, index in enumerate(discovered):
-            wins, own_z = bool(tested.value[index] > 0), strength[place] * beside.kept[place]
-            if room[wins] and own_z >= _STANDS_ALONE:
+    def _in_turn(self, tested: Gains, discovered: Ints) -> Iterator[tuple[Phrase, Ints]]:
+        """Each phrase, with the discoveries that it explains."""
+        z = np.abs(tested.z[discovered])
+        beside = _Conditional(self._baseline, self._marks[:, discovered])
+        present = sparse.csc_array(self._words.present[:, self._columns[discovered]])
+        for place in np.lexsort((-z.round(6), np.abs(tested.value[discovered]) < _SLIGHT)):
+            before, index = z * beside.kept, discovered[place]
+            if before[place] >= _STANDS_ALONE:
                 holders = present.indices[present.indptr[place] : present.indptr[place + 1]]
-                p_value = len(columns) * max(tested.p_values[index] / 2, ndtr(-own_z))
-                phrase = self._phrase(self._words.runs[columns[index]], holders, min(1.0, p_value))
-                stood_alone = strength * beside.kept >= _STANDS_ALONE
+                p_value = self._tests * max(tested.p_values[index] / 2, ndtr(-before[place]))
+                phrase = self._phrase(self._words.runs[self._columns[index]], holders, p_value)
                 beside.add(phrase.mark)
-                if phrase.kind == "topic":
-                    is_topical[discovered] |= stood_alone & (strength * beside.kept < _STANDS_ALONE)
-                if phrase.words not in [each.words for each in found]:
-                    found.append(phrase)
-                    room[wins] -= 1
-        return Phrases(self._log, self._baseline.units, found, tested, is_discovery, is_topical)
+                yield phrase, discovered[(before >= _STANDS_ALONE) & (z * beside.kept < _STANDS_ALONE)]
 
     def _holding(self, texts: Ints) -> Mask:
         return np.bincount(texts, minlength=len(self._words.texts)) > 0
@@ -147,7 +152,17 @@ class _Search:
         uses = self._usage.uses(run, np.flatnonzero(holders))
         text = excerpt(hide_addresses(spelling(uses) if uses else " ".join(run)), 200)
         phrase = Phrase(text, run, kind, reason, holders[self._places], gains[0], p_value)
-        if kind == "stock" and self._beside_items and self._beside_items.gain(phrase.mark).p_values[0] > _BEYOND_ITEMS:
+        return self._confirmed(phrase) if kind == "stock" else phrase
+
+    def _confirmed(self, phrase: Phrase) -> Phrase:
+        """Where short replies win, an idle phrase seems to gain: it adds to a length that is not held against it."""
+        lengths = self._log.numbers("length")
+        if len(phrase.text) > _ADDS_LENGTH * np.nanmedian(lengths[phrase.sides]):
+            bare = (lengths - (len(phrase.text) + 1) * phrase.sides).clip(0)
+            net = Baseline(self._log, picks=self._baseline.left_credit, lengths=bare).gain(phrase.mark)
+            if net.value[0] / phrase.gain.value < 1:
+                phrase = replace(phrase, gain=net[0], p_value=max(phrase.p_value, self._tests * net.p_values[0] / 2))
+        if self._beside_items and self._beside_items.gain(phrase.mark).p_values[0] > _BEYOND_ITEMS:
             return replace(phrase, kind="signature", reason="not told apart from the items that use it")
         return phrase
 

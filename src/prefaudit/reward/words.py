@@ -82,10 +82,13 @@ class Words:
         codes, texts = part.texts
         return self.texts.get_indexer(texts)[codes]
 
-    def of_size(self, part: VoteLog, size: int) -> Any:
-        """Single words, or pairs, with a row for each left side and then for each right side."""
-        columns = np.flatnonzero([len(run) == size and EDGE not in run for run in self.runs])
-        return self.present[:, columns][self.places(part).ravel()]
+    def of_size(self, size: int) -> Any:
+        """The columns of `present` for single words, or for pairs."""
+        return self.present[:, np.flatnonzero([len(run) == size and EDGE not in run for run in self.runs])]
+
+    @cached_property
+    def singles(self) -> Any:
+        return self.of_size(1)
 
 
 def _pattern(words: Sequence[str]) -> str:
