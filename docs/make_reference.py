@@ -8,7 +8,7 @@ from prefaudit.simulator import schema
 from prefaudit.simulator.migration import VERSION_1_DEFAULTS
 from prefaudit.simulator.scenario_file import load_scenario
 from prefaudit.simulator.schema.panel import LLM_JUDGE_DEFAULTS
-from prefaudit.simulator.schema.world import Length
+from prefaudit.simulator.schema.world import Length, Phrase
 from prefaudit.studies.outcomes import OUTCOMES
 
 PAGE = Path(__file__).with_name("scenario-reference.md")
@@ -16,6 +16,7 @@ SECTIONS = {
     "Top level": schema.Scenario,
     "world": schema.World,
     "world.length": Length,
+    "world.phrase": Phrase,
     "world.objective and annotators' weights": schema.Weights,
     "annotators": schema.Group,
     "protocol": schema.Protocol,

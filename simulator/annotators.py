@@ -49,7 +49,8 @@ class Annotator:
         self._changes = bool(group.fatigue or group.learning or group.drift)
         self._shift, self._seconds_this_shift = 0.0, 0.0
 
-        self._cues = traits.sharpness, traits.taste, traits.length_cue / world.length.spread, traits.position_bias
+        length_cue = traits.length_cue / world.length.spread
+        self._cues = traits.sharpness, traits.taste, length_cue, traits.phrase_cue, traits.position_bias
         self._nu, self._ties_kept, self._guessing = 2 * traits.tie_rate / (1 - traits.tie_rate), 1.0, 0.0
         if guideline := scenario.guideline:
             degrees = {"forbid": 1.0, "discourage": guideline.assumptions.follows_ties}
@@ -82,13 +83,14 @@ class Annotator:
     def judge(self, task: Task, now: float) -> Vote:
         """The vote that they would cast if they began now. It is one long function for speed: every vote calls it."""
         question, (_, vote_draw, tie_draw, guess_draw, memory_draw, pace_draw) = task.question, task.draws
-        (quality, style, length), (sharpness, taste, length_cue, position_bias) = question.gaps, self._cues
+        quality, style, length, phrase = question.gaps
+        sharpness, taste, length_cue, phrase_cue, position_bias = self._cues
         if self._weight_gaps or self._cycle:
             quality += self._own_view(question.pair)
         if self._changes:
             sharpness *= self._sharpness_left(now)
             taste += self._reads * self.group.drift * (now - self.joined) / DAY
-        for_first = sharpness * quality + taste * style + length_cue * length
+        for_first = sharpness * quality + taste * style + length_cue * length + phrase_cue * phrase
         log_odds = position_bias - for_first if task.swapped else position_bias + for_first
 
         left = exp((log_odds if abs(log_odds) < _MAX_LOG_ODDS else copysign(_MAX_LOG_ODDS, log_odds)) / 2)

@@ -37,8 +37,12 @@ class SimulatedControls:
         quality, style = (0.0, _GOLD_STYLE) if on_taste else (self._protocol.gold_gap / 2, 0.0)
         prompt = f"gold-{number + 1}"
         return (
-            Response(f"{prompt}-a", prompt, quality, style, first.length, first.content, ()),
-            Response(f"{prompt}-b", prompt, -quality, -style, second.length, second.content, ()),
+            Response(
+                f"{prompt}-a", prompt, quality, style, first.length, first.content, (), has_phrase=first.has_phrase
+            ),
+            Response(
+                f"{prompt}-b", prompt, -quality, -style, second.length, second.content, (), has_phrase=second.has_phrase
+            ),
         )
 
     def twin(self, number: int) -> Pair:

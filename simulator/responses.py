@@ -38,6 +38,8 @@ class Response(NamedTuple):
     """What it adds to the log-odds of a tie."""
     cycle_class: int | None = None
     """0, 1 or 2. In a cyclic world each class beats the next, as in rock-paper-scissors."""
+    has_phrase: bool = False
+    """Whether its content opens with the world's stock phrase."""
 
     @property
     def text(self) -> str:
@@ -56,8 +58,9 @@ class Item(NamedTuple):
     cycle_class: int
 
 
-_Draft = tuple[tuple[int, ...], str, tuple[float, ...], float, float, float, float]
-"""Words, their text, the criteria in log-odds, style, worth, log length apart from quality, and tie pull."""
+_Draft = tuple[tuple[int, ...], str, tuple[float, ...], float, float, float, float, bool]
+"""Words, their text, the criteria in log-odds, style, worth, log length apart from quality, tie pull, and whether the
+text has the stock phrase."""
 
 
 class Author:
@@ -73,34 +76,43 @@ class Author:
         traits, _ = np.linalg.qr(traits - traits.mean(axis=0))
         spread = _WORDS_PER_RESPONSE * (len(WORDS) - _WORDS_PER_RESPONSE) / (len(WORDS) * (len(WORDS) - 1))
         self._traits = traits / math.sqrt(spread)
-        self._rng, self._tie_rng, self._drafts = rng, rng.spawn(1)[0], list[_Draft]()
+        self._openings = _OPENING, f"{_OPENING}{world.phrase.text} "
+        # Every response has room for the phrase, so that those which have it are no longer than the rest.
+        self._shortest = len(self._openings[world.phrase.share > 0] + " ".join(WORDS[:_WORDS_PER_RESPONSE]))
+        self._rng, (self._tie_rng, self._phrase_rng), self._drafts = rng, rng.spawn(2), list[_Draft]()
 
     def drawing_on(self, rng: np.random.Generator) -> Self:
         """The same words with the same worth, in responses from another stream."""
         other = copy.copy(self)
-        other._rng, other._tie_rng, other._drafts = rng, rng.spawn(1)[0], []
+        other._rng, (other._tie_rng, other._phrase_rng), other._drafts = rng, rng.spawn(2), []
         return other
 
     def write(self, name: str, prompt: str, item: Item | None = None) -> Response:
         self._drafts = self._drafts or list(self._draft_batch())
-        features, content, criteria, style, quality, log_length, tie_pull = self._drafts.pop()
+        features, content, criteria, style, quality, log_length, tie_pull, has_phrase = self._drafts.pop()
         if item:
             own_style = style * ITEM_STYLE_SD
             quality += item.quality + self._spread * self._objective[-1] * (own_style - style)
             style = own_style + item.style
             criteria, features = (*criteria[:-1], self._spread * style), (*features, item.feature)
-        length = max(round(math.exp(log_length + self._length_per_quality * quality)), len(content))
+        length = max(round(math.exp(log_length + self._length_per_quality * quality)), self._shortest)
         cycle_class = item.cycle_class if item else None
-        return Response(name, prompt, quality, style, length, content, features, criteria, tie_pull, cycle_class)
+        return Response(
+            name, prompt, quality, style, length, content, features, criteria, tie_pull, cycle_class, has_phrase
+        )
 
     def _draft_batch(self) -> Iterator[_Draft]:
         words = self._rng.random((_BATCH, len(WORDS))).argsort(axis=1)[:, :_WORDS_PER_RESPONSE]
         criteria, noise = self._traits[words].sum(axis=1), self._rng.normal(size=(_BATCH, len(CRITERIA)))
         learnable, length = self._world.learnable, self._world.length
         criteria[:, :-1] = math.sqrt(learnable) * criteria[:, :-1] + math.sqrt(1 - learnable) * noise[:, :-1]
-        contents = [_OPENING + " ".join(row) for row in _WORD_ARRAY[words].tolist()]
+        has_phrase = self._phrase_rng.random(_BATCH) < self._world.phrase.share
+        contents = [
+            self._openings[has] + " ".join(row)
+            for has, row in zip(has_phrase.tolist(), _WORD_ARRAY[words].tolist(), strict=True)
+        ]
         log_length = math.log(length.median) + length.spread * math.sqrt(1 - self._correlation**2) * noise[:, -1]
         tie_pull = self._world.tie_pull_sd * self._tie_rng.normal(size=_BATCH)
-        numbers = criteria[:, -1], self._spread * criteria @ self._objective, log_length, tie_pull
+        numbers = criteria[:, -1], self._spread * criteria @ self._objective, log_length, tie_pull, has_phrase
         rows = (zip(*table.T.tolist(), strict=True) for table in (words, self._spread * criteria))
         return zip(next(rows), contents, next(rows), *(column.tolist() for column in numbers), strict=True)

@@ -31,8 +31,9 @@ class Question:
         """The first response's credit."""
         first, second = pair
         one, other = math.log(first.length), math.log(second.length)
-        self.gaps = first.quality - second.quality, first.style - second.style, one - other
-        """In quality, style and log length: the first response less the second."""
+        phrase = first.has_phrase - second.has_phrase
+        self.gaps = first.quality - second.quality, first.style - second.style, one - other, phrase
+        """In quality, style, log length and having the stock phrase: the first response less the second."""
         self.log_length, self.tie_factor = (one + other) / 2, math.exp(first.tie_pull + second.tie_pull)
 
 

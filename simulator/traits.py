@@ -27,6 +27,7 @@ class Traits:
     taste: float
     position_bias: float
     length_cue: float
+    phrase_cue: float
     tie_rate: float
     weights: tuple[float, ...]
     """On the criteria, with length 1. Empty where quality is one scale."""
@@ -73,6 +74,7 @@ def _drawn(
         taste=group.taste + group.taste_sd * taste,
         position_bias=group.position_bias + group.position_bias_sd * position,
         length_cue=group.length_cue + group.length_cue_sd * length,
+        phrase_cue=group.phrase_cue,
         tie_rate=tie_odds / (1 + tie_odds) if group.tie_sd else group.tie_rate,
         weights=_direction(weights),
         seconds=pace * group.seconds,
@@ -84,7 +86,16 @@ def _drawn(
         return traits
     side = math.log(SIDE_CLICKERS_SHARE / (1 - SIDE_CLICKERS_SHARE)) if conduct == "side-clicker" else 0.0
     seconds = traits.seconds / _SPAMMER_SPEED
-    return replace(traits, sharpness=0.0, taste=0.0, position_bias=side, length_cue=0.0, tie_rate=0.0, seconds=seconds)
+    return replace(
+        traits,
+        sharpness=0.0,
+        taste=0.0,
+        position_bias=side,
+        length_cue=0.0,
+        phrase_cue=0.0,
+        tie_rate=0.0,
+        seconds=seconds,
+    )
 
 
 def _following(traits: Traits, guideline: Guideline) -> Traits:

@@ -11,7 +11,7 @@ from prefaudit.simulator.campaign import Record
 from prefaudit.simulator.schema import CRITERIA
 
 SCHEMA_VERSION = 1
-_TRAITS = ("group", "conduct", "sharpness", "taste", "position_bias", "length_cue", "tie_rate", "seconds")
+_TRAITS = ("group", "conduct", "sharpness", "taste", "position_bias", "length_cue", "phrase_cue", "tie_rate", "seconds")
 
 
 @dataclass(frozen=True, eq=False)

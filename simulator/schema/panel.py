@@ -48,6 +48,7 @@ class Group(Section):
     position_bias_sd: Spread = Field(default=0.0, description="SD of `position_bias` between annotators.")
     length_cue: Effect = Field(default=0.25, description="Log-odds per SD of log length, whatever the quality.")
     length_cue_sd: Spread = Field(default=0.0, description="SD of `length_cue` between annotators.")
+    phrase_cue: Effect = Field(default=0.0, description="Log-odds added to a response that has `world.phrase`.")
     tie_rate: float = Field(default=0.37, ge=0, lt=1, description="Chance of a tie between equally liked responses.")
     tie_sd: float = Field(default=0.0, ge=0, le=6, description="SD of the log-odds of `tie_rate` between annotators.")
     spammers: Share = Field(

@@ -152,6 +152,10 @@ class Scenario(Section):
             raise ValueError(f"protocol.selection {selection} needs an arena, where items recur")
         if selection in ("closest", "greedy", "explore") and is_arena and world.items > MOST_ITEMS_SELECTED_BY_SCORE:
             raise ValueError(f"protocol.selection {selection} takes at most {MOST_ITEMS_SELECTED_BY_SCORE} items")
+        if not world.phrase.share and any(group.phrase_cue for group in self.annotators):
+            raise ValueError(
+                "annotators' phrase_cue needs responses that have the phrase, as in --set world.phrase.share=0.2"
+            )
         if not world.objective:
             if self.guideline and self.guideline.priority:
                 raise ValueError(

@@ -45,6 +45,19 @@ class Length(Section):
     )
 
 
+class Phrase(Section):
+    """A stock phrase of no true worth, which says nothing of a response's quality or length."""
+
+    share: Share = Field(default=0.0, description="Share of the responses that open with it.")
+    text: str = Field(default="What a great question!", max_length=80, description="Its words, in up to 80 characters.")
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if not self.text.strip():
+            raise ValueError("text is empty. For no phrase, set share to 0")
+        return self
+
+
 class World(Section):
     """The responses, and the truth about them."""
 
@@ -70,9 +83,10 @@ class World(Section):
         default=None, description="The client's true weights on four criteria. Without them, quality is one scale."
     )
     length: Length = Length()
+    phrase: Phrase = Phrase()
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
         self.require(self.kind == "arena", "an arena", "cycle")
-        self.require(self.kind != "tokens", "`kind: arena` or `kind: rlhf`", "objective")
+        self.require(self.kind != "tokens", "`kind: arena` or `kind: rlhf`", "objective", "phrase")
         return self

@@ -56,7 +56,7 @@ class Labels:
         return {"pairs": len(self.pairs), "tie_share": self._answers[:, 2].mean(), "agreement": agreement}
 
     def biases(self) -> dict[str, float]:
-        """From a logistic regression of the decisive votes on side, length and true quality."""
+        """From a logistic regression of the decisive votes on side, length, true quality and any stock phrase."""
         decisive = self._answers[:, 2] == 0
         if not decisive.any():
             return {}
@@ -65,6 +65,9 @@ class Labels:
             [(math.log(one.length / other.length), one.quality - other.quality) for one, other in self.pairs]
         )
         covariates = np.column_stack([side, gaps[self._pair] / [self.record.scenario.world.length.spread, 1]])
+        if self.record.scenario.world.phrase.share:
+            phrase = np.array([one.has_phrase - other.has_phrase for one, other in self.pairs])
+            covariates = np.column_stack([covariates, phrase[self._pair]])
         weights = fit_logistic(
             covariates[decisive], self._answers[decisive, 0], np.ones(decisive.sum()), _WEAK_PRIOR_SD
         )

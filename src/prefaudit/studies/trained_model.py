@@ -47,6 +47,9 @@ class Responses:
         words = source.features - len(source.item_quality)
         length = np.log([[response.length / world.length.median] for response in responses])
         blocks = {"length": sparse.csr_array(length), "items": seen[:, words:], "words": seen[:, :words]}
+        if world.phrase.share:
+            has_phrase = sparse.csr_array([[float(response.has_phrase)] for response in responses])
+            blocks["words"] = sparse.hstack([blocks["words"], has_phrase], format="csr")
         return cls(blocks, np.array([response.quality for response in responses]))
 
 

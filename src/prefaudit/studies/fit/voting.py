@@ -4,7 +4,8 @@
 
 Ties follow Davidson (1970). Each annotator is honest, a spammer or a side-clicker, and the likelihood sums over the
 three. Busy annotators often differ from the rest, so each habit has a slope on workload, and its mean is a typical
-vote's.
+vote's. The simulator's stock phrase is left out: a pilot does not say which of its phrases are worthless, so their pull
+counts as quality.
 """
 
 import math
