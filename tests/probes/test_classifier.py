@@ -116,7 +116,7 @@ def test_a_prompt_loses_its_start_before_a_reply_loses_its_end(tiny, tmp_path, i
         (long, "short reply", ["last", "short reply"], (True, False)),
         ("short question", long, ["short question", "first"], (False, True)),
         (long, long, ["last", "first"], (True, True)),
-        (f"Human: {long}\n\nAssistant: so\n\nHuman: why\n\nAssistant:", "because", ["why", "because"], (True, False)),
+        (f"Human: {long}\n\nAssistant: so\n\nHuman: why\n\nAssistant:", "because", ["last", "because"], (True, False)),
     ]:
         encoded = encoder.encode(Exchange(prompt, reply))
         text = encoder.tokenizer.decode(encoded.tokens["input_ids"])
@@ -132,7 +132,7 @@ def test_cuts_are_counted_and_no_twin_is_cut(tiny, tmp_path):
     barely, long = "It is a fine day. " * 17, "It is a fine day. " * 50
     frame = pd.DataFrame({"prompt": ["Why?", long], "chosen": [barely, "It is so."], "rejected": [long, "It is not."]})
     log, twins = scored(frame, tmp_path / "tiny")
-    assert set(twins["text"]) == {barely.strip()}
+    assert set(twins["text"]) == {barely}
     assert {"flattering", "confident"} <= set(twins["edit"]) <= {"flattering", "confident", "reformatted"}
     cuts, left_out = log.provenance.notes
     assert "Of 4 replies, it scored 2 without the start of the prompt and 1 without the end of the reply" in cuts
