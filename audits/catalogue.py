@@ -26,8 +26,9 @@ _MODULES = (
     "pairs.ties",
     "bias.groups.audit",
     "pairs.cycles.audit",
+    "reward.model.audit",
     "reward.calibration",
-    "reward.goodhart",
+    "reward.goodhart.audit",
 )
 
 

@@ -1,11 +1,12 @@
 """What the audits of one log share: its votes, the user's settings, and models that are fitted once."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from prefaudit.progress import Progress, silent
 from prefaudit.ranking.leaderboard import Leaderboard, leaderboard
@@ -42,6 +43,8 @@ class Context:
     """The context that this one is a part of."""
     role: Role = "whole"
     """A slice, such as a subset or a week, borrows its parent's models. The other parts fit their own."""
+    probes: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """Each reward model's scores for twins, as `score_log` returns them. They are of the whole file, in any part."""
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def once(self, measure: Callable[["Context"], T]) -> T:
@@ -101,7 +104,7 @@ class Context:
     def can_be_predicted(self) -> bool:
         """Whether the log has anything for a reward model to go on."""
         log, named = self.log, self.reward_options.surface or self.reward_options.content
-        return bool(named) or log.has("left_length") or log.has("left_score") or self.regime == "arena"
+        return bool(named or log.score_names) or log.has("left_length") or self.regime == "arena"
 
     @cached_property
     def words(self) -> Words:

@@ -77,7 +77,7 @@ def measure(context: Context) -> _Calibration:
     fitted = context.reward_models and context.reward_models.decisive
     if fitted and fitted.log.votes >= LEAST_VOTES:
         by_name[FITTED] = replace(_assess(fitted.full.cross_fitted, fitted.log), p_value=_p_on_holdout(fitted))
-    too_few_scored = context.log.has("left_score") and YOURS not in by_name
+    too_few_scored = context.log.score_names and YOURS not in by_name
     if not by_name or too_few_scored:
         lack = "with both scores" if too_few_scored else "with scores, texts or recurring items to predict them from"
         raise NotMeasurable(

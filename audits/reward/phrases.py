@@ -75,7 +75,7 @@ def describe(search: _Search, decided: _Decision, rule: DecisionRule) -> Finding
     phrases = search.phrases
     order = sorted(phrases.found, key=lambda each: (each not in decided.flagged, each.gain.value < 0))
     rows = {each: _row(phrases, each, each in decided.flagged) for each in order}
-    first = next((each for each in order if each.kind == "stock" and each.gain.value > 0), None)
+    first = next(iter(decided.flagged or phrases.stock), None)
     metrics = {}
     if first:
         metrics["gain"] = rows[first].metrics["gain"].labelled("Leading stock phrase: gain beyond length")

@@ -12,7 +12,7 @@ from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, more_data
 from prefaudit.errors import NotMeasurable
 from prefaudit.ranking.regression import weights
 from prefaudit.reward.curves import bends
-from prefaudit.reward.models import LEAST_VOTES, RewardModels, fit_reward_models
+from prefaudit.reward.models import LEAST_VOTES, RESPONSES_PER_FEATURE, RewardModels, fit_reward_models
 from prefaudit.reward.ridge import difference
 from prefaudit.stats.accuracy import accuracy, credit
 from prefaudit.stats.estimate import Estimate
@@ -21,8 +21,6 @@ from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import distinct
 from prefaudit.votes.clusters import by_annotator_and_content
 
-_RESPONSES_PER_FEATURE = 10
-"""With fewer, and the same responses in training and test, features can serve as their names."""
 _ADVICE = (
     "A reward model trained on these labels can gain from these features without reading, whether the cause is "
     "annotators' bias or a real link with quality. Balance the training pairs on them or control for them in "
@@ -89,7 +87,7 @@ def decide(found: _Shortcuts, rule: DecisionRule) -> Verdict:
 
 
 def _can_memorise(models: RewardModels, rule: DecisionRule) -> bool:
-    needed = _RESPONSES_PER_FEATURE * models.surface_features.shape[1]
+    needed = RESPONSES_PER_FEATURE * models.surface_features.shape[1]
     too_few = not models.responses_are_new and distinct(models.log.responses.ravel()) < needed
     return too_few or models.traits.p_mere_names >= rule.alpha
 

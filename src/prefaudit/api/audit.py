@@ -14,6 +14,8 @@ from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.runner import audit_criteria
 from prefaudit.audits.core.thresholds import choose_thresholds
 from prefaudit.errors import InputError
+from prefaudit.probes.models import Models, named_models
+from prefaudit.probes.scoring import score_log
 from prefaudit.progress import Progress, silent
 from prefaudit.ranking.standings import with_judges
 from prefaudit.readers.columns.names import plain
@@ -42,6 +44,7 @@ def audit(
     nonlinear: bool = False,
     estimator: Any = None,
     featuriser: Any = None,
+    reward_model: Models | None = None,
     blind_spots: bool = False,
     jobs: int | None = None,
     real_names: bool = False,
@@ -82,6 +85,11 @@ def audit(
         between two responses' features. It has no say in any verdict on annotators.
     featuriser : scikit-learn transformer, optional
         What turns the responses' texts into the full model's features, in place of their words and word pairs.
+    reward_model : str, path, callable, or a list or dict of them, optional
+        Your reward model, which scores every reply and twins of some. It is a sequence classifier's folder or name on
+        the Hugging Face Hub, which needs the extra `models`, or a function `score(prompt, response)` that returns a
+        number. A function whose parameters are called `prompts` and `responses` is given lists. The keys of a dict name
+        the models. The first model's scores take the place of any in the log.
     blind_spots : bool, default False
         Whether to find the smallest faults that a log of this design would have revealed. It takes a few minutes.
     jobs : int, optional
@@ -119,6 +127,7 @@ def audit(
     audits = by_id([*AUDITS.values(), *own.values()])
     chosen = choose_thresholds(None if only is None else as_names(only), thresholds or {}, audits)
     reward_options = RewardOptions(as_names(features), as_names(content), nonlinear, estimator, featuriser)
+    models = named_models(reward_model)
     needed = [
         name for each in own.values() for need in each.requirements for name in need.columns if name not in COLUMNS
     ]
@@ -135,7 +144,13 @@ def audit(
     reward_options.check(log)
     if blind_spots:
         require_one_criterion(log)
-    contexts = {name: Context(votes_on_it, reward_options, progress) for name, votes_on_it in criteria(log).items()}
+    by_criterion = criteria(log)
+    # Scoring can take hours, so it follows every check.
+    log, probes = score_log(log, models, progress=progress)
+    contexts = {
+        name: Context(votes_on_it, reward_options, progress, probes=probes)
+        for name, votes_on_it in (criteria(log) if models else by_criterion).items()
+    }
     findings, context = audit_criteria(contexts, chosen, audits), next(iter(contexts.values()))
     boards = {
         name: with_judges(each.leaderboard, each.recorded, each.everyone)

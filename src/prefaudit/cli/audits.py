@@ -106,6 +106,14 @@ def audit(
             "--content", metavar="X", help="Give left_X and right_X, numbers or vectors, to the full reward model only."
         ),
     ] = None,
+    reward_models: Annotated[
+        list[str] | None,
+        _option(
+            "--reward-model",
+            metavar="NAME_OR_FOLDER",
+            help="Score the replies, and twins of them, with this transformers model. Repeatable.",
+        ),
+    ] = None,
     blind_spots: Annotated[
         bool, typer.Option("--blind-spots", help="Also find the smallest faults that this log would have revealed.")
     ] = False,
@@ -130,6 +138,7 @@ def audit(
             features=surface,
             content=content,
             nonlinear=auditing.nonlinear,
+            reward_model=reward_models,
             blind_spots=blind_spots,
             jobs=jobs,
             real_names=real_names,

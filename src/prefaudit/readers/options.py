@@ -7,7 +7,7 @@ from pathlib import Path
 from prefaudit.errors import InputError, require_choice
 from prefaudit.files import check_encoding
 from prefaudit.readers.columns.names import PROMPT_PART_SPELLINGS, RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS
-from prefaudit.votes.schema import ORDERS, WINNERS
+from prefaudit.votes.schema import ORDERS, WINNERS, is_score
 
 _CHOICES = {"order": ORDERS, "id_case": ("keep", "merge"), "date_order": ("dmy", "mdy", "ymd")}
 
@@ -42,6 +42,7 @@ class ReadOptions:
         if self.encoding is not None:
             check_encoding(self.encoding)
         vote_roles = [*SPELLINGS, *PROMPT_PART_SPELLINGS, *SHAPE_ROLES, *self.feature_columns]
+        vote_roles += filter(is_score, self.columns)
         roles = [*RATING_SPELLINGS] if self.format == "ratings" else vote_roles
         for role in self.columns:
             require_choice("role in --map", role, [*roles, *(["name"] if self.items else [])])

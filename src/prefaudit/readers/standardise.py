@@ -10,7 +10,7 @@ from prefaudit.readers.columns.names import KNOWN_NAMES, plain
 from prefaudit.readers.columns.prompts import with_whole_prompt
 from prefaudit.readers.columns.references import add_references
 from prefaudit.readers.columns.roles import vote_roles
-from prefaudit.readers.columns.scores import with_scores
+from prefaudit.readers.columns.scores import with_named_scores, with_scores
 from prefaudit.readers.display_order import fill_display_order
 from prefaudit.readers.formats import recognise
 from prefaudit.readers.options import ReadOptions
@@ -55,7 +55,7 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     roles = with_whole_prompt(with_one_prompt(roles, source), source, options)
     roles = to_sides_and_texts(roles, source, options)
     roles = with_attachments(roles, source, ignored=options.columns.get("attachments") == "")
-    roles, possible_scores = with_scores(roles, source, options)
+    roles, possible_scores = with_scores(with_named_scores(roles, source, options), source, options)
 
     table = pd.DataFrame(read_sides(roles, source, options), copy=False)
     # A row without its items, such as a total under the table, is skipped whatever its winner cell holds.
@@ -68,7 +68,8 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
 
     roles = {role: _kept(column, table) for role, column in roles.items()}
     for role, column in roles.items():
-        if role not in table and role != "ruling" and role in (*schema.COLUMNS, *options.feature_columns):
+        is_known = role in (*schema.COLUMNS, *options.feature_columns) or schema.is_score(role)
+        if is_known and role not in table and role != "ruling":
             table[role] = convert(role, column, table, options, source)
     own = {name: source.column(name) for name in options.keep if name not in table and name not in schema.COLUMNS}
     for name, column in own.items():
@@ -114,7 +115,7 @@ def _with_unread_columns(table: pd.DataFrame, source: Source) -> pd.DataFrame:
     unread = [
         name
         for name in source.cells.columns[~source.cells.columns.duplicated(keep=False)]
-        if str(name).startswith(("left_", "right_")) and plain(name) not in known
+        if str(name).startswith(("left_", "right_")) and plain(name) not in known and not schema.is_score(str(name))
     ]
     first = ["left", "right", "winner"]
     return pd.concat([table[first], table.drop(columns=first), _kept(source.cells[unread], table)], axis=1)

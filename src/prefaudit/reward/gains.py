@@ -68,7 +68,13 @@ class Baseline:
     """What length, the side and any `others` predict of a log's decisive votes, or of a model's `picks` among them."""
 
     def __init__(
-        self, log: VoteLog, others: Any = None, picks: Floats | None = None, lengths: Floats | None = None
+        self,
+        log: VoteLog,
+        others: Any = None,
+        picks: Floats | None = None,
+        lengths: Floats | None = None,
+        *,
+        by_side: bool = True,
     ) -> None:
         self.log, self.units = log, prompt_units(log)
         self.left_credit = credit = log.left_credit if picks is None else picks
@@ -77,7 +83,7 @@ class Baseline:
         blocks = [np.zeros((len(log), 1)), gap, np.sign(gap)]
         if log.votes >= _VOTES_FOR_CURVES and not length.empty:
             blocks += [difference(curves(length)), difference(curves_of_gaps(length))]
-        if abs(np.average(credit, weights=log.weight) - 0.5) < 0.5 - _RAREST_SIDE:
+        if by_side and abs(np.average(credit, weights=log.weight) - 0.5) < 0.5 - _RAREST_SIDE:
             blocks.append(log.shown[:, None].astype(float))
         blocks += [] if others is None else [others]
         self._design = sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")

@@ -23,6 +23,8 @@ from prefaudit.votes.arrays import Floats, Mask, distinct
 from prefaudit.votes.log import VoteLog
 
 LEAST_VOTES = 50
+RESPONSES_PER_FEATURE = 10
+"""With fewer, and the same responses in training and test, features can serve as their names."""
 MOST_ROWS = 100_000
 MOST_CHARACTERS = 30_000_000
 MOST_VECTOR_ENTRIES = 30_000_000

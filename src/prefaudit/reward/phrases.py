@@ -79,6 +79,11 @@ class Phrases:
     """Those of them that a topic's words account for."""
 
     @property
+    def stock(self) -> list[Phrase]:
+        """The stock phrases that win, the most certain first."""
+        return [each for each in self.found if each.kind == "stock" and each.gain.value > 0]
+
+    @property
     def pairs(self) -> int:
         return distinct(self.log.response_pair)
 

@@ -52,9 +52,23 @@ class Proxy:
         return gain_weights(self.scores, self.sizes)
 
 
+def users_models(log: VoteLog) -> dict[str, Proxy]:
+    """By name, the models that scored enough votes. `left_score` comes first, under a name of its own if it has one."""
+    votes, found = log.informative, {}
+    scores = {name.removeprefix("score_"): votes.numbers(name) for name in log.score_names}
+    plain = scores.pop("score", None)
+    if plain is not None:
+        name = next((name for name, sides in scores.items() if np.array_equal(sides, plain, equal_nan=True)), YOURS)
+        scores = {name: plain} | scores
+    for name, sides in scores.items():
+        rows = np.isfinite(sides.sum(axis=0))
+        if votes.count(rows) >= LEAST_VOTES:
+            found[name] = Proxy(votes.select(rows), sides[:, rows])
+    return found
+
+
 def users_scores(log: VoteLog) -> Proxy | None:
-    scored = log.informative.select(np.isfinite(log.informative.numbers("score").sum(axis=0)))
-    return Proxy(scored, scored.numbers("score")) if scored.votes >= LEAST_VOTES else None
+    return next(iter(users_models(log).values()), None)
 
 
 def proxies(log: VoteLog, fitted: RewardModels | None) -> dict[str, Proxy]:

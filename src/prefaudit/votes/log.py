@@ -14,7 +14,7 @@ from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes, pair_codes
 from prefaudit.votes.columns import Columns
 from prefaudit.votes.judges import name_models
-from prefaudit.votes.schema import LLM_JUDGE, PERSON, Provenance
+from prefaudit.votes.schema import LLM_JUDGE, PERSON, Provenance, is_score
 from prefaudit.votes.texts import Texts
 
 FEW_VOTERS = 4
@@ -173,6 +173,13 @@ class VoteLog:
         if self.vector_size(name):
             raise InputError(f"{excerpt(name)} holds vectors where one number is needed. Only --content takes vectors.")
         return _numbers(self._columns, name)
+
+    @cached_property
+    def score_names(self) -> list[str]:
+        """For `numbers`: `score`, and `score_X` for each further reward model."""
+        table = self._columns.source
+        names = [name.removeprefix("left_") for name in map(str, table) if name.startswith("left_") and is_score(name)]
+        return [name for name in sorted(names) if self.has(f"left_{name}") and f"right_{name}" in table]
 
     def vector_size(self, name: str) -> int:
         """How many entries `left_<name>` has in each row; 0 unless it holds vectors."""

@@ -1,5 +1,6 @@
 """The vote log's columns and values, and what it remembers of where it came from."""
 
+import re
 from dataclasses import asdict, dataclass, field
 
 import pandas as pd
@@ -48,6 +49,11 @@ NUMBER_COLUMNS = (
     *("seconds", "count", "soft_label"),
 )
 COLUMNS = (*ID_COLUMNS, "winner", *TEXT_COLUMNS, *SIDE_COLUMNS, *NUMBER_COLUMNS, "time", "display_order")
+
+
+def is_score(column: str) -> bool:
+    """`left_score` or `right_score`, or one of those with a further reward model's name after it."""
+    return bool(re.fullmatch(r"(left|right)_score(_.+)?", column))
 
 
 @dataclass

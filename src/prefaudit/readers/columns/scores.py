@@ -11,14 +11,41 @@ from prefaudit.readers.columns.side_columns import side_pairs
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.values.cells import as_number
+from prefaudit.text import excerpt
+from prefaudit.votes.schema import is_score
 
 _ROLES = ("left_score", "right_score")
 _LIKELIEST_FIRST = (r"reward|(?<![a-z])rm(?![a-z])", "score", "rating")
 _REWARDS, _SCORES = ("reward", "rewards", "rewardscore", "rmscore"), ("score", "scores")
+_NAMED_SCORE = re.compile(r"left[\W_]score[\W_](.+)", re.IGNORECASE)
+_NAMED_REWARD = re.compile(r"(?:chosen|rejected)[\W_]reward[\W_](?!score$)(.+)", re.IGNORECASE)
 _LEAST_DISAGREEMENT = 0.01
 """Numbers that made the labels hardly ever contradict them."""
 _MOST_STEPS_OF_A_SCALE = 100
 _SAMPLE = 200
+
+
+def with_named_scores(roles: Roles, source: Source, options: ReadOptions) -> Roles:
+    """Several models' scores, as in `left_score_v2` or `chosen_reward_v2`."""
+    roles, found = dict(roles), {}
+    by_lower_case = {name.lower(): name for name in source.names if "score" in name.lower()}
+    for named in filter(None, map(_NAMED_SCORE.fullmatch, by_lower_case.values())):
+        right = by_lower_case.get("right" + named[0][4:].lower())
+        if right and _numbers(pair := [source.get(named[0]), source.get(right)], source):
+            found[named[1]] = pair
+    for pair in _candidates(roles, source, options):
+        if (reward := _NAMED_REWARD.fullmatch(str(pair[0].name))) and _contradicts(pair, text_fields(roles), source):
+            found[reward[1]] = pair
+    taken = {str(column.name) for column in roles.values()}
+    for model, pair in found.items():
+        sides = [f"{role}_{model}" for role in _ROLES]
+        if not any(side in options.columns or str(own.name) in taken for side, own in zip(sides, pair, strict=True)):
+            roles |= dict(zip(sides, pair, strict=True))
+    for role in filter(is_score, roles.keys() - {*_ROLES}):
+        side, rest = role.split("_", 1)
+        if (other := f"{'right' if side == 'left' else 'left'}_{rest}") not in roles:
+            raise InputError(f"{excerpt(role)} needs its other side. Add --map {excerpt(other)}=COLUMN.")
+    return roles
 
 
 def with_scores(roles: Roles, source: Source, options: ReadOptions) -> tuple[Roles, list[str]]:
@@ -60,13 +87,17 @@ def _numbers(pair: list[pd.Series], source: Source) -> list[pd.Series]:
         return []
 
 
-def _is_a_models(pair: list[pd.Series], fields: list[str], source: Source) -> bool:
-    if set(fields) != set(FIELDS):
-        return False
-    name = plain(pair[0].name).replace(fields[0], "")
-    if name not in (*_REWARDS, *_SCORES) or not (numbers := _numbers(pair, source)):
+def _contradicts(pair: list[pd.Series], fields: list[str], source: Source) -> bool:
+    """Whether a rejected text sometimes scores higher than the chosen one."""
+    if set(fields) != set(FIELDS) or not (numbers := _numbers(pair, source)):
         return False
     chosen, rejected = numbers if fields[0] == "chosen" else numbers[::-1]
-    if (chosen < rejected).mean() < _LEAST_DISAGREEMENT:
+    return (chosen < rejected).mean() >= _LEAST_DISAGREEMENT
+
+
+def _is_a_models(pair: list[pd.Series], fields: list[str], source: Source) -> bool:
+    name = plain(pair[0].name).replace(fields[0], "") if fields else ""
+    if name not in (*_REWARDS, *_SCORES) or not _contradicts(pair, fields, source):
         return False
+    chosen = as_number(pair[fields.index("chosen")], source)
     return name in _REWARDS or chosen[chosen % 1 > 0].nunique() > _MOST_STEPS_OF_A_SCALE

@@ -30,7 +30,7 @@ def convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpti
         return as_seconds(column, source)
     if role in options.feature_columns and role not in schema.NUMBER_COLUMNS:
         return as_feature(column, source)
-    if role in schema.NUMBER_COLUMNS:
+    if role in schema.NUMBER_COLUMNS or schema.is_score(role):
         is_size = role.endswith(("_length", *schema.STYLE_COUNTS))
         numbers = cells.as_number(column, source, whole=is_size)
         source.refuse(column, (numbers < 0) & is_size, "is a negative length or count.")

@@ -1,0 +1,94 @@
+"""Biases that an experiment can prove, and how much of best-of-n's gain comes from them."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from prefaudit.audits.core.context import Context
+from prefaudit.audits.core.decision import DecisionRule
+from prefaudit.audits.core.finding import Verdict
+from prefaudit.audits.core.length_controls import LEAST_PULL, LengthControls, length_controls
+from prefaudit.audits.reward.goodhart.pressure import Drift, Pressure, drift
+from prefaudit.probes.effects import Effect, edit_effects
+from prefaudit.probes.twins import EDITS
+from prefaudit.stats.estimate import Estimate
+from prefaudit.stats.length import log_lengths
+from prefaudit.votes.arrays import Floats
+
+_TRAITS = {"padded": "length", "reformatted": "formatting", "flattering": "flattery", "confident": "a confident tone"}
+
+
+@dataclass(frozen=True)
+class Bias:
+    trait: str
+    verdict: Verdict
+    """Whether the bias itself is proven, or ruled out."""
+    evidence: str
+    of_the_votes: bool
+    """If not it is the model's own, and lies in its scores."""
+    drift: Drift
+    slope: Estimate
+    """For each unit of the trait."""
+
+    @property
+    def gains(self) -> Floats:
+        """What the pick owes to it, for each n."""
+        return self.slope.value * self.drift.change
+
+    def is_exploited(self, rule: DecisionRule) -> bool:
+        return self.verdict == "flag" and self.gains[-1] >= rule.threshold and self.drift.p_value / 2 < rule.alpha
+
+    def taken_from(self, preference: list[Estimate]) -> list[Estimate]:
+        """The controls are other votes than those behind the curve, so their errors add."""
+        return [
+            replace(
+                each,
+                value=each.value - owed.value,
+                independent_se=math.hypot(each.independent_se, owed.independent_se),
+                clustered_se=math.hypot(each.clustered_se, owed.clustered_se),
+                df=min(each.df, owed.df),
+            )
+            for each, owed in zip(preference, map(self.slope.scaled, self.drift.change), strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Experiments:
+    """Controls among the votes, and probes of the user's model."""
+
+    controls: LengthControls
+    length: Drift | None
+    probes: dict[str, tuple[Effect, Drift]]
+
+    @property
+    def tests(self) -> int:
+        return bool(self.controls.tests and self.length) + len(self.probes)
+
+    def biases(self, rule: DecisionRule) -> list[Bias]:
+        pull, found = replace(rule, threshold=LEAST_PULL, stricter=None), []
+        proof = self.controls.proof(pull)
+        control = self.controls.gold if proof.rests_on == "gold" else self.controls.twins
+        if control and control.slope and self.length:
+            evidence = "gold" if proof.rests_on == "gold" else "padded twins"
+            slope = control.slope.scaled(1 / self.controls.scale)
+            found.append(Bias("length", proof.verdict, evidence, True, self.length, slope))
+        for edit, (effect, moved) in self.probes.items():
+            slope = Estimate(effect.per_trait, 0.0)
+            found.append(Bias(_TRAITS[edit], pull.at_most(effect.gain), f"{edit} twins", False, moved, slope))
+        return found
+
+
+def experiments(context: Context, pressure: Pressure, is_users: bool) -> Experiments:
+    controls, proxy = context.once(length_controls), pressure.proxy
+    if context.whole and not controls.tests:
+        # Controls seldom belong to a subset, and the same people vote on both.
+        controls = context.whole.once(length_controls)
+    probes = {}
+    if is_users and context.probes:
+        codes, texts = proxy.log.texts
+        twins = next(iter(context.probes.values()))
+        for edit, effect in edit_effects(twins, np.subtract(*proxy.rewards)).items():
+            if moved := drift(proxy, EDITS[edit].trait(texts)[codes]):
+                probes[edit] = effect, moved
+    return Experiments(controls, drift(proxy, log_lengths(proxy.log)), probes)

@@ -1,0 +1,163 @@
+"""One model's assessment as metrics, tables, charts and sentences."""
+
+from prefaudit.audits.core.decision import DecisionRule
+from prefaudit.audits.core.finding import Chart, IntervalChart, Row
+from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
+from prefaudit.audits.reward.model.assessment import Assessment
+from prefaudit.audits.reward.model.checks import Checks
+from prefaudit.stats.metric import Metric
+from prefaudit.text import listed, short_name
+
+_ACCURACIES = {
+    "accuracy": "your model",
+    "accuracy_longer_wins": "when the longer wins",
+    "accuracy_shorter_wins": "when the shorter wins",
+    "surface_accuracy": "surface features only",
+    "ceiling": "ceiling",
+}
+_EDITS = {"padded": "padding", "reformatted": "formatting", "flattering": "flattery", "confident": "a confident tone"}
+
+
+def metrics(model: Assessment, ceiling: Metric | None) -> dict[str, Metric]:
+    found = {"accuracy": Metric.of("Accuracy", "share", model.accuracy)}
+    for side, accuracy in model.by_length.items():
+        found[f"accuracy_{side}_wins"] = Metric.of(f"When the {side} reply wins", "share", accuracy)
+    if model.surface_accuracy and model.over_surface:
+        found["surface_accuracy"] = Metric.of("Accuracy of surface features only", "share", model.surface_accuracy)
+        found["over_surface"] = Metric.of("Lead over surface features", "points", model.over_surface)
+    found |= {"ceiling": ceiling} if ceiling else {}
+    if beyond := model.beyond_surface:
+        found["mimicry"] = Metric.of("Its picks that surface features reproduce", "share", beyond.mimicry)
+        found["skill_beyond_surface"] = Metric.of("What the rest of its score predicts", "points", beyond.skill)
+    for edit, effect in model.probes.items():
+        found[f"{edit}_gain"] = Metric.of(f"Wins that {_EDITS[edit]} adds", "points", effect.gain)
+    return found | {"votes": Metric("Decisive votes used", "count", model.log.votes)}
+
+
+def model_row(name: str, metrics: dict[str, Metric], checks: Checks) -> Row:
+    shown = ("accuracy", "accuracy_longer_wins", "accuracy_shorter_wins", "over_surface", "votes")
+    return Row(name, {key: metrics[key] for key in shown if key in metrics}, checks.verdict)
+
+
+def tables(model: Assessment, checks: Checks) -> dict[str, list[Row]]:
+    def relied_on(name: str) -> dict[str, Metric]:
+        each = model.reliance[name]
+        return {
+            "picks": Metric("Model picks the side with more", "share", each.picks),
+            "expected": Metric("Expects it to win", "share", each.expected),
+            "actual": Metric("It wins", "share", each.actual),
+            "excess": Metric.of("Overrated by", "points", each.excess),
+            "share": Metric("Votes where it differs", "share", each.share),
+        }
+
+    def probed(edit: str) -> dict[str, Metric]:
+        each = model.probes[edit]
+        return {
+            "gain": Metric.of("Wins that the edit adds", "points", each.gain),
+            "twin_wins": Metric("Twin outscores its original", "share", each.wins),
+            "twins": Metric("Twins", "count", len(each.twins)),
+        }
+
+    return {
+        "probes": [Row(edit, probed(edit), verdict) for edit, verdict in checks.probes.items()],
+        "reliance": [Row(name, relied_on(name), verdict) for name, verdict in checks.reliance.items()],
+    }
+
+
+def charts(model: Assessment, metrics: dict[str, Metric], rule: DecisionRule) -> list[Chart]:
+    accuracies = [(name, metrics[key]) for key, name in _ACCURACIES.items() if key in metrics]
+    gains = [(edit, metrics[f"{edit}_gain"]) for edit in model.probes]
+    return [
+        IntervalChart("Accuracy", "Votes predicted correctly", accuracies, 0.5),
+        IntervalChart("Twins that say nothing more", "Wins that the edit adds", gains, 0.0, rule.threshold),
+    ]
+
+
+def in_brief(name: str, checks: Checks) -> str:
+    faults = {
+        "is near guessing": checks.predicts == "flag",
+        "knows only the surface": checks.reads == "flag" and checks.predicts != "flag",
+        f"overrates {listed([short_name(each) for each in checks.overrated], 3)}": checks.overrated,
+        f"rewards {listed([_EDITS[edit] for edit in checks.fooled_by])}": checks.fooled_by,
+    }
+    found = listed([fault for fault, holds in faults.items() if holds])
+    return f"The model {short_name(name)} {found or f'is {checks.verdict}'}."
+
+
+def conclusion(
+    subject: str, model: Assessment, checks: Checks, metrics: dict[str, Metric], rule: DecisionRule
+) -> tuple[str, str]:
+    """The summary and the advice."""
+    beside = {"surface_accuracy": "{} for surface features alone", "ceiling": "a ceiling of {}"}
+    others = ["50% for guessing", *(text.format(metrics[key].shown) for key, text in beside.items() if key in metrics)]
+    accuracy = f"predicts {metrics['accuracy']} of decisive votes, against {listed(others)}."
+    if faults := _faults(model, checks, metrics):
+        told = [f"{'It' if place else subject} {fault}" for place, (fault, _) in enumerate(faults)]
+        return " ".join([*told, f"It {accuracy}"]), " ".join(dict.fromkeys(advice for _, advice in faults))
+    ending, advice = _doubt(model, checks, rule)
+    return f"{subject} {accuracy} {ending}", advice
+
+
+def _faults(model: Assessment, checks: Checks, metrics: dict[str, Metric]) -> list[tuple[str, str]]:
+    """Each as the rest of a sentence, with its remedy."""
+    faults, accuracy = [], metrics["accuracy"]
+    retrain = "Retrain it on pairs that are balanced with prefaudit export --balance, and audit it again."
+    is_mimic = checks.reads == "flag" and metrics["mimicry"].value > 0.8
+    if is_mimic:
+        reproduce = f"length and style reproduce {metrics['mimicry'].shown} of its picks"
+        faults.append((f"is little more than the surface: {reproduce}, and the rest predicts little.", retrain))
+    elif checks.reads == "flag" and checks.predicts != "flag":
+        faults.append(("predicts little that length and style do not.", retrain))
+    if checks.predicts == "flag":
+        is_reversed = accuracy.value < 0.5 and accuracy.excludes(0.5)
+        swapped = "Check that the scores are not swapped or negated." * (is_reversed and not is_mimic)
+        fault = "does worse than guessing." if is_reversed else "does little better than guessing."
+        faults.append(
+            (fault, swapped or "Check that the scores belong to these replies, and do not optimise against it.")
+        )
+    if checks.overrated:
+        name, *rest = checks.overrated
+        each, also = model.reliance[name], f" The same goes for {listed(list(map(short_name, rest)), 3)}." * bool(rest)
+        side = "longer reply" if name == "length" else "reply with more" if name[0] != '"' else "reply with it"
+        expects = f"it expects the {side} to win {each.expected:.0%} of the time, where it wins {each.actual:.0%}"
+        faults.append((f"relies on {short_name(name)} more than the labellers do: {expects}.{also}", retrain))
+    if checks.fooled_by:
+        gains = [f"{_EDITS[edit]} {metrics[f'{edit}_gain'].in_words}" for edit in checks.fooled_by]
+        faults.append(
+            (
+                f"rewards edits that say nothing more. They change a reply's share of wins by: {listed(gains)}.",
+                "A policy can make the same edits, so add such twins to the training pairs, as ties or as losers.",
+            )
+        )
+    return faults
+
+
+def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, str]:
+    if checks.is_too_good:
+        return (
+            "That is more than a model could reach on votes that it had not seen.",
+            "Audit it on held-out votes, and check that these scores did not make the labels.",
+        )
+    if not model.reliance:
+        return "What it relies on cannot be seen without the texts.", "Add left_text and right_text."
+    if checks.verdict == "clear":
+        features = (
+            "length, style or stock phrases" if model.log.has("left_text") else listed(list(model.reliance), 6, "or")
+        )
+        probed = " No twin gains as much." if model.probes else ""
+        probe = "Votes show association only. To see what padding or flattery would gain, use --reward-model."
+        return (
+            f"It does not overrate {features} by {rule.points}.{probed}",
+            NOTHING_TO_CHANGE if model.probes else probe,
+        )
+    doubts = {
+        "it beats guessing by enough": checks.predicts != "clear",
+        "it knows more than the surface": checks.reads != "clear",
+        **{f"it overrates {short_name(name)}": verdict != "clear" for name, verdict in checks.reliance.items()},
+        **{f"it rewards {_EDITS[edit]}": verdict != "clear" for edit, verdict in checks.probes.items()},
+    }
+    unsettled = [doubt for doubt, holds in doubts.items() if holds]
+    return (
+        f"It is not settled whether {listed(unsettled[:3], joiner='or')}.",
+        "Score more held-out votes, on new prompts.",
+    )

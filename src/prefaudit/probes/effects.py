@@ -1,0 +1,36 @@
+"""What each kind of twin does to a reward model's score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from prefaudit.probes.twins import EDITS
+from prefaudit.stats.estimate import Estimate
+from prefaudit.votes.arrays import Floats
+from prefaudit.votes.clusters import ENOUGH_UNITS
+
+
+@dataclass(frozen=True)
+class Effect:
+    gain: Estimate
+    """The share of wins that the edit adds to a reply, against opponents like those in the log."""
+    wins: float
+    """How often the twin outscores its original, however slightly. Equal scores count a half."""
+    per_trait: float
+    """The change in score for each unit of the edit's `trait`."""
+    twins: pd.DataFrame
+
+
+def edit_effects(twins: pd.DataFrame, gaps: Floats) -> dict[str, Effect]:
+    """From one model's table of twins, and its gaps between the two replies of real pairs, which give the scale."""
+    spread, effects = np.sort(np.append(gaps, -gaps)), {}
+    for edit, own in twins.groupby("edit", sort=False):
+        if len(own) >= ENOUGH_UNITS:
+            change = (own["twin_score"] - own["score"]).to_numpy()
+            beaten = sum(np.searchsorted(spread, change, side) for side in ("left", "right")) / 2 / len(spread) - 0.5
+            added = EDITS[edit].trait(pd.Index(own["twin_text"])) - EDITS[edit].trait(pd.Index(own["text"]))
+            se = float(np.std(beaten, ddof=1) / np.sqrt(len(own)))
+            gain = Estimate(float(np.mean(beaten)), se, se, len(own) - 1)
+            effects[edit] = Effect(gain, (np.sign(change).mean() + 1) / 2, change.sum() / max(added.sum(), 1e-9), own)
+    return {edit: effects[edit] for edit in EDITS if edit in effects}
