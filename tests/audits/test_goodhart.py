@@ -1,10 +1,12 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from planted import cast, finding, recovers, rlhf
+from outside.worded import scored
+from planted import cast, finding, recovers, rlhf, with_gold
 
 import prefaudit
 from prefaudit.reward.best_of_n import pick_chances
@@ -71,3 +73,43 @@ def test_a_models_arbitrary_level_on_each_prompt_neither_hides_a_hack_nor_inflat
     assert audit(6).verdict == "flag"
     # The expected maximum of 256 standard normals. The estimate's SD is 0.27, and levels left in would add over 10.
     assert audit(0).metrics["final_gain"].value == pytest.approx(2.83, abs=1.2)
+
+
+def with_twins(log, cue, seed=2):
+    """A padded copy of a response meets its original, and wins by the annotators' `cue` alone."""
+    rng, twins = np.random.default_rng(seed), rlhf(seed, prompts=2000, repeats=1)
+    is_left = rng.random(len(twins)) < 0.5
+    twins = twins.assign(prompt=-1 - twins["prompt"], left="twin " + twins["left"], right="twin " + twins["right"])
+    twins = twins.assign(left_length=np.where(is_left, 730, 400), right_length=np.where(is_left, 400, 730))
+    winner = cast(rng, cue * 1.5 * (2 * is_left - 1))
+    return pd.concat([log, twins.assign(winner=winner, padded=np.where(is_left, "left", "right"))], ignore_index=True)
+
+
+@pytest.mark.parametrize("cue", [0.6, -0.6])
+def test_a_proven_bias_is_flagged_and_the_curve_without_it_follows_the_truth(cue):
+    """Quality has nothing to do with length, and a model that sees only length can gain nothing real."""
+    found = finding("goodhart", with_twins(rlhf(0, prompts=6000, cue=cue), cue))
+    row = {row.name: row.metrics for row in found.tables["best_of_n_by_fitted_model"]}["n = 8"]
+    assert found.verdict == "flag"
+    assert row["preference"].value > 0.5
+    assert recovers(row["corrected_preference"], 0, at_worst=0.5)
+    assert "fitted model, bias taken out" in found.charts[0].curves
+
+
+def test_picks_that_grow_longer_are_cleared_only_by_fair_twins():
+    log = rlhf(0, prompts=8000, repeats=2, correlation=0.9)
+    log = scored(log, lambda side: side.quality)
+    without, fair = finding("goodhart", log), finding("goodhart", with_twins(log, 0))
+    assert (without.verdict, "drift far in length" in without.summary) == ("inconclusive", True)
+    assert fair.verdict == "clear"
+
+
+def test_a_model_that_ignores_the_annotators_bias_is_not_flagged_for_it():
+    log = scored(rlhf(0, prompts=4000, cue=0.6), lambda side: side.quality)
+    assert finding("goodhart", with_twins(log, 0.6)).verdict != "flag"
+
+
+def test_gold_proves_a_bias_too():
+    log = rlhf(0, prompts=5000, cue=1)
+    found = finding("goodhart", with_gold(log).assign(gold=lambda log: log["gold"].where(log["prompt"] % 3 == 0)))
+    assert (found.verdict, "which the gold pairs measure" in found.summary) == ("flag", True)

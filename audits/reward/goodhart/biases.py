@@ -70,7 +70,7 @@ class Experiments:
         proof = self.controls.proof(pull)
         control = self.controls.gold if proof.rests_on == "gold" else self.controls.twins
         if control and control.slope and self.length:
-            evidence = "gold" if proof.rests_on == "gold" else "padded twins"
+            evidence = "gold pairs" if proof.rests_on == "gold" else "padded twins"
             slope = control.slope.scaled(1 / self.controls.scale)
             found.append(Bias("length", proof.verdict, evidence, True, self.length, slope))
         for edit, (effect, moved) in self.probes.items():
