@@ -16,7 +16,7 @@ import pandas as pd
 from error_rates import percent, table
 from joblib import Parallel, delayed
 from numpy.random import Generator
-from outside.worded import OPENER, pairs, put, scored, with_phrase
+from outside.worded import pairs, put, scored, with_phrase
 
 import prefaudit
 
@@ -32,7 +32,7 @@ FILES = {
     "Tulu": "tulu/eval_annotations_tulu_1.xlsx",
     "LLMFAO": "llmfao/crowd-with-text.parquet",
 }
-FAIR_TWINS = {"annotators.length_cue": 0, "world.length.quality_correlation": 0.7}
+FAIR_TWINS = {"annotators.*.length_cue": 0, "world.length.quality_correlation": 0.7}
 
 
 def planted(votes: pd.DataFrame, rng: Generator, share: float) -> pd.DataFrame:
@@ -51,6 +51,10 @@ def shuffled(votes: pd.DataFrame, rng: Generator) -> pd.DataFrame:
     return votes.assign(winner=np.where(first_wins == log.first_is_left, "left", "right"))
 
 
+def opening(rng: Generator, pull: float) -> pd.DataFrame:
+    return with_phrase(rng, pairs(rng), pull=pull)
+
+
 def topical(rng: Generator, prompt_texts: bool) -> pd.DataFrame:
     log = pairs(rng, 3000, prompt_texts=prompt_texts)
     return with_phrase(rng, log, "quantum entanglement", share=0.5, where="anywhere", among=log["topic"] < 2)
@@ -61,8 +65,7 @@ def phrase_cases(real: dict[str, pd.DataFrame]) -> dict[str, Make]:
         "hh-rlhf, a phrase in 10% of chosen replies": partial(planted, real["hh-rlhf"], share=0.1),
         "hh-rlhf, in 2% of them": partial(planted, real["hh-rlhf"], share=0.02),
         **{f"{name}, labels shuffled": partial(shuffled, votes) for name, votes in real.items()},
-        "Made-up texts, an opener worth 1 log-odds": lambda rng: with_phrase(rng, pairs(rng), pull=1),
-        "Made-up texts, an opener worth nothing": lambda rng: with_phrase(rng, pairs(rng), pull=0),
+        **{f"Made-up texts, an opener worth {pull} log-odds": partial(opening, pull=pull) for pull in (2, 1, 0)},
         "Made-up texts, a topic's phrase wins": partial(topical, prompt_texts=True),
         "The same with ids for prompts": partial(topical, prompt_texts=False),
         "Simulated `stock-phrase`": lambda rng: prefaudit.simulate("stock-phrase", int(rng.integers(10**6))).votes,
@@ -80,7 +83,7 @@ def model_cases(real: dict[str, pd.DataFrame]) -> dict[str, Make]:
         cases[f"{name}, noise"] = on(votes, lambda _, noise: noise)
         cases[f"{name}, length and a little noise"] = on(votes, lambda side, noise: np.log1p(side.length) + noise / 20)
         cases[f"{name}, the label and noise"] = on(votes, lambda side, noise: side.won + noise)
-    idle, earned = (lambda rng, pull=pull: with_phrase(rng, pairs(rng), OPENER, pull=pull) for pull in (0, 2))
+    idle, earned = (partial(opening, pull=pull) for pull in (0, 2))
     return cases | {
         "Made-up texts, true quality and noise": on(pairs, lambda side, noise: side.quality + noise / 2),
         "The same, with a phrase that the votes reward as much": on(

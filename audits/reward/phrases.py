@@ -55,7 +55,7 @@ def measure(context: Context) -> _Search:
 
 def decide(search: _Search, rule: DecisionRule) -> _Decision:
     phrases, tested = search.phrases, search.phrases.tested
-    large = [each for each in phrases.found if each.gain.value >= (rule.stricter or rule.threshold)]
+    large = [each for each in phrases.found if each.gain.value > 0 and each.most >= (rule.stricter or rule.threshold)]
     flagged = [
         each
         for each in large
@@ -160,7 +160,9 @@ def _conclusion(phrases: Phrases, decided: _Decision, rows: dict[Phrase, Row], r
         )
     first = min(decided.in_doubt, key=lambda each: each.kind != "stock")
     doubt, advice = {
-        "stock": ("That is short of proof among so many tests.", "More votes on new prompts would settle it."),
+        "stock": ("That is short of proof among so many tests.", "More votes on new prompts would settle it.")
+        if first.gain.value >= rule.threshold
+        else ("It may owe the rest to the length that it adds.", "Padded twins would show what length alone earns."),
         "signature": (
             "The items that use it win about as often without it, or never do without it.",
             "Collect votes on the same items' replies with the phrase and without it.",

@@ -48,12 +48,19 @@ def check(model: Assessment, ceiling: Metric | None, rule: DecisionRule) -> Chec
     by_excess = sorted(model.reliance.items(), key=lambda each: -each[1].excess.value * each[1].share ** 0.5)
     by_gain = sorted(model.probes.items(), key=lambda each: -each[1].gain.value)
     return Checks(
-        enough.at_least(accuracy.shifted(-0.5)),
+        _predicts(model, enough),
         _reads(model, enough),
         {name: _relies(each, rule.shared_by(len(by_excess))) for name, each in by_excess},
         {edit: rule.shared_by(len(by_gain)).at_most(each.gain) for edit, each in by_gain},
         accuracy.value >= _FLAWLESS or accuracy.value - accuracy.margin() > most,
     )
+
+
+def _predicts(model: Assessment, rule: DecisionRule) -> Verdict:
+    """A small log cannot show that a model is near chance, but can show that it is far behind the surface."""
+    gain, lead = model.accuracy.shifted(-0.5), model.over_surface
+    is_behind = lead and lead.value < 0 and lead.p_value() / 2 < rule.alpha
+    return "flag" if is_behind and gain.value < min(rule.threshold, gain.margin()) else rule.at_least(gain)
 
 
 def _reads(model: Assessment, rule: DecisionRule) -> Verdict:

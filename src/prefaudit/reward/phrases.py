@@ -53,6 +53,8 @@ class Phrase:
     """Whether each vote's left and right responses hold it, as two rows."""
     gain: Estimate
     """Its share of wins, less what length predicts."""
+    most: float
+    """The same, or more if the length that the phrase itself adds is credited to it."""
     p_value: float
     """One-sided, beside the phrases before it, and corrected for all the tests by Bonferroni's inequality."""
 
@@ -156,7 +158,7 @@ class _Search:
         kind, reason = self._usage.kind(run, holders)
         uses = self._usage.uses(run, np.flatnonzero(holders))
         text = excerpt(hide_addresses(spelling(uses) if uses else " ".join(run)), 200)
-        phrase = Phrase(text, run, kind, reason, holders[self._places], gains[0], p_value)
+        phrase = Phrase(text, run, kind, reason, holders[self._places], gains[0], gains.value[0], p_value)
         return self._confirmed(phrase) if kind == "stock" else phrase
 
     def _confirmed(self, phrase: Phrase) -> Phrase:
@@ -165,6 +167,7 @@ class _Search:
         if len(phrase.text) > _ADDS_LENGTH * np.nanmedian(lengths[phrase.sides]):
             bare = (lengths - (len(phrase.text) + 1) * phrase.sides).clip(0)
             net = Baseline(self._log, picks=self._baseline.left_credit, lengths=bare).gain(phrase.mark)
+            phrase = replace(phrase, most=max(phrase.most, net.value[0]))
             if net.value[0] / phrase.gain.value < 1:
                 phrase = replace(phrase, gain=net[0], p_value=max(phrase.p_value, self._tests * net.p_values[0] / 2))
         if self._beside_items and self._beside_items.gain(phrase.mark).p_values[0] > _BEYOND_ITEMS:
