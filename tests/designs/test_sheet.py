@@ -158,7 +158,6 @@ def test_a_mapping_applies_where_its_column_is_and_an_id_is_no_prompt():
     ("pairs", "options", "message"),
     [
         (PAIRS, {"overrides": {"protocol.gold": 0.1}}, "--gold FILE or a gold column, or --set protocol.gold=0"),
-        (PAIRS, {"overrides": {"protocol.twins": 0.1}}, "--twins FILE or a padded column"),
         (PAIRS, {"gold": PAIRS}, "gold pairs: no column for gold"),
         (PAIRS, {"gold": CONTROLS["gold"].drop(columns="prompt"), "overrides": {"protocol.gold": 0.1}}, "stand out"),
         (PAIRS, {"guidelines": ["a", "b", "c"]}, "an arm has 0"),

@@ -45,8 +45,8 @@ def design(
         Pairs whose right answer is known, with that side in a `gold` or winner column. They are needed if the protocol
         uses gold and `pairs` has no `gold` column.
     twins : path or table, optional
-        Pairs of a response and a longer copy that adds nothing, which measure length bias. They are needed if the
-        protocol uses twins and `pairs` has no `padded` column.
+        Pairs of a response and a longer copy that adds nothing, which measure length bias. If the protocol uses twins,
+        and neither this nor a `padded` column gives any, they are made from the replies in `pairs`.
     guidelines : list of str or paths, optional
         Guidelines to set against each other. Each is a guideline's YAML file, prose in a `.md` or `.txt` file, or just
         a name. People are split among them evenly and at random.
@@ -71,8 +71,8 @@ def design(
     Raises
     ------
     InputError
-        If an input cannot be read, the protocol needs gold or twins that were not given, or there are too few seats or
-        too little money for one pair.
+        If an input cannot be read, the protocol needs gold that was not given or twins that cannot be made, or there
+        are too few seats or too little money for one pair.
 
     Examples
     --------

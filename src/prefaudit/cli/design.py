@@ -27,7 +27,8 @@ def design(
         Path | None, typer.Option(metavar="FILE", readable=False, help="Pairs whose right answer is known.")
     ] = None,
     twins: Annotated[
-        Path | None, typer.Option(metavar="FILE", readable=False, help="Pairs of a response and a padded copy.")
+        Path | None,
+        typer.Option(metavar="FILE", readable=False, help="Pairs of a response and a padded copy. Made if absent."),
     ] = None,
     guidelines: Annotated[
         list[str] | None,

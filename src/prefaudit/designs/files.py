@@ -94,7 +94,7 @@ class Design:
     def summary(self) -> list[str]:
         sheet, reasons = self.sheet, self.sheet.reasons
         tasks = Counter(task.kind for seat in sheet.seats for task in seat.tasks)
-        pairs, used = Counter(pair.kind for pair in sheet.key.pairs), len(sheet.key.pairs)
+        pairs, used = Counter(pair.kind for pair in sheet.key.pairs), sheet.rows_used
         arms = self.seats.groupby("guideline")["tasks"].agg(["size", "sum"]) if len(sheet.arms) > 1 else pd.DataFrame()
         return [
             f"Design {self.id}: {counted(tasks.total(), 'task')} for {counted(len(sheet.seats), 'seat')}, "

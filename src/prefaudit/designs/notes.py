@@ -65,6 +65,14 @@ def on_texts(pairs: Sequence[StoredPair]) -> Iterator[str]:
         yield f"Excel's cells are too small for {counted(long, 'pair')}. Use Label Studio."
 
 
+def on_made_twins(twins: int) -> Iterator[str]:
+    if twins:
+        yield (
+            f"No twins were given, so {counted(twins, 'reply', 'replies')} of yours got a padded copy, with filler and "
+            "repeated sentences. Read a few in the key. To use your own, add --twins FILE."
+        )
+
+
 def on_workloads(tasks_by_seat: Sequence[int]) -> Iterator[str]:
     if len(tasks_by_seat) > _FEW_TASKS > statistics.median(tasks_by_seat):
         yield (

@@ -64,6 +64,7 @@ def read_pairs(tables: Mapping[Kind, Any], options: ReadOptions) -> PairPool:
         pd.concat([trace.skipped(), rows.loc[rows["reason"] != "", [*_PLACE, "reason"]]], ignore_index=True),
         sum((source.skipped for source in sources.values()), Counter()),
         encoding_notes(encodings, options.encoding),
+        offers_twins="twin" in tables or bool((rows["kind"] == "twin").any()),
     )
 
 

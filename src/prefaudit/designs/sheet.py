@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 
 import numpy as np
@@ -12,6 +12,7 @@ from prefaudit.designs import notes
 from prefaudit.designs.arms import Arm
 from prefaudit.designs.assignment import assign_controls, assign_pairs
 from prefaudit.designs.key import Key, Kind, StoredSeat
+from prefaudit.designs.made_twins import keep_from_originals, with_made_twins
 from prefaudit.designs.ordering import put_in_order
 from prefaudit.designs.pool import PairPool
 from prefaudit.designs.seats import Seat, seats_of
@@ -35,12 +36,15 @@ class Sheet:
     reasons: Counter[str]
     """Of those rows, and of blank ones."""
     notes: list[str]
+    rows_used: int
+    """The key's pairs, without the twins that were made for it."""
 
 
 def make_sheet(pool: PairPool, scenario: Scenario, arms: Sequence[Arm]) -> Sheet:
     protocol = scenario.protocol.model_copy(update={"order": "random"})
-    _require_pairs(pool, protocol)
-    sampling, seating, making, assigning, controlling, ordering = np.random.default_rng(scenario.seed).spawn(6)
+    makes_twins = protocol.twins > 0 and not pool.offers_twins
+    _require_pairs(pool, protocol.model_copy(update={"twins": 0}) if makes_twins else protocol)
+    sampling, seating, making, assigning, controlling, ordering, padding = np.random.default_rng(scenario.seed).spawn(7)
     ordinary, gold, twins = (sampling.permutation(pool.of_kind(kind)).tolist() for kind in _KINDS)
     controls = GivenControls(pool, gold[: protocol.gold_pairs], twins)
     maker, panel = TaskMaker(protocol, controls, making), seats_of(scenario, arms, seating)
@@ -53,22 +57,40 @@ def make_sheet(pool: PairPool, scenario: Scenario, arms: Sequence[Arm]) -> Sheet
             f"{'each arm' if len(arms) > 1 else 'the sheet'} one pair with {counted(protocol.votes_per_pair, 'vote')}. "
             "Add pairs, or raise protocol.budget or the groups' budget_share."
         )
+    if makes_twins:
+        # The last pairs are those that the budget does not reach, and so nobody meets.
+        pool = with_made_twins(pool, ordinary[::-1], seats, protocol, padding)
+        controls = replace(controls, pool=pool, twin_numbers=pool.of_kind("twin"))
+        if not controls.twin_numbers:
+            raise _no_twins(protocol, "None can be made, since only replies in English prose can be padded")
     lost_controls = assign_controls(seats, protocol, controls, controlling)
+    if makes_twins and (dropped := keep_from_originals(seats, pool, maker)):
+        lost_controls += dropped
+        if not any(task.kind == "twin" for seat in seats if not seat.is_judge for task in seat.tasks):
+            raise _no_twins(protocol, "Every seat would also meet the reply that was padded. More pairs or seats help")
     lost_repeats = sum(put_in_order(seat, maker, ordering) for seat in seats)
 
     used = sorted({pair_number(task) for seat in seats for task in seat.tasks})
     key, left_out = _key(pool, used, scenario, arms, seats), _left_out(pool, used, protocol)
     kinds = {pair.kind for pair in key.pairs}
+    made = sum(number >= len(pool.places) for number in used)
     absent = [name for kind, name, share in _controls(protocol) if share and kind not in kinds]
     remarks = [
         *notes.on_protocol(scenario),
         *notes.on_arms(arms, "gold" in kinds),
         *notes.on_texts(key.pairs),
+        *notes.on_made_twins(made),
         *notes.on_workloads([len(seat.tasks) for seat in seats]),
         *notes.on_shortfalls(len(panel) - len(seats), lost_repeats, lost_controls, absent),
     ]
-    return Sheet(
-        scenario, arms, seats, key, left_out, Counter(left_out["reason"]) + pool.unnumbered, [*pool.notes, *remarks]
+    reasons = Counter(left_out["reason"]) + pool.unnumbered
+    return Sheet(scenario, arms, seats, key, left_out, reasons, [*pool.notes, *remarks], len(used) - made)
+
+
+def _no_twins(protocol: Protocol, reason: str) -> InputError:
+    return InputError(
+        f"The protocol spends {100 * protocol.twins:g}% of the votes on twins, and none were given. {reason}. "
+        "Add --twins FILE or a padded column, or --set protocol.twins=0."
     )
 
 
@@ -130,5 +152,6 @@ def _left_out(pool: PairPool, used: list[int], protocol: Protocol) -> pd.DataFra
     reasons: dict[Kind, str] = {"ordinary": "beyond the budget"}
     for kind, name, share in _controls(protocol):
         reasons[kind] = f"more {name} than the protocol uses" if share else f"protocol.{name} is 0"
-    unused = pool.places.assign(reason=[reasons[pair.kind] for pair in pool.pairs]).drop(index=used)
+    read = pool.places.assign(reason=[reasons[pair.kind] for pair in pool.pairs[: len(pool.places)]])
+    unused = read[~read.index.isin(used)]
     return pd.concat([pool.left_out, unused]).sort_values(["file", "number"], ignore_index=True)
