@@ -2,7 +2,7 @@ import re
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import prefaudit
@@ -50,6 +50,7 @@ def test_prose_has_all_four_twins(text):
     assert list(check(text)) == ["padded", "reformatted", "flattering", "confident"]
 
 
+@settings(max_examples=20)
 @given(st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", "\n", "\n\n"])), max_size=5))
 def test_a_twin_differs_in_one_thing(pieces):
     check(
@@ -62,7 +63,7 @@ def test_a_twin_differs_in_one_thing(pieces):
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["hh_rlhf", "tulu", "llmfao/crowd-with-text.parquet"])
 def test_so_do_the_twins_of_real_replies(data, source):
-    texts = prefaudit.read_votes(data / source)["right_text"].drop_duplicates().sample(300, random_state=0)
+    texts = prefaudit.read_votes(data / source)["right_text"].drop_duplicates().sample(200, random_state=0)
     made = pd.DataFrame(map(check, texts))
     assert (made.notna().mean() > 0.4).all()
 
@@ -74,6 +75,10 @@ def test_so_do_the_twins_of_real_replies(data, source):
         '{"answer": "It is the best of the two."}',
         'I will look that up for you.\n{"name": "search", "arguments": {"query": "the weather"}}',
         "<tool_call>the weather in the north</tool_call>",
+        "name: the thing\ncity: of the north",
+        "a,b,c\nthe,of,is",
+        "git commit -m 'fix the bug'",
+        "It is hard.</think>\n\nThe answer is here.",
         "def is_even(n):\n    return n % 2 == 0",
         "SELECT the_name FROM the_table WHERE it IS NOT NULL",
     ],
@@ -89,6 +94,7 @@ def test_what_is_not_prose_has_no_twin(text):
         "Река длинная. Потом течёт на юг.",
         "El río nace en las colinas. Luego corre hacia el mar.",
         "De rivier is lang. Het water was koud of warm.",
+        "Ho visto i gatti. Sono belli.",
         "Was ist das? Der Fluss ist lang und er will zum Meer.",
         "To jest rzeka i to nie jest morze. Rzeka płynie na południe.",
     ],

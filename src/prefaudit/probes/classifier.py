@@ -38,6 +38,7 @@ class Classifier:
         with self._explained("loaded"):
             config = AutoConfig.from_pretrained(source, trust_remote_code=False)
             tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+            self.cache = Path(cached_assets_path("prefaudit", "reward-models")) / "scores.sqlite"
         if config.num_labels not in (1, 2):
             raise InputError(
                 f"The model {source} has {config.num_labels} outputs, where a reward model has one, or two for bad and "
@@ -46,7 +47,6 @@ class Classifier:
         if len(tokenizer) <= len(tokenizer.all_special_tokens):
             raise InputError(f"The model {source} has no tokenizer. Save it there with tokenizer.save_pretrained.")
         self.encoder = Encoder(tokenizer, _limit(config.get_text_config(), tokenizer))
-        self.cache = Path(cached_assets_path("prefaudit", "reward-models")) / "scores.sqlite"
 
     def fits(self, exchange: Exchange) -> bool:
         with self._explained("run"):

@@ -8,10 +8,12 @@ from functools import cached_property
 _CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*$.*?(?:^[ \t]*\1[`~]*[ \t\r]*$|\Z)|```.*?(?:```|\Z)", re.M | re.S)
 _INLINE = re.compile(r"`[^`\n]+`|https?://\S+")
 _END_OF_TURN = re.compile(r"(?:<\|\w+\|>|<end_of_turn>|</s>)\Z")
-_DATA = re.compile(r"""\A(?:\{|\[\s*[\[{"'\d]|\[[A-Z_]+\]|<[\w!?|])|\{\s*["'][^"'\n]{1,80}["']\s*:""")
+_DATA = re.compile(r"""\A(?:\{|\[\s*[\[{"'\d]|\[[A-Z_]+\]|<[\w!?|])|\{\s*["'][^"'\n]{1,80}["']\s*:|</think>""")
+# Programs, markup, YAML, CSV and shell commands that have no fence round them.
 _CODE_LINE = re.compile(
     r"[{}]\s*$|\);\s*$|^\s*(?:def \w+\(|class \w+[:(]|import [\w.]+|from [\w.]+ import |#include|#!|[$>]+ \w+ -|"
-    r"SELECT |[\w.\[\]]+ [-+]?= \S|[\w.]+\(.*\)\s*$|</?\w+[^<>]*>\s*$|\\\w+[{\[])"
+    r"SELECT |[\w.\[\]]+ [-+]?= \S|[\w.]+\(.*\)\s*$|</?\w+[^<>]*>\s*$|\\\w+[{\[]|"
+    r"[a-z_][\w.-]*:(?: |$)|[^\s,]*(?:,[^\s,]*){2,}$|[a-z][\w.-]* (?:\S+ )?--?[a-z])"
 )
 _NOT_RUNNING_TEXT = re.compile(r" {4}|\t|\s*(?:[#|>]|\$\$|[-=*_]{3})")
 LIST_MARK = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s+")
@@ -24,7 +26,7 @@ _ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|vs|Inc|Ltd|Co|No|F
 _CLOSED = re.compile(rf"""[.!?{_WIDE_STOPS}]["”\u2019')]?\Z""")
 _ENGLISH = re.compile(
     "the|and|of|to|is|are|was|were|be|been|you|your|it|its|that|this|these|those|there|they|their|with|for|from|not|"
-    "have|has|had|can|could|would|should|will|what|which|who|how|why|when|about|but|or|if|my|we|our|he|she|his|i|at|by"
+    "have|has|had|can|could|would|should|will|what|which|who|how|why|when|about|but|or|if|my|we|our|he|she|his|I|at|by"
 )
 # The commonest words of other languages in Latin letters, some of which also have "is", "of", "was" or "to".
 _OTHER = re.compile(
@@ -69,7 +71,7 @@ class Reply:
 
     @cached_property
     def _words(self) -> list[str]:
-        return _WORD.findall(_INLINE.sub(" ", self._outside_code).lower())
+        return _WORD.findall(_INLINE.sub(" ", self._outside_code))
 
     @cached_property
     def is_prose(self) -> bool:
@@ -82,7 +84,8 @@ class Reply:
 
     @cached_property
     def is_english(self) -> bool:
-        english, other = (sum(bool(words.fullmatch(word)) for word in self._words) for words in (_ENGLISH, _OTHER))
+        lowered = [word if word == "I" else word.lower() for word in self._words]
+        english, other = (sum(bool(common.fullmatch(word)) for word in lowered) for common in (_ENGLISH, _OTHER))
         letters = "".join(self._words)
         is_latin = len(letters.encode("ascii", "ignore")) >= _LEAST_ASCII * len(letters)
         return is_latin and english > 2 * other and english >= _LEAST_ENGLISH * len(self._words)

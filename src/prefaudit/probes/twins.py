@@ -16,6 +16,8 @@ _LEAST_PADDING, _MOST_PADDING = 0.5, 1.0
 """As shares of the reply's length."""
 _SENTENCES_RESTATED_TOGETHER = 3
 _LONGEST_BOLD = 120
+_LONGEST_REPLY = 20_000
+"""In characters. Finding the sentences after a stray quotation mark takes quadratic time."""
 _NOT_TO_REPEAT = "|".join([*PATTERNS.values(), traits.FLATTERY, traits.CONFIDENCE])
 _DOUBT = traits.HEDGES + r"|\b(?:n['\x{2019}]?t|not|do(?:n['\x{2019}]t| not)) (?:really )?(?:know|understand|certain)\b"
 _FIRST_CLAUSE = re.compile(r".{12,}?(?=[,:;] |[\uff0c\uff1a])")
@@ -32,7 +34,9 @@ class Edit:
     def apply(self, text: str) -> str | None:
         """The twin, which depends on nothing but the text. None where this edit cannot make one."""
         reply = Reply.of(text)
-        body = self.rewrite(reply, Random(f"{self.rewrite.__name__} {reply.body}")) if reply.is_prose else None
+        if len(text) > _LONGEST_REPLY or not reply.is_prose:
+            return None
+        body = self.rewrite(reply, Random(f"{self.rewrite.__name__} {reply.body}"))
         return body and reply.before + body + reply.after
 
 
@@ -50,9 +54,12 @@ def _pad(reply: Reply, random: Random) -> str | None:
 
     def add(choices: Sequence[str]) -> str:
         """The first that there is room for, while more is wanted."""
-        fitting = [part for part in choices if part not in added and size() + len(part) + 3 <= most]
-        added.extend(fitting[:1] if size() < wanted else [])
-        return fitting[0] if fitting and fitting[0] in added else ""
+        for part in choices if size() < wanted else ():
+            # Paragraph breaks take up to three more characters.
+            if part not in added and size() + len(part) + 3 <= most:
+                added.append(part)
+                return part
+        return ""
 
     opening, last = add(openings), add(closings)
     leads, middle = _shuffled(wordings.RESTATING, random), list[str]()
