@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import prefaudit
+import prefaudit.api.audit
 from prefaudit.errors import InputError
 from prefaudit.probes.exchanges import Exchange
 from prefaudit.probes.models import open_model
@@ -216,3 +217,22 @@ def test_old_weights_are_read_only_if_they_are_nothing_but_tensors(tiny, tmp_pat
     torch.save({**model.state_dict(), "other": Exchange("", "")}, folder / "pytorch_model.bin")
     with pytest.raises(InputError, match="cannot be loaded"):
         scored(PAIRS, folder)
+
+
+def test_the_command_audits_the_scores_that_transformers_gives(cli, write, tiny, tmp_path, monkeypatch):
+    tiny()
+    logs, audited = [], prefaudit.api.audit.audit_criteria
+
+    def watched(contexts, *others):
+        logs.append(contexts[""].recorded)
+        return audited(contexts, *others)
+
+    monkeypatch.setattr("prefaudit.api.audit.audit_criteria", watched)
+    votes = write(PAIRS.iloc[:2].to_json(orient="records"), "pairs.json")
+    status, _, error = cli("audit", votes, "--reward-model", RANKER, "--reward-model", "tiny", "--out", "out")
+    assert status == 0, error
+    assert (tmp_path / "out/report.html").exists()
+    expected = ranker_scores(PAIRS["prompt"][:2], PAIRS["chosen"][:2])
+    for name in ("left_score", "left_score_ms-marco-MiniLM-L6-v2"):
+        assert logs[0].column(name).tolist() == pytest.approx(expected, abs=1e-3)
+    assert logs[0].has("right_score_tiny")

@@ -37,8 +37,9 @@ class Classifier:
         self.source = source
         with self._explained("loaded"):
             config = AutoConfig.from_pretrained(source, trust_remote_code=False)
-            tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
             self.cache = Path(cached_assets_path("prefaudit", "reward-models")) / "scores.sqlite"
+        with self._explained("loaded with its tokenizer"):
+            tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
         if config.num_labels not in (1, 2):
             raise InputError(
                 f"The model {source} has {config.num_labels} outputs, where a reward model has one, or two for bad and "
