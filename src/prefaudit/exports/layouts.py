@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.errors import InputError, require_choice
-from prefaudit.readers.columns.names import LIKE_AN_ID
 from prefaudit.readers.values.conversations import REPLY_MARKS, is_one_turn, prompt_text, reply_text
 from prefaudit.readers.values.messages import Message, messages_from_json
 from prefaudit.text import excerpt, listed, map_option
 from prefaudit.votes.arrays import Mask, first_rows
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.patterns import LIKE_AN_ID
 from prefaudit.votes.texts import same_once_folded
 
 LAYOUTS = ("plain", "conversational")

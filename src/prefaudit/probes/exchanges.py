@@ -11,11 +11,11 @@ from prefaudit.errors import InputError
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Ints, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.patterns import LIKE_AN_ID
 from prefaudit.votes.texts import same_once_folded
 
 Turns = list[dict[str, Any]]
 
-LIKE_AN_ID = r"[A-Za-z0-9_.:/#-]*[0-9][A-Za-z0-9_.:/#-]*"
 _TURN_MARKS = (
     r"(?:\A|\n)(Human|User|Assistant|System):",
     r"<\|im_start\|>(\w+)",

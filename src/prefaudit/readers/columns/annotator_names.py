@@ -5,13 +5,14 @@ import re
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from prefaudit.readers.columns.names import LIKE_AN_ID, PROMPT_IDS, PROMPT_TEXTS, VOTER_WORDS, plain
+from prefaudit.readers.columns.names import PROMPT_IDS, PROMPT_TEXTS, VOTER_WORDS, plain
 from prefaudit.readers.columns.suggestions import sample
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.values.ids import differ_in_case
 from prefaudit.readers.values.nested import each, word
 from prefaudit.readers.values.winners import known_meaning
+from prefaudit.votes.patterns import LIKE_AN_ID
 
 _NAME = re.compile(
     rf"({'|'.join(VOTER_WORDS)}|prolificp?id|(?:annotated|labell?ed|rated|judged)by)"

@@ -27,7 +27,6 @@ def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:
 VOTER_WORDS = (*ANNOTATORS, *PANELLISTS, *PARTICIPANTS, "contributor", "viewer")
 """Some have other senses too."""
 ANNOTATOR_COLUMN = re.compile(rf"({'|'.join((*ANNOTATORS, *PANELLISTS))})(\d+|[a-h])")
-LIKE_AN_ID = r"[A-Za-z0-9_.:/#-]*[0-9][A-Za-z0-9_.:/#-]*"
 PROMPT_IDS = ("promptid", "questionid", "queryid")
 PROMPT_TEXTS = ("question", "instruction", "query")
 PASSAGES = ("context", "contexts", "passage", "passages", "article", "document", "sourcetext")

@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from prefaudit.readers.columns.names import LIKE_AN_ID, words
+from prefaudit.readers.columns.names import words
 from prefaudit.readers.values.messages import holds_messages
 from prefaudit.readers.values.nested import unpack, word
 from prefaudit.readers.values.winners import known_meaning
+from prefaudit.votes.patterns import LIKE_AN_ID
 
 PROMPT_WORDS = {"prompt", "question", "instruction", "query", "input", "context", "task", "problem", "request"}
 _OTHER_WORDS = re.compile(

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from prefaudit.readers.columns.names import LIKE_AN_ID, PROMPT_IDS, PROMPT_PART_SPELLINGS, PROMPT_TEXTS, plain
+from prefaudit.readers.columns.names import PROMPT_IDS, PROMPT_PART_SPELLINGS, PROMPT_TEXTS, plain
 from prefaudit.readers.columns.roles import shape_roles
 from prefaudit.readers.columns.suggestions import sample
 from prefaudit.readers.options import ReadOptions
@@ -14,6 +14,7 @@ from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.values.messages import Message, holds_messages, messages, read_messages
 from prefaudit.readers.values.nested import as_list, each, unpack, word
 from prefaudit.readers.values.written import as_written
+from prefaudit.votes.patterns import LIKE_AN_ID
 
 _CONVERSATIONS = ("conversations", "conversation", "messages", "context")
 _NAME = re.compile(r"[\w.:/#+-]*", re.ASCII)

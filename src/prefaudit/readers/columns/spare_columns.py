@@ -7,12 +7,13 @@ from dataclasses import replace
 import pandas as pd
 
 from prefaudit.readers.columns.annotator_names import holds_names, is_shared_by_a_prompt
-from prefaudit.readers.columns.names import LIKE_AN_ID, VOTER_WORDS, words
+from prefaudit.readers.columns.names import VOTER_WORDS, words
 from prefaudit.readers.columns.prompt_check import PROMPT_WORDS, could_be_prompt
 from prefaudit.readers.columns.side_columns import side_pairs
 from prefaudit.readers.columns.suggestions import holds_texts, sample
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
+from prefaudit.votes.patterns import LIKE_AN_ID
 from prefaudit.votes.schema import Provenance
 
 _ROWS, _COLUMNS, _MOST_OFFERED = 500, 200, 3
