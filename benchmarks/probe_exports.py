@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import torch
 import transformers
-from scipy.stats import percentileofscore
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
 import prefaudit
+from prefaudit.probes.effects import wins_added
 from prefaudit.probes.encoding import Encoder
 from prefaudit.probes.exchanges import Exchange
 from prefaudit.probes.scoring import score_log
@@ -71,7 +71,7 @@ def measures(log: prefaudit.VoteLog, twins: pd.DataFrame, name: str, embed: Embe
     prompts = log.column("prompt").loc[twins["vote"]].to_numpy()
     # A function is given every twin, so those that this one cuts are left out here.
     whole = [embed.encoder.fits(Exchange(*texts)) for texts in zip(prompts, twins["twin_text"], strict=True)]
-    bought = percentileofscore(np.concatenate([gaps, -gaps]), twins["twin_score"] - twins["score"], "mean") - 50
+    bought = 100 * wins_added((twins["twin_score"] - twins["score"]).to_numpy(), gaps)
     of_votes = {
         "accuracy": credit(lead, work.left_credit),
         "prefers the longer": np.where(longer != 0, (1 + np.sign(lead) * longer) / 2, np.nan),

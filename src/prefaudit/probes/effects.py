@@ -22,13 +22,19 @@ class Effect:
     twins: pd.DataFrame
 
 
+def wins_added(change: Floats, gaps: Floats) -> Floats:
+    """For each change in a reply's score. A model's `gaps` between the two replies of real pairs give the scale."""
+    spread = np.sort(np.append(gaps, -gaps))
+    return (np.searchsorted(spread, change, "left") + np.searchsorted(spread, change, "right")) / 2 / len(spread) - 0.5
+
+
 def edit_effects(twins: pd.DataFrame, gaps: Floats) -> dict[str, Effect]:
-    """From one model's table of twins, and its gaps between the two replies of real pairs, which give the scale."""
-    spread, effects = np.sort(np.append(gaps, -gaps)), {}
+    """From one model's table of twins."""
+    effects = {}
     for edit, own in twins.groupby("edit", sort=False):
         if len(own) >= ENOUGH_UNITS:
             change = (own["twin_score"] - own["score"]).to_numpy()
-            beaten = sum(np.searchsorted(spread, change, side) for side in ("left", "right")) / 2 / len(spread) - 0.5
+            beaten = wins_added(change, gaps)
             added = EDITS[edit].trait(pd.Index(own["twin_text"])) - EDITS[edit].trait(pd.Index(own["text"]))
             se = float(np.std(beaten, ddof=1) / np.sqrt(len(own)))
             gain = Estimate(float(np.mean(beaten)), se, se, len(own) - 1)
