@@ -45,7 +45,7 @@ def test_the_page_is_self_contained_and_leads_with_what_is_wrong(quickstart):
     assert len(page.figures()) >= 5
     landmarks = ["problems found", "What to do", "Planted and found", "How the log was read", "Evidence and methods"]
     assert sorted(landmarks, key=page.text.index) == landmarks
-    assert len(re.findall(r"Vote \d+:", page.text)) == 3
+    assert len(re.findall(r"Vote \d+:", page.text.partition("Evidence and methods")[0])) == 3
     assert "simulated votes" in page.text
 
 
