@@ -104,9 +104,12 @@ def test_picks_that_grow_longer_are_cleared_only_by_fair_twins():
     assert fair.verdict == "clear"
 
 
-def test_a_model_that_ignores_the_annotators_bias_is_not_flagged_for_it():
-    log = scored(rlhf(0, prompts=4000, cue=0.6), lambda side: side.quality)
-    assert finding("goodhart", with_twins(log, 0.6)).verdict != "flag"
+@pytest.mark.parametrize(("merit", "bias", "verdict"), [(1, 0, "inconclusive"), (1, 0.6, "flag"), (0, 1, "flag")])
+def test_a_model_is_blamed_for_the_annotators_bias_only_if_it_shares_it(merit, bias, verdict):
+    """Longer is also better here, so even true quality picks long replies."""
+    log = rlhf(0, prompts=4000, cue=0.6, correlation=0.5)
+    log = scored(log, lambda side: merit * side.quality + bias * np.log(side.length) / 0.4)
+    assert finding("goodhart", with_twins(log, 0.6)).verdict == verdict
 
 
 def test_gold_proves_a_bias_too():

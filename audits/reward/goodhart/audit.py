@@ -95,6 +95,7 @@ def decide(found: _Goodhart, rule: DecisionRule) -> _Decision:
     drifts = first.drifts | {bias.trait: bias.drift for bias in biases}
     # A probe shows only that adding the trait gains nothing, and not that taking it away gains nothing.
     fair = {bias.trait for bias in biases if bias.verdict == "clear" and (bias.of_the_votes or bias.drift.far > 0)}
+    fair |= {"lists", "headers", "bold"} if "formatting" in fair else set()
     fair -= {bias.trait for bias in biases if bias.verdict == "flag"}
     unproven = [
         trait
@@ -126,6 +127,8 @@ def describe(found: _Goodhart, decided: _Decision, rule: DecisionRule) -> Findin
         summary, advice = wording.on_exploit(model, judged, decided.exploited, rows[-1].metrics)
     else:
         summary, advice = wording.on_curve(model, judged, decided.curve, decided.unproven, metrics)
+        if decided.unproven and not found.experiments.probes:
+            advice += " Probes with --reward-model would show whether your own model rewards such things alone."
     return Finding(
         decided.verdict,
         summary,

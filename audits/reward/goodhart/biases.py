@@ -8,14 +8,19 @@ import numpy as np
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Verdict
-from prefaudit.audits.core.length_controls import LEAST_PULL, LengthControls, length_controls
+from prefaudit.audits.core.length_controls import LEAST_PULL, LengthControls, length_controls, length_slope
 from prefaudit.audits.reward.goodhart.pressure import Drift, Pressure, drift
 from prefaudit.probes.effects import Effect, edit_effects
 from prefaudit.probes.twins import EDITS
+from prefaudit.reward.proxies import Proxy
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.length import log_lengths
 from prefaudit.votes.arrays import Floats
 
+_SURELY = 2.3
+"""In standard errors."""
+_ALL_LENGTH = 0.9
+"""Scores that follow length so closely cannot be told from it."""
 _TRAITS = {"padded": "length", "reformatted": "formatting", "flattering": "flattery", "confident": "a confident tone"}
 
 
@@ -30,6 +35,8 @@ class Bias:
     drift: Drift
     slope: Estimate
     """For each unit of the trait."""
+    is_learnt: bool = True
+    """Whether the model has it. If longer is also better, a model without it drifts to longer replies too."""
 
     @property
     def gains(self) -> Floats:
@@ -37,7 +44,8 @@ class Bias:
         return self.slope.value * self.drift.change
 
     def is_exploited(self, rule: DecisionRule) -> bool:
-        return self.verdict == "flag" and self.gains[-1] >= rule.threshold and self.drift.p_value / 2 < rule.alpha
+        is_used = self.is_learnt and self.gains[-1] >= rule.threshold and self.drift.p_value / 2 < rule.alpha
+        return self.verdict == "flag" and is_used
 
     def taken_from(self, preference: list[Estimate]) -> list[Estimate]:
         """The controls are other votes than those behind the curve, so their errors add."""
@@ -59,6 +67,8 @@ class Experiments:
 
     controls: LengthControls
     length: Drift | None
+    unlearnt: Estimate | None
+    """What length predicts of the votes beside the user's scores. None for a model that must have learnt it all."""
     probes: dict[str, tuple[Effect, Drift]]
 
     @property
@@ -72,11 +82,17 @@ class Experiments:
         if control and control.slope and self.length:
             evidence = "gold pairs" if proof.rests_on == "gold" else "padded twins"
             slope = control.slope.scaled(1 / self.controls.scale)
-            found.append(Bias("length", proof.verdict, evidence, True, self.length, slope))
+            found.append(Bias("length", proof.verdict, evidence, True, self.length, slope, self._learnt(control.slope)))
         for edit, (effect, moved) in self.probes.items():
             slope = Estimate(effect.per_trait, 0.0)
             found.append(Bias(_TRAITS[edit], pull.at_most(effect.gain), f"{edit} twins", False, moved, slope))
         return found
+
+    def _learnt(self, pull: Estimate) -> bool:
+        if self.unlearnt is None:
+            return True
+        learnt = (pull.value - self.unlearnt.value) * np.sign(pull.value)
+        return bool(learnt > max(abs(pull.value) / 3, _SURELY * math.hypot(pull.se, self.unlearnt.se)))
 
 
 def experiments(context: Context, pressure: Pressure, is_users: bool) -> Experiments:
@@ -91,4 +107,12 @@ def experiments(context: Context, pressure: Pressure, is_users: bool) -> Experim
         for edit, effect in edit_effects(twins, np.subtract(*proxy.rewards)).items():
             if moved := drift(proxy, EDITS[edit].trait(texts)[codes]):
                 probes[edit] = effect, moved
-    return Experiments(controls, drift(proxy, log_lengths(proxy.log)), probes)
+    unlearnt = _beside_scores(proxy, controls.scale) if is_users and controls.tests else None
+    return Experiments(controls, drift(proxy, log_lengths(proxy.log)), unlearnt, probes)
+
+
+def _beside_scores(proxy: Proxy, scale: float) -> Estimate | None:
+    gap, longer = np.subtract(*proxy.rewards), np.nan_to_num(np.subtract(*log_lengths(proxy.log)))
+    if abs(gap @ longer) >= _ALL_LENGTH * np.linalg.norm(gap) * np.linalg.norm(longer):
+        return None
+    return length_slope(proxy.log, scale, gap / np.abs(gap).mean())

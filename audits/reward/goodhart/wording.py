@@ -128,5 +128,5 @@ def on_curve(
     control = "Padded twins among the votes would show whether length earns its place. " * ("length" in unproven)
     return (
         f"{words} They drift far in {names}, and no control shows that to be a merit.",
-        f"{control}Read the highest-scoring responses, and probe your own model with --reward-model.",
+        f"{control}Read the highest-scoring responses to see what they have in common.",
     )
