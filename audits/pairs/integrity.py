@@ -1,5 +1,6 @@
 """Pairs that can teach a reward model nothing, or teach it the same thing twice."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,12 +18,22 @@ from prefaudit.votes.arrays import Mask
 from prefaudit.votes.broken import KINDS, broken_pairs
 from prefaudit.votes.clusters import by_content
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.token_counts import TokenCounts
 
 _KINDS = KINDS | {
     "duplicated": "a copy of an earlier row",
     "contradictory": "a pair that is also labelled the other way",
 }
-_WORDS = {kind: kind for kind in _KINDS} | {"near_identical": "near-identical", "different_questions": "mismatched"}
+_WORDS = {kind: kind for kind in _KINDS} | {
+    "near_identical": "near-identical",
+    "different_questions": "mismatched",
+    "too_long": "too long",
+}
+_ONCE_CUT = {
+    "prompt_too_long": "a prompt that fills the limit by itself",
+    "identical_once_cut": "replies that are identical once cut",
+}
+"""Two kinds of `too_long` that teach nothing even to a trainer that cuts them. No vote is under both."""
 _METHOD = (
     "These are counts, not tests. A row is a copy if annotator, pair, order and winner match an earlier one and so do "
     "its times; without times, only if such repeats almost never disagree. So is a person's click on the same answer "
@@ -40,6 +51,7 @@ class _Broken:
     shares: dict[str, Estimate]
     rows: Mask
     share: Estimate
+    tokens: TokenCounts | None
 
 
 def measure(context: Context) -> _Broken:
@@ -48,12 +60,14 @@ def measure(context: Context) -> _Broken:
     is_work = np.isin(log.numbering, log.ordinary.numbering)
     by_kind = {kind: rows & is_work for kind, rows in broken_pairs(log).items()} | context.repeated_rows
     by_kind["identical"] &= ~log.gold
+    if tokens := context.token_counts:
+        by_kind["too_long"] = tokens.too_long & is_work
     broken = np.logical_or.reduce(list(by_kind.values()))
 
     def share(rows: Mask) -> Estimate:
         return clustered_rate(rows.astype(float), log.weight, by_content(log))
 
-    return _Broken(log, by_kind, {kind: share(rows) for kind, rows in by_kind.items()}, broken, share(broken))
+    return _Broken(log, by_kind, {kind: share(rows) for kind, rows in by_kind.items()}, broken, share(broken), tokens)
 
 
 def decide(broken: _Broken, rule: DecisionRule) -> Verdict:
@@ -65,13 +79,28 @@ def decide(broken: _Broken, rule: DecisionRule) -> Verdict:
 def describe(broken: _Broken, verdict: Verdict, rule: DecisionRule) -> Finding:
     log, total = broken.log, Metric.of("Votes on broken pairs", "share", broken.share)
     shares = {_WORDS[kind]: Metric.of(_WORDS[kind], "share", share) for kind, share in broken.shares.items()}
-    counts = {
-        kind: Metric(f"Votes with {_KINDS[kind]}", "count", log.count(rows)) for kind, rows in broken.by_kind.items()
-    }
-    found = listed([f"{count.shown} with {_KINDS[kind]}" for kind, count in counts.items() if count.value], 9)
-    if found:
+    tokens, rows, method = broken.tokens, broken.by_kind, _METHOD
+    kinds = _KINDS
+    if tokens:
+        kinds = _KINDS | {"too_long": f"more than {tokens.limit:,} tokens"} | _ONCE_CUT
+        rows = rows | _once_cut(broken, tokens)
+        method += f" The prompt with each reply is tokenised {tokens.counted}, and a cut keeps the start."
+    counts = {kind: Metric(f"Votes with {kinds[kind]}", "count", log.count(each)) for kind, each in rows.items()}
+
+    def tally(names: Iterable[str]) -> str:
+        return listed([f"{counts[kind].shown} with {kinds[kind]}" for kind in names if counts[kind].value], 9)
+
+    if found := tally(broken.by_kind):
         summary = f"Broken pairs make up {total.shown} of votes: {found}."
         advice = "Leave these votes out of training, and look for their cause in the pipeline; report.json lists them."
+        if tokens and counts["too_long"].value:
+            summary += f" Those that are too long include {lost}." if (lost := tally(_ONCE_CUT)) else ""
+            others = (
+                f" As for the other kinds, {advice[0].lower()}{advice[1:]}"
+                if tally(broken.by_kind.keys() - {"too_long"})
+                else ""
+            )
+            advice = _about_the_limit(broken, tokens) + others
     else:
         summary, advice = f"No pair is {listed(list(shares), 9, 'or')}.", NOTHING_TO_CHANGE
     if verdict == "inconclusive":
@@ -82,10 +111,26 @@ def describe(broken: _Broken, verdict: Verdict, rule: DecisionRule) -> Finding:
         verdict,
         summary,
         advice,
-        _METHOD,
+        method,
         {"broken_share": total, "broken_votes": Metric("Their number", "count", log.count(broken.rows))} | counts,
         charts=[IntervalChart("Broken pairs", "Share of votes", list(shares.items()), rule.threshold)],
-        votes={kind: log.numbering[rows] for kind, rows in broken.by_kind.items()},
+        votes={kind: log.numbering[each] for kind, each in rows.items()},
+    )
+
+
+def _once_cut(broken: _Broken, tokens: TokenCounts) -> dict[str, Mask]:
+    too_long = broken.by_kind["too_long"]
+    made_alike = tokens.alike_once_cut & ~tokens.prompt_fills & ~broken.by_kind["identical"]
+    return {"prompt_too_long": too_long & tokens.prompt_fills, "identical_once_cut": too_long & made_alike}
+
+
+def _about_the_limit(broken: _Broken, tokens: TokenCounts) -> str:
+    too_long = broken.by_kind["too_long"]
+    lengths, weight = tokens.tokens[too_long], broken.log.weight[too_long]
+    enough = np.quantile(lengths, 0.9, weights=weight, method="inverted_cdf")
+    return (
+        "TRL's RewardTrainer drops a pair that is too long, and its DPOTrainer cuts it. "
+        f"A limit of {enough:,.0f} tokens would hold 90% of them, and the longest has {lengths.max():,}."
     )
 
 
