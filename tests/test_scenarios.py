@@ -42,6 +42,13 @@ def test_a_fault_scenario_is_caught_by_its_own_audit(scenario, audit):
     assert prefaudit.audit(prefaudit.simulate(scenario), only=audit).flags == [audit]
 
 
+def test_the_stock_phrase_is_flagged_and_named():
+    report = prefaudit.audit(prefaudit.simulate("stock-phrase", overrides={"protocol.budget": 900}), only="phrases")
+    assert report.flags == ["phrases"]
+    assert "What a great question" in report.findings["phrases"].summary
+    assert report.planted["phrases"].planted.value == 1
+
+
 def test_goodhart_is_caught_and_the_truth_falls_with_it():
     report = prefaudit.audit(prefaudit.simulate("goodhart", overrides={"protocol.budget": 4500}), only="goodhart")
     truth = {n: gain.value for n, gain in report.truth.best_of_n["your scores"]}

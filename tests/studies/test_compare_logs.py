@@ -28,7 +28,8 @@ def two_teams(seed, second=None):
     """Two teams share the pairs and the gold, and each is an arm."""
     teams = [HABITS | {"name": "a", "size": 12}, HABITS | {"name": "b", "size": 12} | (second or {})]
     source = scenario(teams, budget=1500, gold=0.2, gold_gap=2, gold_pairs=20, twins=0.1, repeats=0.1, votes_per_pair=4)
-    return prefaudit.simulate(source, seed).votes.rename(columns={"group": "guideline"})
+    votes = prefaudit.simulate(source, seed).votes
+    return votes.drop(columns=["left_text", "right_text"]).rename(columns={"group": "guideline"})
 
 
 def differing(report):

@@ -97,7 +97,8 @@ def compare(
 
     Each thing compared is an arm. Simulated arms share their seeds, and the winner must be ahead of every other by a
     99% paired t interval. Real logs hold no truth, so among them a winner is named only on gold pairs that every arm
-    saw.
+    saw. Logs are also matched pair by pair, to count the pairs that were added, removed or flipped from the first to
+    the last, and to see how the phrases that win or lose have moved.
 
     Parameters
     ----------
@@ -158,7 +159,7 @@ def compare(
     """
     from prefaudit.report.comparison import ComparisonReport
     from prefaudit.studies.arms import arms_of, is_log, log_names
-    from prefaudit.studies.compare_logs import compare_logs, joined
+    from prefaudit.studies.compare_logs import compare_files, joined
     from prefaudit.studies.compare_scenarios import compare_scenarios
     from prefaudit.studies.workers import Workers
     from prefaudit.votes.overview import Overview
@@ -175,7 +176,8 @@ def compare(
     sources = with_design_keys(arms) or [list(arms)]
     tables = [read_votes(source, criterion=criterion, real_names=real_names) for source in sources]
     logs = dict(zip(log_names([Provenance.of(table).files for table in tables]), tables, strict=True))
-    table = joined({name: each[~copied(VoteLog(each))] for name, each in logs.items()})
+    kept = {name: each[~copied(VoteLog(each))] for name, each in logs.items()}
+    table = joined(kept)
     with reading_errors(real_names):
         table = with_declared_voters(table, as_names(judges), as_names(people))
     table, key = with_shown_names(table, real_names)
@@ -183,9 +185,10 @@ def compare(
     # Where the arms are guidelines, the files' names are not in the table.
     names, key = ({}, key) if real_names else pseudonymised_files(logs, table, key)
     overviews = {names.get(name, name): with_pseudonyms(Overview.of(VoteLog(each)), key) for name, each in logs.items()}
-    result = compare_logs(VoteLog(table), all(overview.simulated for overview in overviews.values()))
+    files = {names.get(name, name): each.index for name, each in kept.items()}
+    result = compare_files(VoteLog(table), files, all(overview.simulated for overview in overviews.values()), key)
     report = ComparisonReport(result, overviews, [path for each in tables for path in inputs_of(each)])
-    return replace(report, key=used_in(str(report.to_dict()), key))
+    return replace(report, key=used_in(f"{report.to_dict()} {result.deliveries}", key))
 
 
 def with_design_keys(arms: Sequence[Any]) -> list[Any]:

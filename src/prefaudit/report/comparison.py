@@ -15,6 +15,7 @@ from prefaudit.report.figures import pictures
 from prefaudit.report.saving import Document
 from prefaudit.report.templating import fill
 from prefaudit.studies.comparison import Comparison
+from prefaudit.studies.overlap import COUNTS
 from prefaudit.text import excerpt, printable
 from prefaudit.votes.overview import Overview
 
@@ -35,7 +36,8 @@ class ComparisonReport(Document):
     headline : str
         The outcome in a sentence.
     result : Comparison
-        Each arm's measures, the differences between arms, and any assumptions that were tested.
+        Each arm's measures, the differences between arms, any assumptions that were tested and, for logs, the
+        `deliveries`: their overlap, and how their phrases moved.
     logs : dict of str to Overview
         Where vote logs were compared, what was read from each.
     key : mapping of str to str
@@ -74,6 +76,7 @@ class ComparisonReport(Document):
             "differences": [difference.to_dict() for difference in result.differences],
             "assumptions": [assumption.to_dict() for assumption in result.assumptions],
             "logs": {name: overview.to_dict(examples=False) for name, overview in self.logs.items()},
+            **(result.deliveries.to_dict() if result.deliveries else {}),
             **result.details,
         }
 
@@ -83,6 +86,7 @@ class ComparisonReport(Document):
             "compare.html",
             result=result,
             logs=self.logs,
+            overlap_counts=COUNTS,
             level=f"{100 * result.level:.4g}%",
             main_outcomes=main,
             other_outcomes=[name for name in result.outcomes if name not in main],
@@ -115,8 +119,19 @@ class ComparisonReport(Document):
             "",
             table,
             "",
+            *self._flips(),
             *(Text(printable(note)) for note in (*cautions, *result.notes)),
         )
+
+    def _flips(self) -> list[Text]:
+        if not self.result.deliveries:
+            return []
+        overlap, lines = self.result.deliveries.overlap, []
+        for flip in overlap.examples:
+            was, now = (excerpt(each, 40) for each in flip.preferred)
+            votes = f"vote {flip.old_vote:,} of {overlap.old} and vote {flip.new['vote']:,} of {overlap.new}"
+            lines.append(f'Flipped, in {votes}: from "{was}" to "{now}".')
+        return [Text(printable(line)) for line in (*lines, "") if lines]
 
     def _arm_charts(self) -> list[Chart]:
         result = self.result

@@ -7,30 +7,50 @@ Intervals are from the cluster jackknife (MacKinnon, Nielsen and Webb, 2023) in 
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 
 from prefaudit.audits.core.finding import Row
 from prefaudit.errors import InputError
+from prefaudit.readers.values.ids import unify_numbers_between
 from prefaudit.stats.agreement import listings
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import degrees_of_freedom, jackknife
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.arms import require_arms
 from prefaudit.studies.comparison import Comparison, Difference
+from prefaudit.studies.deliveries import Deliveries
 from prefaudit.studies.log_measures import LOG_MEASURES, Tally
 from prefaudit.studies.outcomes import Outcome
 from prefaudit.text import counted, listed
 from prefaudit.votes.arrays import Floats, Ints, distinct, joint_codes
 from prefaudit.votes.clusters import Clusters, by_content
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.pseudonyms import with_pseudonyms
 
 FALSE_ALARM_RATE = 0.05
 _LEAST_VOTES = 10
 _DECIDING, _WITHOUT_TIES = _ON_GOLD = ("gold_accuracy", "gold_picks")
 _SIZES = {"votes": Outcome("Votes", "count", "With controls."), "annotators": Outcome("Annotators", "count", "")}
+
+
+def compare_files(log: VoteLog, files: Mapping[str, pd.Index], simulated: bool, key: Mapping[str, str]) -> Comparison:
+    """`compare_logs`, with what changed from file to file or, in a single file, from arm to arm.
+
+    `files` has each file's own numbers for its rows of `log`. `key` has the ids to keep out of quoted texts.
+    """
+    result = compare_logs(log, simulated)
+    arms = [row.name for row in result.arms]
+    deliveries = with_pseudonyms(Deliveries.of(_delivered(log, files, arms)), key)
+    counts = deliveries.overlap.describe()
+    told = [*deliveries.explain(), *(_summary(gap, besides=deliveries.differ) for gap in result.differences)]
+    # Where the arms are guidelines, the news is which of them won.
+    headline, summary = (
+        ([counts, result.headline], told) if set(arms) <= set(files) else ([result.headline], [counts, *told])
+    )
+    return replace(result, headline=" ".join(headline), summary=" ".join(summary), deliveries=deliveries)
 
 
 def compare_logs(log: VoteLog, simulated: bool) -> Comparison:
@@ -88,11 +108,22 @@ def compare_logs(log: VoteLog, simulated: bool) -> Comparison:
 
 def joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One log. Where `guideline` does not tell the logs apart, their names take its place."""
-    table = pd.concat(tables.values(), ignore_index=True)
+    parts = [each.copy(deep=False) for each in tables.values()]
+    unify_numbers_between(parts)
+    table = pd.concat(parts, ignore_index=True)
     have_guidelines = all(VoteLog(each).has("guideline") for each in tables.values())
     if len(tables) > 1 and not (have_guidelines and table["guideline"].nunique() > 1):
         table["guideline"] = np.repeat(list(tables), [len(each) for each in tables.values()])
     return table.fillna({"count": 1})
+
+
+def _delivered(log: VoteLog, files: Mapping[str, pd.Index], arms: list[str]) -> dict[str, VoteLog]:
+    """Their votes are numbered as in their files."""
+    table = log.table.set_axis(np.concatenate(list(files.values())))
+    if len(files) == 1:
+        return {name: VoteLog(table[log.equals("guideline", name)]) for name in arms}
+    bounds = pairwise(np.cumsum([0, *map(len, files.values())]))
+    return {name: VoteLog(table.iloc[start:end]) for name, (start, end) in zip(files, bounds, strict=True)}
 
 
 def _clusters(log: VoteLog, arms: dict[str, VoteLog]) -> Clusters:
@@ -190,9 +221,11 @@ def _why_not(rows: list[Row], gaps: list[Difference]) -> str:
     return "no arm is shown to be ahead of the rest on gold"
 
 
-def _summary(gap: Difference) -> str:
+def _summary(gap: Difference, *, besides: bool = False) -> str:
     shown = [f"{metric.label.lower()} {metric.in_words}" for metric in gap.metrics.values() if metric.excludes(0)]
-    otherwise = "no difference is shown" if gap.metrics else "nothing could be measured in both"
+    otherwise = f"no {'other ' * besides}difference is shown"
+    if not gap.metrics:
+        otherwise = f"nothing {'else ' * besides}could be measured in both"
     return f"{gap.arm} against {gap.less}: {listed(shown, len(shown)) or otherwise}."
 
 

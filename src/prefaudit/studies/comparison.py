@@ -5,6 +5,7 @@ from typing import Any
 
 from prefaudit.audits.core.finding import Row
 from prefaudit.stats.metric import Metric, json_number
+from prefaudit.studies.deliveries import Deliveries
 from prefaudit.studies.outcomes import Outcome
 
 
@@ -69,3 +70,5 @@ class Comparison:
     assumptions: list[Assumption] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     """For programs: the scenarios and every run, or how the logs were read."""
+    deliveries: Deliveries | None = None
+    """For logs."""

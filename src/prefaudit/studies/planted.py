@@ -57,6 +57,12 @@ def planted_and_found(
             "Found is the difference they make to a pair's win probability.",
         ),
     }
+    if (phrase := simulation.scenario.world.phrase).share:
+        rows["phrases"] = Planted(
+            Metric("Stock phrase, log-odds", "log_odds", voters["phrase_cue"].mean()),
+            findings["phrases"].metrics.get("gain") if "phrases" in findings else None,
+            f'The phrase is "{phrase.text}". Found is the share of wins that the leading stock phrase gains.',
+        )
     if "annotators" in findings:
         rows |= _careless(voters, findings["annotators"])
     return rows | (_scores(simulation.truth.items["quality"], leaderboard) if leaderboard else {})
