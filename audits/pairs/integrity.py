@@ -79,8 +79,7 @@ def decide(broken: _Broken, rule: DecisionRule) -> Verdict:
 def describe(broken: _Broken, verdict: Verdict, rule: DecisionRule) -> Finding:
     log, total = broken.log, Metric.of("Votes on broken pairs", "share", broken.share)
     shares = {_WORDS[kind]: Metric.of(_WORDS[kind], "share", share) for kind, share in broken.shares.items()}
-    tokens, rows, method = broken.tokens, broken.by_kind, _METHOD
-    kinds = _KINDS
+    tokens, rows, kinds, method = broken.tokens, broken.by_kind, _KINDS, _METHOD
     if tokens:
         kinds = _KINDS | {"too_long": f"more than {tokens.limit:,} tokens"} | _ONCE_CUT
         rows = rows | _once_cut(broken, tokens)
@@ -95,12 +94,9 @@ def describe(broken: _Broken, verdict: Verdict, rule: DecisionRule) -> Finding:
         advice = "Leave these votes out of training, and look for their cause in the pipeline; report.json lists them."
         if tokens and counts["too_long"].value:
             summary += f" Those that are too long include {lost}." if (lost := tally(_ONCE_CUT)) else ""
-            others = (
-                f" As for the other kinds, {advice[0].lower()}{advice[1:]}"
-                if tally(broken.by_kind.keys() - {"too_long"})
-                else ""
-            )
-            advice = _about_the_limit(broken, tokens) + others
+            advice = _about_the_limit(broken, tokens)
+            if tally(broken.by_kind.keys() - {"too_long"}):
+                advice += " Leave the other broken votes out of training; report.json lists them."
     else:
         summary, advice = f"No pair is {listed(list(shares), 9, 'or')}.", NOTHING_TO_CHANGE
     if verdict == "inconclusive":

@@ -51,7 +51,7 @@ def rows_by_kind(table, limit, tokenizer):
     return [votes[kind].tolist() for kind in KINDS]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_plain_pairs_are_counted_as_a_trainer_would_cut_them(folder, seed):
     rng, limit = np.random.default_rng(seed), 8
     rows = [

@@ -168,15 +168,19 @@ def flattery(*logs):
     return next(each for each in prefaudit.compare(*logs).to_dict()["phrases"] if "great" in each["phrase"])
 
 
-def test_a_phrase_that_starts_to_win_or_to_appear_has_moved():
-    swayed = flattered(1, 2.5)
-    gain = flattery(flattered(0, 0), swayed)["gain"]
+def test_a_phrase_that_starts_to_win_has_moved():
+    gain = flattery(flattered(0, 0), flattered(1, 2.5))["gain"]
     assert 0 < gain["difference"]["low"] < 0.41 < gain["difference"]["high"]
     assert gain["difference"]["value"] == pytest.approx(gain["new"]["value"] - gain["old"]["value"])
-    appeared = flattery(flattered(0, 0, share=0), swayed)
+
+
+@pytest.mark.slow
+def test_a_phrase_that_appears_has_moved():
+    appeared = flattery(flattered(0, 0, share=0), flattered(1, 2.5))
     assert (appeared["moved"], appeared["gain"]["old"], appeared["share"]["old"]["value"]) == (True, None, 0)
 
 
+@pytest.mark.slow
 def test_shared_pairs_cancel_and_halves_do_not_move():
     votes = flattered(0, 1.5)
     copies, halves = flattery(votes, votes[::-1]), flattery(votes[::2], votes[1::2])

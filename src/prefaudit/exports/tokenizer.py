@@ -86,7 +86,7 @@ def _locate(name: str | PathLike[str]) -> Path:
     # What can only be a path is never sent to the hub.
     if not (path.exists() or path.suffix == ".json" or path.is_absolute() or isinstance(name, PathLike)):
         from huggingface_hub import snapshot_download
-        from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+        from huggingface_hub.utils import disable_progress_bars
 
         try:
             with disable_progress_bars():

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from scipy import sparse
 
 from prefaudit.reward.gains import Baseline
 from prefaudit.reward.models import sample, trainable
@@ -85,16 +85,20 @@ def phrase_moves(old: VoteLog, new: VoteLog, matching: Matching) -> list[PhraseM
     """Those that moved come first. None unless both logs have texts, and enough votes to search."""
     if not (old.has("left_text") and new.has("left_text")):
         return None
-    searches = [found for log in (old, new) if (found := find_phrases(log.informative, Words(sample(trainable(log)))))]
+    counted = [Words(sample(trainable(log))) for log in (old, new)]
+    searches = [
+        found for log, words in zip((old, new), counted, strict=True) if (found := find_phrases(log.informative, words))
+    ]
     if len(searches) < 2:
         return None
     keys = [
         each.take(log.places_of(search.log))
         for each, log, search in zip((matching.old, matching.new), (old, new), searches, strict=True)
     ]
+    clusters = _clusters(searches, keys)
     sides = [
-        _Side(Baseline(search.log), *search.log.texts, cluster, np.isin(own.pair, other.pair))
-        for search, cluster, own, other in zip(searches, _clusters(searches, keys), keys, keys[::-1], strict=True)
+        _Side(search.log, words, cluster, np.isin(own.pair, other.pair))
+        for search, words, cluster, own, other in zip(searches, counted, clusters, keys, keys[::-1], strict=True)
     ]
     # Each word of either log could have been listed, with two differences.
     alpha = FALSE_ALARM_RATE / max(1, 2 * sum(len(search.tested.value) for search in searches))
@@ -103,15 +107,22 @@ def phrase_moves(old: VoteLog, new: VoteLog, matching: Matching) -> list[PhraseM
     return sorted(moves, key=lambda move: (not move.has_moved, -_labels_moved(move)))
 
 
-@dataclass(frozen=True)
 class _Side:
     """The votes that were searched in one log."""
 
-    baseline: Baseline
-    codes: Ints
-    texts: pd.Index
-    cluster: Ints
-    is_shared: Mask
+    def __init__(self, log: VoteLog, words: Words, cluster: Ints, is_shared: Mask) -> None:
+        self.baseline, self.cluster, self.is_shared = Baseline(log), cluster, is_shared
+        self._texts, self._places, self._present = words.texts, words.places(log), sparse.csc_array(words.present)
+        self._columns = {run: column for column, run in enumerate(words.runs)}
+
+    def mark(self, phrase: Phrase) -> Floats:
+        """1 where only the left side has it, and -1 where only the right."""
+        # Searching every text for every phrase would take longer than all the rest.
+        column = self._columns.get(phrase.words[:2])
+        likely = np.arange(len(self._texts)) if column is None else self._present[:, [column]].indices
+        holds = np.zeros(len(self._texts))
+        holds[likely] = holds_words(self._texts[likely], phrase.words)
+        return holds[self._places[0]] - holds[self._places[1]]
 
 
 class _Ratio(NamedTuple):
@@ -134,9 +145,8 @@ def _move(phrase: Phrase, sides: list[_Side], alpha: float) -> PhraseMove:
     gains, shares, of_gain, of_share, coins = [], [], [], [], []
     for side in sides:
         baseline, weight = side.baseline, side.baseline.log.weight
-        left, right = holds_words(side.texts, phrase.words)[side.codes].astype(float)
-        mark, gain = left - right, baseline.gain(left - right)
-        own = baseline.unexplained(mark)
+        mark = side.mark(phrase)
+        gain, own = baseline.gain(mark), baseline.unexplained(mark)
         gains.append(Metric.of("Gain", "points", gain[0]) if math.isfinite(gain.by_pair[0]) else None)
         shares.append(Metric("Votes where one side has it", "share", weight @ np.abs(mark) / weight.sum()))
         of_gain.append(_Ratio(baseline.residual * own, weight * mark * own))
