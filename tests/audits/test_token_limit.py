@@ -143,6 +143,7 @@ def test_what_cannot_be_counted_is_refused(folder, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("layout", ["plain", "conversational"])
 def test_the_counts_are_those_of_trl(data, tmp_path, layout):
+    pytest.importorskip("torch")
     trl, datasets = pytest.importorskip("trl"), pytest.importorskip("datasets")
     model, path = "HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path / "pairs.jsonl"
     raw = pd.read_json(data / "hh_rlhf/harmless-base-test.jsonl.gz", lines=True)
