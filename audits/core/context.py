@@ -20,6 +20,7 @@ from prefaudit.stats.agreement import from_others
 from prefaudit.votes.arrays import Floats, Mask
 from prefaudit.votes.copies import copied, repeated_rows
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.token_counts import TokenCounts
 
 T = TypeVar("T")
 Role = Literal["whole", "slice", "people", "judge", "people and judge"]
@@ -45,6 +46,8 @@ class Context:
     """A slice, such as a subset or a week, borrows its parent's models. The other parts fit their own."""
     probes: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """Each reward model's scores for twins, as `score_log` returns them. They are of the whole file, in any part."""
+    count_tokens: Callable[[VoteLog], TokenCounts] | None = None
+    """Given where the user has named a trainer's limit."""
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def once(self, measure: Callable[["Context"], T]) -> T:
@@ -77,6 +80,14 @@ class Context:
             return repeated_rows(self.recorded)
         places = self.whole.recorded.places_of(self.recorded)
         return {kind: rows[places] for kind, rows in self.whole.repeated_rows.items()}
+
+    @cached_property
+    def token_counts(self) -> TokenCounts | None:
+        """Of `recorded`."""
+        if self.whole is None:
+            return self.count_tokens(self.recorded) if self.count_tokens else None
+        counts = self.whole.token_counts
+        return counts and counts.take(self.whole.recorded.places_of(self.recorded))
 
     @cached_property
     def everyone(self) -> VoteLog:

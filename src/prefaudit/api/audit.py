@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,8 @@ from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.runner import audit_criteria
 from prefaudit.audits.core.thresholds import choose_thresholds
 from prefaudit.errors import InputError
+from prefaudit.exports.layouts import require_texts
+from prefaudit.exports.token_limit import TokenLimit
 from prefaudit.probes.models import Models, named_models
 from prefaudit.probes.scoring import score_log
 from prefaudit.progress import Progress, silent
@@ -45,6 +48,8 @@ def audit(
     estimator: Any = None,
     featuriser: Any = None,
     reward_model: Models | None = None,
+    max_tokens: int | None = None,
+    tokenizer: str | PathLike[str] | None = None,
     blind_spots: bool = False,
     jobs: int | None = None,
     real_names: bool = False,
@@ -90,6 +95,11 @@ def audit(
         the Hugging Face Hub, which needs the extra `models`, or a function `score(prompt, response)` that returns a
         number. A function whose parameters are called `prompts` and `responses` is given lists. The keys of a dict name
         the models. The first model's scores take the place of any in the log.
+    max_tokens : int, optional
+        Your trainer's `max_length`. With `tokenizer`, it has `integrity` count the pairs that would be dropped or cut.
+    tokenizer : str or path, optional
+        A model's name on the Hugging Face hub, a folder with a tokenizer.json, or that file. It needs the extra
+        `prefaudit[tokens]`.
     blind_spots : bool, default False
         Whether to find the smallest faults that a log of this design would have revealed. It takes a few minutes.
     jobs : int, optional
@@ -128,6 +138,9 @@ def audit(
     chosen = choose_thresholds(None if only is None else as_names(only), thresholds or {}, audits)
     reward_options = RewardOptions(as_names(features), as_names(content), nonlinear, estimator, featuriser)
     models = named_models(reward_model)
+    limit = TokenLimit.of(max_tokens, tokenizer)
+    if limit and "integrity" not in chosen:
+        raise InputError("--max-tokens is for the audit integrity, which --only leaves out.")
     needed = [
         name for each in own.values() for need in each.requirements for name in need.columns if name not in COLUMNS
     ]
@@ -142,13 +155,15 @@ def audit(
     log, key = load_log(votes.votes if isinstance(votes, Simulation) else votes, reading, real_names, progress)
     _require_kept(log, needed)
     reward_options.check(log)
+    if limit:
+        require_texts(log)
     if blind_spots:
         require_one_criterion(log)
     by_criterion = criteria(log)
     # Scoring can take hours, so it follows every check.
     log, probes = score_log(log, models, progress=progress)
     contexts = {
-        name: Context(votes_on_it, reward_options, progress, probes=probes)
+        name: Context(votes_on_it, reward_options, progress, probes=probes, count_tokens=limit.count if limit else None)
         for name, votes_on_it in (criteria(log) if models else by_criterion).items()
     }
     findings, context = audit_criteria(contexts, chosen, audits), next(iter(contexts.values()))

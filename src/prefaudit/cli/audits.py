@@ -114,6 +114,12 @@ def audit(
             help="Score the replies, and twins of them, with this transformers model. Repeatable.",
         ),
     ] = None,
+    max_tokens: Annotated[
+        int | None, _option(metavar="N", help="Count the pairs that a trainer with this limit would drop or cut.")
+    ] = None,
+    tokenizer: Annotated[
+        str | None, _option(metavar="NAME", help="For --max-tokens: a model on the hub, a folder or a tokenizer.json.")
+    ] = None,
     blind_spots: Annotated[
         bool, typer.Option("--blind-spots", help="Also find the smallest faults that this log would have revealed.")
     ] = False,
@@ -139,6 +145,8 @@ def audit(
             content=content,
             nonlinear=auditing.nonlinear,
             reward_model=reward_models,
+            max_tokens=max_tokens,
+            tokenizer=tokenizer,
             blind_spots=blind_spots,
             jobs=jobs,
             real_names=real_names,
