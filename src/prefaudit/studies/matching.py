@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from prefaudit.readers.columns.names import LIKE_AN_ID
 from prefaudit.readers.values.ids import unify_numbers
 from prefaudit.votes.arrays import Ints, first_rows, joint_codes, pair_codes
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.patterns import fullmatch
+from prefaudit.votes.patterns import LIKE_AN_ID, fullmatch
 
 _SPEAKER = r"\s*(?:^|\n)(?:Human|User|Assistant):\s*"
 """A transcript and a list of messages write one conversation with different marks."""
