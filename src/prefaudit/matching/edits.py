@@ -24,7 +24,7 @@ def allowance(shared: Any) -> Any:
 
 def is_light_edit(one: str, other: str, shared: int) -> bool:
     words = fold(one).split(), fold(other).split()
-    if ADDED * abs(len(words[0]) - len(words[1])) > 2 * allowance(shared):
+    if not all(words) or ADDED * abs(len(words[0]) - len(words[1])) > 2 * allowance(shared):
         return False
     edits = list(_edits(*words))
     if sum(cost for cost, _ in edits) > allowance(shared) or figures(one) != figures(other):

@@ -31,11 +31,12 @@ _FIGURE = re.compile(
 
 def fold(text: str) -> bytes:
     """Its words in lower case, as UTF-8, with white space between them."""
-    if not text.isascii():
+    # In most English texts the curly apostrophe is all that takes the slow way.
+    if not text.isascii() and not (text := text.replace("\u2019", "")).isascii():
         text = _BEYOND_ASCII.sub(lambda run: "".join(map(_plain, run[0])), text)
     words = text.encode().translate(_ASCII, b"'")
     if b":" in words:
-        words = b" " + words
+        words = b" " + words.replace(b" :", b":")
         for name, mark in _SPEAKERS.items():
             words = words.replace(name, mark + b" ")
         words = words.replace(b":", b" ")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from string import ascii_letters
 
 import numpy as np
 
@@ -18,7 +19,8 @@ _CHAT_TOKEN = re.compile(
     r"<\|(system|user|assistant)\|>|\[(/?INST)\]|<\|\w+\|>|<end_of_turn>|</?s>|<bos>"
 )
 _SPEAKERS = {"model": "assistant", "INST": "user", "/INST": "assistant"}
-_SYSTEM = re.compile(r"\s*(?:system|developer):(.*?)\s(?:user|human):", re.IGNORECASE | re.DOTALL)
+_SYSTEM = re.compile(r"\s*(?:system|developer):", re.IGNORECASE)
+_USER = re.compile(r":(?i:(?<=\suser:)|(?<=\shuman:))")  # a pattern that opens with one character is found quickly
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +59,9 @@ def system_and_question(prompt: str) -> tuple[str, str]:
 
     if "<" in prompt or "[INST]" in prompt:
         prompt = _CHAT_TOKEN.sub(speaker, prompt)
-    system = _SYSTEM.match(prompt)
-    return (system[1], prompt[system.end() :]) if system else ("", prompt)
+    if (system := _SYSTEM.match(prompt)) and (user := _USER.search(prompt)):
+        return prompt[system.end() : user.start()].rstrip(ascii_letters), prompt[user.end() :]
+    return "", prompt
 
 
 def _extended(folded: Sequence[bytes], setting: Sequence[int]) -> Ints:
