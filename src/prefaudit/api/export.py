@@ -1,28 +1,36 @@
 """From a vote log to training pairs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from prefaudit.api.arguments import Paths, inputs_of
+from prefaudit.api.arguments import Paths, as_names, as_paths, inputs_of
 from prefaudit.api.reading import load_table, read_options, with_shown_names
 from prefaudit.audits.core.context import Context
 from prefaudit.designs.returns import text_columns
+from prefaudit.errors import InputError
 from prefaudit.exports.files import Export
 from prefaudit.exports.own_columns import ColumnTrace
 from prefaudit.exports.training_set import ExportOptions, training_set
+from prefaudit.exports.traits import own_features
 from prefaudit.progress import Progress, silent
 from prefaudit.readers.values.nested import each
+from prefaudit.text import excerpt, read_share
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import Pseudonyms, pseudonymised_files
+from prefaudit.votes.schema import Provenance
 
 
 def export(
     votes: Paths | Any,
     *,
+    balance: Sequence[str] = (),
     balance_length: bool = False,
+    test_share: float | None = None,
     keep_ties: bool = False,
     margin: bool = False,
     per_vote: bool = False,
@@ -41,8 +49,16 @@ def export(
     votes : path, list of paths or table
         The vote log, in any form that `read_votes` takes. It must hold the responses' texts. Pass the file or table
         itself, and not the result of `read_votes`, to have your own columns kept beside the pairs.
+    balance : list of str, optional
+        What should no longer tell the chosen response from the rejected one. Pairs are dropped at random until the side
+        with more of each wins half of the time, in each subset. Each is `"length"`, a surface feature such as
+        `"lists"`, the X of two numeric columns `left_X` and `right_X`, or else a phrase. `"phrase:lists"` is always a
+        phrase.
     balance_length : bool, default False
-        Whether to drop pairs at random until the longer and the shorter response win equally often in each subset.
+        Short for `balance=["length"]`.
+    test_share : float, optional
+        The share of the pairs to set aside as `test_pairs`, such as 0.1. Pairs with like prompts stay on one side, and
+        the test pairs are not balanced.
     keep_ties : bool, default False
         Whether to keep the pairs that neither side won. Each is written both ways round, with a soft label of 0.5.
     margin : bool, default False
@@ -65,12 +81,13 @@ def export(
     Returns
     -------
     Export
-        The `pairs`, and the rows that were `removed`. Nothing is written until you call its `save`.
+        The `pairs`, any `test_pairs`, and the rows that were `removed`. Nothing is written until you call `save`.
 
     Raises
     ------
     InputError
-        If the log cannot be read, has no texts, has only ids for prompts, or leaves no pair to export.
+        If the log cannot be read, has no texts, has only ids for prompts, or leaves no pair to export; if no response
+        holds a phrase in `balance`; or if there are too few prompts to split.
 
     Examples
     --------
@@ -82,8 +99,9 @@ def export(
             chosen     rejected  soft_label  votes
     0  It is four.  It is five.        0.75      4
     """
-    options, trace = ExportOptions(balance_length, keep_ties, margin, per_vote, layout), ColumnTrace(text_columns)
-    table = load_table(votes, read_options(require_ids=False, **reading), real_names, progress, trace)
+    balance = [*as_names(balance or ()), *(["length"] if balance_length else [])]
+    options = ExportOptions(balance, keep_ties, margin, per_vote, layout, _checked_share(test_share))
+    table, trace = _read(as_paths(votes) or votes, balance, reading, real_names, progress)
     table, key = with_shown_names(table, real_names)
     file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
     with threadpool_limits(1):
@@ -95,3 +113,22 @@ def export(
         pairs = result.pairs.assign(**shown).rename(columns=names)
         result, key = replace(result, pairs=pairs, carried=list(names.values())), pseudonyms.key
     return Export(result, trace, inputs_of(table), key, file_names)
+
+
+def _checked_share(given: object) -> float | None:
+    if given is not None and read_share(given) is None:
+        raise InputError(f"--test-share is a number between 0 and 1, such as 0.1, not '{excerpt(given, 40)}'.")
+    return None if given is None else read_share(given)
+
+
+def _read(
+    votes: Any, balance: Sequence[str], reading: dict[str, Any], real_names: bool, progress: Progress
+) -> tuple[pd.DataFrame, ColumnTrace]:
+    """Only the columns show whether a name to balance is a feature of the user's, which must be read as numbers."""
+    features = as_names(reading.get("features", ()))
+    features += own_features(balance, reading.get("columns") or (), features)
+    trace, options = ColumnTrace(text_columns), read_options(**{"require_ids": False, **reading, "features": features})
+    table = load_table(votes, options, real_names, progress, trace)
+    if more := own_features(balance, [*table, *Provenance.of(table).unused], features):
+        return _read(votes, balance, reading | {"features": features + more}, real_names, progress)
+    return table, trace

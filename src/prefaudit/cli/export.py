@@ -20,10 +20,18 @@ def export(
         Path, typer.Option(metavar="FILE", readable=False, help="A .jsonl or .parquet file.")
     ] = options.DEFAULT_OUT / "pairs.jsonl",
     force: options.Force = False,
-    balance_length: Annotated[
-        bool,
-        typer.Option("--balance-length", help="Drop pairs until longer and shorter win equally often in each subset."),
-    ] = False,
+    balance: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="X",
+            help="Drop pairs until the side with more X wins half of the time: length, a feature, or a phrase.",
+        ),
+    ] = None,
+    balance_length: Annotated[bool, typer.Option("--balance-length", help="Short for --balance length.")] = False,
+    test_share: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Write this share of the pairs, split by prompt, to a test file."),
+    ] = None,
     keep_ties: Annotated[bool, typer.Option("--keep-ties", help="Write even pairs too, both ways round.")] = False,
     margin: Annotated[
         bool, typer.Option("--margin", help="Write a margin, which TRL's RewardTrainer then adds to its loss.")
@@ -40,11 +48,13 @@ def export(
     with show_progress() as progress:
         from prefaudit.exports.files import export_files
 
-        names = export_files(out)
-        check_targets(out.parent, names, [*files, *reading.side_tables], force)
+        *names, key, test = export_files(out)
+        check_targets(out.parent, [*names, key, *([test] if test_share else [])], [*files, *reading.side_tables], force)
         exported = prefaudit.export(
             files,
+            balance=balance or (),
             balance_length=balance_length,
+            test_share=test_share,
             keep_ties=keep_ties,
             margin=margin,
             per_vote=per_vote,
@@ -55,6 +65,7 @@ def export(
         )
         progress("Writing the pairs")
         removed = exported.save(out, force=force)
-    for line in (*exported.summary(), f"Pairs: {out}", f"Left out, row by row: {removed}"):
+    tested = [f"Test pairs: {out.with_name(test)}"] if test_share else []
+    for line in (*exported.summary(), f"Pairs: {out}", *tested, f"Left out, row by row: {removed}"):
         say(line, stdout)
-    options.note_key(exported.key, out.with_name(names[2]))
+    options.note_key(exported.key, out.with_name(key))

@@ -1,6 +1,7 @@
 """An export as files: the pairs, the list of what was left out, and a summary of both."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -11,9 +12,10 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.exports.pair_files import as_json_lines, as_parquet
 from prefaudit.exports.training_set import RULED_A_TIE, SPLIT, TIED, TrainingSet
+from prefaudit.output_record import OutputRecord, digest_of_file
 from prefaudit.outputs import write_files
 from prefaudit.readers.columns.names import PASSAGES, plain
-from prefaudit.readers.io.folders import KEY_FILE, REMOVED_SUFFIX
+from prefaudit.readers.io.folders import KEY_FILE, REMOVED_SUFFIX, name_of_test_pairs
 from prefaudit.readers.trace import Trace
 from prefaudit.report.saving import csv_bytes, key_file
 from prefaudit.text import counted, excerpt, listed, map_option, short_names
@@ -26,11 +28,11 @@ _SUFFIXES = (".jsonl", ".parquet")
 _ABOUT_A_VOTE = ("annotator", "winner", "left", "right", "prompt")
 
 
-def export_files(path: Path) -> tuple[str, str, str]:
-    """The names of the pairs, the removed rows and the key."""
+def export_files(path: Path) -> tuple[str, str, str, str]:
+    """The names of the pairs, the removed rows, the key and the test pairs."""
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"--out names the file to write, and must end in .jsonl or .parquet; '{path}' does not.")
-    return path.name, path.name + REMOVED_SUFFIX, f"{path.name}.{KEY_FILE}"
+    return path.name, path.name + REMOVED_SUFFIX, f"{path.name}.{KEY_FILE}", name_of_test_pairs(path.name)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +44,8 @@ class Export:
     pairs : pandas.DataFrame
         The `prompt`, `chosen` and `rejected` of each pair. `soft_label` is the chosen side's share of the votes, and
         `votes`, `votes_for`, `votes_against` and `ties` are the tally. Your own columns follow.
+    test_pairs : pandas.DataFrame
+        The pairs that `test_share` set aside, with the same columns. They are not among `pairs`.
     removed : pandas.DataFrame
         Every row that was left out, with its `file`, its `number` there and the `reason`.
     key : dict
@@ -55,9 +59,13 @@ class Export:
     file_names: Mapping[str, str] = field(default_factory=dict)
     """What to show for the files whose names hold an address."""
 
-    @property
+    @cached_property
     def pairs(self) -> pd.DataFrame:
-        return self.result.pairs
+        return self.result.pairs[~self.result.in_test].reset_index(drop=True)
+
+    @cached_property
+    def test_pairs(self) -> pd.DataFrame:
+        return self.result.pairs[self.result.in_test].reset_index(drop=True)
 
     @cached_property
     def removed(self) -> pd.DataFrame:
@@ -78,7 +86,7 @@ class Export:
         by_reason = pd.Series(result.log.weight).groupby(result.reasons, sort=False).sum()
         used, left_out = by_reason.pop(""), by_reason.sort_values(ascending=False)
         made = f"{counted(len(tallies), f'{result.layout} pair')} from {counted(used, 'vote')}"
-        made += f", in {counted(len(self.pairs), 'row')}." if len(self.pairs) > len(tallies) else "."
+        made += f", in {counted(len(result.pairs), 'row')}." if len(result.pairs) > len(tallies) else "."
         ruled = tallies.get("ruled", pd.Series(False, tallies.index))
         if ruled.any():
             made += f" A ruling decided {counted(ruled.sum(), 'pair')}."
@@ -86,10 +94,17 @@ class Export:
             source = "mean graded strength" if result.margin_is_strength else "log-odds of the votes"
             made += f" The margin is the {source}."
         lines = [f"{overview.describe()} {overview.account_for_rows()}", made]
+        if tested := tallies["in_test"].sum():
+            lines.append(
+                f"Split by prompt: {counted(len(tallies) - tested, 'pair')} to train on and {tested:,} "
+                f"({tested / len(tallies):.1%}) to test on."
+                + (" Only the training pairs are balanced." if result.balanced else "")
+            )
+        lines += [each.describe() for each in result.balanced]
         minority, ties = tallies.loc[(tallies["soft_label"] > 0.5) & ~ruled, ["votes_against", "ties"]].sum()
         if minority or ties:
             lines.append(f"The soft labels include {counted(minority, 'minority vote')} and {counted(ties, 'tie')}.")
-        if minority and "margin" not in self.pairs and (self.pairs["soft_label"] >= 0.5).all():
+        if minority and "margin" not in self.pairs and (result.pairs["soft_label"] >= 0.5).all():
             lines[-1] += " TRL reads no soft label; --per-vote gives it the minority votes as rows."
         if result.carried:
             lines.append(f"Your columns kept: {listed(short_names(map(hide_addresses, result.carried), 40), 12)}.")
@@ -104,12 +119,13 @@ class Export:
         return lines
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> Path:
-        """Write the pairs, and beside them the list of removed rows and the key to any pseudonyms.
+        """Write the pairs, and beside them any test pairs, the list of removed rows and the key to any pseudonyms.
 
         Parameters
         ----------
         path : path
-            The file for the pairs. Its name ends in `.jsonl` or `.parquet`.
+            The file for the pairs. Its name ends in `.jsonl` or `.parquet`. The test pairs of `pairs.jsonl` go to
+            `pairs.test.jsonl`.
         force : bool, default False
             Whether to replace files that prefaudit did not write, or that were edited since. An input is never
             replaced.
@@ -125,15 +141,27 @@ class Export:
             If a file cannot be written or may not be replaced, or the format cannot hold one of the columns.
         """
         path = Path(path)
-        pairs, removed, key = export_files(path)
-        contents = {pairs: self._pairs_as(path.suffix.lower()), removed: csv_bytes(self.removed, SCHEMA_VERSION)}
-        contents |= {key: key_file(self.key)} if self.key else {}
-        write_files(path.parent, contents, self.inputs, [key], force)
+        pairs, removed, key, test = export_files(path)
+        contents = dict(zip((pairs, test), self._pairs_as(path.suffix.lower()), strict=False))
+        contents |= {removed: csv_bytes(self.removed, SCHEMA_VERSION)} | ({key: key_file(self.key)} if self.key else {})
+        stale = [test] if test not in contents and self._is_from_an_earlier_split(path.with_name(test)) else []
+        write_files(path.parent, contents, self.inputs, [key, *stale], force)
         return path.with_name(removed)
 
-    def _pairs_as(self, suffix: str) -> bytes:
-        pairs = self.pairs.assign(simulated=True) if self.result.log.provenance.simulated else self.pairs
-        return as_parquet(pairs) if suffix == ".parquet" else as_json_lines(pairs)
+    def _pairs_as(self, suffix: str) -> list[bytes]:
+        """Those to train on, then any to test on."""
+        pairs, in_test = self.result.pairs, self.result.in_test
+        pairs = pairs.assign(simulated=True) if self.result.log.provenance.simulated else pairs
+        parts = [~in_test, in_test] if in_test.any() else [~in_test]
+        return as_parquet(pairs, parts) if suffix == ".parquet" else as_json_lines(pairs, parts)
+
+    def _is_from_an_earlier_split(self, test: Path) -> bool:
+        """Its pairs are now among those to train on. A file that is edited, read or an export of its own stays."""
+        with suppress(OSError):
+            recorded = OutputRecord.of(test.parent).files
+            is_ours = test.name in recorded and digest_of_file(test) in recorded[test.name]
+            return is_ours and test.name + REMOVED_SUFFIX not in recorded and not any(map(test.samefile, self.inputs))
+        return False
 
     def __repr__(self) -> str:
         return f"<prefaudit export: {self.summary()[1]}>"

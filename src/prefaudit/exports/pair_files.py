@@ -2,8 +2,10 @@
 
 import io
 import json
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -13,6 +15,7 @@ from pyarrow import parquet
 from prefaudit.errors import InputError
 from prefaudit.readers.values.written import as_python
 from prefaudit.text import excerpt
+from prefaudit.votes.arrays import Mask
 
 _PICTURE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
 _IMAGE = {"_type": "Image"}
@@ -20,15 +23,21 @@ _IMAGE_COLUMNS = {"image": (_PICTURE, _IMAGE), "images": (pa.list_(_PICTURE), {"
 """The type of each, and the note that tells `datasets` to decode it."""
 
 
-def as_json_lines(pairs: pd.DataFrame) -> bytes:
+def as_json_lines(pairs: pd.DataFrame, parts: Sequence[Mask]) -> list[bytes]:
+    """A file for each part of the rows."""
     advice = "JSON cannot hold. Write a .parquet file"
     keys = [json.dumps(name) for name in pairs]
     columns = [_as_json(name, _values(column), advice) for name, column in pairs.items()]
-    rows = (", ".join(map("{}: {}".format, keys, row)) for row in zip(*columns, strict=True))
-    return "".join(f"{{{row}}}\n" for row in rows).encode()
+
+    def lines(part: Mask) -> Iterator[str]:
+        for row in compress(zip(*columns, strict=True), part):
+            yield "{" + ", ".join(map("{}: {}".format, keys, row)) + "}\n"
+
+    return ["".join(lines(part)).encode() for part in parts]
 
 
-def as_parquet(pairs: pd.DataFrame) -> bytes:
+def as_parquet(pairs: pd.DataFrame, parts: Sequence[Mask]) -> list[bytes]:
+    """A file for each part of the rows. All have the same types, as the splits of one dataset must."""
     columns, features = {name: _as_arrow(name, _values(column)) for name, column in pairs.items()}, {}
     for name, (kind, feature) in _IMAGE_COLUMNS.items():
         if name in columns and _holds_pictures(columns[name].type, kind):
@@ -36,8 +45,10 @@ def as_parquet(pairs: pd.DataFrame) -> bytes:
     table = pa.table(
         columns, metadata={"huggingface": json.dumps({"info": {"features": features}})} if features else None
     )
-    parquet.write_table(table, content := io.BytesIO())
-    return content.getvalue()
+    files = [io.BytesIO() for _ in parts]
+    for part, file in zip(parts, files, strict=True):
+        parquet.write_table(table if part.all() else table.filter(part), file)
+    return [file.getvalue() for file in files]
 
 
 def _values(column: pd.Series) -> list[Any]:

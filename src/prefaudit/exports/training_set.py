@@ -1,5 +1,6 @@
 """From a vote log to training pairs, with a reason for every vote that is not among them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,28 +9,33 @@ import pandas as pd
 from prefaudit.audits.core.context import Context
 from prefaudit.errors import InputError
 from prefaudit.exports import carrying
-from prefaudit.exports.balancing import surplus_by_length
+from prefaudit.exports.balancing import Balanced, balance
 from prefaudit.exports.layouts import choose_layout, laid_out, require_texts
 from prefaudit.exports.merging import Pairing, judges_labels, merge, rulings
 from prefaudit.exports.own_columns import OwnColumns
 from prefaudit.exports.screening import BY_A_JUDGE, reasons_to_remove
+from prefaudit.exports.splitting import set_aside, still_leaking
+from prefaudit.exports.traits import traits
+from prefaudit.matching.rows import rows_of
 from prefaudit.readers import limits
 from prefaudit.text import listed
-from prefaudit.votes.arrays import Ints
+from prefaudit.votes.arrays import Ints, Mask
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import require_one_criterion
 
 TIED, SPLIT = "every vote on the pair is a tie", "the votes on the pair are evenly split"
 RULED_A_TIE = "the pair was ruled a tie"
+LIKE_A_TRAINING_PAIR = "a test pair that is too like a training pair"
 
 
 @dataclass(frozen=True)
 class ExportOptions:
-    balance_length: bool = False
+    balance: Sequence[str] = ()
     keep_ties: bool = False
     margin: bool = False
     per_vote: bool = False
     layout: str | None = None
+    test_share: float | None = None
 
     def __post_init__(self) -> None:
         if self.margin and self.per_vote:
@@ -45,15 +51,19 @@ class TrainingSet:
     layout: str
     margin_is_strength: bool
     tallies: pd.DataFrame
-    """The label and the tally of each pair, once, however many rows it has."""
+    """The label and the tally of each pair, once, however many rows it has, and whether it is `in_test`."""
     carried: list[str]
     """The user's own columns among the pairs'."""
+    in_test: Mask
+    """Row for row with `pairs`."""
+    balanced: list[Balanced]
 
 
 def training_set(context: Context, own: OwnColumns, options: ExportOptions) -> TrainingSet:
     log = context.recorded
     require_one_criterion(log)
     require_texts(log)
+    to_balance = traits(log, options.balance)
     layout, beyond_layout = choose_layout(log, options.layout)
     pairing = Pairing.of(log)
     ruling = rulings(log, pairing)
@@ -70,21 +80,35 @@ def training_set(context: Context, own: OwnColumns, options: ExportOptions) -> T
         TIED: even & (pairs["votes_for"] + pairs["votes_against"] == 0) & (not options.keep_ties),
         SPLIT: even & (not options.keep_ties and not options.per_vote),
     }
-    if options.balance_length:
-        times, times_turned = _times(pairs, per_vote=options.per_vote)
-        exclusions["to balance length"] = surplus_by_length(pairs, log, (times - times_turned) * ~merged.both_bad)
-    exclusion = np.select(list(exclusions.values()), list(exclusions), "")
+    exclusion = np.select(list(exclusions.values()), list(exclusions), "").astype(object)
     reasons[usable] = exclusion[pair]
     _require_some(reasons)
+
+    in_test = np.zeros(len(pairs), dtype=bool)
+    if options.test_share:
+        context.progress("Splitting by prompt")
+        rows = rows_of(log).iloc[pairs["row"]]
+        in_test[exclusion == ""] = set_aside(rows[exclusion == ""], options.test_share)
+    lead = np.subtract(*_times(pairs, per_vote=options.per_vote)) * (exclusion == "") * ~in_test
+    surplus, balanced = balance(pairs, log, lead, to_balance)
+    exclusion = np.where(surplus == "", exclusion, surplus)
+    if options.test_share:
+        exclusion[still_leaking(rows, (exclusion == "") & ~in_test, in_test)] = LIKE_A_TRAINING_PAIR
+    reasons[usable] = exclusion[pair]
+    _require_some(reasons[usable][~in_test[pair]] if in_test.any() else reasons)
+    pairs = pairs.assign(in_test=in_test)
 
     used = exclusion[pair] == ""
     carried = carrying.by_pair(own, np.flatnonzero(usable)[used], pair[used], merged.left_is_chosen[used])
     kept, carried = _as_rows(pairs[exclusion == ""], carried, own, per_vote=options.per_vote)
-    labels = kept.drop(columns=["row", "left_is_chosen", *([] if options.margin else ["margin"])])
+    labels = kept.drop(columns=["row", "left_is_chosen", "in_test", *([] if options.margin else ["margin"])])
     labels = labels.assign(**judges_labels(kept, log, pairing, (reasons == BY_A_JUDGE).to_numpy()))
     carried = carrying.with_free_names(carried.dropna(axis=1, how="all"), labels.columns)
     table = pd.concat([laid_out(kept, log, layout), labels, carried], axis=1)
-    return TrainingSet(log, table, reasons, layout, merged.margin_is_strength, pairs[exclusion == ""], list(carried))
+    tallies, in_test = pairs[exclusion == ""], kept["in_test"].to_numpy()
+    return TrainingSet(
+        log, table, reasons, layout, merged.margin_is_strength, tallies, list(carried), in_test, balanced
+    )
 
 
 def _times(pairs: pd.DataFrame, *, per_vote: bool) -> tuple[Ints, Ints]:
