@@ -12,6 +12,7 @@ Audits = Mapping[str, AnyAudit]
 # Each of these modules defines an `AUDIT`.
 _MODULES = (
     "pairs.integrity",
+    "pairs.leakage",
     "pairs.graph.audit",
     "bias.position.audit",
     "bias.length",

@@ -1,6 +1,6 @@
 """What the audits of one log share: its votes, the user's settings, and models that are fitted once."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import pandas as pd
 
+from prefaudit.matching.rows import HeldOut
 from prefaudit.progress import Progress, silent
 from prefaudit.ranking.leaderboard import Leaderboard, leaderboard
 from prefaudit.reward.models import RewardModels, fit_reward_models, sample, trainable
@@ -48,6 +49,8 @@ class Context:
     """Each reward model's scores for twins, as `score_log` returns them. They are of the whole file, in any part."""
     count_tokens: Callable[[VoteLog], TokenCounts] | None = None
     """Given where the user has named a trainer's limit."""
+    test: Sequence[HeldOut] = ()
+    """The test sets to look for among these votes."""
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def once(self, measure: Callable[["Context"], T]) -> T:

@@ -8,7 +8,7 @@ import pandas as pd
 from prefaudit.audits.core.audit import Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, Row, Verdict, worst
+from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict, worst
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import NotMeasurable
 from prefaudit.matching.leaks import EARLIER_TURN, KINDS, LATER_TURN, find_leaks
@@ -95,6 +95,7 @@ def describe(overlaps: list[_Overlap], verdict: Verdict, rule: DecisionRule) -> 
         few = "Leave out the few test rows that report.json lists." if overlaps[0].share else NOTHING_TO_CHANGE
         advice = few if verdict == "clear" else _ADD_PROMPTS
     files = [Row(each.test.name, _totals(each), each.verdict(rule), each.test.note) for each in overlaps]
+    shares = [(row.name, row.metrics["leaked_share"]) for row in files]
     return Finding(
         verdict,
         " ".join(_summary(overlap, rule) for overlap in overlaps),
@@ -102,6 +103,7 @@ def describe(overlaps: list[_Overlap], verdict: Verdict, rule: DecisionRule) -> 
         _METHOD,
         _totals(overlaps[0]) | _counts(overlaps[0].found),
         {"test_sets": files, "examples": [row for overlap in overlaps for row in _examples(overlap)]},
+        [IntervalChart("Test rows in the training data", "Share of rows", shares, rule.threshold)],
         votes={reason: rows for overlap in overlaps for reason, rows in _places(overlap).items()},
     )
 

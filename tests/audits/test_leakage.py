@@ -185,6 +185,7 @@ def test_a_test_set_may_lack_labels_or_responses():
         leakage(training, pd.DataFrame({"colour": ["red"]}))
 
 
+@pytest.mark.slow
 def test_each_file_is_judged_alone_read_by_the_map_that_fits_and_never_replaced(cli, tmp_path):
     training = pairs(0).rename(columns={"prompt": "ask"})
     training.to_csv(tmp_path / "train.csv", index=False)

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from prefaudit.api.arguments import Paths, as_names, inputs_of
+from prefaudit.api.held_out import read_held_out
 from prefaudit.api.reading import load_log, read_options
 from prefaudit.audits.catalogue import AUDITS, by_id
 from prefaudit.audits.core.audit import AnyAudit
@@ -38,6 +39,7 @@ def audit(
     only: Collection[str] | None = None,
     thresholds: Mapping[str, Any] | None = None,
     extra: Iterable[AnyAudit] = (),
+    test: Paths | Any = None,
     order: str | None = None,
     judges: Collection[str] = (),
     people: Collection[str] = (),
@@ -68,6 +70,9 @@ def audit(
         The smallest effect that matters, by audit id, as in `{"position": 0.05}`.
     extra : list of Audit, optional
         Your own audits, which run after the others and share the report's false-alarm budget with them.
+    test : path, table or list of them, optional
+        Test sets, which `leakage` looks for in the votes. Each is a vote log, pairs without labels, or prompts alone.
+        If one needs reading options, pass the result of `read_votes`.
     order : {"shown", "randomised", "unknown"}, optional
         What is known of the display order: that `left` was shown on the left or first, that it was also placed there at
         random, or that the order is lost. By default this follows from the format.
@@ -159,12 +164,15 @@ def audit(
         require_texts(log)
     if blind_spots:
         require_one_criterion(log)
+    held_out, key = read_held_out(test, log, key, real_names, progress)
     by_criterion = criteria(log)
     # Scoring can take hours, so it follows every check.
     log, probes = score_log(log, models, progress=progress)
     contexts = {
-        name: Context(votes_on_it, reward_options, progress, probes=probes, count_tokens=limit.count if limit else None)
-        for name, votes_on_it in (criteria(log) if models else by_criterion).items()
+        name: Context(
+            part, reward_options, progress, probes=probes, count_tokens=limit.count if limit else None, test=held_out
+        )
+        for name, part in (criteria(log) if models else by_criterion).items()
     }
     findings, context = audit_criteria(contexts, chosen, audits), next(iter(contexts.values()))
     boards = {
@@ -173,9 +181,8 @@ def audit(
         if each.leaderboard
     }
     headings = {name: audits[name].heading(threshold) for name, threshold in chosen.items()}
-    report = Report(
-        with_pseudonyms(Overview.of(log), key), findings, chosen, headings, boards, inputs_of(log.table), key=key
-    )
+    inputs = [file for each in (log, *(each.log for each in held_out)) for file in inputs_of(each.table)]
+    report = Report(with_pseudonyms(Overview.of(log), key), findings, chosen, headings, boards, inputs, key=key)
     if blind_spots:
         report = _with_blind_spots(report, context, jobs, progress)
     return _with_truth(report, votes, context) if isinstance(votes, Simulation) else report

@@ -120,6 +120,10 @@ def audit(
     tokenizer: Annotated[
         str | None, _option(metavar="NAME", help="For --max-tokens: a model on the hub, a folder or a tokenizer.json.")
     ] = None,
+    test: Annotated[
+        list[Path] | None,
+        _option("--test", metavar="FILE", readable=False, help="Test pairs or prompts to look for in the log."),
+    ] = None,
     blind_spots: Annotated[
         bool, typer.Option("--blind-spots", help="Also find the smallest faults that this log would have revealed.")
     ] = False,
@@ -128,11 +132,12 @@ def audit(
 ) -> None:
     """Audit a vote log, and write report.html and report.json."""
     with show_progress() as progress:
+        from prefaudit.api.held_out import TestFile
         from prefaudit.report.document import Report
         from prefaudit.votes.log import VoteLog
 
         thresholds = auditing.thresholds()
-        check_targets(out, Report.targets(), [*files, *reading.side_tables, *auditing.files], force)
+        check_targets(out, Report.targets(), [*files, *(test or ()), *reading.side_tables, *auditing.files], force)
         surface, content = options.names(features), options.names(content)
         votes = prefaudit.read_votes(
             files, features=surface + content, real_names=real_names, progress=progress, **reading.arguments()
@@ -141,6 +146,7 @@ def audit(
             VoteLog(votes),
             only=thresholds,
             thresholds=thresholds,
+            test=[TestFile(path, reading.arguments()) for path in test or ()],
             features=surface,
             content=content,
             nonlinear=auditing.nonlinear,

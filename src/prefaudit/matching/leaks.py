@@ -94,14 +94,14 @@ def _have_like_openings(rows: pd.DataFrame, is_test: Mask, is_open: Mask) -> Mas
     places = np.flatnonzero(~is_test | is_open)
     found = np.zeros(len(rows), dtype=bool)
     if (rows.loc[is_test & is_open, list(_SIDES)] != "").any(axis=None):
-        opening = np.stack([openings(rows[side])[places] for side in _SIDES])
+        opening = np.stack([_openings(rows[side])[places] for side in _SIDES])
         opening = codes_of(opening.ravel().tolist()).reshape(2, -1)
         shared = np.intersect1d(opening[:, is_test[places]], opening[:, ~is_test[places]])
         found[places] = np.isin(opening, shared).any(axis=0)
     return found
 
 
-def openings(texts: pd.Series) -> np.ndarray:
+def _openings(texts: pd.Series) -> np.ndarray:
     return np.array([letters(fold(text))[:_OPENING_LETTERS] for text in texts.str[:_OPENING].tolist()], object)
 
 

@@ -14,6 +14,12 @@ _REPORTS = ("report", "compare", "plan", "sweep")
 _LIKE_OUTPUT = (*(f"{stem}.json" for stem in _REPORTS), "sweep.csv", "truth.json")
 
 
+def name_of_test_pairs(pairs: str) -> str:
+    """Of the file that `export --test-share` writes beside this one."""
+    stem, _, suffix = pairs.rpartition(".")
+    return f"{stem}.test.{suffix}"
+
+
 def list_files(paths: Sequence[Path], side_tables: Collection[Path]) -> tuple[list[Path], list[Path]]:
     """The files to read, and those passed over, each from the folder that was given."""
     if not paths:
@@ -47,6 +53,7 @@ def _entries(folder: Path, *, is_inner: bool = False) -> Iterator[tuple[Path, bo
         raise InputError(f"{folder}: cannot be read: {error.strerror}.") from error
     names = {path.name for path in entries}
     ours = {name.removesuffix(REMOVED_SUFFIX) for name in names if name.endswith(REMOVED_SUFFIX)}
+    ours |= set(map(name_of_test_pairs, ours))
     ours |= {f"{stem}.{kind}" for stem in _REPORTS if f"{stem}.html" in names for kind in ("html", "json")}
     ours |= {"runs", "sweep.csv"} if "sweep.json" in names else set()
     ours |= {"votes.parquet"} if is_inner and "truth.json" in names else set()
