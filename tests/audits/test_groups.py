@@ -55,25 +55,51 @@ def test_hidden_camps_are_found_with_their_members():
     assert len({int(row.name) for row in found.tables["smaller_camp"]} ^ set(range(36))) <= 3
 
 
-def has_camps(seed, axis=0.0, spammers=0):
-    """Tastes are spread evenly along one axis, up to `axis` log-odds an item either way."""
+SPREADS = {
+    "uniform": lambda rng: rng.uniform(-1, 1, 120),
+    "normal": lambda rng: rng.normal(0, 0.6, 120),
+    "skewed": lambda rng: 0.4 * (rng.gamma(2, size=120) - 2),
+    "camps": lambda rng: np.where(np.arange(120) < 36, 1, -1),
+}
+
+
+def along_an_axis(seed, axis=0.0, spread="uniform", spammers=0, slips=0.0):
+    """The finding where tastes lie along one axis, to about `axis` log-odds an item either way."""
     log, scores = arena(seed, items=8, annotators=120, n=12_000)
     rng = np.random.default_rng(seed + 1000)
-    personal = scores.to_numpy() + np.outer(rng.uniform(-axis, axis, 120), np.resize([1, -1], 8))
+    personal = scores.to_numpy() + np.outer(axis * SPREADS[spread](rng), np.resize([1, -1], 8))
     if spammers:
         personal *= 2 * (np.arange(120)[:, None] >= spammers)
     left, right = (personal[log["annotator"], scores.index.get_indexer(log[side])] for side in ("left", "right"))
-    return finding("groups", log.assign(winner=cast(rng, left - right))).verdict == "flag"
+    return finding("groups", log.assign(winner=cast(rng, (left - right) * (rng.random(len(log)) >= slips))))
 
 
 @pytest.mark.parametrize("truth", [{"spammers": 30}, {"axis": 0.6}], ids=str)
 def test_spammers_and_a_mild_continuous_axis_are_not_camps(truth):
-    assert sum(has_camps(seed, **truth) for seed in range(8)) <= 1
+    assert sum(along_an_axis(seed, **truth).verdict == "flag" for seed in range(8)) <= 1
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="votes saturate, so places pile up at the axis's ends")
-def test_a_strong_continuous_axis_is_not_two_camps():
-    assert sum(has_camps(seed, axis=3) for seed in range(5)) <= 1
+@pytest.mark.parametrize(
+    "truth",
+    [
+        {"axis": 3},
+        pytest.param({"axis": 6, "spread": "normal"}, marks=pytest.mark.slow),
+        pytest.param({"axis": 6, "spread": "skewed"}, marks=pytest.mark.slow),
+        pytest.param({"axis": 4, "slips": 0.15}, marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
+def test_a_strong_continuous_axis_is_not_two_camps(truth):
+    found = [along_an_axis(seed, **truth) for seed in range(6)]
+    assert sum(each.verdict == "flag" for each in found) <= 1
+    assert any("An unbroken range of tastes" in each.summary and not each.tables for each in found)
+
+
+@pytest.mark.parametrize("slips", [0, 0.15])
+def test_camps_whose_votes_saturate_are_still_camps(slips):
+    found = along_an_axis(0, axis=4, spread="camps", slips=slips)
+    assert found.verdict == "flag"
+    assert {int(row.name) for row in found.tables["smaller_camp"]} == set(range(36))
 
 
 def rlhf_groups(seed, taste):

@@ -7,7 +7,8 @@ import numpy as np
 
 from prefaudit.audits.bias.groups import camps
 from prefaudit.audits.bias.groups.comparison import LEAST_MEMBERS, Decision, GroupComparison, decide_on
-from prefaudit.audits.bias.groups.wording import ADD_GROUPS, of_camps, of_groups, of_no_camps
+from prefaudit.audits.bias.groups.peaks import has_two_peaks
+from prefaudit.audits.bias.groups.wording import ADD_GROUPS, of_camps, of_groups, of_no_camps, of_one_axis
 from prefaudit.audits.core.audit import ANNOTATOR, SUBSETS, Audit, has_several_voters
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
@@ -47,6 +48,13 @@ class _Groups:
     labelled: GroupComparison | None
     splits: list[_Split]
     """Where there are no labels. The clearest comes first."""
+
+
+@dataclass(frozen=True)
+class _NoCamps:
+    verdict: Verdict = "inconclusive"
+    long_axis: _Split | None = None
+    """One whose ends differ in taste, but whose valley may come of votes that saturate."""
 
 
 def measure(context: Context) -> _Groups:
@@ -117,24 +125,29 @@ def _splits(tastes: Tastes) -> list[_Split]:
     return sorted((_Split(places, *camps.valley(places)) for places in axes), key=lambda split: split.p_value)
 
 
-def decide(found: _Groups, rule: DecisionRule) -> Decision | Verdict:
+def decide(found: _Groups, rule: DecisionRule) -> Decision | _NoCamps:
     """Two camps are compared as labelled groups are, but only once the valley between them has passed its own test."""
     if found.labelled:
         return decide_on(found.labelled, rule)
+    long_axis = None
     for split in found.splits:
         if split.p_value < rule.alpha / len(found.splits) and split.smaller_camp.sum() >= LEAST_MEMBERS:
             with suppress(NotMeasurable):  # the camps shared no work
                 sides = {"the larger camp": ~split.smaller_camp, "the smaller camp": split.smaller_camp}
                 if (decided := decide_on(GroupComparison(found.tastes, sides), rule)).verdict == "flag":
-                    return decided
-    return "inconclusive"
+                    if has_two_peaks(found.tastes, split.places, split.smaller_camp):
+                        return decided
+                    long_axis = long_axis or split
+    return _NoCamps(long_axis=long_axis)
 
 
-def describe(found: _Groups, decided: Decision | Verdict, rule: DecisionRule) -> Finding:
-    if not isinstance(decided, Decision):
-        finding = of_no_camps(found.splits[0].places, min(1.0, len(found.splits) * found.splits[0].p_value))
-    else:
+def describe(found: _Groups, decided: Decision | _NoCamps, rule: DecisionRule) -> Finding:
+    if isinstance(decided, Decision):
         finding = of_groups(decided, rule) if found.labelled else of_camps(decided, found.splits[0].places, rule)
+    elif decided.long_axis:
+        finding = of_one_axis(decided.long_axis.places)
+    else:
+        finding = of_no_camps(found.splits[0].places, min(1.0, len(found.splits) * found.splits[0].p_value))
     used, log = found.tastes.log, found.log
     sampled = f" It uses {used.votes:,} of {log.votes:,} decisive votes." if len(used) < len(log) else ""
     return replace(finding, method=finding.method + sampled)

@@ -17,7 +17,8 @@ from prefaudit.votes.arrays import Floats
 ADD_GROUPS = "If you know annotators' teams, locales or expertise, add them in a column named group."
 _CAMPS_METHOD = (
     "Annotators are placed on the main axis of their disagreement, found without them. Camps need a gap along that "
-    "axis, which a spread of individual tastes does not leave, and a difference beyond one side being noisier."
+    "axis, a difference beyond one side being noisier, and a better fit to the votes than any single-peaked spread of "
+    "tastes gives."
 )
 _METHOD = (
     "Annotators, not votes, are shuffled between groups, within pools that shared work, after allowing for some being "
@@ -136,6 +137,18 @@ def of_no_camps(places: Floats, p_value: float) -> Finding:
             "annotators": Metric("Annotators examined", "count", len(places)),
         },
         charts=[_spread_chart(places)],
+    )
+
+
+def of_one_axis(places: Floats) -> Finding:
+    """It has no chart of the places, whose two peaks would be taken for camps."""
+    return Finding(
+        "inconclusive",
+        f"Tastes differ strongly among {len(places):,} annotators, but two camps are not shown. "
+        "An unbroken range of tastes along one axis explains their votes about as well, or better.",
+        f"The pooled votes may suit neither end of that range. {ADD_GROUPS}",
+        _CAMPS_METHOD,
+        {"annotators": Metric("Annotators examined", "count", len(places))},
     )
 
 

@@ -91,6 +91,18 @@ class Tastes:
         # A log's only feature cannot be told from sharpness, and what is left of it is rounding.
         return scores * (spread - (cross * regression.T).sum(axis=1) > 1e-6 * spread) / np.sqrt(spread)
 
+    def along(self, places: Floats) -> Floats:
+        """A fit in which weights vary with each annotator's place on an axis.
+
+        Its rows are each vote's log-odds at the mean place, their slope in units that make it typically one, and the
+        log-odds at the voter's own place.
+        """
+        places = ((places - places.mean()) / places.std())[self.log.annotator]
+        design = sparse.hstack([self._design, sparse.diags_array(places) @ self._design], format="csr")
+        weights = fit_logistic(design, self.log.left_credit, self.log.weight, _PRIOR_SD)
+        centre, slope = (self._design @ half for half in np.split(weights, 2))
+        return np.array([centre, slope / math.sqrt(np.average(slope**2, weights=self.log.weight)), design @ weights])
+
     def permutation_test(self, members: list[Mask], pool: Ints) -> tuple[float, Floats]:
         """The largest Welch ratio of any set against the rest, with annotators shuffled within pools.
 
