@@ -4,6 +4,9 @@ import pytest
 from planted import arena, cast, finding, flip, named, rlhf
 
 import prefaudit
+from prefaudit.audits.annotators.collusion.residuals import Cells, Sides
+from prefaudit.votes.arrays import joint_codes
+from prefaudit.votes.log import VoteLog
 
 RING = {f"r{number}" for number in range(4)}
 
@@ -27,13 +30,28 @@ def test_a_ring_is_named_with_its_item_and_the_scores_without_it(place, directio
     assert without == pytest.approx(prefaudit.rank(log)["score"].to_dict())
 
 
-OVER_BUDGET = pytest.mark.xfail(raises=AssertionError, reason="about 6% of logs with tastes this strong are flagged")
-
-
-@pytest.mark.parametrize("taste_sd", [0, 0.5, pytest.param(1.5, marks=OVER_BUDGET)])
+@pytest.mark.parametrize("taste_sd", [0, 0.5, 1.5])
 def test_individual_tastes_are_no_ring(taste_sd):
     logs = (arena(seed, items=8, n=6000, taste_sd=taste_sd, habit_sd=0.5)[0] for seed in range(10))
     assert sum(finding("collusion", log).verdict == "flag" for log in logs) <= 1
+
+
+@pytest.mark.slow
+def test_strong_tastes_stay_within_the_false_alarm_budget():
+    logs = (arena(seed, items=8, n=6000, taste_sd=1.5, habit_sd=0.5)[0] for seed in range(100))
+    assert sum(finding("collusion", log).verdict == "flag" for log in logs) <= 3
+
+
+@pytest.mark.parametrize("taste_sd", [0.5, 1.5])
+def test_the_spread_of_tastes_is_measured_in_true_log_odds(taste_sd):
+    sides = Sides.of(VoteLog(arena(0, n=20_000, annotators=60, taste_sd=taste_sd)[0]))
+    cells = Cells.of(sides, joint_codes(sides.who, sides.item), sides.gaps(sides.weight > 0))
+    assert cells.liking_sd(cells.votes > 0) == pytest.approx(taste_sd, rel=0.2)
+
+
+def test_a_ring_is_found_among_people_with_marked_tastes():
+    log = arena(0, items=8, n=6000, taste_sd=0.8)[0]
+    assert named(finding("collusion", pd.concat([log, with_ring(0, 3, 1, n=1200)[1]])), "accounts") >= RING
 
 
 def test_a_ring_that_outnumbers_the_honest_accounts_is_still_the_one_named():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, expit, ndtri
+from scipy.special import chdtrc, expit, logit, ndtri
 
 from prefaudit.ranking import bradley_terry
 from prefaudit.ranking.comparisons import Comparisons
@@ -86,6 +86,19 @@ class Cells:
         """The spread of tastes at which four in five of these cells are no further out than they should be."""
         among = among & (self.votes >= LEAST_VOTES)
         return _spread(self.residual[among], self.information[among])
+
+    def liking_sd(self, among: Mask) -> float:
+        """The same spread in the log-odds of single votes. Residuals saturate, so they show one of 1.5 as about 1."""
+        among = among & (self.votes >= LEAST_VOTES)
+        votes, share = self.votes[among], self.share[among]
+        # Half a vote each way keeps the log-odds finite.
+        seen, expected = ((votes * x + 0.5) / (votes + 1) for x in (share, share - self.residual[among] / votes))
+        liking = logit(seen) - logit(expected)
+        # The slope between the two shares, at which this liking gives the residual that was seen.
+        information = votes * (seen - expected + 1e-9 * seen * (1 - seen)) / (liking + 1e-9)
+        spread = _spread(liking * information, information)
+        # Tastes for the opponents blur each share towards a half, by the usual factor for a logistic-normal mean.
+        return spread * float(np.sqrt(1 + np.pi / 8 * spread**2))
 
     def middle(self, among: Mask) -> float:
         """The median account's liking, in log-odds."""

@@ -92,7 +92,7 @@ def _examine(sides: Sides, cell: Ints, item: int, direction: int, suspects: Ints
     on_it = cells.item == item
     taste_sd = max(_LEAST_TASTE_SD, cells.taste_sd(~on_it), cells.division(item, direction, suspects))
     known_to = cells.information[on_it & ~np.isin(cells.who, suspects)].sum()
-    spread = float(np.sqrt(taste_sd**2 + 1 / max(known_to, 1e-9)))
+    spread = float(np.sqrt(max(taste_sd, cells.liking_sd(~on_it)) ** 2 + 1 / max(known_to, 1e-9)))
     # A ring on the other side would make honest people look keen, but it hardly moves the median account.
     ordinary = direction * max(0.0, direction * cells.middle(on_it & ~np.isin(cells.who, suspects)))
     gaps = gaps + ordinary * (1.0 * (sides.item == item) - (sides.opponent == item))
