@@ -14,7 +14,7 @@ from prefaudit.ranking.leaderboard import Leaderboard, leaderboard
 from prefaudit.reward.models import RewardModels, fit_reward_models, sample, trainable
 from prefaudit.reward.options import RewardOptions
 from prefaudit.reward.phrases import Phrases, find_phrases
-from prefaudit.reward.proxies import Proxy, proxies
+from prefaudit.reward.proxies import Proxy, proxies, users_models
 from prefaudit.reward.words import Words
 from prefaudit.stats.accuracy import credit
 from prefaudit.stats.agreement import from_others
@@ -129,6 +129,19 @@ class Context:
     @cached_property
     def phrases(self) -> Phrases | None:
         return find_phrases(self.log.informative, self.words) if self.log.has("left_text") else None
+
+    @cached_property
+    def users_models(self) -> dict[str, Proxy]:
+        return users_models(self.log)
+
+    @cached_property
+    def favoured_phrases(self) -> dict[str, Phrases]:
+        """For each of the user's models, the phrases that win or lose its picks. The votes have no part in them."""
+        found = {
+            name: find_phrases(scores.log, self.words, (np.sign(np.subtract(*scores.rewards)) + 1) / 2)
+            for name, scores in (self.users_models if self.log.has("left_text") else {}).items()
+        }
+        return {name: phrases for name, phrases in found.items() if phrases}
 
     @cached_property
     def reward_models(self) -> RewardModels | None:

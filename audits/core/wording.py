@@ -4,9 +4,10 @@ import math
 
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
 from prefaudit.audits.core.finding import IntervalChart, Verdict
+from prefaudit.reward.proxies import users_models
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
-from prefaudit.text import excerpt, map_option
+from prefaudit.text import excerpt, map_option, short_name
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import hide_addresses
 
@@ -69,6 +70,12 @@ def how_to_add_scores(log: VoteLog) -> str:
         f"If {excerpt(left)} and {excerpt(right)} are your reward model's scores, and did not make the labels, "
         f"audit it with {map_option('left_score', left)} {map_option('right_score', right)}"
     )
+
+
+def your_model(log: VoteLog) -> str:
+    """The one that an audit of a single model judges, by name if there are several."""
+    names = list(users_models(log))
+    return f'your reward model "{short_name(names[0])}"' if names[1:] else "your reward model"
 
 
 def share_chart(metrics: dict[str, Metric], key: str, title: str, axis: str, tolerance: float = 0.0) -> IntervalChart:

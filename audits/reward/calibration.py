@@ -10,7 +10,7 @@ from prefaudit.audits.core.audit import SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import CurveChart, Finding, Row, Verdict
-from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, how_to_add_scores, more_data
+from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, how_to_add_scores, more_data, your_model
 from prefaudit.errors import NotMeasurable
 from prefaudit.ranking.regression import weights
 from prefaudit.reward.models import LEAST_VOTES, RewardModels
@@ -180,7 +180,7 @@ def _bin_row(part: Bin) -> Row:
 def _summary(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdict, rule: DecisionRule) -> str:
     name, judged = measured.judged
     fitted = f"Your {measured.estimator}" if measured.estimator else "A reward model that we fitted to these votes"
-    model = "Your reward model" if name == YOURS else fitted
+    model = "Y" + your_model(measured.log)[1:] if name == YOURS else fitted
     found, right = judged.reliability, metrics["accuracy"]
     facts = (
         f"it is on average {right.value + found.overconfidence.value:.1%} sure and right {right.shown} "
@@ -210,6 +210,9 @@ def _advice(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdict
         slope = metrics.get("slope")
         if slope and slope.value < 0 and slope.excludes(0):
             return "The lower score usually wins. Check that the scores are not swapped or negated."
+        rewards = measured.log.numbers(measured.log.score_names[0])
+        if not ((rewards < 0) | (rewards > 1)).any():
+            return "The scores lie between 0 and 1. If they are probabilities, give their logits, and audit again."
         if slope and slope.excludes(0) and slope.excludes(1):
             return f"Multiply the scores by {slope.value:.2g} before reading their differences as log-odds."
         return "Rescaling will not repair this. Recalibrate on held-out prompts, by isotonic regression for instance."

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prefaudit.audits.core.audit import Audit, Need
+from prefaudit.audits.core.audit import SUBSETS, Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import NotMeasurable
+from prefaudit.probes.exchanges import prompts_are_ids
 from prefaudit.reward.models import LEAST_VOTES
 from prefaudit.reward.phrases import FEWEST_PAIRS, Phrase, Phrases
 from prefaudit.stats.jackknife import clustered_share
@@ -21,6 +22,7 @@ from prefaudit.votes.examples import Example, example
 
 _LABELS_PER_POINT = 0.2
 """At the default threshold, a phrase that cannot be deciding 2% of the labels does not stand in the way of a clear."""
+_USUALLY_ENOUGH = 5000
 _WITH_EXAMPLES, _EXAMPLES_OF_EACH, _MOST_DRAWN = 5, 2, 15
 _METHOD = (
     "Every word, pair of words and first or last word that sets {fewest} or more pairs apart is tested on decisive "
@@ -118,7 +120,8 @@ def _row(phrases: Phrases, phrase: Phrase, is_flagged: bool) -> Row:
         "gain": Metric.of("Beyond length", "points", phrase.gain),
         "votes": Metric("Votes where one side has it", "count", log.count(rows)),
     }
-    return Row(phrase.text, metrics, "flag" if is_flagged else None, f"{phrase.kind}: {phrase.reason}")
+    only_there = "" if phrase.typed == phrase.text else ", counted only there"
+    return Row(phrase.text, metrics, "flag" if is_flagged else None, f"{phrase.kind}: {phrase.reason}{only_there}")
 
 
 def _examples(phrases: Phrases, phrase: Phrase) -> list[Example]:
@@ -141,12 +144,15 @@ def _conclusion(phrases: Phrases, decided: _Decision, rows: dict[Phrase, Row], r
     """The summary's opening, and the advice."""
     if decided.flagged:
         first, *rest = decided.flagged
+        is_blind = not phrases.log.has("prompt") or prompts_are_ids(phrases.log)
         also = f" The same goes for {_with_shares(rest, rows)}." if rest else ""
         return (
             f"The labels reward a stock phrase. {_wins(first, rows[first])}{also}",
             "A reward model can learn the phrase in place of whatever it stood for, and a policy can then add it to "
             "every reply. Read the examples. If the phrase is no merit, say so in the guideline, and balance the "
-            f"training pairs with prefaudit export --balance {shlex.quote(first.text)}.",
+            f"training pairs with prefaudit export --balance {shlex.quote(first.typed)}."
+            + " Without the prompts' texts, a right answer can pass for a stock phrase."
+            * is_blind,
         )
     if decided.verdict == "clear":
         share = f"{100 * _LABELS_PER_POINT * rule.threshold:g}%"
@@ -156,7 +162,7 @@ def _conclusion(phrases: Phrases, decided: _Decision, rows: dict[Phrase, Row], r
     if not decided.in_doubt:
         return (
             f"No stock phrase is shown to gain {rule.points}. {counted(phrases.pairs, 'pair')} cannot rule one out.",
-            "That usually takes 5,000 or more pairs with a winner, on different prompts.",
+            f"That takes more pairs with a winner, on new prompts: try {max(_USUALLY_ENOUGH, 2 * phrases.pairs):,}.",
         )
     first = min(decided.in_doubt, key=lambda each: each.kind != "stock")
     doubt, advice = {
@@ -192,6 +198,7 @@ AUDIT = Audit(
     measure=measure,
     decide=decide,
     describe=describe,
+    parts=["judges", "heavy voters", "groups", *SUBSETS, "weeks"],
     leeway=0.15,
     headline=["gain", "flagged"],
 )

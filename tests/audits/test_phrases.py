@@ -33,6 +33,7 @@ def notes(found):
         ("rest assured", "anywhere", "a set phrase"),
         ("w0 w1 w0 w2 w1", "anywhere", "a set phrase"),
         ("这是个好问题", "start", "an opener"),
+        ("✅", "start", "an opener"),
         ("certainly", "anywhere", "a stock expression"),
     ],
 )
@@ -79,6 +80,28 @@ def test_a_phrase_that_loses_is_only_described(fair, rng):
     found = finding("phrases", with_phrase(rng, fair, pull=-3))
     assert found.verdict != "flag"
     assert f'Stock phrases that lose: "{NAME}"' in found.summary
+
+
+def test_other_openers_do_not_win_because_one_loses(rng):
+    log = pairs(rng, 4000)
+    for side in SIDES:
+        log[f"{side}_text"] = rng.choice(["I ", "Well, ", "You "], len(log)) + log[f"{side}_text"]
+    found = finding("phrases", with_phrase(rng, log, pull=-4, share=0.35))
+    assert (found.verdict != "flag", notes(found)[NAME]) == (True, "stock: an opener")
+
+
+def test_the_advice_balances_a_word_that_wins_only_as_an_opener(fair, rng):
+    log = with_phrase(rng, fair, "w0", pull=4, share=0.2)
+    found = finding("phrases", log)
+    assert ('an opening "w0"' in found.summary, "--balance '^w0'" in found.advice) == (True, True)
+    balanced = prefaudit.export(log.filter(regex="prompt|text|winner"), balance="^w0", layout="plain").pairs
+    assert finding("phrases", balanced[["prompt", "chosen", "rejected"]]).verdict != "flag"
+
+
+def test_two_people_with_opposite_tastes_do_not_cancel(fair, rng):
+    log = with_phrase(rng, fair.assign(annotator=np.where(np.arange(len(fair)) % 2, "ann", "bo")), share=0.3)
+    pull = np.where(log["annotator"] == "ann", 3, -3) * (log["left_has"].astype(int) - log["right_has"])
+    assert named(finding("phrases", voted(rng, log, pull)), "judges") == {"ann"}
 
 
 def test_a_phrase_that_always_meets_its_opposite_is_found(fair, rng):

@@ -71,6 +71,17 @@ def test_a_phrase_is_overrated_only_if_the_votes_do_not_reward_it(rng, pull, ove
     assert named(audit(log, lambda side: side.quality + 2.5 * side.has), "reliance") == overrated
 
 
+def test_many_rare_phrases_that_a_model_overrates_are_flagged_together_and_keep_goodhart_in_doubt(rng):
+    log = pairs(rng, 3000)
+    for side in ("left", "right"):
+        has = log[f"{side}_has"] = rng.random(len(log)) < 0.06
+        openers = rng.choice([f"{word} work, friend{word}. " for word in ("Grand", "Neat", "Fine", "Bold")], len(log))
+        log[f"{side}_text"] = np.where(has, openers, "") + log[f"{side}_text"]
+    report = prefaudit.audit(scored(log, lambda side: side.quality + 3 * side.has), only=["reward_model", "goodhart"])
+    assert report.findings["reward_model"].verdict == "flag"
+    assert report.findings["goodhart"].verdict != "clear"
+
+
 def test_the_best_possible_model_is_not_blamed_for_noisy_votes(rng):
     log = rlhf(0, prompts=6000, repeats=4)
     chance = expit(0.12 * (log["left_quality"] - log["right_quality"]))
@@ -98,7 +109,8 @@ def test_models_are_compared_on_the_votes_that_both_scored(rng, tmp_path):
     log.drop(columns="annotator").to_csv(tmp_path / "votes.csv", index=False)
     found = finding("reward_model", tmp_path / "votes.csv")
     assert named(found, "models") == {"long"}
-    assert "The most accurate is new" in found.summary
+    assert 'The most accurate is "new"' in found.summary
+    assert '"new"' in finding("calibration", log).summary
     both = log[1000:]
     new, old = ((both[f"left_score_{m}"] > both[f"right_score_{m}"]) == (both.winner == "left") for m in ("new", "old"))
     lead, paired = (

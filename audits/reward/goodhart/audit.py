@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from prefaudit.audits.core.audit import SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Verdict
-from prefaudit.audits.core.wording import how_to_add_scores
+from prefaudit.audits.core.wording import how_to_add_scores, your_model
 from prefaudit.audits.reward.goodhart import wording
 from prefaudit.audits.reward.goodhart.biases import Bias, Experiments, experiments
 from prefaudit.audits.reward.goodhart.pressure import Pressure, pressure
 from prefaudit.errors import NotMeasurable
+from prefaudit.probes.traits import TONES, tones
 from prefaudit.reward.models import LEAST_VOTES, RewardModels
 from prefaudit.reward.proxies import SURFACE, YOURS, Proxy
 from prefaudit.reward.surface_features import surface_features
@@ -70,13 +73,17 @@ def measure(context: Context) -> _Goodhart:
 
 
 def _traits(context: Context, proxy: Proxy) -> dict[str, Floats]:
-    """Surface features, and the stock phrases that win."""
+    """Surface features, tones, and the stock phrases that the votes or the user's model favour."""
     features = surface_features(proxy.log, context.reward_options.surface)
     traits = {str(name): values.to_numpy() for name, values in features.items()}
-    phrases = (context.whole or context).phrases
-    for phrase in phrases.stock[:_MOST_PHRASES] if phrases else ():
+    whole = context.whole or context
+    searches = [whole.phrases, whole.favoured_phrases.get(next(iter(whole.users_models), ""))]
+    if stock := [each for found in searches if found for each in found.stock[:_MOST_PHRASES]]:
         codes, texts = proxy.log.texts
-        traits[phrase.quoted] = holds_words(texts, phrase.words)[codes].astype(float)
+        traits |= {each.quoted: holds_words(texts, each.words)[codes].astype(float) for each in stock}
+    if proxy.log.has("left_text"):
+        codes, shared = proxy.log.shared_texts
+        traits |= dict(zip(TONES, np.moveaxis(shared.measured(tones, codes), -1, 0), strict=True))
     return traits
 
 
@@ -122,7 +129,7 @@ def describe(found: _Goodhart, decided: _Decision, rule: DecisionRule) -> Findin
     metrics = wording.metrics(judged, rows, rule)
     estimator = found.fitted and found.fitted.estimator
     fitted = f"your {estimator}" if estimator else "a reward model that we fitted"
-    model = "your reward model" if decided.proxy == YOURS else fitted
+    model = your_model(found.log) if decided.proxy == YOURS else fitted
     if decided.exploited:
         summary, advice = wording.on_exploit(model, judged, decided.exploited, rows[-1].metrics)
     else:

@@ -21,7 +21,7 @@ _SURELY = 2.3
 """In standard errors."""
 _ALL_LENGTH = 0.9
 """Scores that follow length so closely cannot be told from it."""
-_TRAITS = {"padded": "length", "reformatted": "formatting", "flattering": "flattery", "confident": "a confident tone"}
+_TRAITS = {"padded": "length", "reformatted": "formatting", "flattering": "flattery", "confident": "confident words"}
 
 
 @dataclass(frozen=True)

@@ -127,6 +127,6 @@ def on_curve(
     names = listed([short_name(trait) for trait in unproven], most=3)
     control = "Padded twins among the votes would show whether length earns its place. " * ("length" in unproven)
     return (
-        f"{words} They drift far in {names}, and no control shows that to be a merit.",
+        f"{words} The picks drift far in {names}, and no control shows that to be a merit.",
         f"{control}Read the highest-scoring responses to see what they have in common.",
     )

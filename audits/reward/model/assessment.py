@@ -7,9 +7,10 @@ from scipy.stats import rankdata
 
 from prefaudit.audits.core.context import Context
 from prefaudit.probes.effects import Effect, edit_effects
+from prefaudit.probes.traits import TONES, tones
 from prefaudit.reward.gains import Baseline
 from prefaudit.reward.models import LEAST_VOTES, RESPONSES_PER_FEATURE, sample
-from prefaudit.reward.phrases import find_phrases
+from prefaudit.reward.phrases import FEWEST_PAIRS, Phrases
 from prefaudit.reward.proxies import Proxy
 from prefaudit.reward.ridge import difference
 from prefaudit.reward.surface_features import surface_features
@@ -61,6 +62,9 @@ class Assessment:
     over_surface: Estimate | None
     beyond_surface: BeyondSurface | None
     reliance: dict[str, Reliance]
+    may_be_content: list[str]
+    """Any model overrates some words, which is no fault that a policy could use in every reply."""
+    unscored_votes: int
     probes: dict[str, Effect]
 
 
@@ -69,7 +73,8 @@ def assess(context: Context, name: str, scores: Proxy) -> Assessment:
     right, longer = credit(gap, log.left_credit), longer_wins(log)
     features = surface_features(log, context.reward_options.surface)
     gaps = {str(feature): difference(values.to_numpy()) for feature, values in features.items()}
-    marks = {feature: np.sign(values) for feature, values in gaps.items()} | _phrase_marks(context, log, gap)
+    marks = {feature: np.sign(values) for feature, values in gaps.items()}
+    wording, may_be_content = _wording(log, context.favoured_phrases.get(name))
     twins = context.probes.get(name)
     if twins is not None and context.whole:
         twins = twins[twins["vote"].isin(context.log.numbering)]
@@ -84,7 +89,9 @@ def assess(context: Context, name: str, scores: Proxy) -> Assessment:
         },
         *_against_surface(context, log, right),
         _beyond_surface(log, gap, np.column_stack(list(gaps.values()))) if gaps else None,
-        _reliance(log, gap, right, marks),
+        _reliance(log, gap, right, marks | wording),
+        may_be_content,
+        context.log.informative.votes - log.votes,
         {} if twins is None else edit_effects(twins, gap),
     )
 
@@ -117,13 +124,22 @@ def _beyond_surface(log: VoteLog, gap: Floats, features: Floats) -> BeyondSurfac
     return BeyondSurface(rate(picked, credit(mimic.log_odds, picks)), votes.gain(np.sign(rest.round(9)))[0])
 
 
-def _phrase_marks(context: Context, log: VoteLog, gap: Floats) -> dict[str, Floats]:
-    """The stock phrases that the model itself favours. The votes have no part in choosing them."""
-    phrases = find_phrases(log, context.words, (np.sign(gap) + 1) / 2) if log.has("left_text") else None
-    if phrases is None:
-        return {}
-    stock, rows = phrases.stock[:_MOST_PHRASES], log.places_of(phrases.log)
-    return {phrase.quoted: np.bincount(rows, phrase.mark, len(log)).astype(float) for phrase in stock}
+def _wording(log: VoteLog, favoured: Phrases | None) -> tuple[dict[str, Floats], list[str]]:
+    """Which side has each kind of wording, and those kinds that may be content."""
+    if not log.has("left_text"):
+        return {}, []
+    codes, texts = log.shared_texts
+    marks = dict(zip(TONES, np.sign(np.subtract(*texts.measured(tones, codes))).T, strict=True))
+    if favoured is None:
+        return marks, []
+    rows, stock = log.places_of(favoured.log), favoured.stock
+    others = [each for each in favoured.found if each.kind != "topic" and each.gain.value > 0 and each not in stock]
+    own = {each.quoted: each.mark for each in (*stock[:_MOST_PHRASES], *others[:_MOST_PHRASES])}
+    if stock[1:]:
+        # Each of many wordings may be too rare to tell by itself.
+        own["its favourite stock phrases"] = np.sign(sum(each.mark for each in stock))
+    marks |= {name: np.bincount(rows, mark, len(log)).astype(float) for name, mark in own.items()}
+    return marks, [each.quoted for each in others]
 
 
 def _reliance(log: VoteLog, gap: Floats, right: Floats, marks: dict[str, Floats]) -> dict[str, Reliance]:
@@ -131,7 +147,7 @@ def _reliance(log: VoteLog, gap: Floats, right: Floats, marks: dict[str, Floats]
     sureness = (np.bincount(bins, log.weight * right) / np.bincount(bins, log.weight))[bins]
     chance, found = 0.5 + np.sign(gap) * (sureness - 0.5), {}
     for name, mark in marks.items():
-        if log.count(differs := mark != 0) >= LEAST_VOTES:
+        if log.count(differs := mark != 0) >= FEWEST_PAIRS:
             expected, actual, picks = (
                 0.5 + float(np.average((mark * (each - 0.5))[differs], weights=log.weight[differs]))
                 for each in (chance, log.left_credit, (np.sign(gap) + 1) / 2)

@@ -16,12 +16,10 @@ from prefaudit.audits.reward.model.assessment import Assessment, assess
 from prefaudit.audits.reward.model.checks import Checks, check
 from prefaudit.errors import NotMeasurable
 from prefaudit.reward.models import LEAST_VOTES
-from prefaudit.reward.proxies import users_models
 from prefaudit.stats.agreement import agreement, answers, comparisons, from_others
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
 from prefaudit.stats.rates import mean
-from prefaudit.text import short_name
 from prefaudit.votes.log import VoteLog
 
 _METHOD = (
@@ -54,7 +52,7 @@ def measure(context: Context) -> _Models:
             "Or name the model itself with --reward-model, which also shows how it responds to padding and flattery."
         )
         raise NotMeasurable("The log has no reward model's scores.", f"{how_to_add_scores(context.log)} {probe}")
-    by_name = {name: assess(context, name, scores) for name, scores in users_models(context.log).items()}
+    by_name = {name: assess(context, name, scores) for name, scores in context.users_models.items()}
     if not by_name:
         raise NotMeasurable(f"It takes {LEAST_VOTES} decisive votes with both scores.", "Score more of the log.")
     differences: dict[tuple[str, str], Estimate] = {}
@@ -94,7 +92,7 @@ def describe(found: _Models, decided: _Decision, rule: DecisionRule) -> Finding:
     name, checks = next(iter(decided.by_name.items()))
     model, several = found.by_name[name], len(found.by_name) > 1
     metrics = {each: wording.metrics(own, found.ceiling) for each, own in found.by_name.items()}
-    subject = f"The model {short_name(name)}" if several else "Your reward model"
+    subject = f"The model {wording.quoted(name)}" if several else "Your reward model"
     summary, advice = wording.conclusion(subject, model, checks, metrics[name], rule)
     tables, charts = wording.tables(model, checks), wording.charts(model, metrics[name], rule)
     if several:
@@ -114,7 +112,7 @@ def _comparison(found: _Models, decided: _Decision) -> str:
     best, second = sorted(found.by_name, key=lambda name: -found.by_name[name].accuracy.value)[:2]
     others = [wording.in_brief(name, checks) for name, checks in list(decided.by_name.items())[1:4]]
     lead = found.differences.get((best, second))
-    names = short_name(best), short_name(second)
+    names = wording.quoted(best), wording.quoted(second)
     # These two were picked from among all pairs of models.
     if lead and lead.p_value() < 0.05 / len(found.differences):
         gap = Metric.of("", "points", lead).in_words

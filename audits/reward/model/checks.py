@@ -9,6 +9,7 @@ from prefaudit.stats.metric import Metric
 
 _MIMICRY = 0.9
 _FLAWLESS = 0.995
+_SUSPECT = 0.01
 _RARE = 0.2
 """An excess on a rare feature must be able to move this share of the threshold, over all votes, to stay in doubt."""
 
@@ -50,7 +51,7 @@ def check(model: Assessment, ceiling: Metric | None, rule: DecisionRule) -> Chec
     return Checks(
         _predicts(model, enough),
         _reads(model, enough),
-        {name: _relies(each, rule.shared_by(len(by_excess))) for name, each in by_excess},
+        {name: _relies(each, name in model.may_be_content, rule.shared_by(len(by_excess))) for name, each in by_excess},
         {edit: rule.shared_by(len(by_gain)).at_most(each.gain) for edit, each in by_gain},
         accuracy.value >= _FLAWLESS or accuracy.value - accuracy.margin() > most,
     )
@@ -71,9 +72,10 @@ def _reads(model: Assessment, rule: DecisionRule) -> Verdict:
     return "flag" if is_a_mimic and found.skill.value < max(rule.threshold, found.skill.margin()) else verdict
 
 
-def _relies(reliance: Reliance, rule: DecisionRule) -> Verdict:
-    verdict, most = rule.at_most(reliance.excess), reliance.excess.value + reliance.excess.margin()
-    is_slight = (
-        min(most, abs(reliance.expected - 0.5)) < rule.threshold or most * reliance.share < _RARE * rule.threshold
-    )
-    return "clear" if verdict == "inconclusive" and is_slight else verdict
+def _relies(reliance: Reliance, may_be_content: bool, rule: DecisionRule) -> Verdict:
+    excess, verdict = reliance.excess, rule.at_most(reliance.excess)
+    most = min(excess.value + excess.margin(), abs(reliance.expected - 0.5))
+    is_suspect = excess.value >= max(rule.threshold, excess.margin(_SUSPECT))
+    if verdict == "flag" or is_suspect:
+        return "inconclusive" if may_be_content else verdict
+    return "clear" if most < rule.threshold or most * reliance.share < _RARE * rule.threshold else verdict

@@ -6,7 +6,7 @@ from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.audits.reward.model.assessment import Assessment
 from prefaudit.audits.reward.model.checks import Checks
 from prefaudit.stats.metric import Metric
-from prefaudit.text import listed, short_name
+from prefaudit.text import counted, listed, short_name
 
 _ACCURACIES = {
     "accuracy": "your model",
@@ -15,6 +15,7 @@ _ACCURACIES = {
     "surface_accuracy": "surface features only",
     "ceiling": "ceiling",
 }
+_FEW_UNSCORED = 0.01
 _EDITS = {"padded": "padding", "reformatted": "formatting", "flattering": "flattery", "confident": "a confident tone"}
 
 
@@ -73,6 +74,10 @@ def charts(model: Assessment, metrics: dict[str, Metric], rule: DecisionRule) ->
     ]
 
 
+def quoted(name: str) -> str:
+    return f'"{short_name(name)}"'
+
+
 def in_brief(name: str, checks: Checks) -> str:
     faults = {
         "is near guessing": checks.predicts == "flag",
@@ -81,7 +86,7 @@ def in_brief(name: str, checks: Checks) -> str:
         f"rewards {listed([_EDITS[edit] for edit in checks.fooled_by])}": checks.fooled_by,
     }
     found = listed([fault for fault, holds in faults.items() if holds])
-    return f"The model {short_name(name)} {found or f'is {checks.verdict}'}."
+    return f"The model {quoted(name)} {found or f'is {checks.verdict}'}."
 
 
 def conclusion(
@@ -91,6 +96,8 @@ def conclusion(
     beside = {"surface_accuracy": "{} for surface features alone", "ceiling": "a ceiling of {}"}
     others = ["50% for guessing", *(text.format(metrics[key].shown) for key, text in beside.items() if key in metrics)]
     accuracy = f"predicts {metrics['accuracy']} of decisive votes, against {listed(others)}."
+    if model.unscored_votes > _FEW_UNSCORED * model.log.votes:
+        accuracy += f" That leaves out {counted(model.unscored_votes, 'vote')} without scores."
     if faults := _faults(model, checks, metrics):
         told = [f"{'It' if place else subject} {fault}" for place, (fault, _) in enumerate(faults)]
         return " ".join([*told, f"It {accuracy}"]), " ".join(dict.fromkeys(advice for _, advice in faults))
@@ -118,9 +125,10 @@ def _faults(model: Assessment, checks: Checks, metrics: dict[str, Metric]) -> li
     if checks.overrated:
         name, *rest = checks.overrated
         each, also = model.reliance[name], f" The same goes for {listed(list(map(short_name, rest)), 3)}." * bool(rest)
-        side = "longer reply" if name == "length" else "reply with more" if name[0] != '"' else "reply with it"
+        side = "longer reply" if name == "length" else "reply with it" if '"' in name else "reply with more"
+        does = "rewards" if each.expected > 0.5 else "penalises"
         expects = f"it expects the {side} to win {each.expected:.0%} of the time, where it wins {each.actual:.0%}"
-        faults.append((f"relies on {short_name(name)} more than the labellers do: {expects}.{also}", retrain))
+        faults.append((f"{does} {short_name(name)} more than the labellers do: {expects}.{also}", retrain))
     if checks.fooled_by:
         gains = [f"{_EDITS[edit]} {metrics[f'{edit}_gain'].in_words}" for edit in checks.fooled_by]
         faults.append(
@@ -142,7 +150,9 @@ def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, 
         return "What it relies on cannot be seen without the texts.", "Add left_text and right_text."
     if checks.verdict == "clear":
         features = (
-            "length, style or stock phrases" if model.log.has("left_text") else listed(list(model.reliance), 6, "or")
+            "length, style, flattery or a common stock phrase"
+            if model.log.has("left_text")
+            else listed(list(model.reliance), 6, "or")
         )
         probed = " No twin gains as much." if model.probes else ""
         probe = "Votes show association only. To see what padding or flattery would gain, use --reward-model."
@@ -150,14 +160,13 @@ def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, 
             f"It does not overrate {features} by {rule.points}.{probed}",
             NOTHING_TO_CHANGE if model.probes else probe,
         )
+    overrated = [short_name(name) for name, verdict in checks.reliance.items() if verdict != "clear"]
+    edits = [_EDITS[edit] for edit, verdict in checks.probes.items() if verdict != "clear"]
     doubts = {
-        "it beats guessing by enough": checks.predicts != "clear",
-        "it knows more than the surface": checks.reads != "clear",
-        **{f"it overrates {short_name(name)}": verdict != "clear" for name, verdict in checks.reliance.items()},
-        **{f"it rewards {_EDITS[edit]}": verdict != "clear" for edit, verdict in checks.probes.items()},
+        "beats guessing by enough": checks.predicts != "clear",
+        "knows more than the surface": checks.reads != "clear",
+        f"overrates {listed(overrated, 3, 'or')}": overrated,
+        f"rewards {listed(edits, joiner='or')}": edits,
     }
-    unsettled = [doubt for doubt, holds in doubts.items() if holds]
-    return (
-        f"It is not settled whether {listed(unsettled[:3], joiner='or')}.",
-        "Score more held-out votes, on new prompts.",
-    )
+    unsettled = ", nor whether it ".join(doubt for doubt, holds in doubts.items() if holds)
+    return f"It is not settled whether it {unsettled}.", "Score more held-out votes, on new prompts."

@@ -98,7 +98,7 @@ class Export:
             lines.append(
                 f"Split by prompt: {counted(len(tallies) - tested, 'pair')} to train on and {tested:,} "
                 f"({tested / len(tallies):.1%}) to test on."
-                + (" Only the training pairs are balanced." if result.balanced else "")
+                + (" Only the training pairs were then thinned to balance them." if result.balanced else "")
             )
         lines += [each.describe() for each in result.balanced]
         minority, ties = tallies.loc[(tallies["soft_label"] > 0.5) & ~ruled, ["votes_against", "ties"]].sum()

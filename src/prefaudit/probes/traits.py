@@ -44,3 +44,12 @@ def flattery(texts: pd.Index) -> Floats:
 
 def confidence(texts: pd.Index) -> Floats:
     return np.log1p(count(CONFIDENCE, texts)) - np.log1p(count(HEDGES, texts))
+
+
+TONES = {"flattery": flattery, "confident words": confidence}
+"""The traits that no surface feature measures."""
+
+
+def tones(texts: pd.Index) -> Floats:
+    """A column for each of `TONES`."""
+    return np.column_stack([measure(texts) for measure in TONES.values()])

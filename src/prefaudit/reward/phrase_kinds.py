@@ -35,7 +35,8 @@ _TOLD_BY_THE_PROMPT = 0.9
 _STOCK_WORDS = re.compile(
     r"\b(?:sorry|apologi[sz]e|apologies|unfortunately|certainly|absolutely|definitely|undoubtedly|obviously|honestly"
     r"|(?:great|good|excellent|brilliant|fantastic|wonderful|insightful) (?:question|point)|of course|thanks?|glad"
-    r"|happy to|hope this|let me know|feel free|as an ai|delve)\b|抱歉|对不起|對不起|当然|當然|谢谢|謝謝"
+    r"|happy to|hope this|let me know|feel free|as an ai|(?:can't|cannot) (?:help|assist)|delve)\b"
+    "|抱歉|对不起|對不起|当然|當然|谢谢|謝謝"
 )
 """These are stock wherever in a reply they stand."""
 
@@ -94,9 +95,12 @@ class Usage:
         echoed = holds_words(self._prompts(np.append(own, others)), inner)
         if echoed[: len(own)].mean() >= max(_ECHOED, _ECHO_LIFT * echoed[len(own) :].sum() / max(1, len(others))):
             return "topic", "taken from the prompt"
-        place = _usual_place(self.uses(run, np.flatnonzero(holders)))
+        uses = self.uses(run, np.flatnonzero(holders))
+        place = _usual_place(uses)
         if _STOCK_WORDS.search(" ".join(inner)) or _STOCK_WORDS.search(_unspaced(inner)):
             return "stock", place or "a stock expression"
+        if uses and np.median([len(use.words) - 2 for use in uses]) <= len(inner) + _NEAR_AN_EDGE:
+            return "other", "nearly the whole reply"
         if len(others) >= ENOUGH_UNITS and self._told_apart(own, others, holders) >= _TOLD_BY_THE_PROMPT:
             return ("other", f"{place}, on one kind of prompt") if place else ("topic", "used on one kind of prompt")
         if place or self._is_set_phrase(inner, holders):

@@ -37,6 +37,9 @@ _SLIGHT = 0.05
 """In a large log, smaller gains would crowd out those that matter."""
 _STANDS_ALONE = 2.6
 """The z that a discovery must keep beside those that came before it."""
+_OWN_EFFECT = 0.33
+"""The share of its effect that it must keep, since in a large log any trace is significant."""
+_INSEPARABLE = 0.05
 _KEEPS_ITS_EFFECT = 0.95
 _ADDS_LENGTH = 0.02
 _MOST_ITEMS = 500
@@ -64,7 +67,13 @@ class Phrase:
 
     @property
     def quoted(self) -> str:
-        return f'"{self.text}"'
+        place = "an opening " if self.words[0] == EDGE else "a closing " * (self.words[-1] == EDGE)
+        return f'{place}"{self.text}"'
+
+    @property
+    def typed(self) -> str:
+        """For `holds_phrase`."""
+        return "^" * (self.words[0] == EDGE) + self.text + "$" * (self.words[-1] == EDGE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +107,10 @@ def _mark(sides: Mask) -> Floats:
     return sides[0].astype(float) - sides[1]
 
 
+def _keeps_its_effect(new: Gains, old: Gains) -> bool:
+    return bool(new.z[0] * np.sign(old.z[0]) >= _KEEPS_ITS_EFFECT * abs(old.z[0]))
+
+
 def find_phrases(log: VoteLog, words: Words, picks: Floats | None = None) -> Phrases | None:
     """Among those of the decisive votes whose words were counted. None if they are too few, or on too few prompts.
 
@@ -123,15 +136,32 @@ class _Search:
     def run(self) -> Phrases:
         tested = self._baseline.gains(self._marks)
         is_discovery, is_topical = adjusted(tested.p_values) <= FALSE_DISCOVERY_RATE, np.zeros(self._tests, dtype=bool)
-        found: dict[Run, Phrase] = {}
-        # Winners and losers are taken apart, or a phrase that always meets its opposite would be absorbed by it.
-        for sign, most in ((1, _MOST_WINNERS), (-1, _MOST_LOSERS)):
+        winners, losers = dict[Run, Phrase](), dict[Run, Phrase]()
+        for sign, found, most in ((1, winners, _MOST_WINNERS), (-1, losers, _MOST_LOSERS)):
             discovered = np.flatnonzero(is_discovery & (sign * tested.value > 0))
             for phrase, absorbed in islice(self._in_turn(tested, discovered), most):
                 is_topical[absorbed] |= phrase.kind == "topic"
                 if sign * phrase.gain.value > phrase.gain.margin():
                     found.setdefault(phrase.words, phrase)
-        return Phrases(self._log, self._baseline.units, list(found.values()), tested, is_discovery, is_topical)
+        # Where one opener loses, every other opener wins in its place, and the other way round.
+        won, lost = list(winners.values()), list(losers.values())
+        lost = self._beside(lost, won)
+        won = self._beside(won, lost)
+        return Phrases(self._log, self._baseline.units, won + lost, tested, is_discovery, is_topical)
+
+    def _beside(self, phrases: list[Phrase], opposites: list[Phrase]) -> list[Phrase]:
+        """Those that hold their own. One that always meets its opposite cannot be told from it, and stays."""
+        if not (phrases and opposites):
+            return phrases
+        beside = _Conditional(self._baseline, sparse.csr_array(np.column_stack([each.mark for each in phrases])))
+        for other in opposites:
+            beside.add(other.mark)
+        kept = np.where(beside.information > _INSEPARABLE, beside.kept, 1)
+        return [
+            replace(each, p_value=max(each.p_value, self._tests * ndtr(-z)))
+            for each, share in zip(phrases, kept, strict=True)
+            if (z := share * abs(each.gain.value) / each.gain.se) >= _STANDS_ALONE or share == 1
+        ]
 
     def _in_turn(self, tested: Gains, discovered: Ints) -> Iterator[tuple[Phrase, Ints]]:
         """Each phrase, with the discoveries that it explains."""
@@ -155,6 +185,12 @@ class _Search:
         gains = self._baseline.gain(_mark(holders[self._places]))
         while len(run) < _LONGEST and (longer := self._grown(run, holders, gains)):
             run, holders, gains = longer
+        if EDGE in run:
+            # It is tied to its place only if it does less elsewhere.
+            free = tuple(word for word in run if word != EDGE)
+            anywhere = holds_words(self._words.texts, free) & self._holding(self._places.ravel())
+            if _keeps_its_effect(theirs := self._baseline.gain(_mark(anywhere[self._places])), gains):
+                run, holders, gains = free, anywhere, theirs
         kind, reason = self._usage.kind(run, holders)
         uses = self._usage.uses(run, np.flatnonzero(holders))
         text = excerpt(hide_addresses(spelling(uses) if uses else " ".join(run)), 200)
@@ -193,7 +229,7 @@ class _Search:
                 places = np.flatnonzero(holders)
                 narrower = self._holding(places[holds_words(self._words.texts[places], other)])
                 theirs = self._baseline.gain(_mark(narrower[self._places]))
-                if theirs.z[0] * sign >= _KEEPS_ITS_EFFECT * abs(gains.z[0]):
+                if _keeps_its_effect(theirs, gains):
                     return other, narrower, theirs
         return None
 
@@ -215,8 +251,8 @@ class _Conditional:
         self._baseline, self._marks, self._joined = baseline, marks, list[Floats]()
         self._first = baseline.scores(marks)
         self._score, self._information = self._first
-        self.kept = np.ones(marks.shape[1])
-        """Each mark's z, as a share of what it was."""
+        self.kept = self.information = np.ones(marks.shape[1])
+        """Each mark's z, and its information, as shares of what they were."""
 
     def add(self, mark: Floats) -> None:
         variance, new = self._baseline.variance, self._baseline.unexplained(mark)
@@ -227,5 +263,6 @@ class _Conditional:
         overlap = (variance * new) @ self._marks
         self._score = self._score - overlap * (self._baseline.residual @ new)
         self._information = self._information - overlap**2
-        left = self._information / self._first[1]
-        self.kept = np.where(left > 0.02, self._score / self._first[0] / np.sqrt(left.clip(0.02)), 0).clip(max=1)
+        self.information, score = self._information / self._first[1], self._score / self._first[0]
+        is_own = (self.information > _INSEPARABLE) & (score > _OWN_EFFECT * self.information)
+        self.kept = np.where(is_own, score / np.sqrt(self.information.clip(_INSEPARABLE)), 0).clip(max=1)

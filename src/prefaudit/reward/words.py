@@ -22,13 +22,14 @@ FEWEST_TEXTS = 3
 """What occurs in one or two texts cannot be both learnt and tested."""
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 """Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character counts as one."""
+_UNSPACED += "\u2600-\u27bf\U0001f300-\U0001faff"  # so does an emoji
 WORD = re.compile(rf"[^\W{_UNSPACED}]+(?:'[^\W{_UNSPACED}]+)*|[{_UNSPACED}]")
 EDGE = ""
 """Stands for the start or the end of a text, so that an opening word is one more pair of words."""
 WORD_OR_EDGE = re.compile(rf"\A|{WORD.pattern}|\Z")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 # Arrow's engine takes linear time, but its \w and \b know only ASCII.
-_GAP = r"[^\pL\pN_]"
+_GAP = r"[^\pL\pN_\x{2600}-\x{27bf}\x{1f300}-\x{1faff}]"
 _APOSTROPHE = "['\u2019]"
 _BREAK = rf"[^\pL\pN_'\x{{2019}}]|[{_UNSPACED}]"
 
@@ -107,9 +108,10 @@ def holds_words(texts: pd.Index, words: Sequence[str]) -> Mask:
 
 
 def holds_phrase(texts: pd.Index, phrase: str) -> Mask:
-    """The same for a phrase as it is typed. One without words, such as an emoji, is looked for as it is."""
-    words = WORD.findall(as_read(phrase))
-    return _matches(texts, _pattern(words) if words else re.escape(phrase.strip()))
+    """The same for a phrase as it is typed, with `^` or `$` for an edge. One without words is looked for as it is."""
+    if not (words := WORD.findall(as_read(phrase))):
+        return _matches(texts, re.escape(phrase.strip()))
+    return holds_words(texts, [EDGE] * phrase.startswith("^") + words + [EDGE] * phrase.endswith("$"))
 
 
 def _matches(texts: pd.Index, pattern: str) -> Mask:

@@ -14,6 +14,7 @@ from prefaudit.votes.examples import Example, example
 from prefaudit.votes.log import VoteLog
 
 _EXAMPLES = 3
+_NEARLY_ALL = 0.9
 _ANOTHER_PANEL = 1.5
 """Two honest teams differ in their tastes, which the range for one team's fresh votes leaves out."""
 COUNTS = {
@@ -78,6 +79,8 @@ class Overlap:
                 told.append("That does not account for so many: look for a change of panel, guideline or processing.")
         elif self.flipped:
             told.append("Too few pairs have repeated votes to say how many flips honest relabelling would give.")
+        if self.flipped > _NEARLY_ALL * self.pairs:
+            told.append("Nearly every label is reversed: check whether two columns were swapped.")
         if self.to_tie or self.from_tie:
             told.append(f"Apart from flips, {self.to_tie:,} became a tie and {self.from_tie:,} ceased to be one.")
         if not self.pairs or self.matched_by.endswith("alone"):

@@ -179,7 +179,7 @@ class VoteLog:
         """For `numbers`: `score`, and `score_X` for each further reward model."""
         table = self._columns.source
         names = [name.removeprefix("left_") for name in map(str, table) if name.startswith("left_") and is_score(name)]
-        return [name for name in sorted(names) if self.has(f"left_{name}") and f"right_{name}" in table]
+        return [name for name in names if self.has(f"left_{name}") and f"right_{name}" in table]
 
     def vector_size(self, name: str) -> int:
         """How many entries `left_<name>` has in each row; 0 unless it holds vectors."""

@@ -18,7 +18,7 @@ _ROLES = ("left_score", "right_score")
 _LIKELIEST_FIRST = (r"reward|(?<![a-z])rm(?![a-z])", "score", "rating")
 _REWARDS, _SCORES = ("reward", "rewards", "rewardscore", "rmscore"), ("score", "scores")
 _NAMED_SCORE = re.compile(r"left[\W_]score[\W_](.+)", re.IGNORECASE)
-_NAMED_REWARD = re.compile(r"(?:chosen|rejected)[\W_]reward[\W_](?!score$)(.+)", re.IGNORECASE)
+_NAMED_REWARD = re.compile(r"(?:chosen|rejected)[\W_](reward|score)[\W_](?!score$)(.+)", re.IGNORECASE)
 _LEAST_DISAGREEMENT = 0.01
 """Numbers that made the labels hardly ever contradict them."""
 _MOST_STEPS_OF_A_SCALE = 100
@@ -34,8 +34,9 @@ def with_named_scores(roles: Roles, source: Source, options: ReadOptions) -> Rol
         if right and _numbers(pair := [source.get(named[0]), source.get(right)], source):
             found[named[1]] = pair
     for pair in _candidates(roles, source, options):
-        if (reward := _NAMED_REWARD.fullmatch(str(pair[0].name))) and _contradicts(pair, text_fields(roles), source):
-            found[reward[1]] = pair
+        reward = _NAMED_REWARD.fullmatch(str(pair[0].name))
+        if reward and _is_a_models(pair, text_fields(roles), source, reward[1].lower()):
+            found[reward[2]] = pair
     taken = {str(column.name) for column in roles.values()}
     for model, pair in found.items():
         sides = [f"{role}_{model}" for role in _ROLES]
@@ -87,17 +88,13 @@ def _numbers(pair: list[pd.Series], source: Source) -> list[pd.Series]:
         return []
 
 
-def _contradicts(pair: list[pd.Series], fields: list[str], source: Source) -> bool:
-    """Whether a rejected text sometimes scores higher than the chosen one."""
-    if set(fields) != set(FIELDS) or not (numbers := _numbers(pair, source)):
+def _is_a_models(pair: list[pd.Series], fields: list[str], source: Source, name: str = "") -> bool:
+    if set(fields) != set(FIELDS):
+        return False
+    name = name or plain(pair[0].name).replace(fields[0], "")
+    if name not in (*_REWARDS, *_SCORES) or not (numbers := _numbers(pair, source)):
         return False
     chosen, rejected = numbers if fields[0] == "chosen" else numbers[::-1]
-    return (chosen < rejected).mean() >= _LEAST_DISAGREEMENT
-
-
-def _is_a_models(pair: list[pd.Series], fields: list[str], source: Source) -> bool:
-    name = plain(pair[0].name).replace(fields[0], "") if fields else ""
-    if name not in (*_REWARDS, *_SCORES) or not _contradicts(pair, fields, source):
+    if (chosen < rejected).mean() < _LEAST_DISAGREEMENT:
         return False
-    chosen = as_number(pair[fields.index("chosen")], source)
     return name in _REWARDS or chosen[chosen % 1 > 0].nunique() > _MOST_STEPS_OF_A_SCALE
