@@ -3,11 +3,13 @@
 import error_rates
 import numpy as np
 import outside_rates
+import pytest
 from outside import faulty_worlds, honest_worlds
 from outside.marking import HONEST
 from study_cases import CLEAN
 
 
+@pytest.mark.slow
 def test_awkward_clean_logs_are_seldom_flagged_and_intervals_cover():
     results = error_rates.run(CLEAN, range(2), jobs=1)
     records = [record for case in results.values() for record in case]

@@ -121,10 +121,13 @@ class Context:
         return bool(named or log.score_names) or log.has("left_length") or self.regime == "arena"
 
     @cached_property
-    def words(self) -> Words:
-        if self.parent and self.role in ("slice", "people"):
-            return self.parent.words
+    def _own_words(self) -> Words:
         return Words(sample(trainable(self.log)))
+
+    @property
+    def words(self) -> Words:
+        """A part borrows those of the whole, which in a large log cover only a sample of its votes."""
+        return self.parent.words if self.parent and self.role in ("slice", "people") else self._own_words
 
     @cached_property
     def phrases(self) -> Phrases | None:
@@ -146,7 +149,7 @@ class Context:
     @cached_property
     def reward_models(self) -> RewardModels | None:
         if self.whole is None:
-            return fit_reward_models(self.log, self.reward_options, self.progress, words=self.words)
+            return fit_reward_models(self.log, self.reward_options, self.progress, words=self._own_words)
         models = self.whole.reward_models
         return models and models.take(np.isin(models.log.numbering, self.log.numbering))
 

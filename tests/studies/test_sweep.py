@@ -38,6 +38,7 @@ def test_a_dask_cluster_gives_the_same_table(alone):
 
 
 @pytest.mark.own_seed
+@pytest.mark.slow
 def test_a_killed_sweep_on_two_workers_resumes_with_nothing_lost_or_repeated(write, tmp_path):
     source, out = write(json.dumps(SMALL), "s.yaml"), tmp_path / "out"
     command = [sys.executable, "-m", "prefaudit", "sweep", source, "--replicates=30", "--jobs=2", "--out", out]
