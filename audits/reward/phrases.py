@@ -144,21 +144,19 @@ def _conclusion(phrases: Phrases, decided: _Decision, rows: dict[Phrase, Row], r
     """The summary's opening, and the advice."""
     if decided.flagged:
         first, *rest = decided.flagged
-        is_blind = not phrases.log.has("prompt") or prompts_are_ids(phrases.log)
+        has_prompts = phrases.log.has("prompt") and not prompts_are_ids(phrases.log)
+        caution = "" if has_prompts else " Without the prompts' texts, a right answer can pass for a stock phrase."
         also = f" The same goes for {_with_shares(rest, rows)}." if rest else ""
         return (
             f"The labels reward a stock phrase. {_wins(first, rows[first])}{also}",
             "A reward model can learn the phrase in place of whatever it stood for, and a policy can then add it to "
             "every reply. Read the examples. If the phrase is no merit, say so in the guideline, and balance the "
-            f"training pairs with prefaudit export --balance {shlex.quote(first.typed)}."
-            + " Without the prompts' texts, a right answer can pass for a stock phrase."
-            * is_blind,
+            f"training pairs with prefaudit export --balance {shlex.quote(first.typed)}.{caution}",
         )
     if decided.verdict == "clear":
         share = f"{100 * _LABELS_PER_POINT * rule.threshold:g}%"
-        return f"No stock phrase gains {rule.points}, unless it is too rare to decide {share} of the labels.", (
-            NOTHING_TO_CHANGE
-        )
+        summary = f"No stock phrase gains {rule.points}, unless it is too rare to decide {share} of the labels."
+        return summary, NOTHING_TO_CHANGE
     if not decided.in_doubt:
         return (
             f"No stock phrase is shown to gain {rule.points}. {counted(phrases.pairs, 'pair')} cannot rule one out.",

@@ -71,6 +71,16 @@ def test_a_phrase_that_only_adds_length_is_not_blamed(fair, rng):
     assert finding("phrases", reversed_votes).verdict != "flag"
 
 
+def test_among_replies_of_one_length_a_phrase_is_still_told_from_the_length_that_it_adds(fair, rng):
+    even = {
+        f"{side}_text": [" ".join(rng.choice(["ab", "cdefg", "hijklmno"], 20)) for _ in fair.index] for side in SIDES
+    }
+    log = with_phrase(rng, fair.assign(**even), share=0.3, pull=5)
+    assert named(finding("phrases", log), "phrases") == {NAME}
+    longer = np.log(log["left_text"].str.len() / log["right_text"].str.len())
+    assert finding("phrases", voted(rng, log, 10 * longer)).verdict != "flag"
+
+
 def test_a_phrase_that_is_always_on_the_favoured_side_is_not_blamed(fair, rng):
     log = fair.assign(left_text=put(rng, fair["left_text"], rng.random(len(fair)) < 0.4, OPENER))
     assert finding("phrases", voted(rng, log, 1.5)).verdict != "flag"
@@ -159,6 +169,13 @@ def test_a_small_fair_log_is_inconclusive_and_one_without_texts_is_not_measurabl
 @pytest.mark.slow
 def test_a_large_fair_log_is_cleared(rng):
     assert finding("phrases", pairs(rng, 15_000)).verdict == "clear"
+
+
+def test_a_workers_id_in_the_texts_is_not_quoted(fair, rng):
+    workers = [f"5f8d0c1e9a7b3c2d4e6f{number:04x}" for number in range(30)]
+    log = with_phrase(rng, fair.assign(annotator=rng.choice(workers, len(fair))), f"Dear {workers[0]} hello")
+    shown = json.dumps(prefaudit.audit(log, only="phrases").to_dict())
+    assert ("Dear person-" in shown, workers[0] in shown) == (True, False)
 
 
 def test_a_phrase_stays_text_on_the_page(fair, rng):

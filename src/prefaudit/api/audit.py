@@ -32,6 +32,9 @@ from prefaudit.votes.parts import criteria, require_one_criterion
 from prefaudit.votes.pseudonyms import with_pseudonyms
 from prefaudit.votes.schema import COLUMNS
 
+_QUOTING = ("phrases", "leakage", "reward_model", "goodhart")
+"""These quote the texts, which may name a voter. The others may list too many voters to search them all."""
+
 
 def audit(
     votes: Paths | pd.DataFrame | Simulation | VoteLog,
@@ -175,6 +178,7 @@ def audit(
         for name, part in (criteria(log) if models else by_criterion).items()
     }
     findings, context = audit_criteria(contexts, chosen, audits), next(iter(contexts.values()))
+    findings |= {name: with_pseudonyms(findings[name], key) for name in _QUOTING if name in findings}
     boards = {
         name: with_judges(each.leaderboard, each.recorded, each.everyone)
         for name, each in contexts.items()

@@ -23,6 +23,8 @@ from prefaudit.votes.log import VoteLog, linked_groups
 
 _PRIOR_SD = 3.0
 _VOTES_FOR_CURVES = 1000
+_SPREAD_FOR_CURVES = 0.25
+"""In log length. Among replies of much the same length, a curve would single out those that a phrase made longer."""
 _RAREST_SIDE = 0.1
 """Where one side wins less often, the sides were sorted by the outcome."""
 _FEWEST_PROMPTS = 5
@@ -78,10 +80,11 @@ class Baseline:
     ) -> None:
         self.log, self.units = log, prompt_units(log)
         self.left_credit = credit = log.left_credit if picks is None else picks
-        length = standardised({"length": log_lengths(log) if lengths is None else np.log1p(lengths)}, len(log))
+        sizes = log_lengths(log) if lengths is None else np.log1p(lengths)
+        length = standardised({"length": sizes}, len(log))
         gap = difference(length.to_numpy(float))
         blocks = [np.zeros((len(log), 1)), gap, np.sign(gap)]
-        if log.votes >= _VOTES_FOR_CURVES and not length.empty:
+        if log.votes >= _VOTES_FOR_CURVES and not length.empty and np.nanstd(sizes) >= _SPREAD_FOR_CURVES:
             blocks += [difference(curves(length)), difference(curves_of_gaps(length))]
         if by_side and abs(np.average(credit, weights=log.weight) - 0.5) < 0.5 - _RAREST_SIDE:
             blocks.append(log.shown[:, None].astype(float))
