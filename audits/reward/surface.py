@@ -26,7 +26,7 @@ _ADVICE = (
     "annotators' bias or a real link with quality. Balance the training pairs on them or control for them in "
     "training, and watch them when you optimise against the model."
 )
-_BALANCE_LENGTH = " For length, prefaudit export --balance-length does so, though any real merit of length goes too."
+_BALANCE_LENGTH = " For length, prefaudit export --balance length does so, though any real merit of length goes too."
 _FEWEST_VOTES_DRAWN = 20
 """A feature that differs in fewer has an interval that would dwarf the others."""
 

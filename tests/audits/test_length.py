@@ -79,4 +79,4 @@ def test_the_extremes_of_many_like_subsets_are_not_quoted():
 
 
 def test_a_length_shortcut_names_the_export_option():
-    assert "prefaudit export --balance-length" in finding("surface", rlhf(0, prompts=300, repeats=1, cue=2)).advice
+    assert "prefaudit export --balance length" in finding("surface", rlhf(0, prompts=300, repeats=1, cue=2)).advice
