@@ -16,9 +16,11 @@ def seconds(votes: Any, **options: Any) -> float:
 
 
 def main() -> None:
-    votes = speed_logs.rlhf(110_000)
-    # Half of the test pairs are training pairs.
-    training, test = votes[:100_000], votes[95_000:105_000]
+    training = speed_logs.rlhf(100_000)
+    # Half of the test pairs are training pairs. The others are new, being written backwards.
+    test = training[::10].copy()
+    for column in ("prompt", "left_text", "right_text"):
+        test.loc[::2, column] = test[column][::2].str[::-1]
     # `goodhart` searches for phrases too, so it is left out of the baseline and counted against the two.
     without = seconds(training, only=AUDITS.keys() - {"phrases", "leakage", "goodhart"})
     whole = seconds(training, test=test)
