@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from planted import rlhf
 
@@ -23,7 +23,8 @@ def test_a_gain_and_its_clustered_error_match_a_linear_model():
     peer = sm.OLS(log.left_credit, design).fit(cov_type="cluster", cov_kwds={"groups": table["prompt"]})
     gain = Baseline(log).gain(mark)[0]
     assert gain.value == pytest.approx(peer.params[0], abs=0.01)
-    assert gain.clustered_se == pytest.approx(peer.bse[0], rel=0.15)
+    # Ours is a little wider, since its residuals come from a fit without the mark.
+    assert 0.95 < gain.clustered_se / peer.bse[0] < 1.3
 
 
 def test_marks_without_an_effect_are_seldom_significant_however_much_annotators_agree():
@@ -37,6 +38,7 @@ def test_marks_without_an_effect_are_seldom_significant_however_much_annotators_
     st.text("ab'\u2019 ,é好B", max_size=12),
     st.lists(st.sampled_from(["a", "b", "a'b", "é", "好", EDGE]), min_size=1, max_size=2),
 )
+@example("a'''b", ["a"])
 def test_a_search_finds_what_was_counted(text, run):
     words = WORD_OR_EDGE.findall(as_read(text).lower())
     if any(run):

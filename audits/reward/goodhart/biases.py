@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
@@ -12,11 +13,15 @@ from prefaudit.audits.core.length_controls import LEAST_PULL, LengthControls, le
 from prefaudit.audits.reward.goodhart.pressure import Drift, Pressure, drift
 from prefaudit.probes.effects import Effect, edit_effects
 from prefaudit.probes.twins import EDITS
+from prefaudit.reward.logistic import fit_logistic
+from prefaudit.reward.models import LEAST_VOTES
 from prefaudit.reward.proxies import Proxy
+from prefaudit.stats.agreement import from_others
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.length import log_lengths
 from prefaudit.votes.arrays import Floats
 
+_FLATTEST = 0.25
 _SURELY = 2.3
 """In standard errors."""
 _ALL_LENGTH = 0.9
@@ -67,6 +72,8 @@ class Experiments:
 
     controls: LengthControls
     length: Drift | None
+    flattening: float
+    """What a pull between equal responses is worth among real pairs, whose other differences blur it."""
     unlearnt: Estimate | None
     """What length predicts of the votes beside the user's scores. None for a model that must have learnt it all."""
     probes: dict[str, tuple[Effect, Drift]]
@@ -81,7 +88,8 @@ class Experiments:
         control = self.controls.gold if proof.rests_on == "gold" else self.controls.twins
         if control and control.slope and self.length:
             evidence = "gold pairs" if proof.rests_on == "gold" else "padded twins"
-            slope = control.slope.scaled(1 / self.controls.scale)
+            # Gold pairs differ in other ways already.
+            slope = control.slope.scaled((1 if proof.rests_on == "gold" else self.flattening) / self.controls.scale)
             found.append(Bias("length", proof.verdict, evidence, True, self.length, slope, self._learnt(control.slope)))
         for edit, (effect, moved) in self.probes.items():
             slope = Estimate(effect.per_trait, 0.0)
@@ -108,7 +116,20 @@ def experiments(context: Context, pressure: Pressure, is_users: bool) -> Experim
             if moved := drift(proxy, EDITS[edit].trait(texts)[codes]):
                 probes[edit] = effect, moved
     unlearnt = _beside_scores(proxy, controls.scale) if is_users and controls.tests else None
-    return Experiments(controls, drift(proxy, log_lengths(proxy.log)), unlearnt, probes)
+    flattening = _flattening(proxy) if controls.twins else 1.0
+    return Experiments(controls, drift(proxy, log_lengths(proxy.log)), flattening, unlearnt, probes)
+
+
+def _flattening(proxy: Proxy) -> float:
+    """One less the correlation of two votes on a pair, given the proxy. It is 1 where no pair has two."""
+    log, gap = proxy.log, np.subtract(*proxy.rewards)
+    design = (gap / max(np.abs(gap).mean(), 1e-12))[:, None]
+    chance = expit(design @ fit_logistic(design, log.left_credit, log.weight))
+    residual = log.weight * np.where(log.first_is_left, 1, -1) * (log.left_credit - chance)
+    theirs, others = from_others(log, np.column_stack([residual, log.weight])).T
+    if log.count(others > 0) < LEAST_VOTES:
+        return 1.0
+    return float(np.clip(1 - residual @ theirs / (log.weight * others @ (chance * (1 - chance))), _FLATTEST, 1))
 
 
 def _beside_scores(proxy: Proxy, scale: float) -> Estimate | None:

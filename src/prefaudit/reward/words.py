@@ -97,8 +97,9 @@ def _pattern(words: Sequence[str]) -> str:
     spaced = [word != EDGE and not _IS_UNSPACED.match(word) for word in words]
     gaps = [_GAP + ("+" if one and other else "*") for one, other in pairwise(spaced)]
     inner = "".join(word.replace("'", _APOSTROPHE) + gap for word, gap in zip(words, [*gaps, ""], strict=True))
-    before = f"(?:^|{_BREAK}){_APOSTROPHE}*" if spaced[0] else "^" * (words[0] == EDGE)
-    after = f"{_APOSTROPHE}*(?:{_BREAK}|$)" if spaced[-1] else "$" * (words[-1] == EDGE)
+    # One apostrophe between two letters is part of a word.
+    before = f"(?:^|{_BREAK}|{_APOSTROPHE}{{2}}){_APOSTROPHE}?" if spaced[0] else "^" * (words[0] == EDGE)
+    after = f"{_APOSTROPHE}?(?:{_BREAK}|{_APOSTROPHE}{{2}}|$)" if spaced[-1] else "$" * (words[-1] == EDGE)
     return before + inner + after
 
 
