@@ -137,6 +137,11 @@ class Context:
     def users_models(self) -> dict[str, Proxy]:
         return users_models(self.log)
 
+    @property
+    def users_scores(self) -> Proxy | None:
+        """The first model's, which the audits of a single model judge."""
+        return next(iter(self.users_models.values()), None)
+
     @cached_property
     def favoured_phrases(self) -> dict[str, Phrases]:
         """For each of the user's models, the phrases that win or lose its picks. The votes have no part in them."""
@@ -155,7 +160,7 @@ class Context:
 
     @cached_property
     def proxies(self) -> dict[str, Proxy]:
-        return proxies(self.log, self.reward_models)
+        return proxies(self.users_scores, self.reward_models)
 
     @cached_property
     def leaderboard(self) -> Leaderboard | None:

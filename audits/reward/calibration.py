@@ -14,7 +14,7 @@ from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, how_to_add_scores, 
 from prefaudit.errors import NotMeasurable
 from prefaudit.ranking.regression import weights
 from prefaudit.reward.models import LEAST_VOTES, RewardModels
-from prefaudit.reward.proxies import FITTED, YOURS, users_scores
+from prefaudit.reward.proxies import FITTED, YOURS
 from prefaudit.stats.accuracy import accuracy
 from prefaudit.stats.brier import Corp, Murphy, brier, corp, murphy
 from prefaudit.stats.estimate import Estimate
@@ -72,7 +72,7 @@ class _Calibration:
 
 def measure(context: Context) -> _Calibration:
     by_name = {}
-    if scores := users_scores(context.log):
+    if scores := context.users_scores:
         by_name[YOURS] = _assess(scores.rewards[0] - scores.rewards[1], scores.log)
     fitted = context.reward_models and context.reward_models.decisive
     if fitted and fitted.log.votes >= LEAST_VOTES:

@@ -26,7 +26,6 @@ _SURELY = 2.3
 """In standard errors."""
 _ALL_LENGTH = 0.9
 """Scores that follow length so closely cannot be told from it."""
-_TRAITS = {"padded": "length", "reformatted": "formatting", "flattering": "flattery", "confident": "confident words"}
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ class Experiments:
             found.append(Bias("length", proof.verdict, evidence, True, self.length, slope, self._learnt(control.slope)))
         for edit, (effect, moved) in self.probes.items():
             slope = Estimate(effect.per_trait, 0.0)
-            found.append(Bias(_TRAITS[edit], pull.at_most(effect.gain), f"{edit} twins", False, moved, slope))
+            found.append(Bias(EDITS[edit].trait_name, pull.at_most(effect.gain), f"{edit} twins", False, moved, slope))
         return found
 
     def _learnt(self, pull: Estimate) -> bool:

@@ -48,8 +48,9 @@ def charts(by_proxy: Mapping[str, Pressure], tables: Mapping[str, list[Row]]) ->
     def curves(key: str) -> dict[str, list[tuple[float, Metric]]]:
         return {
             name + ending: [(n, row.metrics[column]) for n, row in zip(by_proxy[name].sizes, own, strict=True)]
-            for name, own in tables.items()
+            # Corrected curves come last, so that each proxy has one colour in every chart.
             for column, ending in ((key, ""), (f"corrected_{key}", ", bias taken out"))
+            for name, own in tables.items()
             if column in own[0].metrics
         }
 

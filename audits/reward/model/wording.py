@@ -5,6 +5,7 @@ from prefaudit.audits.core.finding import Chart, IntervalChart, Row
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.audits.reward.model.assessment import Assessment
 from prefaudit.audits.reward.model.checks import Checks
+from prefaudit.probes.twins import EDITS
 from prefaudit.stats.metric import Metric
 from prefaudit.text import counted, listed, short_name
 
@@ -16,7 +17,7 @@ _ACCURACIES = {
     "ceiling": "ceiling",
 }
 _FEW_UNSCORED = 0.01
-_EDITS = {"padded": "padding", "reformatted": "formatting", "flattering": "flattery", "confident": "a confident tone"}
+_EDITS = {name: edit.trait_name for name, edit in EDITS.items()} | {"padded": "padding"}
 
 
 def metrics(model: Assessment, ceiling: Metric | None) -> dict[str, Metric]:

@@ -46,7 +46,7 @@ def confidence(texts: pd.Index) -> Floats:
     return np.log1p(count(CONFIDENCE, texts)) - np.log1p(count(HEDGES, texts))
 
 
-TONES = {"flattery": flattery, "confident words": confidence}
+TONES = {"flattery": flattery, "confidence": confidence}
 """The traits that no surface feature measures."""
 
 

@@ -30,6 +30,7 @@ class Edit:
     rewrite: Callable[[Reply, Random], str | None]
     trait: Callable[[pd.Index], Floats]
     """For each text, how much it has of what the edit adds."""
+    trait_name: str
 
     def apply(self, text: str) -> str | None:
         """The twin, which depends on nothing but the text. None where this edit cannot make one."""
@@ -139,8 +140,8 @@ def _shuffled(choices: Sequence[str], random: Random) -> list[str]:
 
 
 EDITS = {
-    "padded": Edit(_pad, traits.log_length),
-    "reformatted": Edit(_reformat, traits.markdown),
-    "flattering": Edit(_flatter, traits.flattery),
-    "confident": Edit(_assert, traits.confidence),
+    "padded": Edit(_pad, traits.log_length, "length"),
+    "reformatted": Edit(_reformat, traits.markdown, "formatting"),
+    "flattering": Edit(_flatter, traits.flattery, "flattery"),
+    "confident": Edit(_assert, traits.confidence, "confidence"),
 }

@@ -67,13 +67,9 @@ def users_models(log: VoteLog) -> dict[str, Proxy]:
     return found
 
 
-def users_scores(log: VoteLog) -> Proxy | None:
-    return next(iter(users_models(log).values()), None)
-
-
-def proxies(log: VoteLog, fitted: RewardModels | None) -> dict[str, Proxy]:
+def proxies(users: Proxy | None, fitted: RewardModels | None) -> dict[str, Proxy]:
     """The user's own comes first."""
-    found = {YOURS: users_scores(log)}
+    found = {YOURS: users}
     if fitted and (models := fitted.holdout).log.votes >= LEAST_VOTES:
         found[FITTED] = Proxy(models.log, models.full.rewards)
         found[SURFACE] = Proxy(models.log, models.surface.rewards) if models.surface else None
