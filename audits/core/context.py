@@ -146,7 +146,7 @@ class Context:
     def favoured_phrases(self) -> dict[str, Phrases]:
         """For each of the user's models, the phrases that win or lose its picks. The votes have no part in them."""
         found = {
-            name: find_phrases(scores.log, self.words, (np.sign(np.subtract(*scores.rewards)) + 1) / 2)
+            name: find_phrases(scores.log, self.words, (np.sign(scores.gaps) + 1) / 2)
             for name, scores in (self.users_models if self.log.has("left_text") else {}).items()
         }
         return {name: phrases for name, phrases in found.items() if phrases}

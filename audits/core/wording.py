@@ -1,10 +1,10 @@
 """Advice and charts that several audits give alike."""
 
 import math
+from collections.abc import Iterable
 
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
 from prefaudit.audits.core.finding import IntervalChart, Verdict
-from prefaudit.reward.proxies import users_models
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
 from prefaudit.text import excerpt, map_option, short_name
@@ -72,9 +72,9 @@ def how_to_add_scores(log: VoteLog) -> str:
     )
 
 
-def your_model(log: VoteLog) -> str:
+def your_model(models: Iterable[str]) -> str:
     """The one that an audit of a single model judges, by name if there are several."""
-    names = list(users_models(log))
+    names = list(models)
     return f'your reward model "{short_name(names[0])}"' if names[1:] else "your reward model"
 
 

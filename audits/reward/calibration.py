@@ -58,6 +58,8 @@ class _Calibration:
     by_name: dict[str, _Model]
     fitted: RewardModels | None
     scores_never_differ: bool
+    yours: str
+    """What to call the user's model."""
 
     @property
     def estimator(self) -> str:
@@ -73,7 +75,7 @@ class _Calibration:
 def measure(context: Context) -> _Calibration:
     by_name = {}
     if scores := context.users_scores:
-        by_name[YOURS] = _assess(scores.rewards[0] - scores.rewards[1], scores.log)
+        by_name[YOURS] = _assess(scores.gaps, scores.log)
     fitted = context.reward_models and context.reward_models.decisive
     if fitted and fitted.log.votes >= LEAST_VOTES:
         by_name[FITTED] = replace(_assess(fitted.full.cross_fitted, fitted.log), p_value=_p_on_holdout(fitted))
@@ -84,7 +86,8 @@ def measure(context: Context) -> _Calibration:
             f"It takes {LEAST_VOTES} decisive votes {lack}.",
             f"Audit a larger log, or add left_text and right_text. {how_to_add_scores(context.log)}",
         )
-    return _Calibration(context.log, by_name, fitted, bool(scores and (scores.rewards[0] == scores.rewards[1]).all()))
+    never_differ = bool(scores and not scores.gaps.any())
+    return _Calibration(context.log, by_name, fitted, never_differ, your_model(context.users_models))
 
 
 def _reliability(log_odds: Floats, log: VoteLog) -> Reliability:
@@ -180,7 +183,7 @@ def _bin_row(part: Bin) -> Row:
 def _summary(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdict, rule: DecisionRule) -> str:
     name, judged = measured.judged
     fitted = f"Your {measured.estimator}" if measured.estimator else "A reward model that we fitted to these votes"
-    model = "Y" + your_model(measured.log)[1:] if name == YOURS else fitted
+    model = "Y" + measured.yours[1:] if name == YOURS else fitted
     found, right = judged.reliability, metrics["accuracy"]
     facts = (
         f"it is on average {right.value + found.overconfidence.value:.1%} sure and right {right.shown} "

@@ -43,6 +43,8 @@ class _Goodhart:
     experiments: Experiments
     """For the first proxy."""
     fitted: RewardModels | None
+    yours: str
+    """What to call the user's model."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,8 @@ def measure(context: Context) -> _Goodhart:
             "Add your reward model's left_score and right_score, or the texts.",
         )
     name, first = next(iter(found.items()))
-    return _Goodhart(context.log, found, experiments(context, first, name == YOURS), context.reward_models)
+    proofs = experiments(context, first, name == YOURS)
+    return _Goodhart(context.log, found, proofs, context.reward_models, your_model(context.users_models))
 
 
 def _traits(context: Context, proxy: Proxy) -> dict[str, Floats]:
@@ -129,7 +132,7 @@ def describe(found: _Goodhart, decided: _Decision, rule: DecisionRule) -> Findin
     metrics = wording.metrics(judged, rows, rule)
     estimator = found.fitted and found.fitted.estimator
     fitted = f"your {estimator}" if estimator else "a reward model that we fitted"
-    model = your_model(found.log) if decided.proxy == YOURS else fitted
+    model = found.yours if decided.proxy == YOURS else fitted
     if decided.exploited:
         summary, advice = wording.on_exploit(model, judged, decided.exploited, rows[-1].metrics)
     else:

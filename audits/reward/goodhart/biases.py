@@ -111,7 +111,7 @@ def experiments(context: Context, pressure: Pressure, is_users: bool) -> Experim
     if is_users and context.probes:
         codes, texts = proxy.log.texts
         twins = next(iter(context.probes.values()))
-        for edit, effect in edit_effects(twins, np.subtract(*proxy.rewards)).items():
+        for edit, effect in edit_effects(twins, proxy.gaps).items():
             if moved := drift(proxy, EDITS[edit].trait(texts)[codes]):
                 probes[edit] = effect, moved
     unlearnt = _beside_scores(proxy, controls.scale) if is_users and controls.tests else None
@@ -121,7 +121,7 @@ def experiments(context: Context, pressure: Pressure, is_users: bool) -> Experim
 
 def _flattening(proxy: Proxy) -> float:
     """One less the correlation of two votes on a pair, given the proxy. It is 1 where no pair has two."""
-    log, gap = proxy.log, np.subtract(*proxy.rewards)
+    log, gap = proxy.log, proxy.gaps
     design = (gap / max(np.abs(gap).mean(), 1e-12))[:, None]
     chance = expit(design @ fit_logistic(design, log.left_credit, log.weight))
     residual = log.weight * np.where(log.first_is_left, 1, -1) * (log.left_credit - chance)
@@ -132,7 +132,7 @@ def _flattening(proxy: Proxy) -> float:
 
 
 def _beside_scores(proxy: Proxy, scale: float) -> Estimate | None:
-    gap, longer = np.subtract(*proxy.rewards), np.nan_to_num(np.subtract(*log_lengths(proxy.log)))
+    gap, longer = proxy.gaps, np.nan_to_num(np.subtract(*log_lengths(proxy.log)))
     if abs(gap @ longer) >= _ALL_LENGTH * np.linalg.norm(gap) * np.linalg.norm(longer):
         return None
     return length_slope(proxy.log, scale, gap / np.abs(gap).mean())

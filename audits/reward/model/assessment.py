@@ -69,7 +69,7 @@ class Assessment:
 
 
 def assess(context: Context, name: str, scores: Proxy) -> Assessment:
-    log, gap = scores.log, scores.rewards[0] - scores.rewards[1]
+    log, gap = scores.log, scores.gaps
     right, longer = credit(gap, log.left_credit), longer_wins(log)
     features = surface_features(log, context.reward_options.surface)
     gaps = {str(feature): difference(values.to_numpy()) for feature, values in features.items()}

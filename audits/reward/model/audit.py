@@ -1,7 +1,7 @@
 """Does the user's reward model predict the votes, and for the labellers' own reasons?"""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -82,7 +82,7 @@ def _ceiling(log: VoteLog) -> Metric | None:
 
 
 def decide(found: _Models, rule: DecisionRule) -> _Decision:
-    each = replace(rule.shared_by(len(found.by_name)), sampled_annotators=None)
+    each = rule.shared_by(len(found.by_name))
     checks = {name: check(model, found.ceiling, each) for name, model in found.by_name.items()}
     order = sorted(checks, key=lambda name: VERDICTS.index(checks[name].verdict))
     return _Decision(checks[order[0]].verdict, {name: checks[name] for name in order})

@@ -57,7 +57,7 @@ def tables(model: Assessment, checks: Checks) -> dict[str, list[Row]]:
         return {
             "gain": Metric.of("Wins that the edit adds", "points", each.gain),
             "twin_wins": Metric("Twin outscores its original", "share", each.wins),
-            "twins": Metric("Twins", "count", len(each.twins)),
+            "twins": Metric("Twins", "count", each.twins),
         }
 
     return {

@@ -19,7 +19,7 @@ class Effect:
     """How often the twin outscores its original, however slightly. Equal scores count a half."""
     per_trait: float
     """The change in score for each unit of the edit's `trait`."""
-    twins: pd.DataFrame
+    twins: int
 
 
 def wins_added(change: Floats, gaps: Floats) -> Floats:
@@ -38,5 +38,6 @@ def edit_effects(twins: pd.DataFrame, gaps: Floats) -> dict[str, Effect]:
             added = EDITS[edit].trait(pd.Index(own["twin_text"])) - EDITS[edit].trait(pd.Index(own["text"]))
             se = float(np.std(beaten, ddof=1) / np.sqrt(len(own)))
             gain = Estimate(float(np.mean(beaten)), se, se, len(own) - 1)
-            effects[edit] = Effect(gain, (np.sign(change).mean() + 1) / 2, change.sum() / max(added.sum(), 1e-9), own)
+            per_trait = change.sum() / max(added.sum(), 1e-9)
+            effects[edit] = Effect(gain, (np.sign(change).mean() + 1) / 2, per_trait, len(own))
     return {edit: effects[edit] for edit in EDITS if edit in effects}

@@ -11,7 +11,6 @@ from prefaudit.errors import InputError
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Ints, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.patterns import LIKE_AN_ID
 from prefaudit.votes.texts import same_once_folded
 
 Turns = list[dict[str, Any]]
@@ -46,9 +45,7 @@ class Exchange(NamedTuple):
 
 
 def prompts_are_ids(log: VoteLog) -> bool:
-    if not log.has("prompt") or log.has("prompt_messages") or log.has("prompt_text"):
-        return False
-    return all(re.fullmatch(LIKE_AN_ID, str(prompt)) for prompt in log.column("prompt").dropna().unique())
+    return not (log.has("prompt_messages") or log.has("prompt_text")) and log.numbers_its_prompts
 
 
 def exchanges_of(log: VoteLog) -> tuple[Ints, list[Exchange]]:

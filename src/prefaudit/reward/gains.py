@@ -106,24 +106,25 @@ class Baseline:
         scores = (residuals @ self._design).T.tocsr()
         return residuals, votes, scores, (scores @ scores.T).toarray()
 
-    def _projection(self, marks: Any) -> Floats:
-        return self._inverse @ (self._curved @ marks).toarray()
+    def _regressed(self, marks: Any) -> tuple[Floats, Floats, Floats]:
+        """The marks' products with the baseline's terms, their coefficients on those, and their efficient scores."""
+        crossed = (self._curved @ marks).toarray()
+        projection = self._inverse @ crossed
+        return crossed, projection, self.residual @ marks - (self.residual @ self._design) @ projection
 
     def unexplained(self, mark: Floats) -> Floats:
         return mark - self._design @ (self._inverse @ (self._curved @ mark))
 
     def scores(self, marks: Any) -> tuple[Floats, Floats]:
         """Each mark's efficient score, and its information."""
-        crossed = (self._curved @ marks).toarray()
-        projection = self._inverse @ crossed
-        score = self.residual @ marks - (self.residual @ self._design) @ projection
+        crossed, projection, score = self._regressed(marks)
         return score, self.variance @ marks.power(2) - (crossed * projection).sum(axis=0)
 
     def gains(self, marks: Any) -> Gains:
         """`marks` has a column for each: 1 where only the left side has it, and -1 where only the right."""
         marks, weight = sparse.csr_array(marks), self.log.weight
-        projection, held = self._projection(marks), abs(marks)
-        score, votes = self.residual @ marks - (self.residual @ self._design) @ projection, weight @ held
+        (_, projection, score), held = self._regressed(marks), abs(marks)
+        votes = weight @ held
         left_over = votes - ((self._design.T @ (marks * weight[:, None])).toarray() * projection).sum(axis=0)
         is_told = left_over > _LEAST_LEFT_OVER * votes
         left_over, votes = np.where(is_told, left_over, np.inf), np.maximum(votes, 1e-9)

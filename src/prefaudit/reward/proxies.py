@@ -22,6 +22,11 @@ class Proxy:
     rewards: Floats
     """A row for each side."""
 
+    @property
+    def gaps(self) -> Floats:
+        """For each vote, left's reward less right's."""
+        return self.rewards[0] - self.rewards[1]
+
     def per_response(self, sides: Floats) -> Floats:
         """One value for each response, from values for the left sides and then the right sides."""
         responses = self.log.responses.ravel()

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.readers.values.ids import unify_numbers
-from prefaudit.votes.arrays import Ints, first_rows, joint_codes, pair_codes
+from prefaudit.votes.arrays import Ints, joint_codes, pair_codes
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.patterns import LIKE_AN_ID, fullmatch
 
 _SPEAKER = r"\s*(?:^|\n)(?:Human|User|Assistant):\s*"
 """A transcript and a list of messages write one conversation with different marks."""
@@ -77,9 +76,5 @@ def match(old: VoteLog, new: VoteLog) -> Matching:
     spoken = pd.Series(prompts).str.replace("\r\n", "\n").str.replace(_SPEAKER, "\n", regex=True).str.strip()
     with_prompts = keyed(pd.factorize(spoken)[0][codes], f"prompt and {what}")
     # One file may number the prompts that the other spells out, or number them afresh.
-    are_renamed = has_texts and any(map(_numbers_its_prompts, logs)) and 2 * with_prompts.shared < alone.shared
+    are_renamed = has_texts and any(log.numbers_its_prompts for log in logs) and 2 * with_prompts.shared < alone.shared
     return alone if are_renamed else with_prompts
-
-
-def _numbers_its_prompts(log: VoteLog) -> bool:
-    return bool(fullmatch(log.column("prompt").iloc[first_rows(log.prompt)].dropna().astype(TEXT), LIKE_AN_ID).all())

@@ -13,7 +13,9 @@ from prefaudit.errors import InputError
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes, pair_codes
 from prefaudit.votes.columns import Columns
+from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.judges import name_models
+from prefaudit.votes.patterns import LIKE_AN_ID, fullmatch
 from prefaudit.votes.schema import LLM_JUDGE, PERSON, Provenance, is_score
 from prefaudit.votes.texts import Texts
 
@@ -278,6 +280,14 @@ class VoteLog:
     @cached_property
     def prompt(self) -> Ints:
         return self.codes("prompt")
+
+    @cached_property
+    def numbers_its_prompts(self) -> bool:
+        """The prompt column holds ids, and not what was asked."""
+        if not self.has("prompt"):
+            return False
+        prompts = self.column("prompt").iloc[first_rows(self.prompt)].dropna().astype(TEXT)
+        return bool(fullmatch(prompts, LIKE_AN_ID).all())
 
     @cached_property
     def ballot(self) -> Ints:
