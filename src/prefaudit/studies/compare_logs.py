@@ -19,9 +19,11 @@ from prefaudit.stats.agreement import listings
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import degrees_of_freedom, jackknife
 from prefaudit.stats.metric import Metric
+from prefaudit.studies import gold_winner
 from prefaudit.studies.arms import require_arms
 from prefaudit.studies.comparison import Comparison, Difference
 from prefaudit.studies.deliveries import Deliveries
+from prefaudit.studies.gold_winner import DECIDING, WITHOUT_TIES
 from prefaudit.studies.log_measures import LOG_MEASURES, Tally
 from prefaudit.studies.outcomes import Outcome
 from prefaudit.text import counted, listed
@@ -32,7 +34,6 @@ from prefaudit.votes.pseudonyms import with_pseudonyms
 
 FALSE_ALARM_RATE = 0.05
 _LEAST_VOTES = 10
-_DECIDING, _WITHOUT_TIES = _ON_GOLD = ("gold_accuracy", "gold_picks")
 _SIZES = {"votes": Outcome("Votes", "count", "With controls."), "annotators": Outcome("Annotators", "count", "")}
 
 
@@ -45,7 +46,7 @@ def compare_files(log: VoteLog, files: Mapping[str, pd.Index], simulated: bool, 
     arms = [row.name for row in result.arms]
     deliveries = with_pseudonyms(Deliveries.of(_delivered(log, files, arms)), key)
     counts = deliveries.overlap.describe()
-    told = [*deliveries.explain(), *(_summary(gap, besides=deliveries.differ) for gap in result.differences)]
+    told = [*deliveries.explain(), *(gap.summary(besides=deliveries.differ) for gap in result.differences)]
     # Where the arms are guidelines, the news is which of them won.
     headline, summary = (
         ([counts, result.headline], told) if set(arms) <= set(files) else ([result.headline], [counts, *told])
@@ -83,16 +84,14 @@ def compare_logs(log: VoteLog, simulated: bool) -> Comparison:
 
     rows = [Row(name, metrics((name, 1)) | _sizes(arm)) for name, arm in arms.items()]
     gaps = [Difference(one, other, metrics((one, 1), (other, -1))) for one, other in pairs]
-    winner = next(
-        (name for name in names if all(_beats(name, gap) for gap in gaps if name in (gap.arm, gap.less))), None
-    )
-    has_gold = all(_DECIDING in row.metrics for row in rows)
+    winner = gold_winner.winner(names, gaps)
+    has_gold = all(DECIDING in row.metrics for row in rows)
     return Comparison(
         simulated=simulated,
         winner=winner,
-        by=_DECIDING if has_gold else None,
-        headline=f"{winner} wins on gold accuracy." if winner else f"No winner: {_why_not(rows, gaps)}.",
-        summary=" ".join(map(_summary, gaps)),
+        by=DECIDING if has_gold else None,
+        headline=gold_winner.headline(winner, rows, gaps),
+        summary=" ".join(gap.summary() for gap in gaps),
         notes=_notes(log, arms, rows, gaps),
         method=(
             "Intervals come from deleting one annotator at a time, from every arm they worked in, and likewise one "
@@ -143,7 +142,7 @@ def _tallies(log: VoteLog, arms: dict[str, VoteLog]) -> dict[str, dict[str, Tall
         measure: large_enough({name: tally_of(arm) for name, arm in arms.items()})
         for measure, (_, tally_of) in LOG_MEASURES.items()
     }
-    return tallies | {measure: large_enough(_in_one_mix(log, tallies[measure])) for measure in _ON_GOLD}
+    return tallies | {measure: large_enough(_in_one_mix(log, tallies[measure])) for measure in (DECIDING, WITHOUT_TIES)}
 
 
 def _in_one_mix(log: VoteLog, tallies: dict[str, Tally]) -> dict[str, Tally]:
@@ -200,35 +199,6 @@ def _sizes(arm: VoteLog) -> dict[str, Metric]:
     return {name: _SIZES[name].metric(size) for name, size in ({"votes": arm.votes} | annotators).items()}
 
 
-def _lead(name: str, gap: Difference, measure: str) -> int:
-    """1 where that arm is shown to be ahead, -1 behind, and 0 neither."""
-    metric = gap.metrics.get(measure)
-    return 0 if metric is None or not metric.excludes(0) else 1 if (metric.value > 0) == (name == gap.arm) else -1
-
-
-def _beats(name: str, gap: Difference) -> bool:
-    return _lead(name, gap, _DECIDING) > 0 and _lead(name, gap, _WITHOUT_TIES) >= 0
-
-
-def _why_not(rows: list[Row], gaps: list[Difference]) -> str:
-    lacking = [row.name for row in rows if _DECIDING not in row.metrics]
-    if lacking:
-        return "that takes gold which every arm saw" + (
-            f", and {listed(lacking)} had none" if len(lacking) < len(rows) else ""
-        )
-    if any(_lead(gap.arm, gap, _DECIDING) * _lead(gap.arm, gap, _WITHOUT_TIES) < 0 for gap in gaps):
-        return "which arm is ahead on gold depends on how ties are counted"
-    return "no arm is shown to be ahead of the rest on gold"
-
-
-def _summary(gap: Difference, *, besides: bool = False) -> str:
-    shown = [f"{metric.label.lower()} {metric.in_words}" for metric in gap.metrics.values() if metric.excludes(0)]
-    otherwise = f"no {'other ' * besides}difference is shown"
-    if not gap.metrics:
-        otherwise = f"nothing {'else ' * besides}could be measured in both"
-    return f"{gap.arm} against {gap.less}: {listed(shown, len(shown)) or otherwise}."
-
-
 def _notes(log: VoteLog, arms: dict[str, VoteLog], rows: list[Row], gaps: list[Difference]) -> list[str]:
     notes = [
         "A difference is the guideline's doing only if annotators and pairs were assigned to the arms at random. "
@@ -241,7 +211,7 @@ def _notes(log: VoteLog, arms: dict[str, VoteLog], rows: list[Row], gaps: list[D
             f"{listed(alone)}: one voter, or none named. The intervals describe these votes, and are too narrow if "
             "several people cast them."
         )
-    if any(_lead(gap.arm, gap, "tie_share") and _DECIDING in gap.metrics for gap in gaps):
+    if any(gap.lead("tie_share") and DECIDING in gap.metrics for gap in gaps):
         notes.append("The arms differ in ties, which count as half right on gold. See also the accuracy without them.")
     missing = [
         outcome.label.lower()

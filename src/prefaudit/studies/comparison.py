@@ -7,6 +7,7 @@ from prefaudit.audits.core.finding import Row
 from prefaudit.stats.metric import Metric, json_number
 from prefaudit.studies.deliveries import Deliveries
 from prefaudit.studies.outcomes import Outcome
+from prefaudit.text import listed
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,18 @@ class Difference:
     arm: str
     less: str
     metrics: dict[str, Metric]
+
+    def lead(self, measure: str, of: str | None = None) -> int:
+        """1 where `arm`, or the arm named, is shown to have more, -1 less, and 0 neither."""
+        metric = self.metrics.get(measure)
+        return 0 if metric is None or not metric.excludes(0) else 1 if (metric.value > 0) == (of != self.less) else -1
+
+    def summary(self, *, besides: bool = False) -> str:
+        shown = [f"{metric.label.lower()} {metric.in_words}" for metric in self.metrics.values() if metric.excludes(0)]
+        otherwise = f"no {'other ' * besides}difference is shown"
+        if not self.metrics:
+            otherwise = f"nothing {'else ' * besides}could be measured in both"
+        return f"{self.arm} against {self.less}: {listed(shown, len(shown)) or otherwise}."
 
     def to_dict(self) -> dict[str, Any]:
         metrics = {name: metric.to_dict() | {"differs": metric.excludes(0)} for name, metric in self.metrics.items()}
