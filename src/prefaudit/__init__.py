@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from prefaudit.api.logs import rank, read_votes
     from prefaudit.api.planning import fit, plan
     from prefaudit.api.studies import compare, simulate, sweep
+    from prefaudit.api.trial import trial
     from prefaudit.audits import Audit, Finding
     from prefaudit.report.document import Report
     from prefaudit.simulator.schema import Scenario
@@ -25,6 +26,7 @@ _HOMES = {
     "api.logs": ("rank", "read_votes"),
     "api.planning": ("fit", "plan"),
     "api.studies": ("compare", "simulate", "sweep"),
+    "api.trial": ("trial",),
     "audits": ("Audit", "Finding"),
     "report.document": ("Report",),
     "simulator.schema": ("Scenario",),
@@ -48,6 +50,7 @@ __all__ = [
     "read_votes",
     "simulate",
     "sweep",
+    "trial",
 ]
 
 

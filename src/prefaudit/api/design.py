@@ -5,8 +5,8 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from prefaudit.api.arguments import Paths, changes, scenario_files
-from prefaudit.api.errors import file_errors, reading_errors
-from prefaudit.api.reading import read_options
+from prefaudit.api.errors import file_errors
+from prefaudit.api.reading import load_pairs, read_options
 from prefaudit.progress import Progress, silent
 from prefaudit.simulator.scenario_file import Source, open_scenario
 
@@ -93,18 +93,13 @@ def design(
     """
     from prefaudit.designs.arms import arms_of
     from prefaudit.designs.files import Design
-    from prefaudit.designs.key import Kind
-    from prefaudit.designs.pair_reading import read_pairs
     from prefaudit.designs.sheet import make_sheet
 
     settings = open_scenario(scenario, changes(overrides, seed))
     guidelines = [guidelines] if isinstance(guidelines, str | PathLike) else guidelines
     arms = arms_of(settings, guidelines)
     progress("Reading the pairs")
-    tables: dict[Kind, Any] = {"ordinary": pairs, "gold": gold, "twin": twins}
-    given = {kind: table for kind, table in tables.items() if table is not None or kind == "ordinary"}
-    with reading_errors(real_names=False, advice=""):
-        pool = read_pairs(given, read_options(columns=columns, labels=labels, encoding=encoding))
+    pool = load_pairs(pairs, gold, twins, read_options(columns=columns, labels=labels, encoding=encoding))
     progress("Assigning the tasks")
     return Design(
         make_sheet(pool, settings, arms), scenario_files([pairs, gold, twins, scenario, *guidelines], overrides)

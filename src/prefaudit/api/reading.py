@@ -9,6 +9,9 @@ import pandas as pd
 
 from prefaudit.api.arguments import Paths, as_names, as_paths
 from prefaudit.api.errors import reading_errors
+from prefaudit.designs.key import Kind
+from prefaudit.designs.pair_reading import read_pairs
+from prefaudit.designs.pool import PairPool
 from prefaudit.designs.returns import SheetReader
 from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
@@ -69,6 +72,14 @@ def load_log(
             table = read_log(votes, options, SheetReader()).table
     table, key = with_shown_names(table, real_names)
     return VoteLog(table), key
+
+
+def load_pairs(pairs: Any, gold: Any, twins: Any, options: ReadOptions) -> PairPool:
+    """Pairs to label, from paths or tables. The last two may be None."""
+    tables: dict[Kind, Any] = {"ordinary": pairs, "gold": gold, "twin": twins}
+    given = {kind: table for kind, table in tables.items() if table is not None or kind == "ordinary"}
+    with reading_errors(real_names=False, advice=""):
+        return read_pairs(given, options)
 
 
 def with_shown_names(table: pd.DataFrame, real_names: bool) -> tuple[pd.DataFrame, dict[str, str]]:

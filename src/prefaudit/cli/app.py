@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import prefaudit
-from prefaudit.cli import audits, design, export, planning, rank, scenarios, studies
+from prefaudit.cli import audits, design, export, planning, rank, scenarios, studies, trial
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say
 from prefaudit.cli.exits import run_and_exit
@@ -18,6 +18,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     audits.audit,
     rank.rank,
     export.export,
+    trial.trial,
     studies.compare,
     studies.sweep,
     planning.fit,

@@ -1,6 +1,5 @@
 """The command that writes a task sheet."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,22 +13,14 @@ from prefaudit.outputs import check_targets
 
 
 def design(
-    pairs: Annotated[
-        Path,
-        typer.Argument(metavar="PAIRS", readable=False, help="A table with a prompt and two responses in each row."),
-    ],
+    pairs: options.Pairs,
     scenario: Annotated[
         str, typer.Option(metavar="S", help="The protocol and panel: a YAML file, or a bundled scenario's name.")
     ],
     out: options.Out = options.DEFAULT_OUT,
     force: options.Force = False,
-    gold: Annotated[
-        Path | None, typer.Option(metavar="FILE", readable=False, help="Pairs whose right answer is known.")
-    ] = None,
-    twins: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", readable=False, help="Pairs of a response and a padded copy. Made if absent."),
-    ] = None,
+    gold: options.Gold = None,
+    twins: options.Twins = None,
     guidelines: Annotated[
         list[str] | None,
         typer.Option("--guideline", metavar="FILE", help="An arm: a .yaml, .md or .txt file, or a name. Repeatable."),

@@ -22,6 +22,14 @@ Files = Annotated[
         help="CSV, TSV, JSON, JSON Lines, Parquet, Excel, or a folder. Several make one log.",
     ),
 ]
+Pairs = Annotated[
+    Path, typer.Argument(metavar="PAIRS", readable=False, help="A table with a prompt and two responses in each row.")
+]
+Gold = Annotated[Path | None, typer.Option(metavar="FILE", readable=False, help="Pairs whose right answer is known.")]
+Twins = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", readable=False, help="Pairs of a response and a padded copy. Made if absent."),
+]
 Scenario = Annotated[str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a bundled scenario's name.")]
 Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Replaces the scenario's seed.")]
 Set = Annotated[

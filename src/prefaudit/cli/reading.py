@@ -16,6 +16,7 @@ Label = Annotated[
     list[str] | None,
     _option("--label", metavar="RAW=MEANING", help="What a winner value means: left, right, tie, both_bad or skip."),
 ]
+Criterion = Annotated[str | None, _option(metavar="NAME", help="Use only the answers to this question.")]
 Encoding = Annotated[
     str | None, _option(metavar="NAME", help="The text files' encoding, such as cp1251. Detected without it.")
 ]
@@ -56,7 +57,7 @@ class Reading:
     people: Annotated[
         list[str] | None, _option("--person", metavar="NAME", help="An annotator wrongly taken for an LLM judge.")
     ] = None
-    criterion: Annotated[str | None, _option(metavar="NAME", help="Use only the answers to this question.")] = None
+    criterion: Criterion = None
 
     @property
     def side_tables(self) -> list[Path]:

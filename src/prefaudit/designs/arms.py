@@ -13,7 +13,7 @@ from prefaudit.simulator.schema import Guideline, Scenario
 from prefaudit.text import excerpt
 
 _MOST_PROSE_BYTES = 1 << 20
-_YAML, _PROSE = (".yaml", ".yml"), (".txt", ".md")
+_YAML, PROSE = (".yaml", ".yml"), (".txt", ".md")
 _ON_TIES = {
     "allow": "Answer A or B, or Tie if neither is better.",
     "discourage": "Answer A or B. Answer Tie only if you can find no difference at all.",
@@ -63,11 +63,22 @@ class Arm:
 def arms_of(scenario: Scenario, guidelines: Sequence[str | PathLike[str]]) -> list[Arm]:
     usual = scenario.guideline or Guideline()
     arms = [_arm(Path(given), usual) for given in guidelines] or [Arm(usual.name if scenario.guideline else "", usual)]
-    names = [arm.name.casefold() for arm in arms]
-    for arm, name in zip(arms, names, strict=True):
-        if names.count(name) > 1:
-            raise InputError(f"Two guidelines are called '{excerpt(arm.name)}'. Each arm needs its own name.")
+    require_own_names([arm.name for arm in arms])
     return arms
+
+
+def require_own_names(names: Sequence[str]) -> None:
+    folded = [name.casefold() for name in names]
+    for name in names:
+        if folded.count(name.casefold()) > 1:
+            raise InputError(f"Two guidelines are called '{excerpt(name)}'. Each arm needs its own name.")
+
+
+def read_prose(path: Path) -> str:
+    try:
+        return files.decode(files.read_bytes(path, _MOST_PROSE_BYTES))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def _arm(path: Path, usual: Guideline) -> Arm:
@@ -76,11 +87,8 @@ def _arm(path: Path, usual: Guideline) -> Arm:
     if suffix in _YAML:
         guideline = load_guideline(path)
         return Arm(guideline.name, guideline)
-    if suffix in _PROSE:
-        try:
-            return Arm(path.stem, usual, files.decode(files.read_bytes(path, _MOST_PROSE_BYTES)))
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
+    if suffix in PROSE:
+        return Arm(path.stem, usual, read_prose(path))
     if name in bundled() and (own := load_scenario(bundled()[name]).guideline):
         return Arm(own.name, own)
     if not path.name.strip() or len(path.parts) > 1 or path.is_file():

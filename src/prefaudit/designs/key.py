@@ -38,6 +38,23 @@ class StoredPair(_Part):
     responses: tuple[StoredResponse, StoredResponse]
     """For gold, the right answer comes first; for twins, the padded one."""
 
+    def shown(self, swapped: bool) -> dict[str, Any]:
+        """In a vote log's columns."""
+        left, right, first_side = self.responses[swapped], self.responses[not swapped], "right" if swapped else "left"
+        return {
+            "left": left.item,
+            "right": right.item,
+            "left_text": left.text,
+            "right_text": right.text,
+            "left_messages": left.messages,
+            "right_messages": right.messages,
+            "left_score": left.score,
+            "right_score": right.score,
+            "gold": first_side if self.kind == "gold" else None,
+            "padded": first_side if self.kind == "twin" else None,
+            **{str(role): value for role, value in self.context.items()},
+        }
+
 
 class StoredSeat(_Part):
     name: str
@@ -89,23 +106,11 @@ class Key(_Part):
         for seat in self.seats:
             digits = len(str(len(seat.tasks)))
             for place, (number, swapped) in enumerate(seat.tasks, 1):
-                pair, first_side = self.pairs[number], "right" if swapped else "left"
-                left, right = pair.responses[swapped], pair.responses[not swapped]
                 yield {
                     "task_id": f"pa-{self.design}-{seat.name}-{place:0{digits}}",
                     "seat": seat.name,
                     "group": seat.group,
                     "annotator_kind": seat.kind,
                     "guideline": seat.guideline or None,
-                    "left": left.item,
-                    "right": right.item,
-                    "left_text": left.text,
-                    "right_text": right.text,
-                    "left_messages": left.messages,
-                    "right_messages": right.messages,
-                    "left_score": left.score,
-                    "right_score": right.score,
-                    "gold": first_side if pair.kind == "gold" else None,
-                    "padded": first_side if pair.kind == "twin" else None,
-                    **{str(role): value for role, value in pair.context.items()},
+                    **self.pairs[number].shown(swapped),
                 }

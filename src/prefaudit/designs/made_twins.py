@@ -1,7 +1,7 @@
 """Padded twins made from the pool's own replies, for a user who brings none."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -16,6 +16,8 @@ from prefaudit.simulator.schema import Protocol
 from prefaudit.simulator.tasks import TaskMaker
 from prefaudit.votes.texts import folded
 
+MakeTwins = Callable[[StoredResponse], tuple[StoredResponse, StoredResponse] | None]
+
 _TWINS_PER_TASK = 4
 """Spares, since a seat cannot have the twin of a reply that it meets elsewhere."""
 
@@ -26,21 +28,24 @@ def with_made_twins(
     """Enough for the seats' work so far, from the pairs numbered in `sources`, in that order. They come last."""
     work = sum(1 + task.to_repeat for seat in seats for task in seat.tasks)
     wanted = math.ceil(work * protocol.twins / (1 - protocol.gold - protocol.twins)) + 1
-    return replace(pool, pairs=[*pool.pairs, *islice(_twins(pool, sources, rng), _TWINS_PER_TASK * wanted)])
+    twins = twins_of(((pool.pairs[number], rng.permutation(2)) for number in sources), padded)
+    return replace(pool, pairs=[*pool.pairs, *islice(twins, _TWINS_PER_TASK * wanted)])
 
 
-def _twins(pool: PairPool, sources: Sequence[int], rng: np.random.Generator) -> Iterator[StoredPair]:
-    """One from each pair at most, and one of each text."""
+def padded(reply: StoredResponse) -> tuple[StoredResponse, StoredResponse] | None:
+    if not (text := EDITS["padded"].apply(reply.text)):
+        return None
+    return StoredResponse(item=f"{reply.item} (padded)", text=text), StoredResponse(item=reply.item, text=reply.text)
+
+
+def twins_of(offers: Iterable[tuple[StoredPair, Iterable[int]]], make: MakeTwins) -> Iterator[StoredPair]:
+    """Each pair comes with the order in which to try its replies. One from each pair at most, and one of each text."""
     taken = set()
-    for pair in (pool.pairs[number] for number in sources):
-        for reply in (pair.responses[side] for side in rng.permutation(2)):
-            if not reply.messages and folded(reply.text) not in taken and (padded := EDITS["padded"].apply(reply.text)):
+    for pair, sides in offers:
+        for reply in (pair.responses[side] for side in sides):
+            if not reply.messages and folded(reply.text) not in taken and (made := make(reply)):
                 taken.add(folded(reply.text))
-                sides = (
-                    StoredResponse(item=f"{reply.item} (padded)", text=padded),
-                    StoredResponse(item=reply.item, text=reply.text),
-                )
-                yield StoredPair(kind="twin", context=pair.context, responses=sides)
+                yield StoredPair(kind="twin", context=pair.context, responses=made)
                 break
 
 

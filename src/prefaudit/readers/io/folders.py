@@ -10,7 +10,8 @@ from prefaudit.readers.io.saved_dataset import DESCRIPTIONS, shards
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls")
 KEY_FILE, REMOVED_SUFFIX = "private-key.csv", ".removed.csv"
 ROSTER_FILE, IMPORT_SUFFIX, CHECK_SUFFIX = "design-seats.csv", ".import.json", ".check.json"
-_REPORTS = ("report", "compare", "plan", "sweep")
+CALLS_FILE, STORE_FILE = "calls.parquet", "replies.sqlite"
+_REPORTS = ("report", "compare", "plan", "sweep", "trial")
 _LIKE_OUTPUT = (*(f"{stem}.json" for stem in _REPORTS), "sweep.csv", "truth.json")
 
 
@@ -56,7 +57,8 @@ def _entries(folder: Path, *, is_inner: bool = False) -> Iterator[tuple[Path, bo
     ours |= set(map(name_of_test_pairs, ours))
     ours |= {f"{stem}.{kind}" for stem in _REPORTS if f"{stem}.html" in names for kind in ("html", "json")}
     ours |= {"runs", "sweep.csv"} if "sweep.json" in names else set()
-    ours |= {"votes.parquet"} if is_inner and "truth.json" in names else set()
+    ours |= {CALLS_FILE, STORE_FILE} if "trial.json" in names else set()
+    ours |= {"votes.parquet"} if is_inner and names & {"truth.json", "trial.json"} else set()
     if (saved := shards(folder, names)) is not None:
         yield from ((path, True) for path in saved)
         ours |= {"state.json", *(path.name for path in saved)}

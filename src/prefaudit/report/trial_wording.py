@@ -1,0 +1,159 @@
+"""A trial's findings in sentences, for the page and the terminal."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from prefaudit.audits.core.finding import Row
+from prefaudit.studies.gold_winner import DECIDING
+from prefaudit.studies.trial.ambiguity import Ambiguity
+from prefaudit.studies.trial.answers import FAILURES
+from prefaudit.studies.trial.measures import PROBES
+from prefaudit.studies.trial.result import Trial
+from prefaudit.studies.trial.rule_effects import RuleEffect
+from prefaudit.studies.trial.sway import SWAYS, Sway
+from prefaudit.text import counted, excerpt, listed, tallied
+
+EFFECT_WORDS = {
+    "helps": "Helps",
+    "hurts": "Hurts",
+    "moves_votes": "Moves votes",
+    "changes_nothing": "Changes nothing",
+    "inconclusive": "No effect shown",
+}
+_STANDS_IN = {
+    "flag": "It falls more than 5 points short of them.",
+    "clear": "It is within 5 points of them, or better.",
+    "inconclusive": "More pairs with two people's votes would show whether it is within 5 points of them.",
+}
+ONLY_MODELS = (
+    "No people's votes were given, so this shows how models read the guideline, and not how people would. "
+    "Add --votes FILE to measure how well these judges stand in for them."
+)
+
+
+def cautions(trial: Trial) -> Iterator[str]:
+    """What makes the other findings less than they seem."""
+    for sway in trial.sways:
+        if sway.habit:
+            yield f"{_who(sway.judge, sway.guideline)} {sway.habit}. Those votes say nothing about the guideline."
+    answers = trial.answers
+    whole_prompts = {each.name for each in answers.protocol.guidelines if each.is_whole_prompt}
+    for arm, (guideline, judges) in enumerate(trial.readings.items()):
+        for number, (judge, counts) in enumerate(judges.items()):
+            on_twins = np.array_equal(*(each[arm, number, answers.own] for each in (answers.asked, answers.voted)))
+            failed = {FAILURES[reading]: counts[reading] for reading in FAILURES if counts[reading]}
+            replies = sum(counts.values())
+            hints = {
+                " If the prompt asks for other answers than A, B or Tie, name them with --label.": (
+                    guideline in whole_prompts and counts["no_side"] > replies / 2
+                ),
+                " Raise --max-tokens.": counts["truncated"] > replies / 20,
+            }
+            if failed:
+                yield (
+                    f"{_who(judge, guideline)} gave no vote in {sum(failed.values()):,} of "
+                    f"{counted(replies, 'reply', 'replies')}{', all on twins' if on_twins else ''}: it {tallied(failed)}."
+                    + "".join(hint for hint, applies in hints.items() if applies)
+                )
+
+
+def on_gold(trial: Trial) -> Iterator[str]:
+    arms, gaps = trial.together.arms, trial.together.differences
+    if scored := [
+        f"{row.metrics[DECIDING].shown} under {excerpt(row.name)}" for row in arms if DECIDING in row.metrics
+    ]:
+        gold = counted(trial.answers.protocol.of_kind("gold").sum(), "gold pair")
+        yield f"On {gold}, accuracy is {listed(scored, len(scored))}."
+    elif gaps and not trial.answers.protocol.of_kind("gold").any():
+        yield "Add a gold column, or --gold FILE, to learn which guideline is right more often."
+    for gap in gaps:
+        yield gap.summary()
+
+
+def on_sways(trial: Trial) -> Iterator[str]:
+    yield from trial.more_open
+    flagged = [sway for sway in trial.sways if "flag" in sway.verdicts.values()]
+    for sway in flagged:
+        what = [_swayed_by(sway, name) for name, verdict in sway.verdicts.items() if verdict == "flag"]
+        yield f"{_who(sway.judge, sway.guideline)} is swayed by {listed(what)}."
+    for verdict, words in (("inconclusive", "Neither shown nor ruled out"), ("not_measurable", "Not measured")):
+        if names := [word for name, word in SWAYS.items() if any(s.verdicts[name] == verdict for s in trial.sways)]:
+            some = "" if len(trial.sways) == 1 else ", in one case or more"
+            yield f"{words}{some}: sway by {listed(names)}."
+    if all(verdict == "clear" for sway in trial.sways for verdict in sway.verdicts.values()):
+        yield f"No judge is swayed by {listed(list(SWAYS.values()), joiner='or')}."
+
+
+def _swayed_by(sway: Sway, name: str) -> str:
+    return f"{SWAYS[name]} ({'the twin' if name in PROBES else 'the first response'} wins {sway.shares[name].shown})"
+
+
+def on_ambiguity(trial: Trial, found: Ambiguity) -> str:
+    start = f"Under {excerpt(trial.answers.protocol.guidelines[found.arm].name)}, "
+    if not found.judges:
+        return f"{start}no judge gave votes that could show where it is ambiguous."
+    what = "the judges split or flip with the order" if len(found.judges) > 1 else "the answer flips with the order"
+    further = counted(found.unproven, "more pair" if found.pairs else "pair")
+    if found.pairs:
+        noise = f"about {found.by_noise:,.0f}" if found.by_noise >= 1 else "hardly one"
+        rest = f" On {further}, noise could be the cause." if found.unproven else ""
+        return f"{start}{what} on {counted(len(found.pairs), 'pair')}, where retest noise would give {noise}.{rest}"
+    if not found.unproven:
+        return f"{start}there is no pair on which {what}."
+    if not found.excess:
+        return f"{start}{what} on {further}, but too few were asked twice to tell that from noise."
+    if found.excess.value > 0 and found.excess.excludes(0):
+        return (
+            f"{start}{what} on {further}. Flips exceed retest noise by {found.excess.in_words}, but there is too much "
+            "noise to say on which pairs. Try --temperature 0, or more --repeats."
+        )
+    return f"{start}{what} on {further}, which retest noise could explain."
+
+
+def evidence(effect: RuleEffect) -> str:
+    shown = [f"{each.label.lower()} {each.in_words}" for each in effect.metrics.values() if each.excludes(0)]
+    if effect.effect == "changes_nothing":
+        return "It changes fewer than 5% of the answers, beyond those that a retest changes."
+    if effect.effect != "inconclusive":
+        return f"With it: {listed(shown, len(shown))}."
+    gold = effect.metrics.get(DECIDING)
+    return f"Its effect on gold accuracy is {gold.in_words}." if gold else "More pairs, or gold, would tell."
+
+
+def on_rules(trial: Trial) -> Iterator[str]:
+    for arm, guideline in enumerate(trial.answers.protocol.guidelines):
+        effects, name = [effect for effect in trial.rules if effect.whole == arm], excerpt(guideline.name)
+        for effect in effects:
+            if effect.effect in ("helps", "hurts", "moves_votes"):
+                does, text = EFFECT_WORDS[effect.effect].lower(), excerpt(effect.rule.text, 90)
+                yield f'Rule {effect.rule.number} of {name} {does}: "{text}" {evidence(effect)}'
+        for kind, told in (("changes_nothing", "Nothing changes without"), ("inconclusive", "No effect is shown for")):
+            if numbers := [str(effect.rule.number) for effect in effects if effect.effect == kind]:
+                yield f"{told} rule {listed(numbers, 30, 'or')} of {name}."
+
+
+def on_people(trial: Trial) -> Iterator[str]:
+    if not trial.people:
+        yield ONLY_MODELS
+        return
+    yield from map(_stands_in, trial.stand_ins)
+    if trial.people.unused:
+        yield f"Votes in --votes that were not used: {tallied(trial.people.unused)}."
+
+
+def _stands_in(row: Row) -> str:
+    who, metrics = _who(row.name, row.note), row.metrics
+    if "own" not in metrics:
+        return (
+            f"{who} agrees with a person {metrics['agreement'].shown} of the time. No pair has two people's votes, so "
+            "how often they agree with each other is not known."
+        )
+    return (
+        f"{who} agrees with a person {metrics['matched'].shown} of the time, where people agree with each other "
+        f"{metrics['own'].shown}. {_STANDS_IN[str(row.verdict)]}"
+    )
+
+
+def _who(judge: str, guideline: str) -> str:
+    return f"Under {excerpt(guideline)}, {excerpt(judge)}"

@@ -1,0 +1,1 @@
+"""Guidelines in prose, tried with LLM judges as the panel."""
