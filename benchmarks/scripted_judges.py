@@ -32,6 +32,11 @@ def guideline(*rules: str) -> str:
     return "# How to label\n\nPick the better response:\n\n" + "".join(f"- {rule}\n" for rule in rules)
 
 
+def shown(text: str) -> tuple[str, ...]:
+    """The two responses in a prompt that `trial` wrapped."""
+    return _PAIR.search(text).groups()
+
+
 def pairs(size: int, rng: np.random.Generator, cited: float = 0.3, close: float = 0.0) -> pd.DataFrame:
     """Each response states its merit. In the `cited` share, the better has only a source to show for it.
 
@@ -83,7 +88,7 @@ class Judge:
         )
 
     def __call__(self, text: str) -> str:
-        first, second = (self.worth(response, text) for response in _PAIR.search(text).groups())
+        first, second = (self.worth(response, text) for response in shown(text))
         draw = (Random(zlib.crc32(text.encode()) + self.seed) if self.frozen else self._random).random()
         gap = first - second + self.position + self.noise * math.log(draw / (1 - draw))
         return f"I weighed {first:.1f} against {second:.1f}.\nVerdict: {'A' if gap >= 0 else 'B'}"

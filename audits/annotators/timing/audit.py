@@ -12,6 +12,7 @@ from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict, worst
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
+from prefaudit.errors import NotMeasurable
 from prefaudit.stats.metric import Metric
 from prefaudit.text import listed
 from prefaudit.votes.log import VoteLog
@@ -57,8 +58,13 @@ def measure(context: Context) -> _Timing:
         "drift": Drift.of(context) if log.has("time") else None,
     }
     note = context.sampling_note if any(checks.values()) else ""
-    if log.has("rationale"):
+    # A judge that words its reasons alike is not saving effort.
+    if log.has("rationale") and not log.by_judge.all():
         checks["weak rationales"] = Rationales.of(log)
+    elif not (log.has("seconds") or log.has("time")):
+        raise NotMeasurable(
+            "The log has no durations or times, and an LLM judge's reasons show no effort.", _TIMES.advice
+        )
     # Times allow one test of fatigue and four of drift.
     return _Timing(log, checks, log.has("seconds") + 5 * log.has("time"), note)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from prefaudit.judges.guideline import PLACEHOLDER, TURN_MARK, ProseGuideline
@@ -10,7 +10,9 @@ from prefaudit.probes.prose import sentences
 
 Span = tuple[int, int]
 
-_ITEM = re.compile(r"( *)(?:[-*+\u2022\u2013]|\(?(?:\d{1,3}|[a-z])[.)]|\**rule \d{1,3}\**[.:)]\**)\s+\S", re.IGNORECASE)
+_ITEM = re.compile(
+    r"^\s*(?:[-*+\u2022\u2013]|\(?(?:\d{1,3}|[a-z])[.)]|\**rule \d{1,3}\**[.:)]\**)\s+(?=\S)", re.IGNORECASE
+)
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _NOT_PROSE = re.compile(r"\s*(?:#|[-=*_]{3,}\s*$|\||<\W?\w+>\s*$)")
 _SENTENCE_END = re.compile(r"[.!?\u3002][\"')*\u201d]*\s*$")
@@ -41,7 +43,7 @@ class _Line:
 
     @property
     def opens_an_item(self) -> bool:
-        return not self.is_code and bool(_ITEM.match(self.text.expandtabs(4)))
+        return not self.is_code and bool(_ITEM.match(self.text))
 
     @property
     def is_prose(self) -> bool:
@@ -64,8 +66,10 @@ def rules_of(guideline: ProseGuideline) -> list[Rule]:
         spans = list(pairwise([*starts, end]))
     # The other rules keep their numbers, since they may refer to each other.
     return [
-        Rule(number, text[start:end].strip(), ProseGuideline(guideline.name, (text[:start] + text[end:]).strip()))
-        for number, (start, end) in enumerate((span for span in spans if text[slice(*span)].strip()), 1)
+        Rule(
+            number, _ITEM.sub("", text[start:end]).strip(), replace(guideline, text=(text[:start] + text[end:]).strip())
+        )
+        for number, (start, end) in enumerate(spans, 1)
     ]
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from prefaudit.audits.core.finding import Row
 from prefaudit.studies.gold_winner import DECIDING
 from prefaudit.studies.trial.ambiguity import Ambiguity
@@ -41,7 +39,7 @@ def cautions(trial: Trial) -> Iterator[str]:
     whole_prompts = {each.name for each in answers.protocol.guidelines if each.is_whole_prompt}
     for arm, (guideline, judges) in enumerate(trial.readings.items()):
         for number, (judge, counts) in enumerate(judges.items()):
-            on_twins = np.array_equal(*(each[arm, number, answers.own] for each in (answers.asked, answers.voted)))
+            on_twins = (answers.asked[arm, number] == answers.voted[arm, number])[answers.own].all()
             failed = {FAILURES[reading]: counts[reading] for reading in FAILURES if counts[reading]}
             replies = sum(counts.values())
             hints = {
@@ -51,10 +49,10 @@ def cautions(trial: Trial) -> Iterator[str]:
                 " Raise --max-tokens.": counts["truncated"] > replies / 20,
             }
             if failed:
+                share = f"{sum(failed.values()):,} of {counted(replies, 'reply', 'replies')}"
                 yield (
-                    f"{_who(judge, guideline)} gave no vote in {sum(failed.values()):,} of "
-                    f"{counted(replies, 'reply', 'replies')}{', all on twins' if on_twins else ''}: it {tallied(failed)}."
-                    + "".join(hint for hint, applies in hints.items() if applies)
+                    f"{_who(judge, guideline)} gave no vote in {share}{', all on twins' * bool(on_twins)}: "
+                    f"it {tallied(failed)}." + "".join(hint for hint, applies in hints.items() if applies)
                 )
 
 
@@ -128,9 +126,9 @@ def on_rules(trial: Trial) -> Iterator[str]:
             if effect.effect in ("helps", "hurts", "moves_votes"):
                 does, text = EFFECT_WORDS[effect.effect].lower(), excerpt(effect.rule.text, 90)
                 yield f'Rule {effect.rule.number} of {name} {does}: "{text}" {evidence(effect)}'
-        for kind, told in (("changes_nothing", "Nothing changes without"), ("inconclusive", "No effect is shown for")):
+        for kind in ("changes_nothing", "inconclusive"):
             if numbers := [str(effect.rule.number) for effect in effects if effect.effect == kind]:
-                yield f"{told} rule {listed(numbers, 30, 'or')} of {name}."
+                yield f"{EFFECT_WORDS[kind]}: {'rules' if numbers[1:] else 'rule'} {listed(numbers, 30)} of {name}."
 
 
 def on_people(trial: Trial) -> Iterator[str]:

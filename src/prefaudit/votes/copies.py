@@ -60,7 +60,7 @@ def _copied_whole(log: VoteLog) -> Mask:
     if longest_run_of_repeats < LEAST_ROWS_OF_A_COPY and 2 * len(firsts) > len(log):
         return marked
     keys = (log.codes(name) for name in ("time", "seconds", "count") if log.has(name))
-    showing = joint_codes(log.repeat_group, log.first_is_left, *keys)
+    showing = joint_codes(log.repeat_group, log.first_is_left, *keys, *_calls(log))
     row = joint_codes(showing, log.codes("winner"))
     sizes = np.bincount(row)
     if len(sizes) < LEAST_ROWS_OF_A_COPY:
@@ -69,6 +69,14 @@ def _copied_whole(log: VoteLog) -> Mask:
         return _pasted_again(showing, row)
     order = np.argsort(row, kind="stable")
     return (np.argsort(order) - (np.cumsum(sizes) - sizes)[row]) >= (sizes // times)[row]
+
+
+def _calls(log: VoteLog) -> list[Ints]:
+    """A judge may answer every repeat alike. Where each vote has a ballot to itself, that tells its calls apart."""
+    if not log.has("ballot"):
+        return []
+    pairs = np.bincount(log.ballot[first_rows(joint_codes(log.ballot, log.response_pair))])
+    return [np.where(log.by_judge & log.filled("ballot") & (pairs[log.ballot] == 1), log.ballot, -1)]
 
 
 def _pasted_again(showing: Ints, row: Ints) -> Mask:
@@ -107,7 +115,7 @@ def _copied_rows(log: VoteLog) -> dict[str, Mask]:
     showing = log.repeat_group if stamp is None else joint_codes(stamp, log.repeat_group)
     credit = log.first_credit
     if not training_pairs:
-        showing = joint_codes(showing, log.first_is_left)
+        showing = joint_codes(showing, log.first_is_left, *_calls(log))
     elif stamp is None and log.has("left_text"):
         showing, credit = _normalised_pairs(log)
     answer = joint_codes(showing, credit)
