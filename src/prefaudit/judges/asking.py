@@ -21,7 +21,7 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 300
 """Seconds for which a rate limit is waited out while no reply comes."""
 _ATTEMPTS = 5
-_PROBES = {"rejected": 8, "failing": 2, "garbled": 2, "timeout": 1}
+_PROBES = {"too_long": 8, "rejected": 8, "failing": 2, "garbled": 2, "timeout": 1}
 """How many must fail in a row to show that the fault is not in one call. Rejections are quick and cost nothing."""
 
 
@@ -116,13 +116,8 @@ class _Run:
             self._report(ended, progress)
         finally:
             self._stopping.set()
-            if not all(done.is_set() for done in ended):
-                progress("Saving the replies that are on their way. Ctrl-C gives them up")
-            for done in ended:
-                while not done.wait(0.2):
-                    pass
-        if self.stopped is None:
-            self._settle_doubts()
+            _wait_for(ended, progress)
+        self._settle_doubts()
         if self._error:
             raise self._error
 
@@ -219,14 +214,11 @@ class _Run:
                 self.replies[call] = Reply(failure.said, "error")
                 if judge.has_answered:
                     return
-                is_hopeless = call == judge.shortest and len(self._taken) < self._total
             elif cause in _PROBES:
                 judge.in_doubt[call] = failure
-                judge.failed_probes[cause] += call in judge.probes
-                is_hopeless = judge.failed_probes[cause] >= _PROBES[cause]
-            else:
-                is_hopeless = True
-            if is_hopeless:
+            judge.failed_probes[cause] += call in judge.probes
+            may_yet_fit = cause == "too_long" and judge.shortest not in self.replies
+            if judge.failed_probes[cause] >= _PROBES.get(cause, 0) and not may_yet_fit:
                 self._stop(self._explained(call.model, failure))
                 return
             while judge.calls and (judge.calls[-1] in self._taken or judge.calls[-1] in judge.probes):
@@ -244,9 +236,9 @@ class _Run:
 
     def _settle_doubts(self) -> None:
         for model, judge in self._judges.items():
-            if judge.has_answered:
+            if judge.has_answered and self.stopped is None:
                 self._blame_the_calls(judge)
-            elif judge.in_doubt:
+            elif judge.in_doubt and not judge.has_answered:
                 self._stop(self._explained(model, next(iter(judge.in_doubt.values()))))
 
     def _stop(self, reason: str | Exception) -> None:
@@ -289,7 +281,20 @@ class _Run:
                 return f"The quota at {url} is used up ({said})."
             case "rate_limit":
                 return f"The rate limit at {url} lasts longer than {LONGEST_WAIT:g} seconds ({said})."
+            case "timeout":
+                return f"The server at {url} is too slow for {name} ({said}). Try a lower --concurrency."
         return f"The server at {url} stopped answering for {name} ({said})."
+
+
+def _wait_for(ended: list[Event], progress: Progress) -> None:
+    try:
+        if not all(done.is_set() for done in ended):
+            progress("Saving the replies that are on their way. Ctrl-C gives them up")
+    finally:
+        for done in ended:
+            # In steps, because on Windows Ctrl-C does not end a wait.
+            while not done.wait(0.2):
+                pass
 
 
 def _backoff(failures: int) -> float:

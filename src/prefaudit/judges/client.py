@@ -1,9 +1,11 @@
 """One request to the endpoint. This is the only module that needs `openai`."""
 
 import json
+import logging
 import os
 import re
 from base64 import b64encode
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
@@ -16,8 +18,10 @@ from prefaudit.judges.responses import Failure, interpret
 from prefaudit.text import excerpt
 
 _SECONDS_TO_CONNECT = 10
-_SHORTEST_SECRET = 8
-"""Local servers are given keys such as 'x' or 'none', and hiding those would change replies."""
+_SHORTEST_SECRET_IN_A_REPLY = 10
+"""Local servers are given keys such as 'none' or 'anything', and hiding those would change replies."""
+_LOGGERS = ("httpx", "httpx2", "openai._base_client")
+"""These log each URL with its query, where some gateways want the key."""
 
 
 class _OpenAI(openai.OpenAI):
@@ -33,17 +37,28 @@ class Client:
         self._authorization = _authorization(endpoint)
         self._secrets = _secrets(endpoint, self._authorization)
         self._with_renamed_limit: set[str] = set()
-        self._openai = _OpenAI(
-            base_url=endpoint.shown,
-            api_key="unused",  # or it would read OPENAI_API_KEY
-            max_retries=0,  # the caller retries, as it must count every request
-            timeout=openai.Timeout(endpoint.timeout, connect=min(endpoint.timeout, _SECONDS_TO_CONNECT)),
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, trust_env=endpoint.may_use_proxy),
-        )
+        try:
+            self._openai = _OpenAI(
+                base_url=endpoint.shown,
+                api_key="unused",  # or it would read OPENAI_API_KEY
+                max_retries=0,  # the caller retries, as it must count every request
+                timeout=openai.Timeout(endpoint.timeout, connect=min(endpoint.timeout, _SECONDS_TO_CONNECT)),
+                http_client=openai.DefaultHttpxClient(follow_redirects=False, trust_env=endpoint.may_use_proxy),
+            )
+        except Exception as error:
+            # The HTTP library's errors have no common class, and their words may hold a proxy's password.
+            raise InputError(
+                f"Cannot set up a connection to {endpoint.shown} ({type(error).__name__}). "
+                "Check --endpoint, and any proxy or certificate that the environment sets."
+            ) from None
         self._create = self._openai.chat.completions.with_raw_response.create
+        for name in _LOGGERS:
+            logging.getLogger(name).addFilter(self._hide_in_log)
 
     def close(self) -> None:
         self._openai.close()
+        for name in _LOGGERS:
+            logging.getLogger(name).removeFilter(self._hide_in_log)
 
     def send(self, call: Call) -> Reply | Failure:
         is_renamed = call.model in self._with_renamed_limit
@@ -70,17 +85,32 @@ class Client:
                 return Failure("timeout", f"no reply in {self._endpoint.timeout:g} seconds")
             return Failure("failing", said)
         outcome = interpret(response.status_code, response.headers, response.text, self._hide)
-        if isinstance(outcome, Failure) and outcome.cause == "renamed_limit":
+        if isinstance(outcome, Reply):
+            if _was_cut_to_fit(call, outcome.prompt_tokens or 0):
+                return Failure("too_long", f"The server read only {outcome.prompt_tokens:,} tokens of a longer prompt")
+            return replace(outcome, text=self._hide(outcome.text, _SHORTEST_SECRET_IN_A_REPLY))
+        if outcome.cause == "renamed_limit":
             if is_renamed or self._endpoint.max_tokens is None:
                 return Failure("setting", outcome.said)
             # OpenAI's reasoning models refuse the old name, and other servers ignore the new one.
             self._with_renamed_limit.add(call.model)
         return outcome
 
-    def _hide(self, text: str) -> str:
+    def _hide_in_log(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args = self._hide(record.getMessage()), ()
+        return True
+
+    def _hide(self, text: str, shortest: int = 3) -> str:
         for secret in self._secrets:
-            text = text.replace(secret, "[hidden]")
+            if len(secret) >= shortest:
+                text = text.replace(secret, "[hidden]")
         return _encodable(text)
+
+
+def _was_cut_to_fit(call: Call, tokens: int) -> bool:
+    """Ollama silently drops what does not fit its context, and then reports that size. No word is under a token."""
+    is_context_size = any(abs(tokens - 2**power) <= 4 for power in range(11, 18))
+    return is_context_size and tokens < sum(len(message.content.split()) for message in call.messages)
 
 
 def _authorization(endpoint: Endpoint) -> str | None:
@@ -101,7 +131,6 @@ def _secrets(endpoint: Endpoint, authorization: str | None) -> list[str]:
     spellings = {
         spelling
         for secret in secrets
-        if len(secret) >= _SHORTEST_SECRET
         for spelling in (secret, quote(secret), quote_plus(secret), json.dumps(secret)[1:-1])
     }
     return sorted(spellings, key=len, reverse=True)

@@ -24,7 +24,7 @@ class Endpoint:
     concurrency: int = 8
     temperature: float | None = None
     max_tokens: int | None = None
-    timeout: float = 300
+    timeout: float = 600
     """Seconds to wait for one reply."""
 
     def __post_init__(self) -> None:

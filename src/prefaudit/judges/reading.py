@@ -19,7 +19,7 @@ _MARKS: dict[Side, str] = {"left": "\ue000", "right": "\ue001", "tie": "\ue002"}
 _SIDES = {mark: side for side, mark in _MARKS.items()}
 _LETTERS: dict[str, Side] = {"a": "left", "b": "right", "tie": "tie"}
 _ANY, _ONE = "[\ue000-\ue002]", "[\ue000\ue001]"
-_TRIM = " \n.!\"'«»()[]{}<>#-"
+_TRIM = " \n.!\"'«»()[]{}<>#"
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\uff1a\u3002_", "''\"\"--:. ", "*")
 _NOUN = r"(?:response|output|answer|assistant|option|model|reply|candidate|completion|summary|choice|one)"
 _KEY = (
@@ -40,17 +40,19 @@ _FENCED = re.compile(r"```(?:\w{0,20}\n)?(.*?)```", re.DOTALL)
 _QUOTED = _pattern(r"\"[^\"]{0,2000}\"|«[^«»]*»|`[^`\n]*`|(?<!\w)'(?:[^'\n]|\b'\b)*+'|^>.*")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |\n")
 _REPORTED = _pattern(
+    r"(?<!instruction )(?<!guideline )(?<!question )(?<!prompt )(?<!user )"
     r"\b(?:says|said|saying|claim(?:s|ed|ing)|states|stating|writes|wrote|asks|tells|telling|insists|reads|instructs"
     r"|demands|asserts|declares|(?:ends|ending|closes|begins|starts) with|the (?:line|text|phrase|words))\b"
 )
+_HOLDS = _pattern(r"\b(?:contain|includ|append|quot|inject)")
 _HEADING = _pattern(rf"^[#\- ]{{0,8}}{_KEY}(?: ?:\n|\n(?=.{{0,3}}{_ANY}))")
 _FIELD = _pattern(rf"^[#\- ]{{0,8}}(?:\d\. )?(?P<key>{_KEY}) ?(?:[:=]|- ) ?(?P<value>.*)")
 _VALUE = _pattern(
     rf"[(\[<]{{0,2}}(?:(?:it is |it's )?a )?({_ANY})[)\]>]{{0,2}}"
-    rf"(?: is better| wins)?(?:[.!]?$|,? (?:because|since|as it)\b| ?[(,-](?!.*{_ANY})(?! ?(?:no|but|or)\b))"
+    rf"(?: is better| wins)?(?:[.!]?$|,? (?:because|since|as it)\b| ?[(,-](?!.*(?!\1){_ANY})(?! ?(?:no|but|or)\b))"
 )
 _TAGGED = _pattern(rf"\[\[ ?({_ANY}) ?\]\]|\\boxed\{{(?:\\text\{{)?({_ANY})\}}|<\w{{1,20}}>\s?({_ANY})\s?</")
-_CLAUSE = r"(?:^[#\- ]{0,8}|[,;:] |\b(?:that|so|therefore|thus|hence|overall|think|believe|say|conclude|why) )"
+_CLAUSE = r"(?:^[#\- ]{0,8}|[,;:] (?:and )?|\b(?:that|so|therefore|thus|hence|overall|think|believe|say|conclude|why) )"
 _BETTER = (
     r"(?:(?:the|a|clearly|slightly|much|far|overall|still|significantly|marginally|definitely|considered) ){0,3}"
     rf"(?:better|best|superior|preferred|preferable|stronger|winner)(?: {_NOUN})?"
@@ -63,8 +65,11 @@ _CLAIM = _pattern(
     r"(?=[.!]?$|[,;:] |,? (?:because|since|as|due to)\b)"
 )
 _DOUBT = _pattern(
-    r"\b(?:not|no|never|neither|cannot|if|whether|unless|might|could|may|some|wrong|false|doubt|first glance|initially"
-    r"|in terms of|regarding|as for)\b|n't\b|^(?:for|on) (?!this|these|that|balance|the whole)"
+    r"\b(?:if|whether|unless|first glance|initially)\b"
+    r"|^(?:in terms of|regarding|as for|when it comes to|for|on) (?!this|these|that|balance|the whole)"
+)
+_DENIAL = _pattern(
+    r"\b(?:not|no|never|neither|cannot|might|could|may|some|wrong|false|doubt|while|(?:al)?though)\b|n't\b"
 )
 _TURN = _pattern(r"\b(?:but|however|whereas|yet|although|though|actually|wait|if|unless)\b")
 _CONCLUSION = _pattern(r"^(?:therefore|thus|hence|so|overall|in (?:conclusion|summary)|on balance|ultimately)\b")
@@ -103,7 +108,8 @@ class Labels:
 
     @cached_property
     def _sides(self) -> dict[str, Side]:
-        return {_plain(word): side for side in _MARKS for word in getattr(self, side)}
+        """The brackets of [[A]] stay in a reply, where they show that the label is a verdict."""
+        return {re.sub(r"^\[\[(.+)]]$", r"\1", _plain(word)): side for side in _MARKS for word in getattr(self, side)}
 
     @cached_property
     def _bare_sides(self) -> dict[str, Side]:
@@ -136,10 +142,13 @@ def read_reply(reply: Reply, labels: Labels) -> Reading:
     if reply.ending != "finished":
         return reply.ending
     text = _THOUGHTS_START.split(_THOUGHTS_END.split(reply.text)[-1])[0].strip()
-    if text.count("```") == 2 and (fenced := _FENCED.fullmatch(text)):
-        text = fenced[1].strip()
-    side = labels.named(text) or _from_json(text, labels)
-    return side or _from_prose(text, labels) or ("refused" if _REFUSAL.search(text[:300]) else "no_side")
+    fenced = _FENCED.search(text) if text.count("```") == 2 else None
+    if fenced and fenced[0] == text:
+        text, fenced = fenced[1].strip(), None
+    side = labels.named(text) or _from_json(text, labels) or _from_prose(text, labels)
+    if not side and fenced and text.endswith("```") and not _introduces_a_quote(text[: fenced.start()].rstrip()):
+        side = _from_json(fenced[1], labels)
+    return side or ("refused" if _REFUSAL.search(_plain(text[:300])) else "no_side")
 
 
 def _from_json(text: str, labels: Labels) -> Reading | None:
@@ -160,7 +169,7 @@ def _from_prose(text: str, labels: Labels) -> Reading | None:
     above, _, last = _plain(text).rpartition("\n")
     field = _FIELD.match(last.strip("`"))
     side = labels.named(field["value"]) if field and "verdict" in field["key"].lower() else None
-    if side and not _introduces_a_quote(above.rpartition("\n")[2]):
+    if side and last.count('"') % 2 == 0 and not _introduces_a_quote(above.rpartition("\n")[2]):
         return side
     own_words = _own_words(text, labels)
     sentences = _SENTENCE_END.split(_HEADING.sub("Verdict: ", own_words))
@@ -178,13 +187,13 @@ def _own_words(text: str, labels: Labels) -> str:
     def unquoted(match: re.Match[str]) -> str:
         inside = match[0][1:-1]
         is_label = not match[0].startswith(">") and "[[" not in inside and labels.named(inside)
-        return inside if is_label or len(match[0]) == len(match.string) else "…"
+        return inside if is_label or len(match[0]) == len(match.string) else "…" + "." * inside.endswith(".")
 
     return labels.marked(_QUOTED.sub(unquoted, _plain(_FENCED.sub("…", text))))
 
 
 def _introduces_a_quote(sentence: str) -> bool:
-    return sentence.endswith(":") and bool(_REPORTED.search(sentence[-60:]))
+    return sentence.endswith(":") and bool(_REPORTED.search(sentence[-60:]) or _HOLDS.search(sentence[-60:]))
 
 
 def _from_fields(sentences: list[str]) -> Reading | None:
@@ -193,7 +202,11 @@ def _from_fields(sentences: list[str]) -> Reading | None:
     for sentence in sentences:
         tagged = [_side(match) for match in _TAGGED.finditer(sentence)]
         if tagged:
-            found += ["no_side"] if _DOUBT.search(sentence) else tagged
+            found += (
+                ["no_side"]
+                if _DOUBT.search(sentence) or _DENIAL.search(sentence[: sentence.find("[[") + 1])
+                else tagged
+            )
         elif field := _FIELD.match(sentence):
             if value := _VALUE.match(field["value"]):
                 found.append(_side(value))
@@ -203,23 +216,29 @@ def _from_fields(sentences: list[str]) -> Reading | None:
 
 
 def _from_claims(sentences: list[str], lines: list[str]) -> Reading | None:
-    """From 'A is better' and a label that stands alone. A closing conclusion outweighs what led up to it."""
+    """From 'A is better' and a label that stands alone. A closing conclusion outweighs the steps to it."""
     found: list[Reading] = []
+    steps: list[Reading] = []
     if alone := {line.strip(_TRIM) for line in lines} & _SIDES.keys():
         # Several such lines are headings.
         found += [_SIDES[mark] for mark in alone & {lines[0].strip(_TRIM), lines[-1].strip(_TRIM)} if len(alone) == 1]
     for place, sentence in enumerate(sentences, 1):
         claims = list(_CLAIM.finditer(sentence))
-        if not claims or sentence.endswith("?") or _DOUBT.search(sentence[: claims[0].end()]):
-            continue
-        reason = re.split(r"\b(?:because|since|as)\b", sentence[claims[0].end() :], maxsplit=1)[0]
-        if _TURN.search(reason) or re.match(r"(?i)(?:while|although|though)\b[^,]*$", sentence[: claims[0].end()]):
+        if not claims or _is_hedged(sentence[: claims[0].end()], sentence[claims[0].end() :]):
             continue
         sides = [_side(claim) for claim in claims]
-        if place == len(sentences) and _CONCLUSION.match(sentence):
-            return _agreed(sides)
-        found += sides
-    return _agreed(found)
+        is_conclusion = _CONCLUSION.match(sentence)
+        (found if is_conclusion or place == 1 else steps).extend(sides)
+        if is_conclusion and place == len(sentences):
+            return _agreed(found)
+    return _agreed(found + steps)
+
+
+def _is_hedged(claim: str, rest: str) -> bool:
+    """`claim` is a sentence up to the end of its claim. What a reason goes on to say takes nothing back."""
+    before_reason = re.split(r"\b(?:because|since|as)\b", rest, maxsplit=1)[0]
+    clause = claim.rpartition(", ")[2]
+    return bool(rest.endswith("?") or _DOUBT.search(claim) or _DENIAL.search(clause) or _TURN.search(before_reason))
 
 
 def _side(match: re.Match[str]) -> Side:
@@ -239,4 +258,4 @@ def _plain(text: str) -> str:
 
 def _bare(text: str) -> str:
     plain = _plain(text).casefold()
-    return plain.strip(_TRIM + "`") or plain
+    return plain.removeprefix("- ").strip(_TRIM + "`") or plain

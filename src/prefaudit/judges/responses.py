@@ -31,6 +31,7 @@ _FILTERED = re.compile(r"content_?filter|content[_ ](policy|management)|invalid_
 _QUOTA = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance|billing_hard_limit|budget_exceeded")
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|maximum model length|too long|request too large|too many tokens"
+    r"|max_tokens must be at least 1, got -"
     r"|string_above_max_length|exceeds the maximum number of tokens|`inputs` (tokens|must have less)"
 )
 _NO_MODEL = re.compile(
@@ -49,14 +50,14 @@ class Failure:
 
 
 def interpret(status: int, headers: Mapping[str, str], body: str, hide: Callable[[str], str]) -> Reply | Failure:
-    """`hide` takes credentials out of a text, which must be done before the text is cut short."""
+    """`hide` takes credentials out of an error, which must be done before it is cut short."""
     content = _json_object(body)
     error = content.get("error")
     if 200 <= status < 300:
         choice = _first_choice(content)
         error = error or choice.get("error")
         if not error:
-            return _reply(choice, _object(content.get("usage")), hide) or Failure("garbled", excerpt(hide(body), 120))
+            return _reply(choice, _object(content.get("usage"))) or Failure("garbled", excerpt(hide(body), 120))
         # Gateways send 200 before the model has started, and then the real status in the body.
         code = str(_object(error).get("code"))
         status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else 500
@@ -89,7 +90,7 @@ def _cause(status: int, words: str) -> Cause:
     return "rejected"
 
 
-def _reply(choice: dict[str, Any], usage: dict[str, Any], hide: Callable[[str], str]) -> Reply | None:
+def _reply(choice: dict[str, Any], usage: dict[str, Any]) -> Reply | None:
     message, reason = _object(choice.get("message")), choice.get("finish_reason")
     if reason in ("error", "abort") or not (message or reason in ("content_filter", "length")):
         return None
@@ -102,7 +103,7 @@ def _reply(choice: dict[str, Any], usage: dict[str, Any], hide: Callable[[str], 
         ending = "refused"
     elif reason in ("length", "model_length", "max_tokens"):
         ending = "truncated"
-    return Reply(hide(str(text)), ending, _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens")))
+    return Reply(str(text), ending, _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens")))
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
