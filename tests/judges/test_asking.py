@@ -107,6 +107,7 @@ def test_every_spelling_of_retry_after():
     assert waits == [2, 0.5, pytest.approx(3600, abs=60), None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("response", "words"),
     [
@@ -132,6 +133,7 @@ def test_a_server_that_gives_out_stops_the_run_and_loses_nothing(ask, response, 
     assert (texts(second), second.made) == (numbers(5), 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("response", "words"),
     [
@@ -157,6 +159,7 @@ def test_a_wrong_url_fails_fast(ask):
         ask(server.url, 1000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("response", [TOO_LONG, error(400, "Odd"), error(500, "Out of memory")])
 def test_a_pair_that_always_fails_is_an_error_by_itself_and_is_not_saved(ask, response):
     long = [Call("judge-1", (Message("user", "a long pair"),), repeat) for repeat in range(3)]
@@ -166,6 +169,13 @@ def test_a_pair_that_always_fails_is_an_error_by_itself_and_is_not_saved(ask, re
     assert answers.stopped is None
     with serving(echo) as server:
         assert ask(server.url, long + questions(4)).made == 3
+
+
+def test_short_calls_that_fail_do_not_stop_the_rest(ask):
+    empty = [Call("judge-1", (Message("user", ""),), repeat) for repeat in range(12)]
+    with serving(lambda *call: echo(*call) or error(400, "Empty")) as server:
+        answers = ask(server.url, empty + questions(30), concurrency=1)
+    assert (texts(answers), answers.stopped) == (["HTTP 400: Empty"] * 12 + numbers(30), None)
 
 
 def test_a_call_that_times_out_is_not_paid_for_again(ask):

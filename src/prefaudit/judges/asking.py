@@ -68,7 +68,7 @@ def ask(
 
 @dataclass
 class _Judge:
-    """A failed call may be at fault itself, or the server may be. The judge's shortest calls, sent as probes, tell."""
+    """A failed call may be at fault itself, or the server may be. Other calls, sent early as probes, tell which."""
 
     calls: list[Call] = field(default_factory=list)
     """Those that could still be probes, the shortest last."""
@@ -221,11 +221,16 @@ class _Run:
             if judge.failed_probes[cause] >= _PROBES.get(cause, 0) and not may_yet_fit:
                 self._stop(self._explained(call.model, failure))
                 return
-            while judge.calls and (judge.calls[-1] in self._taken or judge.calls[-1] in judge.probes):
-                judge.calls.pop()
-            if judge.calls:
-                judge.probes.add(judge.calls[-1])
-                self._queue.appendleft(judge.calls.pop())
+            self._queue_a_probe(judge)
+
+    def _queue_a_probe(self, judge: _Judge) -> None:
+        while judge.calls:
+            # Every other one is of middling length, in case it is the short calls that fail.
+            call = judge.calls.pop(len(judge.calls) // 2 if len(judge.probes) % 2 else -1)
+            if call not in self._taken:
+                judge.probes.add(call)
+                self._queue.appendleft(call)
+                return
 
     def _blame_the_calls(self, judge: _Judge) -> None:
         """Errors are not saved, so that the next run asks again."""

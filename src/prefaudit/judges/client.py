@@ -97,7 +97,7 @@ class Client:
         return outcome
 
     def _hide_in_log(self, record: logging.LogRecord) -> bool:
-        record.msg, record.args = self._hide(record.getMessage()), ()
+        record.msg, record.args, record.exc_info = self._hide(record.getMessage()), (), None
         return True
 
     def _hide(self, text: str, shortest: int = 3) -> str:
