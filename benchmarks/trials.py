@@ -115,7 +115,7 @@ def recorded(judge: str, under: Callable[[str], str]) -> dict[str, Callable[[str
 
 
 def exchanged(rng: np.random.Generator) -> dict[str, float]:
-    """For each pair, a coin says which guideline gets the votes that were cast with the rules, and which those without."""
+    """For each pair, a coin says which guideline gets the votes that were cast with LLMBar's rules."""
     judge, salt = rng.choice(["GPT-4", "ChatGPT", "PaLM2", "LLaMA2", "Falcon"]), rng.integers(1 << 30)
 
     def under(text: str) -> str:

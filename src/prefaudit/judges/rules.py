@@ -13,6 +13,7 @@ Span = tuple[int, int]
 _ITEM = re.compile(
     r"^\s*(?:[-*+\u2022\u2013]|\(?(?:\d{1,3}|[a-z])[.)]|\**rule \d{1,3}\**[.:)]\**)\s+(?=\S)", re.IGNORECASE
 )
+_PLACEBO = "What follows applies to this task."
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _NOT_PROSE = re.compile(r"\s*(?:#|[-=*_]{3,}\s*$|\||<\W?\w+>\s*$)")
 _SENTENCE_END = re.compile(r"[.!?\u3002][\"')*\u201d]*\s*$")
@@ -21,7 +22,7 @@ _SENTENCE_END = re.compile(r"[.!?\u3002][\"')*\u201d]*\s*$")
 @dataclass(frozen=True)
 class Rule:
     number: int
-    """Its place among the guideline's rules, from 1."""
+    """Its place among the guideline's rules, from 1. The placebo is 0."""
     text: str
     without: ProseGuideline
 
@@ -71,6 +72,12 @@ def rules_of(guideline: ProseGuideline) -> list[Rule]:
         )
         for number, (start, end) in enumerate(spans, 1)
     ]
+
+
+def placebo(guideline: ProseGuideline, first: Rule) -> Rule:
+    """The guideline with a sentence that asks for nothing, to show how far a judge moves with any change of wording."""
+    start = guideline.text.rfind("\n", 0, guideline.text.index(first.text)) + 1
+    return Rule(0, "", replace(guideline, text=f"{guideline.text[:start]}{_PLACEBO}\n{guideline.text[start:]}"))
 
 
 def _lines(text: str) -> Iterator[_Line]:

@@ -133,7 +133,6 @@ class TrialReport(Document):
                     "text": effect.rule.text,
                     "effect": effect.effect,
                     "metrics": {name: metric.to_dict() for name, metric in effect.metrics.items()},
-                    "changed": effect.changed and effect.changed.to_dict(),
                     "pairs": list(map(asdict, cases)),
                 }
                 for effect, cases in zip(trial.rules, self._moved_pairs, strict=True)

@@ -110,9 +110,9 @@ def on_ambiguity(trial: Trial, found: Ambiguity) -> str:
 
 
 def evidence(effect: RuleEffect) -> str:
-    shown = [f"{each.label.lower()} {each.in_words}" for each in effect.metrics.values() if each.excludes(0)]
+    shown = [f"{each.label.lower()} {each.in_words}" for each in effect.shown.values()]
     if effect.effect == "changes_nothing":
-        return "It changes fewer than 5% of the answers, beyond those that a retest changes."
+        return "It changes fewer than 5% of the answers, beyond those that any change of wording does."
     if effect.effect != "inconclusive":
         return f"With it: {listed(shown, len(shown))}."
     gold = effect.metrics.get(DECIDING)

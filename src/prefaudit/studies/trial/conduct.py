@@ -76,7 +76,7 @@ class DryRun:
             *(
                 f"Rule {arm.left_out.number} of {excerpt(arm.guideline.name)}: {excerpt(arm.left_out.text, 90)}"
                 for arm in self.protocol.arms
-                if arm.left_out
+                if arm.left_out and arm.left_out.number
             ),
             f"It would make {counted(self.calls, 'call')}{f' ({stages})' if stages else ''}, with about "
             f"{counted(self.prompt_tokens, 'token')} in their prompts. The replies' tokens come on top.",

@@ -12,7 +12,7 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.judges.calls import Call, Message
 from prefaudit.judges.guideline import ProseGuideline
-from prefaudit.judges.rules import Rule, rules_of
+from prefaudit.judges.rules import Rule, placebo, rules_of
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Mask
 
@@ -53,12 +53,12 @@ class Protocol:
 
     @cached_property
     def arms(self) -> list[Arm]:
-        """The whole guidelines come first."""
+        """The whole guidelines come first. Then come each one's placebo and rules."""
         arms = [Arm(guideline) for guideline in self.guidelines]
         for guideline in self.guidelines if self.tests_rules else ():
             if not (rules := rules_of(guideline)):
                 raise InputError(f"--rules finds no rule in '{excerpt(guideline.name)}'. Write its rules as a list.")
-            arms += [Arm(guideline, rule) for rule in rules]
+            arms += [Arm(guideline, rule) for rule in (placebo(guideline, rules[0]), *rules)]
         return arms
 
     def of_kind(self, *kinds: str) -> Mask:

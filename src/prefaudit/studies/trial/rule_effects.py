@@ -19,7 +19,9 @@ Effect = Literal["helps", "hurts", "moves_votes", "changes_nothing", "inconclusi
 _ALPHA = 0.05
 _ON_GOLD = (DECIDING, WITHOUT_TIES)
 _TESTED = (*_ON_GOLD, "no_vote_share", "tie_share", "left_share", *PROBES)
-_LABELS = {name: OUTCOMES[name].label for name in _TESTED} | {"moved_share": "Pairs moved in both orders"}
+_MOVEMENT = {"changed_share": "Answers changed beyond noise", "moved_share": "Pairs moved in both orders"}
+"""Only a rise in these is an effect."""
+_LABELS = {name: OUTCOMES[name].label for name in _TESTED} | _MOVEMENT
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,12 @@ class RuleEffect:
     effect: Effect
     metrics: dict[str, Metric]
     """With the rule, less without it."""
-    changed: Metric | None
-    """The share of answers that it changes, beyond those that a retest does."""
     moved: list[tuple[int, int]]
     """Each pair that it moved, the furthest first, with the judge that moved most."""
+
+    @property
+    def shown(self) -> dict[str, Metric]:
+        return _shown(self.metrics)
 
 
 def rule_effects(measured: Measured) -> list[RuleEffect]:
@@ -42,7 +46,7 @@ def rule_effects(measured: Measured) -> list[RuleEffect]:
     cases = [
         (arm, protocol.guidelines.index(each.guideline), each.left_out)
         for arm, each in enumerate(protocol.arms)
-        if each.left_out
+        if each.left_out and each.left_out.number
     ]
     return [_effect_of(measured, arm, whole, rule, _ALPHA / len(cases)) for arm, whole, rule in cases]
 
@@ -51,16 +55,24 @@ def _effect_of(measured: Measured, arm: int, whole: int, rule: Rule, alpha: floa
     answers = measured.answers
     gaps = {name: gap for name, gap in measured.differences(whole, arm).items() if name in _TESTED}
     shift = mean_of_known(answers.credit[whole]) - answers.credit[arm, ..., 0]
-    # Noise in one order is independent of noise in the other, so their product is zero on average.
-    if moved := answers.estimate(np.where(answers.own, shift.prod(axis=-1), np.nan)[..., None]):
-        gaps["moved_share"] = moved
-    # Gold decides, and gets half the budget.
-    alphas = dict.fromkeys(gaps, alpha / 2 / max(1, len(gaps) - 1)) | {DECIDING: alpha / 2}
-    metrics = {name: Metric.of(_LABELS[name], "points", gap, alphas[name]) for name, gap in gaps.items()}
-    changed = answers.estimate(_changed(answers, arm, whole))
+    moves = {
+        "changed_share": _differs(answers, whole, arm) - _differs(answers, whole, arm - rule.number),
+        # A rule that only adds noise changes no more answers than the placebo does. This shows it, and is zero on
+        # average otherwise, since noise in one order is independent of noise in the other.
+        "moved_share": shift.prod(axis=-1, keepdims=True),
+    }
+    for name, cells in moves.items():
+        if found := answers.estimate(np.where(answers.own[:, None], cells, np.nan)):
+            gaps[name] = found
+    # Gold, where there is any, gets half the budget.
+    shares = dict.fromkeys(gaps, 1) | {DECIDING: len(gaps) - 1}
+    total = sum(shares[name] for name in gaps)
+    metrics = {
+        name: Metric.of(_LABELS[name], "points", gap, alpha * shares[name] / total) for name, gap in gaps.items()
+    }
     effect = _direction(metrics, measured.levels(whole), measured.levels(arm))
     if effect == "inconclusive":
-        is_small = all(each and each.value + each.margin() < MATTERS for each in (changed, moved))
+        is_small = all(name in gaps and gaps[name].value + gaps[name].margin() < MATTERS for name in _MOVEMENT)
         reads_the_pairs = not all(habit(answers, whole, judge) for judge in range(len(answers.protocol.judges)))
         effect = "changes_nothing" if is_small and reads_the_pairs else effect
     return RuleEffect(
@@ -69,16 +81,13 @@ def _effect_of(measured: Measured, arm: int, whole: int, rule: Rule, alpha: floa
         rule,
         effect,
         metrics,
-        Metric.of("Answers changed beyond retest noise", "points", changed) if changed else None,
         [] if effect in ("inconclusive", "changes_nothing") else _moved(answers, arm, whole, shift),
     )
 
 
 def _direction(metrics: dict[str, Metric], with_it: dict[str, Estimate], without: dict[str, Estimate]) -> Effect:
     """By gold; failing that, by twins that win more than their half, and by replies with no vote."""
-    signs = {name: np.sign(metric.value) for name, metric in metrics.items() if metric.excludes(0)}
-    if signs.get("moved_share", 1) < 0:
-        del signs["moved_share"]
+    signs = {name: np.sign(metric.value) for name, metric in _shown(metrics).items()}
     gains = {signs[name] for name in _ON_GOLD if name in signs} if DECIDING in signs else set()
     faults = [name for name in PROBES if name in signs and any(_is_swayed(each[name]) for each in (with_it, without))]
     gains = gains or {-signs[name] for name in (*faults, "no_vote_share") if name in signs}
@@ -87,21 +96,17 @@ def _direction(metrics: dict[str, Metric], with_it: dict[str, Estimate], without
     return "moves_votes" if signs else "inconclusive"
 
 
+def _shown(metrics: dict[str, Metric]) -> dict[str, Metric]:
+    return {name: m for name, m in metrics.items() if m.excludes(0) and (m.value > 0 or name not in _MOVEMENT)}
+
+
 def _is_swayed(share: Estimate) -> bool:
     return share.value - share.margin() > 0.5
 
 
-def _changed(answers: Answers, arm: int, whole: int) -> Floats:
-    """On the retested pairs, less the retests' changes. Where no retest changed, on all pairs."""
-    first, again = np.moveaxis(answers.credit[whole], -1, 0)
-
-    def differs(one: Floats, other: Floats) -> Floats:
-        return np.where(answers.own[:, None], np.ceil(np.abs(one - other)), np.nan)
-
-    without, noise = answers.credit[arm, ..., 0], differs(first, again)
-    if not np.nansum(noise):
-        return differs(first, without)
-    return (differs(first, without) + differs(again, without)) / 2 - noise
+def _differs(answers: Answers, whole: int, arm: int) -> Floats:
+    """By judge, pair and order: how often that arm's vote is another than the whole guideline's."""
+    return mean_of_known(np.ceil(np.abs(answers.credit[whole] - answers.credit[arm, ..., :1])))
 
 
 def _moved(answers: Answers, arm: int, whole: int, shift: Floats) -> list[tuple[int, int]]:
