@@ -9,6 +9,8 @@ import pandas as pd
 import panels
 import pytest
 import yaml
+from judge_server import serving
+from scripted_judges import shown
 
 import prefaudit
 
@@ -20,6 +22,7 @@ PAGES = [
     for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
     if "\nprefaudit " in path.read_text("utf-8")
 ]
+ENDPOINT = "http://localhost:8000/v1"
 QUICKLY = {
     "compare": "--replicates 4 --jobs 1 --skip-assumptions",
     "sweep": "--replicates 1 --jobs 1",
@@ -27,8 +30,14 @@ QUICKLY = {
     "fit": "--jobs 1",
     "plan": "--jobs 1 --keep gold,firing,panel,repeats",
     "audit": "--only position",
+    "trial": "--probes 2 --repeats 2",
 }
 """Fewer campaigns and audits, for speed."""
+
+
+def by_the_alphabet(model, messages):
+    first, second = shown(messages[0]["content"])
+    return "A" if first < second else "B"
 
 
 def make_files(folder):
@@ -50,6 +59,9 @@ def make_files(folder):
     for name, table in {"pairs": panels.pairs(40), **panels.controls(10)}.items():
         table.to_csv(folder / f"{name}.csv", index=False)
     (folder / "pilot.yaml").write_text(yaml.safe_dump(panels.scenario(6, budget=30)))
+
+    for name in ("v1", "v2"):
+        (folder / f"{name}.md").write_text(f"Pick the better response, by the {name} rules.")
 
     ratings = np.random.default_rng(0).integers(1, 6, (20, 8))
     rows = [f"{user + 1}\t{film + 1}\t{rating}\t881250949\n" for (user, film), rating in np.ndenumerate(ratings)]
@@ -79,7 +91,8 @@ def test_the_commands_run(page, cli, tmp_path, rough_fit, rough_plan, monkeypatc
         if name == "plan":
             arguments = [word.replace("pay_per_vote=0.5", "pay_per_vote=8") for word in arguments]
         extra = QUICKLY.get(name, "").split() + ["--jobs", "1"] * ("--blind-spots" in arguments)
-        status, out, error = cli(name, *arguments, *extra)
+        with serving(by_the_alphabet) as server:
+            status, out, error = cli(name, *(word.replace(ENDPOINT, server.url) for word in arguments), *extra)
         assert status == 0, (line, error)
         if target:
             (tmp_path / target).write_text(out)

@@ -2,8 +2,11 @@
 
 import shutil
 
+import numpy as np
 import pytest
+from judge_server import serving
 from playwright.sync_api import sync_playwright
+from scripted_judges import CITE, Judge, guideline, pairs
 
 import prefaudit
 
@@ -21,7 +24,17 @@ SPILLS = "document.documentElement.scrollWidth - document.documentElement.client
 CUT_OFF = "[...document.querySelectorAll('.scroll')].filter(box => box.scrollWidth > box.clientWidth + 1).length"
 
 
-def reports():
+def trial(folder):
+    table, judge = pairs(30, np.random.default_rng(0), cited=0.5), Judge(noise=0.01, position=0.5)
+    votes = table.rename(columns={"gold": "winner"}).loc[table.index.repeat(2)].assign(annotator=["ann", "bo"] * 30)
+    guidelines = {MARKUP: guideline(MARKUP, CITE), "v2": "Be fair."}
+    with serving(lambda model, said: MARKUP + "\n" + judge(said[0]["content"]) * (model != "mute")) as server:
+        options = {"votes": votes, "rules": True, "probes": 5, "out": folder}
+        return prefaudit.trial(table, guidelines, judges=[MARKUP, "mute"], endpoint=server.url, **options)
+
+
+def reports(folder):
+    yield trial(folder)
     once = {"replicates": 3, "jobs": 1}
     yield prefaudit.audit(prefaudit.simulate(SMALL))
     yield prefaudit.compare(SMALL, SMALL | {"guideline": {"ties": "forbid"}}, test_assumptions=False, **once)
@@ -37,7 +50,7 @@ def test_each_page_loads_nothing_runs_nothing_and_fits(rough_fit, rough_plan, tm
         page.on("request", lambda request: events.append(request.url))
         page.on("dialog", events.append)
         page.on("console", lambda message: events.append(message.text))
-        for report in reports():
+        for report in reports(tmp_path / "trial"):
             path = tmp_path / report.FILES[0]
             path.write_text(report.to_html(), encoding="utf-8")
             events.clear()
