@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from judge_server import completion, error, serving
-from scripted_judges import CITE, IDLE, Judge, guideline, pairs, panel, replay
+from scripted_judges import CITE, IDLE, Judge, guideline, pairs, panel, replay, shown
 
 import prefaudit
 
@@ -98,6 +98,18 @@ def test_what_is_no_vote_is_counted_by_its_reason_and_never_as_a_tie(trial, tabl
     assert report.to_dict()["readings"] == {"v1": {"judge": counts}}
     assert report.votes["winner"].value_counts().to_dict() == {"right": 14, "tie": 2}
     assert sum(report.votes.attrs["prefaudit"]["skipped"].values()) == 8
+
+
+@pytest.mark.parametrize("status", [400, 404])
+def test_a_server_that_turns_every_twin_away_still_finishes_the_trial(status, trial, table):
+    known = {*table["left_text"], *table["right_text"]}
+
+    def answer(model, messages):
+        return STEADY(model, messages) if known >= set(shown(messages[0]["content"])) else error(status, "Unknown")
+
+    report = trial(table, answer, {"v1": "Be fair."}, probes=4, concurrency=1)
+    assert (report.complete, report.result.readings["v1"]["judge"]["error"]) == (True, 24)
+    assert report.result.sways[0].verdicts["pleading_share"] == "not_measurable"
 
 
 def test_replies_that_cannot_be_read_are_kept_for_the_right_label(command, tmp_path):

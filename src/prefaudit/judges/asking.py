@@ -210,7 +210,8 @@ class _Run:
     def _failed(self, call: Call, failure: Failure) -> None:
         with self._lock:
             judge, cause = self._judges[call.model], failure.cause
-            if cause == "too_long":
+            # A judge that has answered is set up rightly, and to be turned away is quick and costs nothing.
+            if cause == "too_long" or (judge.has_answered and cause in ("rejected", "not_found")):
                 self.replies[call] = Reply(failure.said, "error")
                 if judge.has_answered:
                     return
@@ -265,7 +266,7 @@ class _Run:
                 return InputError(
                     f"{url} refused access to {name} ({said}). Set {KEY_VARIABLE} to a key that it takes."
                 )
-            case "not_found":
+            case "not_found" | "no_model":
                 return InputError(f"{url} has no model {name}, or is the wrong URL ({said}). {check_url}, and --judge.")
             case "redirect":
                 return InputError(f"{url} redirects, and texts go only to the URL that you name. {check_url}.")
@@ -280,10 +281,10 @@ class _Run:
                 )
             case "garbled" if not has_answered:
                 return InputError(f"{url} did not answer with a chat completion ({said or 'empty'}). {check_url}.")
-            case "rejected" if not has_answered:
+            case "rejected":
                 return InputError(f"{url} rejected every call to {name} ({said}).")
             case "quota":
-                return f"The quota at {url} is used up ({said})."
+                return f"The account at {url} can make no more calls ({said})."
             case "rate_limit":
                 return f"The rate limit at {url} lasts longer than {LONGEST_WAIT:g} seconds ({said})."
             case "timeout":

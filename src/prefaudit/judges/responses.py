@@ -14,6 +14,7 @@ from prefaudit.text import excerpt
 Cause = Literal[
     "key",
     "not_found",
+    "no_model",
     "redirect",
     "setting",
     "renamed_limit",
@@ -28,7 +29,10 @@ Cause = Literal[
 ]
 
 _FILTERED = re.compile(r"content_?filter|content[_ ](policy|management)|invalid_prompt|flagged|data_inspection_failed")
-_QUOTA = re.compile(r"insufficient[_ ](quota|balance|credits)|credit balance|billing_hard_limit|budget_exceeded")
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|balance|credits)|credit balance|billing_hard_limit|budget_exceeded"
+    r"|account\b.{0,20}(closed|suspended|disabled)"
+)
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|maximum model length|too long|request too large|too many tokens"
     r"|max_tokens must be at least 1, got -"
@@ -81,7 +85,9 @@ def _cause(status: int, words: str) -> Cause:
         return "too_long" if "request too large" in words else "rate_limit"
     if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(words)):
         return "too_long"
-    if status in (404, 405, 501) or (status in (400, 422) and _NO_MODEL.search(words)):
+    if status in (400, 404, 422) and _NO_MODEL.search(words):
+        return "no_model"
+    if status in (404, 405, 501):
         return "not_found"
     if status in (408, 409) or status >= 500:
         return "failing"

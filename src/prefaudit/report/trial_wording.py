@@ -46,6 +46,7 @@ def cautions(trial: Trial) -> Iterator[str]:
                 " If the prompt asks for other answers than A, B or Tie, name them with --label.": (
                     guideline in whole_prompts and counts["no_side"] > replies / 2
                 ),
+                " Errors are not saved, so another run asks again.": counts["error"] > 0,
                 " Raise --max-tokens.": counts["truncated"] > replies / 20,
             }
             if failed:
