@@ -23,6 +23,7 @@ _MODULES = (
     "annotators.careless.audit",
     "annotators.collusion.audit",
     "annotators.agreement",
+    "annotators.judges.audit",
     "annotators.timing.audit",
     "pairs.ties",
     "bias.groups.audit",

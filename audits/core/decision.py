@@ -15,6 +15,9 @@ from prefaudit.votes.log import VoteLog
 CLEARLY_RELIABLE = 0.6
 SMALL_PANEL = 10
 """So few annotators cannot show that annotators in general are unbiased."""
+JUDGE_RATE = 0.002
+PARTS_AT_FULL_RATE = 10
+"""Up to this many, one more judge or group changes nothing for the others."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ class DecisionRule:
     def shared_by(self, tests: int) -> "DecisionRule":
         """Bonferroni's correction, for an audit that makes several tests."""
         return replace(self, alpha=self.alpha / max(1, tests))
+
+    def for_each_judge(self, judges: int) -> "DecisionRule":
+        """For an audit that tests the judges itself, and not as parts of the log."""
+        alpha = min(self.alpha, JUDGE_RATE) * min(1, PARTS_AT_FULL_RATE / judges)
+        return DecisionRule(self.threshold, alpha, of_part=True)
 
     def on(self, log: VoteLog) -> "DecisionRule":
         """For a test that rests on these votes."""

@@ -12,7 +12,10 @@ from itertools import combinations, pairwise
 import numpy as np
 import pandas as pd
 
+from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.finding import Row
+from prefaudit.audits.core.runner import run_audits
+from prefaudit.audits.core.thresholds import choose_thresholds
 from prefaudit.errors import InputError
 from prefaudit.readers.values.ids import unify_numbers_between
 from prefaudit.stats.agreement import listings
@@ -46,7 +49,9 @@ def compare_files(log: VoteLog, files: Mapping[str, pd.Index], simulated: bool, 
     arms = [row.name for row in result.arms]
     deliveries = with_pseudonyms(Deliveries.of(_delivered(log, files, arms)), key)
     counts = deliveries.overlap.describe()
-    told = [*deliveries.explain(), *(gap.summary(besides=deliveries.differ) for gap in result.differences)]
+    of_judges = _about_judges(log)
+    besides = deliveries.differ or bool(of_judges)
+    told = [*of_judges, *deliveries.explain(), *(gap.summary(besides=besides) for gap in result.differences)]
     # Where the arms are guidelines, the news is which of them won.
     headline, summary = (
         ([counts, result.headline], told) if set(arms) <= set(files) else ([result.headline], [counts, *told])
@@ -114,6 +119,14 @@ def joined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     if len(tables) > 1 and not (have_guidelines and table["guideline"].nunique() > 1):
         table["guideline"] = np.repeat(list(tables), [len(each) for each in tables.values()])
     return table.fillna({"count": 1})
+
+
+def _about_judges(log: VoteLog) -> list[str]:
+    """No measure of an arm looks at which items win, so a judge with a favourite would pass for the people."""
+    if not log.by_judge.any():
+        return []
+    found = run_audits(Context(log), choose_thresholds(["judges"], {}))["judges"]
+    return [f"The audit judges flags these votes. {found.summary}"] if found.verdict == "flag" else []
 
 
 def _delivered(log: VoteLog, files: Mapping[str, pd.Index], arms: list[str]) -> dict[str, VoteLog]:
