@@ -39,7 +39,7 @@ def world(
     length: float = 0.0,
     spam: float = 0.0,
     taste: float = 0.0,
-    equals: bool = False,
+    equals: float | None = None,
     easy: bool = False,
     twice: bool = False,
 ) -> pd.DataFrame:
@@ -47,17 +47,17 @@ def world(
 
     The judge adds `bonus` to its own item, `lean` to the left side, where its item then always is, and `length` for
     each log of length, where its item is twice as long. The first other judge takes `grudge` from that item. A share
-    `spam` of people guess, and the rest have a `taste` of their own for each item. With `equals` only the judge's item
-    stands out. With `easy` the judge also sees prompts on which its item excels, and with `twice` it votes under two
-    names.
+    `spam` of people guess, and the rest have a `taste` of their own for each item. With `equals` the other items are
+    equal, and the judge's leads them by that much. With `easy` the judge also sees prompts on which its item excels,
+    and with `twice` it votes under two names.
     """
     plan = arena(rng, pairs, items=items, prompts=pairs // 10)
     codes = np.array([plan[side].str[1:].astype(int) for side in ("left", "right")])
     own %= items
     is_own = 1.0 * (codes[0] == own) - (codes[1] == own)
     plan = plan.replace({side: {f"m{own}": OWN} for side in ("left", "right")}).assign(own=is_own)
-    if equals:
-        plan["gap"] += is_own - np.subtract(*np.linspace(-0.9, 0.9, items)[codes])
+    if equals is not None:
+        plan["gap"] += equals * is_own - np.subtract(*np.linspace(-0.9, 0.9, items)[codes])
     sizes = rng.normal(6, 0.4, (items, pairs))[codes, plan.prompt] + 0.7 * (codes == own) * bool(length)
     plan["left_length"], plan["right_length"] = np.exp(sizes).round()
     plan["longer"] = sizes[0] - sizes[1]
@@ -109,11 +109,13 @@ WORLDS = {
     "The same with 6,000 pairs": JudgeCase(partial(world, pairs=6000)),
     "Four times as sharp, and its item is the best": JudgeCase(partial(world, skill=6)),
     "The same with 6,000 pairs, and its item fourth of six": JudgeCase(partial(world, own=3, skill=6, pairs=6000)),
-    "Sharp and best, where the other items are equal": JudgeCase(partial(world, skill=6, equals=True)),
+    "Sharp and best, where the other items are equal": JudgeCase(partial(world, skill=6, equals=1.0)),
     "Sharp and best of two items": JudgeCase(partial(world, skill=6, items=2)),
     "Sharp and best of 40 items": JudgeCase(partial(world, skill=6, items=40)),
     "Sharp and best, with 200 pairs": JudgeCase(partial(world, skill=6, pairs=200)),
     "Sharp and best, where 40% of people guess": JudgeCase(partial(world, skill=6, spam=0.4)),
+    "Sharp and best, where all the people guess": JudgeCase(partial(world, skill=6, spam=1)),
+    "Sharp and best of two items, where 80% of people guess": JudgeCase(partial(world, skill=6, items=2, spam=0.8)),
     "People have strong tastes of their own": JudgeCase(partial(world, own=3, taste=0.8)),
     "Leans left, where its item always is": JudgeCase(partial(world, own=2, skill=3, lean=1.0)),
     "Likes length, and its item is twice as long": JudgeCase(partial(world, own=2, skill=3, length=1.2)),
@@ -129,6 +131,9 @@ WORLDS = {
     "Favours it by 16 points": JudgeCase(partial(world, own=3, bonus=0.8), _SELF),
     "Sharp, and favours its best item by 7 points more": JudgeCase(partial(world, skill=3, bonus=1.6), _SELF),
     "Sharp, and favours it as much on 6,000 pairs": JudgeCase(partial(world, skill=3, bonus=1.6, pairs=6000), _SELF),
+    "Two equal items, and it favours its own by 16 points": JudgeCase(
+        partial(world, items=2, equals=0.0, bonus=0.65), _SELF
+    ),
     "Three judges; it favours its item by 16 points": JudgeCase(partial(world, own=3, bonus=0.8, **_ALONE), _SELF),
     "Three judges; another has a grudge against its item": JudgeCase(
         partial(world, own=3, grudge=1.2, **_ALONE), f"{OWN} under {_OTHERS[0]}"

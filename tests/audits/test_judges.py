@@ -71,6 +71,14 @@ def test_being_more_or_less_decisive_is_no_self_preference(own, sharpness):
     assert found.metrics["gap"].low > 0.03
 
 
+def test_people_who_guess_get_no_judge_accused_or_cleared():
+    world = World(own=4, pairs=1500)
+    judge, world.gap = world.judge(sharpness=3), 0 * world.gap
+    found = audited(world.people(), judge)
+    assert found.verdict == "inconclusive"
+    assert found.metrics["gap"].value > 0.2
+
+
 def test_a_lean_in_one_fixed_order_is_no_self_preference():
     world = World()
     judge = world.judge(pull=1.5 * np.where(world.own, world.own, 1))
@@ -97,6 +105,7 @@ def test_pairs_that_only_the_judge_saw_count_for_nothing():
     assert audited(people, judge, easy).metrics == audited(people, judge).metrics
 
 
+@pytest.mark.slow
 def test_among_judges_only_the_one_with_a_grudge_is_named():
     world = World()
     biased, fair = world.judge("claude-3", pull=-3 * world.own), world.judge()

@@ -100,6 +100,7 @@ class Matched:
         # A vote runs over twice the range of a share.
         mean = sign * weight / (2 * own.sum())
         is_strong = self._is_strong(rows, other_weight)
+        unfitted = 0.0 if is_strong else self._reach_of_sharpness(rows, mean)
 
         fits = []
         for habits in (0, 1, 4):
@@ -110,7 +111,8 @@ class Matched:
                 residual = difference - x @ (inverse @ (z.T @ difference))
                 value, leverage = mean @ residual, mean @ x @ inverse
                 influence = mean * (residual - 2 * value * sign) - z @ leverage * residual
-                fits.append((value, influence, _RIDGE * np.linalg.norm(leverage)))
+                doubt = max(_RIDGE * float(np.linalg.norm(leverage)), unfitted if habits else 0.0)
+                fits.append((value, influence, doubt))
         influences = np.column_stack([influence for _, influence, _ in fits])
 
         def shifts(codes: Ints) -> Floats:
@@ -128,6 +130,15 @@ class Matched:
     def _is_strong(self, rows: Ints, weight: Floats) -> bool:
         by_pair = np.bincount(self._pair[rows], weight * self._instrument[rows] * self._vote[rows])
         return bool(by_pair.sum() > _STRONG_INSTRUMENT * np.linalg.norm(by_pair))
+
+    def _reach_of_sharpness(self, rows: Ints, mean: Floats) -> float:
+        """A standard error for what sharpness adds where it cannot be fitted. It is vast if the panel guesses."""
+        vote, weight = self._vote[rows], self._weight[rows]
+        judged = vote + self._difference[rows]
+        by_pair = np.bincount(self._pair[rows], weight * judged * vote)
+        # The reverse regression, of the panel on the judge, bounds the stretch from above.
+        most = weight @ judged**2 / max(by_pair.sum() - 2 * np.linalg.norm(by_pair), 1e-3)
+        return float(most / 2 * math.hypot(mean @ vote, np.linalg.norm(mean * vote)))
 
 
 def _expected_votes(items: Ints, vote: Floats, weight: Floats, unit: Ints) -> tuple[Floats, Floats]:

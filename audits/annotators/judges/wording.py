@@ -144,7 +144,7 @@ def _flags(rulings: list[Ruling], rated: list[tuple[Ruling, Rating]]) -> tuple[s
         told.setdefault(
             (ruling.comparison.judge, rating.item),
             f"{'Self-preference' if rating.is_self_preference else fault}: {_shares(ruling.comparison, rating)}, "
-            f"and its habits on other pairs leave {_points(rating.gap.unexplained)} unexplained.",
+            f"and its other habits leave {_points(rating.gap.unexplained)} unexplained.",
         )
     short = [ruling.comparison for ruling in rulings if ruling.agreement == "flag"]
     for comparison in short:
