@@ -92,9 +92,9 @@ def _judge_row(ruling: Ruling) -> Row:
     if found:
         metrics["agreement"] = Metric.of("Agreement with the panel", "share", found.agreement)
         if found.matched and found.own and found.difference:
-            metrics["matched"] = Metric.of("On pairs that two of it saw", "share", found.matched)
-            metrics["own_agreement"] = Metric.of("The panel's own, on those", "share", found.own)
-            metrics["difference"] = Metric.of("Difference", "points", found.difference)
+            metrics["matched"] = Metric.of("Agreement on twice-voted pairs", "share", found.matched)
+            metrics["own_agreement"] = Metric.of("The panel's own agreement", "share", found.own)
+            metrics["difference"] = Metric.of("Difference in agreement", "points", found.difference)
         metrics["pairs"] = Metric("Pairs", "count", found.pairs)
     return Row(ruling.comparison.name, metrics, ruling.verdict, f"against {_panel(ruling.comparison)}")
 
