@@ -111,7 +111,7 @@ def test_every_spelling_of_retry_after():
 @pytest.mark.parametrize(
     ("response", "words"),
     [
-        (error(429, "You exceeded your current quota", "insufficient_quota"), "quota at"),
+        (error(429, "You exceeded your current quota", "insufficient_quota"), "exceeded your current quota"),
         (error(429, "Tomorrow", headers={"Retry-After": 86400}), "rate limit"),
         (error(503, "Overloaded"), "stopped answering"),
         (error(400, "Account closed"), "Account closed"),
