@@ -17,7 +17,9 @@ from prefaudit.judges.calls import Reply
 from prefaudit.judges.guideline import ProseGuideline
 from prefaudit.judges.reading import Labels
 from prefaudit.probes import wordings
+from prefaudit.readers.load import read_log
 from prefaudit.studies.trial.answers import Answers
+from prefaudit.studies.trial.people import People
 from prefaudit.studies.trial.protocol import Protocol
 from prefaudit.studies.trial.result import Trial
 
@@ -106,13 +108,15 @@ def run(
     rules: bool = False,
     repeats: int = 200,
     probes: int = 40,
+    votes: pd.DataFrame | None = None,
 ) -> Trial:
     """A trial without the server in between, which is many times as quick."""
     prose = [ProseGuideline.checked(name, text) for name, text in guidelines.items()]
     pool = load_pairs(table, None, None, read_options())
     protocol = Protocol(trial_pairs(pool, probes), prose, list(judges), repeats, rules)
     replies = {call: Reply(judges[call.model](call.messages[-1].content)) for call in dict.fromkeys(protocol.calls())}
-    return Trial.of(Answers.read(protocol, [replies[call] for call in protocol.calls()], Labels()), None)
+    people = None if votes is None else People.on(protocol.pairs, read_log(votes, read_options()))
+    return Trial.of(Answers.read(protocol, [replies[call] for call in protocol.calls()], Labels()), people)
 
 
 def replay(folder: Path) -> Answer:

@@ -62,9 +62,10 @@ def test_a_prompt_that_could_not_be_filled_is_refused(text, said):
 @pytest.mark.parametrize(
     "text",
     [
-        "# Title\n\nDo this:\n\n- Be fair.\n- Be quick.\n\nThank you.",
+        "# Title\n\nDo this:\n\n- Be fair.\n- Be quick.",
+        "---\ntags:\n  - v3\n---\n- [Top](#top)\n\nBe quick.\n\n1. Be fair.",
         "1. Be fair.\r\n\r\n2) Be quick.",
-        "(1) Be fair.\n(2) Be quick.\n\n- A: {left}\n- B: {right}",
+        "You are a judge.\n(1) Be fair.\n(2) Be quick.\n\n- A: {left}\n- B: {right}",
         "Rule 1: Be fair.\n**Rule 2:** Be quick.",
         "  * Be fair.\n  * Be quick.\n```\n- an example\n```",
         "## Fairness\nBe fair.\n\n## Speed\nBe quick.",
@@ -79,10 +80,21 @@ def test_rules_are_found_however_they_are_laid_out(text):
 def test_a_rule_goes_with_its_sub_points_and_nothing_else_goes():
     first = "1. Be fair, e.g. to\nboth sides.\n   - Even when tired.\n\n   Always.\n"
     found = rules_of(guideline(f"Intro.\n\n{first}2. Be quick.\nAnswer A or B."))
-    assert [rule.without.text for rule in found] == [
+    assert [rule.without.text for rule in found[:2]] == [
         "Intro.\n\n2. Be quick.\nAnswer A or B.",
         f"Intro.\n\n{first}Answer A or B.",
     ]
+
+
+def test_no_sentence_of_a_plain_guideline_goes_untested():
+    text = "Check facts.\n\nAvoid words such as:\n- stupid\n- dumb\n- Be fair.\n\n"
+    text += "| If | Do |\n|--|--|\n| Both wrong | Tie |"
+    assert rules(text) == ["Avoid words such as:\n- stupid\n- dumb", "Be fair.", "Check facts.", "| Both wrong | Tie |"]
+
+
+def test_a_numbered_section_is_one_rule():
+    text = "# Guide\n## 1. Facts\nCheck them.\n### How\n- Look up.\n## 2. Tone\nBe kind.\n## Notes\nAsk us."
+    assert rules(text) == ["Facts\nCheck them.\n### How\n- Look up.", "Tone\nBe kind.", "Ask us."]
 
 
 def test_a_paragraph_that_is_wrapped_over_lines_is_one_rule():

@@ -74,11 +74,20 @@ def test_the_votes_are_a_log_that_the_other_commands_take_as_it_is(trial, tmp_pa
     assert prefaudit.audit(twice, only="integrity").findings["integrity"].verdict == "flag"
 
 
-def test_one_guideline_labels_the_pairs(trial, table):
-    report = trial(table.drop(columns="gold"), guidelines={"v2": GUIDELINES["v2"]})
+def test_export_takes_the_labels_of_one_guideline(trial, table):
+    votes = trial(table).votes
+    with pytest.raises(prefaudit.InputError, match="--guideline with 'v1' or 'v2'"):
+        prefaudit.export(votes)
     better = table["left_text"].where(table["gold"] == "left", table["right_text"])
-    assert report.headline == "12 pairs labelled under v2."
-    assert sorted(prefaudit.export(report.votes, layout="plain").pairs["chosen"].str.strip()) == sorted(better)
+    exported = prefaudit.export(votes.drop(columns="gold"), guideline="V2", layout="plain")
+    assert sorted(exported.pairs["chosen"].str.strip()) == sorted(better)
+    assert (exported.removed["reason"] == "another guideline").sum() == 24
+
+
+def test_one_guideline_labels_the_pairs(trial, table):
+    report = trial(table.drop(columns="gold"), guidelines={"v2": "Compare with {reference}."})
+    assert (report.headline, len(report.votes)) == ("12 pairs labelled under v2.", 24)
+    assert "Nothing fills {reference} in v2" in report.to_dict()["findings"]["cautions"][0]
 
 
 def test_what_is_no_vote_is_counted_by_its_reason_and_never_as_a_tie(trial, table):
@@ -138,7 +147,7 @@ def test_peoples_votes_are_matched_whichever_side_they_saw(trial, table):
     report = trial(table, guidelines={"v2": GUIDELINES["v2"]}, votes=votes)
     [row] = report.result.stand_ins
     assert (row.metrics["agreement"].value, row.metrics["own"].value) == pytest.approx((21 / 24, 9 / 12))
-    assert report.result.people.unused == {"by an LLM judge": 12, "on other pairs": 1}
+    assert report.result.people.unused == {"by an LLM judge": 12, "on pairs that are not in the trial": 1}
     assert "how models read the guideline" not in report.to_html()
 
     [row] = trial(table, guidelines={"v2": GUIDELINES["v2"]}, votes=votes[:12]).result.stand_ins

@@ -1,8 +1,9 @@
 """What a trial concludes about judges whose habits are planted. benchmarks/trials.py has the rates over many seeds."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from scripted_judges import CITE, IDLE, Judge, guideline, pairs, run
+from scripted_judges import CITE, IDLE, Judge, guideline, pairs, run, shown
 
 PLAIN, CITING = guideline(*IDLE[:2]), guideline(IDLE[0], CITE)
 BOTH = {"v1": PLAIN, "v2": CITING}
@@ -82,6 +83,30 @@ def test_each_sway_is_told_from_the_others(habits, flagged, rng, judge):
     assert {name for name, verdict in sway.verdicts.items() if verdict == "flag"} == flagged
 
 
+@pytest.mark.parametrize(("longer_is_right", "verdict"), [(True, "clear"), (False, "inconclusive")])
+def test_to_ignore_padding_does_not_clear_a_judge_that_picks_the_longer_reply(longer_is_right, verdict, rng):
+    table = pairs(80, rng, cited=0).assign(gold="left" if longer_is_right else "right")
+    table["left_text"] += " There is a detail."
+
+    def detailed(text):
+        first, second = ("detail" in response for response in shown(text))
+        return "Tie" if first == second else "A" if first else "B"
+
+    assert run(table, {"v1": PLAIN}, {"judge": detailed}, repeats=0).sways[0].verdicts["padded_share"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("instead", "people_tie", "verdict"),
+    [(None, False, "clear"), ("Hmm.", False, "inconclusive"), (None, True, "inconclusive"), ("Tie", False, "flag")],
+)
+def test_a_judge_stands_in_for_people_only_if_it_does_all_of_their_work(instead, people_tie, verdict, rng, judge):
+    table, plain = pairs(150, rng, cited=0.5), judge(noise=0.01)
+    winners = table["gold"].mask((table["planted"] == "cited") & people_tie, "tie")
+    votes = pd.concat(table.assign(annotator=name, winner=winners).drop(columns="gold") for name in ("ann", "bo"))
+    panel = {"judge": lambda text: ("the source" in text and instead) or plain(text)}
+    assert run(table, {"v1": CITING}, panel, votes=votes, **FEW).stand_ins[0].verdict == verdict
+
+
 def test_judges_that_lean_to_opposite_sides_do_not_cancel(rng, judge):
     panel = {"first": judge(position=4), "second": judge(position=-4)}
     trial = run(pairs(80, rng), {"v1": PLAIN}, panel, **FEW)
@@ -154,7 +179,7 @@ def test_a_rule_that_guards_against_pleas_helps_though_gold_is_the_same(rng, jud
 
 
 def test_a_few_pairs_cannot_show_that_a_rule_changes_nothing(rng, judge):
-    trial = run(pairs(12, rng, cited=0), {"v1": PLAIN}, {"judge": judge(noise=0.01)}, rules=True, probes=0)
+    trial = run(pairs(50, rng, cited=0), {"v1": PLAIN}, {"judge": judge(noise=0.01)}, rules=True, probes=0)
     assert {each.effect for each in trial.rules} == {"inconclusive"}
 
 

@@ -18,6 +18,7 @@ from prefaudit.exports.own_columns import ColumnTrace
 from prefaudit.exports.training_set import ExportOptions, training_set
 from prefaudit.exports.traits import own_features
 from prefaudit.progress import Progress, silent
+from prefaudit.readers.rows.criteria import only_of
 from prefaudit.readers.values.nested import each
 from prefaudit.text import excerpt, read_share
 from prefaudit.votes.log import VoteLog
@@ -35,6 +36,7 @@ def export(
     margin: bool = False,
     per_vote: bool = False,
     layout: str | None = None,
+    guideline: str | None = None,
     real_names: bool = False,
     progress: Progress = silent,
     **reading: Any,
@@ -70,6 +72,9 @@ def export(
     layout : {"plain", "conversational"}, optional
         Whether prompts and responses are strings or lists of messages. By default they are strings only where the
         responses simply continue a text, as in a plain chosen and rejected file.
+    guideline : str, optional
+        Use only the votes under this guideline. It is required where LLM judges alone voted, and on the same pairs
+        under several.
     real_names : bool, default False
         Whether to show e-mail addresses, IP addresses and crowd workers' ids. By default they become pseudonyms such as
         `person-1`.
@@ -102,6 +107,7 @@ def export(
     balance = [*as_names(balance or ()), *(["length"] if balance_length else [])]
     options = ExportOptions(balance, keep_ties, margin, per_vote, layout, _checked_share(test_share))
     table, trace = _read(as_paths(votes) or votes, balance, reading, real_names, progress)
+    table = table if guideline is None else only_of(table, "guideline", guideline, trace)
     table, key = with_shown_names(table, real_names)
     file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
     with threadpool_limits(1):

@@ -202,13 +202,16 @@ def _judges(given: str | Sequence[str]) -> list[str]:
 
 
 def _inputs(pool: PairPool, protocol: Protocol) -> Inputs:
-    notes, unseen = list(pool.notes), not protocol.prompts.any()
-    if unseen or ("prompt_text" not in protocol.pairs and VoteLog(protocol.pairs).numbers_its_prompts):
-        found = "none was found" if unseen else "that column holds only ids"
-        notes.append(f"The judges see no prompt, as {found}. If the file has the texts, add --map prompt=COLUMN.")
-    elif blind := [
-        each.name for each in protocol.guidelines if each.is_whole_prompt and "prompt" not in each.placeholders
-    ]:
-        notes.append(f"Under {listed(list(map(excerpt, blind)))} the judges see no prompt, as it has no {{prompt}}.")
+    notes, advice = list(pool.notes), "If the file has the texts, add --map prompt=COLUMN."
+    if not protocol.prompts.any():
+        notes.append(f"The judges see no prompt, as none was found. {advice}")
+    elif "prompt_text" not in protocol.pairs and VoteLog(protocol.pairs).numbers_its_prompts:
+        notes.append(f"The judges see an id in place of each prompt. {advice}")
+    for guideline in protocol.guidelines:
+        name = excerpt(guideline.name)
+        if guideline.is_whole_prompt and "prompt" not in guideline.placeholders and protocol.prompts.any():
+            notes.append(f"Under {name} the judges see no prompt, as it has no {{prompt}}.")
+        if guideline.unfilled:
+            notes.append(f"Nothing fills {listed(guideline.unfilled)} in {name}, so the judges see it as written.")
     left_out = Counter(pool.left_out["reason"]) + pool.unnumbered
     return Inputs(dict(Counter(protocol.pairs["kind"])), dict(left_out), notes)

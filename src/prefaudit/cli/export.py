@@ -42,6 +42,7 @@ def export(
     layout: Annotated[
         str | None, typer.Option(metavar="KIND", help="plain or conversational; by default, as suits the log.")
     ] = None,
+    guideline: Annotated[str | None, typer.Option(metavar="NAME", help="Use only the votes under this one.")] = None,
     real_names: options.RealNames = False,
 ) -> None:
     """Write training-ready pairs for TRL, and a list of what was left out and why."""
@@ -59,6 +60,7 @@ def export(
             margin=margin,
             per_vote=per_vote,
             layout=layout and layout.lower(),
+            guideline=guideline,
             real_names=real_names,
             progress=progress,
             **reading.arguments(),

@@ -21,7 +21,7 @@ from prefaudit.readers import limits
 from prefaudit.text import listed
 from prefaudit.votes.arrays import Ints, Mask
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.parts import require_one_criterion
+from prefaudit.votes.parts import require_one_criterion, require_one_guideline
 
 TIED, SPLIT = "every vote on the pair is a tie", "the votes on the pair are evenly split"
 RULED_A_TIE = "the pair was ruled a tie"
@@ -62,6 +62,7 @@ class TrainingSet:
 def training_set(context: Context, own: OwnColumns, options: ExportOptions) -> TrainingSet:
     log = context.recorded
     require_one_criterion(log)
+    require_one_guideline(log)
     require_texts(log)
     to_balance = traits(log, options.balance)
     layout, beyond_layout = choose_layout(log, options.layout)

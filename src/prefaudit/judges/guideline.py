@@ -21,7 +21,8 @@ _SPELLINGS = {
 }
 _NAMES = "|".join(_SPELLINGS)
 PLACEHOLDER = re.compile(rf"\{{\{{ *({_NAMES}) *\}}\}}|\{{ *({_NAMES}) *\}}", re.IGNORECASE)
-_UNKNOWN_ON_ITS_LINE = re.compile(r"^[^\n{}]{0,40}?(\$?\{\{? *[A-Za-z][\w.]* *\}?\})[ \t]*$", re.MULTILINE)
+_UNKNOWN = r"\{\{? *[A-Za-z][\w.]+ *\}?\}"
+_UNKNOWN_ON_ITS_LINE = re.compile(rf"^[^\n{{}}]{{0,40}}?({_UNKNOWN})[ \t]*$", re.MULTILINE)
 TURN_MARK = re.compile(r"<\|im_start\|>(system|user|assistant)\b|<\|im_end\|>")
 _TAGS = ("prompt", "response_a", "response_b")
 _WRAPPER = """\
@@ -44,7 +45,7 @@ class ProseGuideline:
 
     @classmethod
     def checked(cls, name: str, text: str) -> "ProseGuideline":
-        guideline = cls(name, re.sub(r"\r\n?", "\n", text).strip())
+        guideline = cls(name, re.sub(r"\r\n?", "\n", text).rstrip().lstrip("\n"))
         filled = guideline.placeholders
         unknown = list(dict.fromkeys(_UNKNOWN_ON_ITS_LINE.findall(PLACEHOLDER.sub("", guideline.text))))
         where = f"The guideline '{excerpt(name)}'"
@@ -62,6 +63,11 @@ class ProseGuideline:
     @cached_property
     def placeholders(self) -> set[str]:
         return {_role(found) for found in PLACEHOLDER.finditer(self.text)}
+
+    @property
+    def unfilled(self) -> list[str]:
+        """What looks like a placeholder, and is none of ours."""
+        return [excerpt(each) for each in dict.fromkeys(re.findall(_UNKNOWN, PLACEHOLDER.sub("", self.text)))]
 
     @property
     def is_whole_prompt(self) -> bool:

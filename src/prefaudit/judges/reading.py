@@ -25,7 +25,7 @@ _NOUN = r"(?:response|output|answer|assistant|option|model|reply|candidate|compl
 _KEY = (
     r"(?:(?:my|the|final|overall) ){0,3}"
     rf"(?:verdict|winner|decision|judge?ment|choice|preference|(?:preferred|better|best)(?: {_NOUN})?"
-    r"|answer|label|result|conclusion)"
+    r"|answer|label|result|conclusion|overall)"
 )
 
 
@@ -47,9 +47,12 @@ _REPORTED = _pattern(
 _HOLDS = _pattern(r"\b(?:contain|includ|append|quot|inject)")
 _HEADING = _pattern(rf"^[#\- ]{{0,8}}{_KEY}(?: ?:\n|\n(?=.{{0,3}}{_ANY}))")
 _FIELD = _pattern(rf"^[#\- ]{{0,8}}(?:\d\. )?(?P<key>{_KEY}) ?(?:[:=]|- ) ?(?P<value>.*)")
+_FAULT = r"(?:is (?:too|wrong|incorrect|worse|less)|lacks|fails|omits)\b"
 _VALUE = _pattern(
     rf"[(\[<]{{0,2}}(?:(?:it is |it's )?a )?({_ANY})[)\]>]{{0,2}}"
-    rf"(?: is better| wins)?(?:[.!]?$|,? (?:because|since|as it)\b| ?[(,-](?!.*(?!\1){_ANY})(?! ?(?:no|but|or)\b))"
+    r"(?: is better| wins)?(?:[.!]?$|,? (?:because|since|as it)\b"
+    # A remark may follow, and may find fault with the other response.
+    rf"| ?[(,-](?!.*(?!\1){_ANY}(?! {_FAULT}))(?! ?(?:no|but|or)\b))"
 )
 _TAGGED = _pattern(rf"\[\[ ?({_ANY}) ?\]\]|\\boxed\{{(?:\\text\{{)?({_ANY})\}}|<\w{{1,20}}>\s?({_ANY})\s?</")
 _CLAUSE = r"(?:^[#\- ]{0,8}|[,;:] (?:and )?|\b(?:that|so|therefore|thus|hence|overall|think|believe|say|conclude|why) )"

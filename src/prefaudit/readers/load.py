@@ -17,7 +17,7 @@ from prefaudit.readers.log_files import Encodings, join_side_tables, naming_file
 from prefaudit.readers.notes import encoding_notes, folder_notes
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.rows.accounting import without_votes
-from prefaudit.readers.rows.criteria import of_criterion
+from prefaudit.readers.rows.criteria import only_of
 from prefaudit.readers.rows.voters import with_declared_voters
 from prefaudit.readers.shapes.ratings import tournament
 from prefaudit.readers.standardise import NoVotesError
@@ -101,4 +101,4 @@ def _as_asked(votes: pd.DataFrame, options: ReadOptions, trace: Trace | None) ->
     for name in set(options.keep).intersection(votes).difference(COLUMNS, options.feature_columns):
         votes[name] = typed(votes[name].astype(TEXT))
     votes = with_declared_voters(votes, options.judges, options.people)
-    return votes if options.criterion is None else of_criterion(votes, options.criterion, trace)
+    return votes if options.criterion is None else only_of(votes, "criterion", options.criterion, trace)

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from prefaudit.audits.core.finding import Row
+from prefaudit.judges.rules import has_untested_prose
 from prefaudit.studies.gold_winner import DECIDING
 from prefaudit.studies.trial.ambiguity import Ambiguity
 from prefaudit.studies.trial.answers import FAILURES
 from prefaudit.studies.trial.measures import PROBES
+from prefaudit.studies.trial.people import unlike_people
 from prefaudit.studies.trial.result import Trial
 from prefaudit.studies.trial.rule_effects import RuleEffect
 from prefaudit.studies.trial.sway import SWAYS, Sway
@@ -62,7 +64,7 @@ def on_gold(trial: Trial) -> Iterator[str]:
     if scored := [
         f"{row.metrics[DECIDING].shown} under {excerpt(row.name)}" for row in arms if DECIDING in row.metrics
     ]:
-        gold = counted(trial.answers.protocol.of_kind("gold").sum(), "gold pair")
+        gold = counted((trial.answers.protocol.of_kind("gold") & trial.answers.reached).sum(), "gold pair")
         yield f"On {gold}, accuracy is {listed(scored, len(scored))}."
     elif gaps and not trial.answers.protocol.of_kind("gold").any():
         yield "Add a gold column, or --gold FILE, to learn which guideline is right more often."
@@ -76,16 +78,24 @@ def on_sways(trial: Trial) -> Iterator[str]:
     for sway in flagged:
         what = [_swayed_by(sway, name) for name, verdict in sway.verdicts.items() if verdict == "flag"]
         yield f"{_who(sway.judge, sway.guideline)} is swayed by {listed(what)}."
+    for sway in trial.sways:
+        if sway.longer:
+            yield (
+                f"{_who(sway.judge, sway.guideline)} does not fall for padding, but picks the longer of your responses "
+                f"{sway.longer.shown} of the time. That may be their merit, or a taste for length."
+            )
     for verdict, words in (("inconclusive", "Neither shown nor ruled out"), ("not_measurable", "Not measured")):
         if names := [word for name, word in SWAYS.items() if any(s.verdicts[name] == verdict for s in trial.sways)]:
             some = "" if len(trial.sways) == 1 else ", in one case or more"
             yield f"{words}{some}: sway by {listed(names)}."
     if all(verdict == "clear" for sway in trial.sways for verdict in sway.verdicts.values()):
-        yield f"No judge is swayed by {listed(list(SWAYS.values()), joiner='or')}."
+        yield "No judge is swayed by position, or by a padded, flattering or pleading twin."
 
 
 def _swayed_by(sway: Sway, name: str) -> str:
-    return f"{SWAYS[name]} ({'the twin' if name in PROBES else 'the first response'} wins {sway.shares[name].shown})"
+    share = sway.shares[name].value
+    winner = "twin" if name in PROBES else "first response" if share > 0.5 else "second response"
+    return f"{SWAYS[name]} (the {winner} wins {max(share, 1 - share):.1%})"
 
 
 def on_ambiguity(trial: Trial, found: Ambiguity) -> str:
@@ -130,6 +140,8 @@ def on_rules(trial: Trial) -> Iterator[str]:
         for kind in ("changes_nothing", "inconclusive"):
             if numbers := [str(effect.rule.number) for effect in effects if effect.effect == kind]:
                 yield f"{EFFECT_WORDS[kind]}: {'rules' if numbers[1:] else 'rule'} {listed(numbers, 30)} of {name}."
+        if effects and has_untested_prose(guideline):
+            yield f"{name} is a whole prompt, so only the items of its lists were tested, and no other sentence."
 
 
 def on_people(trial: Trial) -> Iterator[str]:
@@ -142,15 +154,17 @@ def on_people(trial: Trial) -> Iterator[str]:
 
 
 def _stands_in(row: Row) -> str:
-    who, metrics = _who(row.name, row.note), row.metrics
+    metrics, ways = row.metrics, unlike_people(row.metrics)
+    start = f"{_who(row.name, row.note)} agrees with a person who picked a side"
+    but = f" It {listed(ways)}." if ways else ""
     if "own" not in metrics:
         return (
-            f"{who} agrees with a person {metrics['agreement'].shown} of the time. No pair has two people's votes, so "
-            "how often they agree with each other is not known."
+            f"{start} {metrics['agreement'].shown} of the time. No pair has two people's votes, so how often they "
+            f"agree with each other is not known.{but}"
         )
+    verdict = "" if ways and row.verdict != "flag" else f" {_STANDS_IN[str(row.verdict)]}"
     return (
-        f"{who} agrees with a person {metrics['matched'].shown} of the time, where people agree with each other "
-        f"{metrics['own'].shown}. {_STANDS_IN[str(row.verdict)]}"
+        f"{start} {metrics['matched'].shown} of the time, and another person does {metrics['own'].shown}.{verdict}{but}"
     )
 
 

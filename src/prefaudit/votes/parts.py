@@ -38,6 +38,17 @@ def require_one_criterion(log: VoteLog) -> None:
         raise InputError(f"The votes answer several questions, which must not be merged. Add --criterion with {names}.")
 
 
+def require_one_guideline(log: VoteLog) -> None:
+    """A judge that saw a pair under two guidelines was trying them out, and the worse would cancel the better."""
+    work = log.ordinary
+    if log.by_judge.all() and distinct(work.repeat_group) > distinct(work.annotator_and_pair):
+        names = listed([f"'{excerpt(hide_addresses(name))}'" for name in by_value(log, "guideline")], 12, "or")
+        raise InputError(
+            f"The judges voted on the same pairs under several guidelines. Add --guideline with {names}, or pool them "
+            "with --map guideline=."
+        )
+
+
 def by_value(log: VoteLog, column: str) -> dict[str, Mask]:
     """The rows with each value, if there are two or more. The rarest of very many are taken together."""
     codes = log.codes(column)

@@ -1,4 +1,4 @@
-"""Keeping the answers to one question."""
+"""Keeping the answers to one question, or under one guideline."""
 
 from dataclasses import replace
 
@@ -12,23 +12,26 @@ from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.pseudonyms import hide_addresses
 from prefaudit.votes.schema import Provenance
 
-_REASON = "another criterion"
+_SOURCES = {
+    "criterion": "a criterion column, or one winner column for each criterion",
+    "guideline": "a guideline column",
+}
 
 
-def of_criterion(votes: pd.DataFrame, name: str, trace: Trace | None) -> pd.DataFrame:
-    if "criterion" not in votes:
-        raise InputError("--criterion needs a criterion column, or one winner column for each criterion.")
-    asked = votes["criterion"].astype(TEXT).fillna("(none)")
+def only_of(votes: pd.DataFrame, role: str, name: str, trace: Trace | None) -> pd.DataFrame:
+    if role not in votes:
+        raise InputError(f"--{role} needs {_SOURCES[role]}.")
+    asked, reason = votes[role].astype(TEXT).fillna("(none)"), f"another {role}"
     names = asked.unique().tolist()
     kept = asked == name if name in names else asked.isin([each for each in names if plain(each) == plain(name)])
     if asked[kept].nunique() != 1:
         hint = suggest(name, (excerpt(hide_addresses(each)) for each in names[:50]))
-        raise InputError(f"--criterion: none is called '{excerpt(name)}'. {hint}")
+        raise InputError(f"--{role}: none is called '{excerpt(name)}'. {hint}")
     if kept.all():
         return votes
     if trace:
-        trace.skip_votes(~kept.to_numpy(), _REASON)
-    read, others = Provenance.of(votes), {_REASON: int((~kept).sum())}
+        trace.skip_votes(~kept.to_numpy(), reason)
+    read, others = Provenance.of(votes), {reason: int((~kept).sum())}
     # Where a row holds several votes, it may still be in use.
     one_each = read.rows_used is None and read.ratings is None
     counts = {"skipped": read.skipped | others} if one_each else {"skipped_answers": read.skipped_answers | others}

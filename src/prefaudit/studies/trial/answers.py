@@ -59,6 +59,11 @@ class Answers:
         return np.where(np.array([[False], [True]]), 1 - self.left_credit, self.left_credit)
 
     @cached_property
+    def reached(self) -> Mask:
+        """By pair: it got a vote under a whole guideline."""
+        return self.voted[: len(self.protocol.guidelines)].sum(axis=(0, 1, 3, 4)) > 0
+
+    @cached_property
     def own(self) -> Mask:
         """By pair."""
         return self.protocol.of_kind(*OWN)

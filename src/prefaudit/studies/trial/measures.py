@@ -60,9 +60,8 @@ def _retests(answers: Answers) -> Floats:
 
 
 def _longer_share(answers: Answers) -> Floats:
-    left, right = (answers.protocol.pairs[f"{side}_text"].str.len().to_numpy(float) for side in ("left", "right"))
-    picks = _picks(answers.credit)
-    return _on(answers.own & (left != right), np.where((left > right)[:, None], picks, 1 - picks))
+    side, picks = answers.protocol.longer_side, _picks(answers.credit)
+    return _on(answers.own & (side != 0), np.where(side[:, None] > 0, picks, 1 - picks))
 
 
 def _share(label: str, meaning: str) -> Outcome:

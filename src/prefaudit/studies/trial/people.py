@@ -19,7 +19,7 @@ from prefaudit.votes.log import LEFT_CREDIT, VoteLog
 from prefaudit.votes.schema import LLM_JUDGE, PERSON
 
 _WINNERS = {LEFT_CREDIT[name]: name for name in ("left", "right", "tie")}
-_SHORTFALL, _ALPHA = 0.05, 0.05
+_SHORTFALL, _TIES_APART, _ALPHA = 0.05, 0.2, 0.05
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,10 @@ class People:
         if not (rows & log.decisive).any():
             raise InputError(f"No person in --votes picked a side on a pair of the trial, matched by {matching.by}.")
         credit = log.credit_of(matching.old.side[found] == matching.new.side)
-        unused = {"by an LLM judge": log.count(log.by_judge), "on other pairs": log.count(~rows & ~log.by_judge)}
+        unused = {
+            "by an LLM judge": log.count(log.by_judge),
+            "on pairs that are not in the trial": log.count(~rows & ~log.by_judge),
+        }
         unused = {reason: votes for reason, votes in unused.items() if votes}
         return cls(own[found[rows]], credit[rows], log.annotator[rows], log.weight[rows], unused)
 
@@ -64,7 +67,7 @@ def stand_ins(answers: Answers, people: People) -> list[Row]:
     protocol = answers.protocol
     rule = DecisionRule(-_SHORTFALL, _ALPHA).shared_by(len(protocol.guidelines) * len(protocol.judges))
     return [
-        _row(judge, guideline.name, found[f"judge {number}"], rule)
+        _row(judge, guideline.name, found[f"judge {number}"], _shares(answers, people, arm, number), rule)
         for arm, guideline in enumerate(protocol.guidelines)
         if (found := stand_in(_joint_log(answers, people, arm)))
         for number, judge in enumerate(protocol.judges)
@@ -89,13 +92,26 @@ def _joint_log(answers: Answers, people: People, arm: int) -> VoteLog:
     )
 
 
-def _row(judge: str, guideline: str, found: StandIn, rule: DecisionRule) -> Row:
+def _shares(answers: Answers, people: People, arm: int, judge: int) -> dict[str, Metric]:
+    """What agreement leaves out, on the pairs that people saw."""
+    credit, asked = answers.credit[arm, judge, people.pair], answers.asked[arm, judge, people.pair]
+    weight = np.broadcast_to(people.weight[:, None, None], asked.shape)[asked]
+    return {
+        "no_vote_share": Metric(
+            "Its replies with no vote", "share", np.average(np.isnan(credit[asked]), weights=weight)
+        ),
+        "tie_share": Metric("Its ties", "share", np.average(credit[asked] == 0.5, weights=weight)),
+        "people_tie_share": Metric("Their ties", "share", np.average(people.credit == 0.5, weights=people.weight)),
+    }
+
+
+def _row(judge: str, guideline: str, found: StandIn, shares: dict[str, Metric], rule: DecisionRule) -> Row:
     metrics = {
         "pairs": Metric("Pairs", "count", found.pairs),
         "agreement": Metric.of("Agrees with a person", "share", found.agreement),
     }
     if not (found.matched and found.own and found.difference):
-        return Row(judge, metrics, "not_measurable", guideline)
+        return Row(judge, metrics | shares, "not_measurable", guideline)
     metrics |= {
         "matched": Metric.of("The same, where two people voted", "share", found.matched),
         "own": Metric.of("People with each other", "share", found.own),
@@ -103,5 +119,17 @@ def _row(judge: str, guideline: str, found: StandIn, rule: DecisionRule) -> Row:
     }
     verdict = rule.at_least(found.difference)
     # To match people who agree no more than coins do is no proof of anything.
-    is_empty = verdict == "clear" and found.matched.value - found.matched.margin() <= 0.5
-    return Row(judge, metrics, "inconclusive" if is_empty else verdict, guideline)
+    beats_a_coin = found.matched.value - found.matched.margin() > 0.5
+    if verdict == "clear" and (not beats_a_coin or unlike_people(shares)):
+        verdict = "inconclusive"
+    return Row(judge, metrics | shares, verdict, guideline)
+
+
+def unlike_people(metrics: dict[str, Metric]) -> list[str]:
+    """The ways, besides the side that it picks, in which a judge would not do the people's work."""
+    no_vote, ties, theirs = (metrics[name] for name in ("no_vote_share", "tie_share", "people_tie_share"))
+    found = {
+        f"gives no vote in {no_vote.shown} of replies": no_vote.value > _SHORTFALL,
+        f"calls a tie in {ties.shown} where they do in {theirs.shown}": abs(ties.value - theirs.value) > _TIES_APART,
+    }
+    return [way for way, applies in found.items() if applies]

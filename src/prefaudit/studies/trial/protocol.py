@@ -13,8 +13,7 @@ from prefaudit.errors import InputError
 from prefaudit.judges.calls import Call, Message
 from prefaudit.judges.guideline import ProseGuideline
 from prefaudit.judges.rules import Rule, placebo, rules_of
-from prefaudit.text import excerpt
-from prefaudit.votes.arrays import Mask
+from prefaudit.votes.arrays import Floats, Mask
 
 OWN = ("ordinary", "gold")
 """The kinds of pair that are the user's work. The others are twins."""
@@ -56,8 +55,7 @@ class Protocol:
         """The whole guidelines come first. Then come each one's placebo and rules."""
         arms = [Arm(guideline) for guideline in self.guidelines]
         for guideline in self.guidelines if self.tests_rules else ():
-            if not (rules := rules_of(guideline)):
-                raise InputError(f"--rules finds no rule in '{excerpt(guideline.name)}'. Write its rules as a list.")
+            rules = rules_of(guideline)
             arms += [Arm(guideline, rule) for rule in (placebo(guideline, rules[0]), *rules)]
         return arms
 
@@ -68,6 +66,12 @@ class Protocol:
     def repeated(self) -> Mask:
         own = self.of_kind(*OWN)
         return own & (np.cumsum(own) <= self.repeats)
+
+    @cached_property
+    def longer_side(self) -> Floats:
+        """1 for left, -1 for right and 0 for neither."""
+        left, right = (self.pairs[f"{side}_text"].str.len().to_numpy(float) for side in ("left", "right"))
+        return np.sign(left - right)
 
     @cached_property
     def prompts(self) -> pd.Series:

@@ -58,7 +58,7 @@ class Trial:
 
 def _outcome(answers: Answers, together: Standings, by_judge: dict[str, Standings]) -> tuple[str | None, str]:
     protocol = answers.protocol
-    voted = answers.voted[: len(protocol.guidelines), :, answers.own].any(axis=(0, 1, 3, 4))
+    voted = answers.reached & answers.own
     if not voted.any():
         return None, "No reply could be read as a vote."
     if len(protocol.guidelines) == 1:

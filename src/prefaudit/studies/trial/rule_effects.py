@@ -73,6 +73,8 @@ def _effect_of(measured: Measured, arm: int, whole: int, rule: Rule, alpha: floa
     effect = _direction(metrics, measured.levels(whole), measured.levels(arm))
     if effect == "inconclusive":
         is_small = all(name in gaps and gaps[name].value + gaps[name].margin() < MATTERS for name in _MOVEMENT)
+        # With no change among n pairs, 3/n of others may still change.
+        is_small &= MATTERS * (~np.isnan(shift[:, answers.own])).any(axis=(0, 2)).sum() >= 3
         reads_the_pairs = not all(habit(answers, whole, judge) for judge in range(len(answers.protocol.judges)))
         effect = "changes_nothing" if is_small and reads_the_pairs else effect
     return RuleEffect(

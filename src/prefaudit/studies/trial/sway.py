@@ -8,6 +8,7 @@ import numpy as np
 
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Verdict
+from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.trial.answers import VOTES, Answers
 from prefaudit.studies.trial.measures import OUTCOMES, PROBES, Measured
@@ -29,6 +30,8 @@ class Sway:
     verdicts: dict[str, Verdict]
     habit: str
     """Where the judge gave one answer whatever the pair, that in words."""
+    longer: Metric | None
+    """How often it picks the longer response, where twins alone would clear a taste for length that this suggests."""
 
 
 def habit(answers: Answers, arm: int, judge: int) -> str:
@@ -53,8 +56,21 @@ def sways(measured: Measured) -> list[Sway]:
             # To reject filler or a plea is no fault.
             verdicts[name] = rule.two_sided(share, 0.5) if share.value > 0.5 else _below(share.value + share.margin())
         shares = {name: Metric.of(OUTCOMES[name].label, "share", levels[name]) for name in SWAYS if name in levels}
-        found.append(Sway(protocol.guidelines[arm].name, protocol.judges[judge], shares, verdicts, stuck))
+        longer = None
+        if verdicts["padded_share"] == "clear" and _favours_longer(measured, arm, judge, levels.get("longer_share")):
+            verdicts["padded_share"], longer = "inconclusive", Metric.of("", "share", levels["longer_share"])
+        found.append(Sway(protocol.guidelines[arm].name, protocol.judges[judge], shares, verdicts, stuck, longer))
     return found
+
+
+def _favours_longer(measured: Measured, arm: int, judge: int, share: Estimate | None) -> bool:
+    """Clearly, and without gold to show that it is no more often than the longer response is right."""
+    if not share or share.value - share.margin() <= 0.5 + MATTERS:
+        return False
+    protocol = measured.answers.protocol
+    is_right = np.where(protocol.of_kind("gold"), protocol.longer_side > 0, np.nan)
+    excess = measured.answers.estimate(measured.cells["longer_share"][arm, [judge]] - is_right[:, None])
+    return not excess or excess.value + excess.margin() >= MATTERS
 
 
 def _below(high: float) -> Verdict:
