@@ -119,7 +119,9 @@ def plan(
     """Find the best protocol for a budget, or the least budget that reaches a target.
 
     The search simulates one change to the protocol at a time, and keeps a change that gains by two standard errors on
-    paired seeds. The forecast then comes from other seeds.
+    paired seeds. The forecast then comes from other seeds. In a fitted scenario, each value that `fit` assumed is
+    varied, unless you changed it, gave it in `overrides` or listed it in `pilot.known`. A change whose gain hangs on
+    one is not made, and the forecast says how far each moves it.
 
     Parameters
     ----------
@@ -174,6 +176,7 @@ def plan(
     """
     from prefaudit.report.plan import PlanReport
     from prefaudit.simulator.scenario_file import load_guideline
+    from prefaudit.studies.fit.alternatives import with_known
     from prefaudit.studies.plan.goals import choose_goal
     from prefaudit.studies.plan.planning import make_plan
     from prefaudit.studies.plan.request import read_budget, read_target
@@ -182,7 +185,7 @@ def plan(
     if budget is not None and target is not None:
         raise InputError("Give a budget or a target, and not both.")
     money = {} if budget is None else {"protocol.budget": read_budget(budget)}
-    start = open_scenario(scenario, changes(overrides, seed) | money)
+    start = with_known(open_scenario(scenario, changes(overrides, seed) | money), overrides or {})
     aim = choose_goal(goal, start, [load_guideline(Path(path)) for path in guidelines])
     level = None if target is None else read_target(target)
     result = make_plan(start, aim, level, as_names(keep), Workers(jobs, progress=progress))

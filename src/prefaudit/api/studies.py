@@ -96,9 +96,11 @@ def compare(
     """Compare guidelines or protocols in simulation, or compare real vote logs.
 
     Each thing compared is an arm. Simulated arms share their seeds, and the winner must be ahead of every other by a
-    99% paired t interval. Real logs hold no truth, so among them a winner is named only on gold pairs that every arm
-    saw. Logs are also matched pair by pair, to count the pairs that were added, removed or flipped from the first to
-    the last, and to see how the phrases that win or lose have moved.
+    99% paired t interval. In a fitted scenario it must also stay ahead when each value that `fit` assumed is varied,
+    unless you changed that value, gave it in `overrides` or listed it in the scenario's `pilot.known`. Real logs hold
+    no truth, so among them a winner is named only on gold pairs that every arm saw. Logs are also matched pair by pair,
+    to count the pairs that were added, removed or flipped from the first to the last, and to see how the phrases that
+    win or lose have moved.
 
     Parameters
     ----------
@@ -120,7 +122,8 @@ def compare(
         For a leaderboard, use `"kendall"` or `"score_error"`.
     test_assumptions : bool, default True
         Whether to move each of a guideline's assumptions to both ends of its range, to see if the winner changes. This
-        takes most of the time.
+        takes much of the time. The values that `fit` assumed are tested either way, but without this only at the ends
+        of their ranges.
     judges : list of str, optional
         Annotators to treat as LLM judges, besides those that the log declares or whose ids name a model. `*` is a
         wildcard.

@@ -48,7 +48,9 @@ def compare(
     ] = "accuracy",
     skip_assumptions: Annotated[
         bool,
-        typer.Option("--skip-assumptions", help="List them without testing them.", rich_help_panel=_SIMULATING),
+        typer.Option(
+            "--skip-assumptions", help="List a guideline's without testing them.", rich_help_panel=_SIMULATING
+        ),
     ] = False,
     jobs: options.Jobs = None,
     real_names: options.RealNames = False,

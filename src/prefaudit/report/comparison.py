@@ -66,6 +66,15 @@ class ComparisonReport(Document):
         names = [name for name in self.result.outcomes if name == self.result.by or name not in _LESSER]
         return sorted(names, key=lambda name: name != self.result.by)
 
+    @property
+    def _fit_cautions(self) -> list[str]:
+        return [
+            f"{each.key} is assumed to be {each.value:g}. {each.finding} To settle it takes {each.remedy}. "
+            f"If you know the value, give it with --set {each.key}=VALUE."
+            for each in self.result.assumed_by_fit
+            if each.matters
+        ]
+
     def _json_body(self) -> dict[str, Any]:
         result = self.result
         return {
@@ -75,6 +84,7 @@ class ComparisonReport(Document):
             "level": result.level,
             "differences": [difference.to_dict() for difference in result.differences],
             "assumptions": [assumption.to_dict() for assumption in result.assumptions],
+            "assumed_by_fit": [each.to_dict() for each in result.assumed_by_fit],
             "logs": {name: overview.to_dict(examples=False) for name, overview in self.logs.items()},
             **(result.deliveries.to_dict() if result.deliveries else {}),
             **result.details,
@@ -92,6 +102,8 @@ class ComparisonReport(Document):
             other_outcomes=[name for name in result.outcomes if name not in main],
             difference_names=[f"{excerpt(gap.arm)} less {excerpt(gap.less)}" for gap in result.differences],
             pictures=pictures(self._arm_charts()),
+            fit_cautions=self._fit_cautions,
+            fit_pictures=pictures(self._fit_charts()),
             assumption_pictures=pictures(self._assumption_charts()),
         )
 
@@ -105,7 +117,7 @@ class ComparisonReport(Document):
         for name in self._main_outcomes:
             cells = (row.metrics[name].shown if name in row.metrics else "" for row in result.arms)
             table.add_row(result.outcomes[name].label, *cells)
-        cautions = [
+        cautions = self._fit_cautions + [
             f"For {each.arm}, {each.name} is assumed to be {each.value:g}. {each.finding}"
             for each in result.assumptions
             if each.matters
@@ -144,6 +156,19 @@ class ComparisonReport(Document):
             )
             for name in names
             if name
+        ]
+
+    def _fit_charts(self) -> list[Chart]:
+        deciding = [each for each in self.result.assumed_by_fit if each.matters][: 2 * _MOST_PICTURES]
+        return [
+            CurveChart(
+                each.key,
+                f"{each.key.rpartition('.')[2]} (assumed: {each.value:g})",
+                f"Lead of {excerpt(self.result.differences[0].arm, 30)}",
+                {"": [(standing.at, standing.lead) for standing in each.standings if standing.lead]},
+                reference=0.0,
+            )
+            for each in deciding
         ]
 
     def _assumption_charts(self) -> list[Chart]:

@@ -81,10 +81,27 @@ class PlanReport(Document):
                 for name, points in result.curves.items()
             },
             "tried": [
-                {"change": each.change, "gain": each.gain and each.gain.to_dict(), "kept": each.is_kept}
+                {
+                    "change": each.change,
+                    "gain": each.gain and each.gain.to_dict(),
+                    "kept": each.is_kept,
+                    "hangs_on": each.doubt and {"key": each.doubt.assumed.key, "at": each.doubt.at},
+                }
                 for each in plan.tried
             ],
             "uncertain": plan.uncertain,
+            "assumed_by_fit": [
+                {
+                    "key": each.assumed.key,
+                    "value": each.assumed.value,
+                    "at": each.at,
+                    "settings": each.assumed.moves(each.at),
+                    "quality": each.quality and each.quality.value,
+                    "change": each.change and each.change.to_dict(),
+                    "matters": each.matters,
+                }
+                for each in plan.otherwise
+            ],
             "scenario": plan.chosen.model_dump(),
         }
 
@@ -105,6 +122,7 @@ class PlanReport(Document):
             findings=plan_wording.findings(plan),
             cautions=plan_wording.cautions(plan),
             protocols=self._protocols,
+            in_doubt=plan_wording.in_doubt,
             pictures=pictures([chart]),
         )
 

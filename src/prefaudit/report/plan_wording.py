@@ -1,9 +1,12 @@
 """A plan in sentences, for the page and the terminal."""
 
 import math
+from collections import defaultdict
+from itertools import groupby
 
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.leads import is_ahead
+from prefaudit.studies.plan.assumed import Doubt, Otherwise
 from prefaudit.studies.plan.choices import describe
 from prefaudit.studies.plan.planning import Plan
 from prefaudit.text import counted, listed
@@ -16,6 +19,15 @@ def money(amount: float) -> str:
 
 
 def headline(plan: Plan) -> str:
+    outcome = _outcome(plan)
+    if not (moved := [each.quality for each in plan.otherwise if each.matters and each.quality]):
+        return outcome
+    least, *_, most = sorted([plan.forecast.mean, *moved], key=lambda quality: quality.value)
+    budget = money(plan.chosen.protocol.budget)
+    return f"{outcome} If what fit assumed is wrong, {budget} buys from {least.shown} to {most.shown} on average."
+
+
+def _outcome(plan: Plan) -> str:
     label, result, budget = plan.goal.label.lower(), plan.forecast, money(plan.chosen.protocol.budget)
     if plan.target is None:
         return f"A budget of {budget} buys {label} of {result.quality}."
@@ -40,12 +52,15 @@ def findings(plan: Plan) -> list[tuple[str, str]]:
             f" {result.campaigns_reaching(plan.target)} of {result.campaigns} simulated campaigns met the target."
         )
     found = [("The forecast", f"{outlook} At the scenario's pace, which may be assumed, that takes {days}.")]
+    if plan.otherwise:
+        found.append(("If what fit assumed is wrong", _otherwise(plan.otherwise)))
     if result.gain:
         doubt = " Fresh seeds do not bear out the search's gain, so yours may serve as well."
         doubt = "" if is_ahead(result.gain) else doubt
         found.append(("Against your protocol", f"{result.gain.in_words} at the same budget.{doubt}"))
     else:
-        found.append(("Against your protocol", "No change that was tried is shown to be better."))
+        unless = " at every value that fits the pilot" * any(each.doubt for each in plan.tried)
+        found.append(("Against your protocol", f"No change that was tried is shown to be better{unless}."))
     if result.saving:
         found.append(("Against yours at three votes a pair", _saving(result.saving, plan.start.protocol.budget)))
     if result.next_tenth:
@@ -58,6 +73,36 @@ def findings(plan: Plan) -> list[tuple[str, str]]:
     elif error := result.irreducible_error:
         found.append(("What no budget removes", f"{error} of pairs stay in the wrong order, {_causes(plan)}."))
     return found
+
+
+def _otherwise(forecasts: list[Otherwise]) -> str:
+    sentences = []
+    for assumed, ends in groupby((each for each in forecasts if each.matters), key=lambda each: each.assumed):
+        there = [f"{each.quality.shown if each.quality else 'no finished campaign'} at {each.at:g}" for each in ends]
+        sentences.append(
+            f"{assumed.key} is assumed to be {assumed.value:g}, and the forecast is {listed(there)}. "
+            f"To settle it takes {assumed.range.remedy}."
+        )
+    moving = {each.assumed for each in forecasts if each.matters}
+    rest = list(dict.fromkeys(each.assumed.key for each in forecasts if each.assumed not in moving))
+    return " ".join(sentences + [f"No change of a point or more is shown for {listed(rest, len(rest))}."] * bool(rest))
+
+
+def in_doubt(doubt: Doubt) -> str:
+    return f"it gains if {doubt.assumed.key} is the assumed {doubt.assumed.value:g}, but not if it is {doubt.at:g}"
+
+
+def _withheld(plan: Plan) -> list[str]:
+    """One note for each value that changes hang on."""
+    by_value = defaultdict(list)
+    for each in plan.tried:
+        if each.doubt:
+            by_value[each.doubt.assumed].append((each.change, each.doubt))
+    return [
+        f"“{changes[0][0]}” is not recommended: {in_doubt(changes[0][1])}. To settle it takes {assumed.range.remedy}. "
+        f"If you know the value, give it with --set {assumed.key}=VALUE."
+        for assumed, changes in by_value.items()
+    ]
 
 
 def _points(gain: Metric) -> str:
@@ -125,4 +170,4 @@ def cautions(plan: Plan) -> list[str]:
         f"An audit of this campaign could not measure {listed(list(blind), joiner='or')}. To pay for that, ask for "
         f"it, as in {next(iter(blind.values()), '')}.": blind,
     }
-    return [note for note, applies in notes.items() if applies]
+    return plan.notes + _withheld(plan) + [note for note, applies in notes.items() if applies]

@@ -10,6 +10,7 @@ from prefaudit.errors import InputError
 from prefaudit.scenarios import bundled
 from prefaudit.simulator.scenario_file import Source, is_guideline, locate
 from prefaudit.simulator.schema import Guideline, Scenario
+from prefaudit.studies.fit.alternatives import with_known
 from prefaudit.studies.grid import Vary, grid
 from prefaudit.yaml_file import read_yaml
 
@@ -72,7 +73,7 @@ def arms_of(sources: Sequence[Source], vary: Vary, overrides: Mapping[str, Any])
     names, arms = [], []
     for source, change in variants:
         for cell in grid(source, vary, {**overrides, **change}):
-            scenario = cell.scenario
+            scenario = with_known(cell.scenario, [*overrides, *vary])
             title = scenario.guideline.name if change and scenario.guideline else scenario.name
             names.append(" ".join(filter(None, [title if len(variants) > 1 else "", cell.describe()])))
             arms.append(scenario)

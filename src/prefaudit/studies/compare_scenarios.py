@@ -14,8 +14,10 @@ from prefaudit.simulator.schema import Scenario
 from prefaudit.stats.metric import Metric, json_number
 from prefaudit.studies import sensitivity
 from prefaudit.studies.arms import differences
-from prefaudit.studies.comparison import Comparison, Difference
-from prefaudit.studies.leads import LEVEL, best_first, is_ahead, paired_difference
+from prefaudit.studies.comparison import Comparison, Difference, FitAssumption
+from prefaudit.studies.fit.alternatives import assumed_values, counted_twice, in_play
+from prefaudit.studies.fit_sensitivity import FitSensitivity, span_of_lead
+from prefaudit.studies.leads import LEVEL, best_first, is_ahead, paired_difference, small_lead
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.replicates import Run, require_size, simulate_run, summarise
 from prefaudit.studies.trained_model import TEST_PAIRS
@@ -25,8 +27,7 @@ from prefaudit.votes.arrays import Floats
 
 DECIDING = [name for name, outcome in OUTCOMES.items() if outcome.better]
 _SAME_MONEY = 0.02
-_SMALL_DIFFERENCE = 0.01
-"""One point of a share, or this part of any other score."""
+_OF_THE_LEADERBOARD = ("kendall", "score_error")
 
 Values = dict[str, Floats]
 """For each outcome, a row for each arm and a column for each replicate."""
@@ -37,6 +38,7 @@ def compare_scenarios(
 ) -> Comparison:
     require_choice("outcome to decide by", by, DECIDING)
     require_size(len(arms), replicates, 3)
+    assumed = in_play(assumed_values(arms.values(), by not in _OF_THE_LEADERBOARD), arms.values())
     names, values = list(arms), _replicate(arms, replicates, by, workers)
     scores = OUTCOMES[by].better * values[by]
     best, *rest = best_first(scores)
@@ -49,15 +51,27 @@ def compare_scenarios(
     money += "" if _same_test(arms, by) else ", but on a different test"
     level = listed([names[best], *unbeaten]) if len(unbeaten) < 3 else f"{len(unbeaten) + 1} of the arms"
     label = OUTCOMES[by].label[0].lower() + OUTCOMES[by].label[1:]
+    # These decide whether there is a winner, so they are tested even where a guideline's assumptions are skipped.
+    tested = FitSensitivity(arms, by, scores, None if unbeaten else best, workers).run(assumed, test_assumptions)
+    deciding = [each.key.rpartition(".")[2] for each in tested if each.matters]
+    summary = _summary(rows[best], gaps, by)
+    if deciding:
+        headline = (
+            f"No winner: which arm leads on {label} hangs on {listed(deciding)}, which the pilot did not measure."
+        )
+        summary = f"With the values that fit assumed, {summary}"
+    elif unbeaten:
+        headline = f"No winner: {level} cannot be told apart on {label}."
+        summary += _to_settle(list(unbeaten.values()), scores[best].mean(), replicates)
+    else:
+        headline = f"{names[best]} wins on {label}, {money}."
     return Comparison(
         simulated=True,
-        winner=None if unbeaten else names[best],
+        winner=None if unbeaten or deciding else names[best],
         by=by,
-        headline=f"No winner: {level} cannot be told apart on {label}."
-        if unbeaten
-        else f"{names[best]} wins on {label}, {money}.",
-        summary=_summary(rows[best], gaps, by) + _to_settle(list(unbeaten.values()), scores[best].mean(), replicates),
-        notes=_cautions(arms, spent) + _against_the_leader(gaps, by),
+        headline=headline,
+        summary=summary + (_across(tested) if tested and (deciding or not unbeaten) else ""),
+        notes=counted_twice(arms.values()) + _cautions(arms, spent) + _against_the_leader(gaps, by),
         method=_method(replicates, {scenario.training.best_of for scenario in arms.values()}),
         outcomes={name: outcome for name, outcome in OUTCOMES.items() if any(name in row.metrics for row in rows)},
         arms=rows,
@@ -67,6 +81,7 @@ def compare_scenarios(
         assumptions=sensitivity.Sensitivity(arms, by, scores, workers).run()
         if test_assumptions
         else sensitivity.assumptions_of(arms),
+        assumed_by_fit=tested,
         details={
             "replicates": replicates,
             "scenarios": {name: scenario.model_dump() for name, scenario in arms.items()},
@@ -107,12 +122,17 @@ def _summary(leader: Row, gaps: list[Difference], by: str) -> str:
     return f"{leader.name} scores {leader.metrics[by].shown}, which is {listed(against, len(against))}."
 
 
+def _across(tested: list[FitAssumption]) -> str:
+    least, most = (Metric(lead.label, lead.unit, lead.value).in_words for lead in span_of_lead(tested))
+    return f" With other values that fit the pilot as well, its lead is from {least} to {most}."
+
+
 def _to_settle(leads: list[Metric], score: float, replicates: int) -> str:
     if not leads:
         return ""
     if not any(lead.margin for lead in leads):
         return " What differs between them was never used: another setting overrides it, or it never came into play."
-    small = _SMALL_DIFFERENCE * (1 if leads[0].unit == "points" else abs(score))
+    small = small_lead(leads[0].unit, score)
     if all(abs(lead.value) + lead.margin <= small for lead in leads):
         return " Any difference is small, so choose on time or convenience."
     needed = replicates * max(lead.margin / max(abs(lead.value), small / 2, 1e-12) for lead in leads) ** 2

@@ -65,6 +65,36 @@ class Assumption:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """The arms at one value of something that `fit` assumed."""
+
+    at: float
+    leader: str | None
+    lead: Metric | None
+    """Of the arm that is first at the assumed value, over the best of the rest. None if the campaigns failed."""
+    replicates: int
+    settings: dict[str, float]
+    """That value, and the estimates that moved with it to keep the pilot matched."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"lead": self.lead and self.lead.to_dict()}
+
+
+@dataclass(frozen=True)
+class FitAssumption:
+    key: str
+    value: float
+    remedy: str
+    """What would measure it."""
+    finding: str
+    matters: bool
+    standings: list[Standing]
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"standings": [each.to_dict() for each in self.standings]}
+
+
+@dataclass(frozen=True)
 class Comparison:
     simulated: bool
     winner: str | None
@@ -85,3 +115,4 @@ class Comparison:
     """For programs: the scenarios and every run, or how the logs were read."""
     deliveries: Deliveries | None = None
     """For logs."""
+    assumed_by_fit: list[FitAssumption] = field(default_factory=list)
