@@ -3,6 +3,7 @@
 import argparse
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ _PULL = _OTHER_QUALITY_SD * 0.6 / 0.8
 """Log-odds for an SD of length, in every planted world. At a correlation of 0.6, quality accounts for all of it."""
 _QUESTIONS = {
     "Ignore length": {"guideline.length": ["unspecified", "ignore"]},
-    "One vote a pair or five": {"protocol.votes_per_pair": [5, 1]},
+    "One vote a pair or ten": {"protocol.votes_per_pair": [10, 1]},
 }
 
 
@@ -47,14 +48,17 @@ def planted(correlation: float, twins: float, seed: int) -> Scenario:
 
 
 def fitted(votes: pd.DataFrame, seed: int = 0) -> Scenario:
-    return fit_scenario(VoteLog(votes), "pilot", seed, Workers(1)).scenario.model_copy(update={"seed": seed})
+    """Without workloads, which take most of a fit's time and have no part in this."""
+    with patch("prefaudit.studies.fit.fitting.fit_workloads", return_value={}):
+        scenario = fit_scenario(VoteLog(votes), "pilot", seed, Workers(1)).scenario
+    return open_scenario(scenario, {"seed": seed, "annotators.*.workload_sd": 0.6})
 
 
 def winners(correlation: float, twins: float, seed: int) -> dict[str, tuple[str | None, str | None]]:
     """For each question: the arm that leads with the assumed values, and the winner that is named."""
     scenario, found = fitted(prefaudit.simulate(planted(correlation, twins, seed)).votes, seed), {}
-    for question, vary in _QUESTIONS.items():
-        result = prefaudit.compare(scenario, vary=vary, test_assumptions=False, jobs=1).result
+    for question, vary in list(_QUESTIONS.items())[: 1 if twins else None]:
+        result = prefaudit.compare(scenario, vary=vary, replicates=10, test_assumptions=False, jobs=1).result
         each = result.assumed_by_fit[0]
         found[question] = next(at.leader for at in each.standings if at.at == each.value), result.winner
     print(correlation, twins, seed, found, flush=True)
@@ -66,14 +70,15 @@ def wrong_winners(pilots: int, jobs: int) -> str:
     for correlation in _CORRELATIONS:
         truths = {
             question: prefaudit.compare(
-                planted(correlation, 0, 0), vary=vary, replicates=40, test_assumptions=False, jobs=jobs
+                planted(correlation, 0, 0), vary=vary, replicates=20, test_assumptions=False, jobs=jobs
             )
             for question, vary in _QUESTIONS.items()
         }
         for twins in (0.0, 0.15):
             seeds = range(first := round(1000 * correlation + 10_000 * twins) + 1, first + pilots)
             results = Parallel(jobs)(delayed(winners)(correlation, twins, seed) for seed in seeds)
-            for question, truth in truths.items():
+            for question in results[0]:
+                truth = truths[question]
                 lead = truth.result.differences[0].metrics["accuracy"]
                 row = [question, f"{correlation:g}", "yes" if twins else "no", f"{100 * lead.value:.1f}"]
                 for named in zip(*(each[question] for each in results), strict=True):
@@ -106,7 +111,7 @@ def matches(name: str, path: Path) -> list[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pilots", type=int, default=6, help="for each correlation, with twins and without")
+    parser.add_argument("--pilots", type=int, default=4, help="for each correlation, with twins and without")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
     if folder := os.environ.get("PREFAUDIT_TEST_DATA"):

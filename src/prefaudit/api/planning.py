@@ -176,7 +176,7 @@ def plan(
     """
     from prefaudit.report.plan import PlanReport
     from prefaudit.simulator.scenario_file import load_guideline
-    from prefaudit.studies.fit.alternatives import with_known
+    from prefaudit.studies.fit.origins import with_known
     from prefaudit.studies.plan.goals import choose_goal
     from prefaudit.studies.plan.planning import make_plan
     from prefaudit.studies.plan.request import read_budget, read_target

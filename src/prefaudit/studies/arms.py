@@ -10,7 +10,7 @@ from prefaudit.errors import InputError
 from prefaudit.scenarios import bundled
 from prefaudit.simulator.scenario_file import Source, is_guideline, locate
 from prefaudit.simulator.schema import Guideline, Scenario
-from prefaudit.studies.fit.alternatives import with_known
+from prefaudit.studies.fit.origins import with_known
 from prefaudit.studies.grid import Vary, grid
 from prefaudit.yaml_file import read_yaml
 

@@ -15,7 +15,7 @@ from prefaudit.stats.metric import Metric, json_number
 from prefaudit.studies import sensitivity
 from prefaudit.studies.arms import differences
 from prefaudit.studies.comparison import Comparison, Difference, FitAssumption
-from prefaudit.studies.fit.alternatives import assumed_values, counted_twice, in_play
+from prefaudit.studies.fit.alternatives import assumed_values, in_play, mismatches
 from prefaudit.studies.fit_sensitivity import FitSensitivity, span_of_lead
 from prefaudit.studies.leads import LEVEL, best_first, is_ahead, paired_difference, small_lead
 from prefaudit.studies.outcomes import OUTCOMES
@@ -71,7 +71,7 @@ def compare_scenarios(
         by=by,
         headline=headline,
         summary=summary + (_across(tested) if tested and (deciding or not unbeaten) else ""),
-        notes=counted_twice(arms.values()) + _cautions(arms, spent) + _against_the_leader(gaps, by),
+        notes=mismatches(arms.values()) + _cautions(arms, spent) + _against_the_leader(gaps, by),
         method=_method(replicates, {scenario.training.best_of for scenario in arms.values()}),
         outcomes={name: outcome for name, outcome in OUTCOMES.items() if any(name in row.metrics for row in rows)},
         arms=rows,

@@ -37,7 +37,13 @@ class FitSensitivity:
         }
 
     def run(self, assumed: Sequence[AssumedValue], in_detail: bool) -> list[FitAssumption]:
-        return [self._test(each, in_detail) for each in assumed]
+        """Without detail, only the ends of the ranges are tried, and only until one rules a winner out."""
+        tested = []
+        for each in assumed:
+            tested.append(self._test(each, in_detail))
+            if tested[-1].matters and not in_detail:
+                break
+        return tested
 
     def _test(self, assumed: AssumedValue, in_detail: bool) -> FitAssumption:
         stated = self._standing(assumed, assumed.value, self._winner, self._stated.shape[1])

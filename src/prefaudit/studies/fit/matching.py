@@ -25,6 +25,7 @@ SHARED: dict[str, type[Section]] = {"item_sd": World, "response_sd": World, "gol
 OWN = ("position_bias", "length_cue", "tie_rate", "position_bias_sd", "length_cue_sd", "tie_sd")
 _PAIRS, _PEOPLE = 512, 32
 _TOLERANCE = 0.01
+_CARELESS_TIME = 0.2
 
 Numbers = Mapping[str, float]
 """The values of the world and of one group, by the last part of their keys, and `is_arena`."""
@@ -76,7 +77,10 @@ def _statistics(given: Numbers) -> dict[str, float]:
     length = correlation * quality / (spread or 1) + math.sqrt(1 - correlation**2) * noise
     style = ITEM_STYLE_SD * (item_style + own_style) if given["is_arena"] else own_style
 
-    honest = 1 - given["spammers"] - given["side_clickers"]
+    # The careless vote faster, which gives them more of the votes where breaks are short.
+    haste = (1 + given["rest"]) / (_CARELESS_TIME + given["rest"])
+    pace = 1 + (haste - 1) * (given["spammers"] + given["side_clickers"])
+    honest, clicking = (1 - given["spammers"] - given["side_clickers"]) / pace, haste * given["side_clickers"] / pace
     habits = position + cue * length
     lean, tie = _vote(habits + sharpness * quality + taste * style, nu * np.exp(given["tie_pull_sd"] * tie_pull))
     on_gold = _vote(habits + sharpness * given["gold_gap"], nu)[0]
@@ -85,7 +89,7 @@ def _statistics(given: Numbers) -> dict[str, float]:
         "item_sd": math.hypot((by_pair * item).mean(), (by_pair * item_style).mean()),
         "response_sd": float(np.square(by_pair).mean()),  # agreement
         "gold_gap": honest * on_gold.mean(),
-        "position_bias": by_pair.mean() + given["side_clickers"] * (2 * SIDE_CLICKERS_SHARE - 1),
+        "position_bias": by_pair.mean() + clicking * (2 * SIDE_CLICKERS_SHARE - 1),
         "length_cue": (by_pair * length).mean(),
         "tie_rate": honest * tie.mean(),
         "position_bias_sd": lean.mean(axis=0).std(),

@@ -27,6 +27,10 @@ def _has_ties(scenario: Scenario) -> bool:
     return any(group.tie_rate for group in scenario.staffed_groups)
 
 
+def _has_a_priority(scenario: Scenario) -> bool:
+    return bool(scenario.guideline and scenario.guideline.priority)
+
+
 def _is_timed(scenario: Scenario) -> bool:
     """Whether the time that votes take can change which votes are bought."""
     protocol = scenario.protocol
@@ -69,10 +73,13 @@ _LENGTHS = "a pilot with the responses' texts or lengths, and padded twins"
 _SECONDS = "a pilot with a seconds column"
 _PRICE = "your own price"
 
-CORRELATION, LEARNABLE = "world.length.quality_correlation", "world.learnable"
+CORRELATION, LEARNABLE, OBJECTIVE = "world.length.quality_correlation", "world.learnable", "world.objective.*"
 RANGES = {
+    # It also runs to where quality explains all of length's pull, which depends on the pilot.
     CORRELATION: Range((0.0,), 0.0, 0.3, "a pilot with padded twins (the same answer, made longer)"),
     LEARNABLE: Range((0.7,), 0.3, 0.95, "training your own reward model, since no pilot shows it"),
+    # As multiples: from half of the panel's weight on a criterion to twice its largest on any.
+    OBJECTIVE: Range((), 0.5, 2.0, "your client's own weights on the criteria", _has_a_priority),
     "world.response_sd": Range((1.7, 0.0), 0.8, 3.0, _OVERLAP),
     "world.tie_pull_sd": Range((0.0,), 0.0, 1.2, _OVERLAP, _has_ties),
     "world.length.spread": Range((0.4,), 0.2, 1.2, _LENGTHS, _has_twins),

@@ -9,7 +9,7 @@ from prefaudit.errors import InputError
 from prefaudit.simulator.schema import Scenario
 from prefaudit.simulator.variation import uncertain_values
 from prefaudit.stats.rounding import amount_rounded_up
-from prefaudit.studies.fit.alternatives import assumed_values, counted_twice
+from prefaudit.studies.fit.alternatives import assumed_values, mismatches
 from prefaudit.studies.plan.assumed import Otherwise, forecasts_otherwise
 from prefaudit.studies.plan.choices import changed
 from prefaudit.studies.plan.curve import Curve
@@ -74,7 +74,7 @@ def make_plan(start: Scenario, goal: Goal, target: float | None, keep: Collectio
         and _is_reachable_otherwise(chosen, result, target, otherwise, trials)
     ):
         reach = "beyond the budgets tried"
-    notes = counted_twice([start])
+    notes = mismatches([start])
     return Plan(goal, start, chosen, tried, result, uncertain, trials.campaigns, target, reach, otherwise, notes)
 
 
