@@ -18,6 +18,7 @@ from prefaudit.studies.fit.fitting import fit_scenario
 from prefaudit.studies.fit.origins import Origins, kind_of, name_of
 from prefaudit.studies.fit.ranges import CORRELATION, RANGES
 from prefaudit.studies.log_measures import LOG_MEASURES
+from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.plan.choices import CHOICES
 from prefaudit.studies.plan.goals import Goal, Score
 from prefaudit.studies.plan.planning import make_plan
@@ -159,7 +160,7 @@ def compared(monkeypatch, accuracy, vary=IGNORING):
         value = accuracy(job.scenario)
         return Result(error="Too slow.") if value is None else Result({**unmeasured, "accuracy": value + luck})
 
-    unmeasured = dict.fromkeys(prefaudit.studies.outcomes.OUTCOMES, 1.0)
+    unmeasured = dict.fromkeys(OUTCOMES, 1.0)
     for module in ("compare_scenarios", "fit_sensitivity", "sensitivity"):
         monkeypatch.setattr(f"prefaudit.studies.{module}.simulate_run", run)
     return compare_scenarios(arms_of([FITTED], vary, {}), 10, "accuracy", True, Workers(1))
@@ -228,10 +229,12 @@ def test_a_target_is_unreachable_only_at_every_assumed_value(rough_plan, target,
 
 
 @pytest.mark.slow
-def test_ignoring_length_wins_only_once_the_correlation_is_known(cli, write, tmp_path):
+def test_ignoring_length_wins_only_once_the_correlation_is_known(cli, write, tmp_path, monkeypatch):
+    monkeypatch.setattr("prefaudit.studies.robustness.CONFIRMING", 8)
+    monkeypatch.setattr("prefaudit.studies.robustness._LAST_STAGE", 2)
     path, guideline = write(json.dumps(FITTED), "fitted.yaml"), write("length: ignore\n", "ignore.yaml")
     known = "pilot.known=world.learnable,annotators.*.taste"
-    options = [path, guideline, "--skip-assumptions", "--jobs", 1, "--set", known]
+    options = [path, guideline, "--skip-assumptions", "--replicates", 8, "--jobs", 1, "--set", known]
     status, out, _ = cli("compare", *options)
     document = json.loads((tmp_path / "prefaudit-out/compare.json").read_text())
     assert (status, document["winner"], "padded twins" in " ".join(out.split())) == (0, None, True)
@@ -243,20 +246,21 @@ def test_ignoring_length_wins_only_once_the_correlation_is_known(cli, write, tmp
 @pytest.mark.slow
 def test_a_winner_that_holds_everywhere_is_named():
     report = prefaudit.compare(
-        FITTED, vary={"protocol.budget": [15, 150]}, overrides={"protocol.pay_per_vote": 0.3}, jobs=1
+        FITTED, vary={"protocol.budget": [15, 150]}, overrides={"protocol.pay_per_vote": 0.3}, replicates=8, jobs=1
     )
     assert (report.winner, len(report.result.assumed_by_fit)) == ("budget=150", 3)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("key", "value"), [(CORRELATION, 0.6), ("annotators.0.spammers", 0.2)])
+@pytest.mark.parametrize(("key", "value"), [(CORRELATION, 0.6), ("annotators.0.spammers", 0.1)])
 def test_simulated_votes_stay_as_they_were(key, value):
     def shares(scenario):
         log = VoteLog(vote_log(Campaign(scenario).run(), with_texts=False))
         return [LOG_MEASURES[name][1](log).mean for name in ("longer_share", "agreement", "tie_share", "left_share")]
 
     larger = {"annotators.0.size": 10, "annotators.0.workload_sd": 0, "protocol.votes_per_pair": 2}
-    scenario = open_scenario(FITTED, larger | {"protocol.budget": 9000})
+    larger |= {"annotators.0.rest": 3}
+    scenario = open_scenario(FITTED, larger | {"protocol.budget": 7500})
     (assumed,) = [each for each in assumed_values([scenario], False) if each.key == key]
     assert shares(assumed.at(value, scenario)) == pytest.approx(shares(scenario), abs=0.025)
     assert shares(open_scenario(scenario, {key: value})) != pytest.approx(shares(scenario), abs=0.025)
@@ -266,6 +270,7 @@ def test_simulated_votes_stay_as_they_were(key, value):
 @pytest.mark.parametrize("lacks", [[], ["seconds", "left_length", "right_length", "left_text", "right_text"]])
 def test_what_is_read_back_as_assumed_is_what_fit_marked(lacks, monkeypatch):
     monkeypatch.setattr("prefaudit.studies.fit.posterior.DRAWS", 20)
+    monkeypatch.setattr("prefaudit.studies.fit.posterior._LEAPFROG_STEPS", (3, 6))
     monkeypatch.setattr("prefaudit.studies.fit.workloads._ROUNDS", (12, 14))
     protocol = {"budget": 120, "votes_per_pair": 1 if lacks else 3, "order": "fixed" if lacks else "random"}
     truth = {

@@ -89,7 +89,9 @@ def _otherwise(forecasts: list[Otherwise]) -> str:
 
 
 def in_doubt(doubt: Doubt) -> str:
-    return f"it gains if {doubt.assumed.key} is the assumed {doubt.assumed.value:g}, but not if it is {doubt.at:g}"
+    return (
+        f"it gains with {doubt.assumed.key} at the assumed {doubt.assumed.value:g}, and shows no gain at {doubt.at:g}"
+    )
 
 
 def _withheld(plan: Plan) -> list[str]:
