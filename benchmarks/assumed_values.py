@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import sys
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -31,10 +33,7 @@ _CORRELATIONS = (0.0, 0.3, 0.6)
 _OTHER_QUALITY_SD = 1.7
 _PULL = _OTHER_QUALITY_SD * 0.6 / 0.8
 """Log-odds for an SD of length, in every planted world. At a correlation of 0.6, quality accounts for all of it."""
-_QUESTIONS = {
-    "Ignore length": {"guideline.length": ["unspecified", "ignore"]},
-    "One vote a pair or ten": {"protocol.votes_per_pair": [10, 1]},
-}
+_IGNORING = {"guideline.length": ["unspecified", "ignore"]}
 
 
 def planted(correlation: float, twins: float, seed: int) -> Scenario:
@@ -54,39 +53,31 @@ def fitted(votes: pd.DataFrame, seed: int = 0) -> Scenario:
     return open_scenario(scenario, {"seed": seed, "annotators.*.workload_sd": 0.6})
 
 
-def winners(correlation: float, twins: float, seed: int) -> dict[str, tuple[str | None, str | None]]:
-    """For each question: the arm that leads with the assumed values, and the winner that is named."""
-    scenario, found = fitted(prefaudit.simulate(planted(correlation, twins, seed)).votes, seed), {}
-    for question, vary in list(_QUESTIONS.items())[: 1 if twins else None]:
-        result = prefaudit.compare(scenario, vary=vary, replicates=10, test_assumptions=False, jobs=1).result
-        each = result.assumed_by_fit[0]
-        found[question] = next(at.leader for at in each.standings if at.at == each.value), result.winner
-    print(correlation, twins, seed, found, flush=True)
+def winners(correlation: float, twins: float, pilot: int) -> tuple[str | None, str | None]:
+    """The arm that leads with the assumed values, and the winner that is named once they are varied."""
+    seed = round(1000 * correlation + 10_000 * twins) + pilot
+    scenario = fitted(prefaudit.simulate(planted(correlation, twins, seed)).votes, seed)
+    result = prefaudit.compare(scenario, vary=_IGNORING, replicates=10, test_assumptions=False, jobs=1).result
+    first = result.assumed_by_fit[0]
+    found = next(each.leader for each in first.standings if each.at == first.value), result.winner
+    print(f"Correlation {correlation:g}, twins {twins:g}, pilot {pilot}: {found}", file=sys.stderr, flush=True)
     return found
 
 
 def wrong_winners(pilots: int, jobs: int) -> str:
+    """Ignoring length is truly better where the cue is above 0. Where it is 0, the two arms cast the same votes."""
+    cases = list(product((0.0, 0.15), _CORRELATIONS))
+    results = Parallel(jobs)(delayed(winners)(r, twins, n) for n in range(1, pilots + 1) for twins, r in cases)
     rows = []
-    for correlation in _CORRELATIONS:
-        truths = {
-            question: prefaudit.compare(
-                planted(correlation, 0, 0), vary=vary, replicates=20, test_assumptions=False, jobs=jobs
-            )
-            for question, vary in _QUESTIONS.items()
-        }
-        for twins in (0.0, 0.15):
-            seeds = range(first := round(1000 * correlation + 10_000 * twins) + 1, first + pilots)
-            results = Parallel(jobs)(delayed(winners)(correlation, twins, seed) for seed in seeds)
-            for question in results[0]:
-                truth = truths[question]
-                lead = truth.result.differences[0].metrics["accuracy"]
-                row = [question, f"{correlation:g}", "yes" if twins else "no", f"{100 * lead.value:.1f}"]
-                for named in zip(*(each[question] for each in results), strict=True):
-                    right = sum(name is not None and name == truth.winner for name in named)
-                    row.append(f"{right}, {pilots - right - named.count(None)}, {named.count(None)}")
-                rows.append(row)
-    header = ["Question", "True correlation", "Twins", "True lead", "Assumed values held", "Assumed values varied"]
-    return table(header, sorted(rows)) + "\nCounts are of right winners, wrong winners and none.\n"
+    for place, (twins, correlation) in enumerate(cases):
+        truth = "length=ignore" if planted(correlation, twins, 0).annotators[0].length_cue else "neither"
+        row = ["yes" if twins else "no", f"{correlation:g}", truth]
+        for named in zip(*results[place :: len(cases)], strict=True):
+            right, none = named.count(truth), named.count(None)
+            row.append(f"{right}, {pilots - right - none}, {none}")
+        rows.append(row)
+    header = ["Twins", "True correlation", "Truly better", "Assumed values held", "Assumed values varied"]
+    return table(header, rows) + "\nCounts are of right winners, wrong winners and none.\n"
 
 
 def simulated_statistics(scenario: Scenario) -> np.ndarray:

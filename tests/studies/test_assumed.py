@@ -31,7 +31,7 @@ STORED = Path(__file__).parents[1] / "stored/version-2/fitted.yaml"
 ESTIMATES = {"response_sd": 1.7, "position_bias": 0.4, "length_cue": 1.3, "tie_rate": 0.3}
 FITTED = {
     "version": 2,
-    "world": {"kind": "rlhf", "response_sd": 1.7, "tie_pull_sd": 0.1},
+    "world": {"kind": "rlhf", "response_sd": 1.7},
     "annotators": [
         {
             "size": 1,
@@ -46,7 +46,8 @@ FITTED = {
     "protocol": {"budget": 150, "votes_per_pair": 1},
     "pilot": {
         "votes": 500,
-        "intervals": {
+        "intervals": {"world.tie_pull_sd": [0, 0, 0.1]}
+        | {
             f"{'world' if name == 'response_sd' else 'annotators.0'}.{name}": [0.9 * value, value, 1.1 * value]
             for name, value in ESTIMATES.items()
         },
@@ -116,7 +117,8 @@ def test_an_estimate_that_the_user_changed_stays_and_a_dropped_group_confuses_no
 
 
 def test_a_change_that_breaks_the_match_is_pointed_out_with_its_cure():
-    (note,) = mismatches([open_scenario(FITTED, {CORRELATION: 0.6})])
+    (note,) = mismatches([open_scenario(FITTED, {CORRELATION: 0.6, "world.learnable": 0.5})])
+    assert note.startswith("You changed quality_correlation, but")
     cure = dict(word.split("=") for word in note.split() if "=" in word)
     assert float(cure["annotators.0.length_cue"]) == pytest.approx(0, abs=0.06)
     assert not mismatches([open_scenario(FITTED, {CORRELATION: 0.6} | cure)])
@@ -197,7 +199,9 @@ def planned(quality, target=None, is_power=False):
     start = open_scenario(FITTED, {"annotators.0.size": 8, "annotators.0.spammers": 0.1, "protocol.votes_per_pair": 3})
     start = open_scenario(start, {"pilot.known": [kind for kind in RANGES if kind.endswith(("_sd", "clickers"))]})
     keep = [choice for choice in CHOICES if choice not in ("votes_per_pair", "gold", "firing")]
-    return PlanReport(make_plan(start, Goal("known", "Quality", "", score, is_power), target, keep, Workers(1)))
+    return PlanReport(
+        make_plan(start, Goal("known", "Quality", "A formula.", score, is_power), target, keep, Workers(1))
+    )
 
 
 def test_a_plan_makes_the_change_that_holds_and_not_the_one_that_hangs(rough_plan):
@@ -213,6 +217,7 @@ def test_a_plan_makes_the_change_that_holds_and_not_the_one_that_hangs(rough_pla
     (moving,) = [each for each in document["assumed_by_fit"] if each["matters"]]
     assert (moving["key"], moving["quality"]) == ("annotators.0.taste", pytest.approx(0.63, abs=0.005))
     assert f"from {moving['quality']:.1%} to" in report.headline
+    assert "Not kept: it gains with protocol.gold_gap" in report.to_html()
 
 
 def test_a_power_keeps_a_change_that_has_nothing_to_detect_at_another_value(rough_plan):
@@ -231,7 +236,7 @@ def test_a_target_is_unreachable_only_at_every_assumed_value(rough_plan, target,
 @pytest.mark.slow
 def test_ignoring_length_wins_only_once_the_correlation_is_known(cli, write, tmp_path, monkeypatch):
     monkeypatch.setattr("prefaudit.studies.robustness.CONFIRMING", 8)
-    monkeypatch.setattr("prefaudit.studies.robustness._LAST_STAGE", 2)
+    monkeypatch.setattr("prefaudit.studies.robustness._LAST_STAGE", 8)
     path, guideline = write(json.dumps(FITTED), "fitted.yaml"), write("length: ignore\n", "ignore.yaml")
     known = "pilot.known=world.learnable,annotators.*.taste"
     options = [path, guideline, "--skip-assumptions", "--replicates", 8, "--jobs", 1, "--set", known]

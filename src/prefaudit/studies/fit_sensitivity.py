@@ -51,7 +51,9 @@ class FitSensitivity:
         for one, other in list(pairwise(standings)) if in_detail else []:
             if one.leader != other.leader:
                 between = {float(f"{one.at + step * (other.at - one.at):.2g}") for step in _STEPS_BETWEEN}
-                standings += [self._try(assumed, at) for at in between if one.at < at < other.at and assumed.allows(at)]
+                standings += [
+                    self._glance(assumed, at) for at in between if one.at < at < other.at and assumed.allows(at)
+                ]
         standings.sort(key=lambda each: each.at)
         matters = any(each.leader != stated.leader for each in standings)
         finding = _stretches(standings) if matters else _unchanged(standings)
@@ -70,17 +72,30 @@ class FitSensitivity:
             counts.append(count)
         return self._standing(assumed, at, winner, min(counts))
 
+    def _glance(self, assumed: AssumedValue, at: float) -> Standing:
+        """A value between two that disagree only places the change, so it gets few replicates."""
+        for count in (SCREENING, CONFIRMING):
+            if (leader := self._ahead(assumed, at, count)) is not None:
+                break
+        return self._standing(assumed, at, leader, count)
+
+    def _ahead(self, assumed: AssumedValue, at: float, count: int) -> int | None:
+        scores = self._scores(assumed, at, range(len(self._arms)), count)
+        best, *rest = best_first(np.nan_to_num(scores, nan=np.nanmin(scores, initial=0)))
+        leads = (paired_difference(OUTCOMES[self._by], scores[best], scores[other]) for other in rest)
+        return best if all(map(is_ahead, leads)) else None
+
     def _new_leader(self, assumed: AssumedValue, at: float, first: int = SCREENING) -> tuple[int | None, int]:
         """An arm that wins at this value and did not at the assumed one, and the replicates that were run."""
         for count in (first, max(first, CONFIRMING)):
-            scores = self._scores(assumed, at, range(len(self._arms)), count)
-            best, *rest = best_first(np.nan_to_num(scores, nan=np.nanmin(scores, initial=0)))
-            leads = (paired_difference(OUTCOMES[self._by], scores[best], scores[other]) for other in rest)
-            if best == self._winner or not all(map(is_ahead, leads)):
+            if (best := self._ahead(assumed, at, count)) is None or best == self._winner:
                 return None, count
+        assert best is not None
         # Unless its lead grew, the arm owes its win to other luck and not to the value.
-        stated = self._scores(assumed, assumed.value, range(len(self._arms)), count)
-        has_grown = any(has_fallen(stated[best] - stated[other], scores[best] - scores[other]) for other in rest)
+        has_grown = any(
+            has_fallen(*(self._leads(assumed, value, best, other, count) for value in (assumed.value, at)))
+            for other in range(len(self._arms))
+        )
         return best if has_grown else None, count
 
     def _standing(self, assumed: AssumedValue, at: float, leader: int | None, count: int) -> Standing:
@@ -117,7 +132,13 @@ def _stretches(standings: list[Standing]) -> str:
     for (leader, is_run), stretch in groupby(standings, key=lambda each: (each.leader, each.lead is not None)):
         first, *rest = stretch
         where = f"From {first.at:g} to {rest[-1].at:g}" if rest else f"At {first.at:g}"
-        who = f"{leader} leads" if leader else "no arm leads" if is_run else "the campaigns cannot be completed"
+        who = (
+            f"{leader} leads"
+            if leader
+            else "no arm has a clear lead"
+            if is_run
+            else "the campaigns cannot be completed"
+        )
         sentences.append(f"{where}, {who}.")
     return " ".join(sentences)
 
@@ -126,7 +147,7 @@ def _unchanged(standings: list[Standing]) -> str:
     values = [f"{each.at:g}" for each in standings]
     if standings[0].leader:
         return f"{standings[0].leader} leads at {listed(values)}."
-    return f"No arm leads at {listed(values, joiner='or')}."
+    return f"No arm has a clear lead at {listed(values, joiner='or')}."
 
 
 def span_of_lead(tested: Sequence[FitAssumption]) -> tuple[Metric, Metric]:

@@ -11,8 +11,8 @@ from prefaudit.studies.intervals import interval, student
 from prefaudit.votes.arrays import Floats
 
 SCREENING, CONFIRMING = 8, 20
-_LAST_STAGE = 3
-"""As a multiple of the confirming stage."""
+_LAST_STAGE = 40
+"""Replicates that are added to those of the confirming stage."""
 _REMNANT = 0.1
 """A lead that is under this share of what it was, and small in itself, is as good as gone."""
 
@@ -22,9 +22,9 @@ Leads = Callable[[int], Floats]
 
 def lead_holds(moved: Leads, stated: Leads, replicates: int, small: float, level: float) -> tuple[bool, int]:
     """The answer, and the replicates that it took. The stated lead was shown on `replicates` of them, at `level`."""
-    enough = max(CONFIRMING, replicates)
-    floor = min(small, _REMNANT * float(np.nanmean(stated(replicates))))
-    for count in (SCREENING, enough, _LAST_STAGE * enough):
+    enough, was = max(CONFIRMING, replicates), float(np.nanmean(stated(replicates)))
+    floor = min(small, _REMNANT * was)
+    for count in (SCREENING, enough, enough + _LAST_STAGE):
         if not is_complete(leads := moved(count)):
             return False, count
         lead, low, high = mean_lead(leads, level)
@@ -32,7 +32,10 @@ def lead_holds(moved: Leads, stated: Leads, replicates: int, small: float, level
             return True, count
         if high < 0 or (count >= enough and high < floor):
             return False, count
-        if count >= enough and lead >= np.nanmean(stated(count)) / 2 > 0 and not has_fallen(leads, stated(count)):
+        # Where the value hardly matters, the pairing shows that long before the lead itself is shown again.
+        if is_complete(changes := leads - stated(count)) and mean_lead(changes, level)[1] > -was / 2:
+            return True, count
+        if count >= enough and lead >= was / 2 and not has_fallen(leads, stated(count)):
             return True, count
     return not has_fallen(leads, stated(count)), count
 

@@ -109,10 +109,11 @@ def mismatches(scenarios: Collection[Scenario]) -> list[str]:
         written = {
             key: RANGES[kind].assumed[0]
             for kind in RANGES
-            if kind not in _WRITTEN_IN_SEVERAL_WAYS
+            if kind not in _WRITTEN_IN_SEVERAL_WAYS and not RANGES[kind].is_about_time
             for key in origins.unmeasured(kind)
             if origins.value(key) not in (None, *RANGES[kind].assumed) and not origins.is_compared(key)
         }
+        written = {key: value for key, value in written.items() if _matched(origins, {key: value}, {}) != {}}
         moves = _matched(origins, written, {}) if written and _has_its_estimates(origins) else {}
         beyond = [
             key

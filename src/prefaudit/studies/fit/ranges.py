@@ -64,7 +64,13 @@ class Range:
     needs_a_crowd: bool = False
     """Whether it says how a group's members differ, and so means nothing for a group of one."""
 
+    @property
+    def is_about_time(self) -> bool:
+        return self.in_play is _is_timed
 
+
+_TWINS = "a pilot with padded twins (the same answer, made longer), which tell a liking for length from its worth"
+_EXPERTS = "experts' votes on some of the pilot's pairs, since a taste that the whole panel shares passes for quality"
 _OVERLAP = "a pilot in which 100 or more pairs get several votes"
 _PANEL = "a pilot with five or more named annotators"
 _BOTH = f"{_PANEL}, in which 100 or more pairs get several votes"
@@ -76,14 +82,14 @@ _PRICE = "your own price"
 CORRELATION, LEARNABLE, OBJECTIVE = "world.length.quality_correlation", "world.learnable", "world.objective.*"
 RANGES = {
     # It also runs to where quality explains all of length's pull, which depends on the pilot.
-    CORRELATION: Range((0.0,), 0.0, 0.3, "a pilot with padded twins (the same answer, made longer)"),
+    CORRELATION: Range((0.0,), 0.0, 0.3, _TWINS),
     LEARNABLE: Range((0.7,), 0.3, 0.95, "training your own reward model, since no pilot shows it"),
     # As multiples: from half of the panel's weight on a criterion to twice its largest on any.
     OBJECTIVE: Range((), 0.5, 2.0, "your client's own weights on the criteria", _has_a_priority),
     "world.response_sd": Range((1.7, 0.0), 0.8, 3.0, _OVERLAP),
     "world.tie_pull_sd": Range((0.0,), 0.0, 1.2, _OVERLAP, _has_ties),
     "world.length.spread": Range((0.4,), 0.2, 1.2, _LENGTHS, _has_twins),
-    "annotators.*.taste": Range((0.0,), 0.0, 0.5, "experts' votes on some of the pilot's pairs, to set beside its own"),
+    "annotators.*.taste": Range((0.0,), 0.0, 0.5, _EXPERTS),
     "annotators.*.sharpness": Range((1.0,), 0.5, 2.0, "a pilot in which the groups vote on the same pairs"),
     "annotators.*.position_bias": Range((0.0,), 0.0, 0.5, _ORDER),
     "annotators.*.length_cue": Range((0.0,), 0.0, 1.0, _LENGTHS),

@@ -52,7 +52,8 @@ def doubt_about(
         new, old = trials.score(pair, range(count), f"Trying the change with {each.key} at {at:g}")
         return new.surrogate - old.surrogate
 
-    for each in in_play(assumed, [rival, incumbent]):
+    # A value that only the change brings into play is the likeliest to undo it, so it is tried first.
+    for each in sorted(in_play(assumed, [rival, incumbent]), key=lambda each: each.range.in_play(incumbent)):
         for at in each.others:
             moved = partial(gains, each, at)
             if trials.goal.is_power:
