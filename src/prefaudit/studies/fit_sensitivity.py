@@ -132,13 +132,8 @@ def _stretches(standings: list[Standing]) -> str:
     for (leader, is_run), stretch in groupby(standings, key=lambda each: (each.leader, each.lead is not None)):
         first, *rest = stretch
         where = f"From {first.at:g} to {rest[-1].at:g}" if rest else f"At {first.at:g}"
-        who = (
-            f"{leader} leads"
-            if leader
-            else "no arm has a clear lead"
-            if is_run
-            else "the campaigns cannot be completed"
-        )
+        nobody = "no arm has a clear lead" if is_run else "the campaigns cannot be completed"
+        who = f"{leader} leads" if leader else nobody
         sentences.append(f"{where}, {who}.")
     return " ".join(sentences)
 
