@@ -1,8 +1,8 @@
 """What a pilot left uncertain."""
 
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from prefaudit.simulator.schema.section import Section
 
@@ -15,6 +15,16 @@ class Pilot(Section):
         default={},
         description="For a dotted key: the 95% interval's low end, the value, and the high end.",
     )
+    known: list[str] = Field(
+        default=[], description="Dotted keys that `fit` assumed and you know. `compare` and `plan` do not vary them."
+    )
+
+    @field_validator("known", mode="before")
+    @classmethod
+    def _from_one_line(cls, given: Any) -> Any:
+        return (
+            [key.strip() for key in given.strip(" []").split(",") if key.strip()] if isinstance(given, str) else given
+        )
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
