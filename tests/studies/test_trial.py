@@ -175,6 +175,11 @@ def test_bad_input_is_refused_before_anything_is_paid_for(more, said, command, t
     assert (status, said in complaint, server.requests) == (2, True, [])
 
 
+def test_compare_sends_guidelines_in_prose_to_trial(command, cli):
+    status, _, complaint = cli("compare", "v1.md", "v2.md")
+    assert (status, "test it with prefaudit trial" in complaint) == (2, True)
+
+
 def test_a_trial_past_the_limit_is_refused(trial, table, monkeypatch):
     monkeypatch.setattr("prefaudit.studies.trial.protocol.MOST_CALLS", 47)
     with pytest.raises(prefaudit.InputError, match="takes 48 calls, past the limit"):

@@ -70,7 +70,8 @@ def naming_file(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        hint = " If this is a guideline in prose, test it with prefaudit trial." * (path.suffix.lower() == ".md")
+        raise InputError(f"{path}: {error}{hint}") from error
 
 
 def _header_names(spellings: Mapping[str, list[str]], options: ReadOptions) -> frozenset[str]:
