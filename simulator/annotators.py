@@ -43,8 +43,7 @@ class Annotator:
         self.traits, self.group, self.joined, self.name = traits, group, joined, traits.name
         self.status: Status = "stayed"
         self.votes: list[Vote] = []
-        objective = world.objective.direction if world.objective else ()
-        self._weight_gaps = [own - true for own, true in zip(traits.weights, objective, strict=True)]
+        self._weight_gaps = [own - true for own, true in zip(traits.weights, world.true_weights, strict=True)]
         self._cycle, self._reads = world.cycle, traits.reads
         self._changes = bool(group.fatigue or group.learning or group.drift)
         self._shift, self._seconds_this_shift = 0.0, 0.0

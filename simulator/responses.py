@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from prefaudit.simulator.schema import CRITERIA, World
+from prefaudit.simulator.schema import World
 
 WORDS = [f"{start}{vowel}{end}" for start in ("bl", "dr", "pl", "tr") for vowel in "aeiou" for end in ("mo", "ku")]
 ITEM_STYLE_SD = math.sqrt(0.5)
@@ -32,8 +32,8 @@ class Response(NamedTuple):
     content: str
     features: tuple[int, ...]
     """What a reward model can see, besides length: numbers for its words and the like."""
-    criteria: tuple[float, ...] = (0.0,) * len(CRITERIA)
-    """In log-odds."""
+    criteria: tuple[float, ...] = ()
+    """In log-odds, in the order of the world's criteria. Gold has none."""
     tie_pull: float = 0.0
     """What it adds to the log-odds of a tie."""
     cycle_class: int | None = None
@@ -70,8 +70,8 @@ class Author:
         self._world, self._spread = world, world.response_sd
         self._correlation = world.length.quality_correlation if quality_sd else 0.0
         self._length_per_quality = world.length.spread * self._correlation / (quality_sd or 1.0)
-        self._objective = world.objective.direction if world.objective else _ONE_SCALE
-        traits = rng.normal(size=(len(WORDS), len(CRITERIA)))
+        self._objective = world.true_weights or _ONE_SCALE
+        traits = rng.normal(size=(len(WORDS), len(self._objective)))
         # Orthonormal columns: the criteria are uncorrelated, and sums over a response have unit variance.
         traits, _ = np.linalg.qr(traits - traits.mean(axis=0))
         spread = _WORDS_PER_RESPONSE * (len(WORDS) - _WORDS_PER_RESPONSE) / (len(WORDS) * (len(WORDS) - 1))
@@ -103,7 +103,7 @@ class Author:
 
     def _draft_batch(self) -> Iterator[_Draft]:
         words = self._rng.random((_BATCH, len(WORDS))).argsort(axis=1)[:, :_WORDS_PER_RESPONSE]
-        criteria, noise = self._traits[words].sum(axis=1), self._rng.normal(size=(_BATCH, len(CRITERIA)))
+        criteria, noise = self._traits[words].sum(axis=1), self._rng.normal(size=(_BATCH, len(self._objective)))
         learnable, length = self._world.learnable, self._world.length
         criteria[:, :-1] = math.sqrt(learnable) * criteria[:, :-1] + math.sqrt(1 - learnable) * noise[:, :-1]
         has_phrase = self._phrase_rng.random(_BATCH) < self._world.phrase.share

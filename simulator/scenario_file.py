@@ -14,6 +14,7 @@ from prefaudit.errors import InputError, suggest
 from prefaudit.scenarios import bundled
 from prefaudit.simulator.migration import migrated
 from prefaudit.simulator.schema import Group, Guideline, Scenario
+from prefaudit.simulator.schema.criteria import USUAL_CRITERIA, criterion_name
 from prefaudit.simulator.schema.panel import LLM_JUDGE_DEFAULTS
 from prefaudit.text import excerpt
 from prefaudit.yaml_file import Location, read_yaml, spelling
@@ -21,6 +22,8 @@ from prefaudit.yaml_file import Location, read_yaml, spelling
 Source = str | PathLike[str] | Mapping[str, Any] | Scenario
 
 _MOST_PROBLEMS = 10
+_A_SLIP = 0.8
+"""The likeness, from 0 to 1, past which one name is taken for a misspelling of another."""
 
 
 def locate(scenario: str | Path) -> Path:
@@ -81,6 +84,7 @@ def validate(
 ) -> Scenario:
     data = _with_plain_choices(settings, ())
     _include_guideline(data, path.parent if path else Path())
+    _refuse_misspelt_criteria(data, overrides or {})
     overridden: dict[Location, str] = {}
     # A whole guideline is put in before any one of its keys is changed.
     for key, value in sorted((overrides or {}).items(), key=lambda change: spelling(change[0]) != "guideline"):
@@ -95,6 +99,22 @@ def validate(
             setting = next((key for place, key in overridden.items() if where and place[: len(where)] == where), None)
             problems.append(f"{f'--set {setting}' if setting else _place(path, lines, where)}: {_describe(problem)}")
         raise InputError("\n".join(problems)) from error
+
+
+def _refuse_misspelt_criteria(data: dict[str, Any], keys: Iterable[str]) -> None:
+    """Any name makes a criterion, so a slip in `--set` would add one and leave the intended one as it was."""
+    objective = data["world"].get("objective") if isinstance(data.get("world"), dict) else None
+    if not isinstance(objective, dict):
+        return
+    names = list(map(criterion_name, objective))
+    names = list(USUAL_CRITERIA) if set(names) <= set(USUAL_CRITERIA) else names
+    for key in keys:
+        section, _, name = spelling(key).rpartition(".")
+        if section == "world.objective" and name not in names and get_close_matches(name, names, cutoff=_A_SLIP):
+            raise InputError(
+                f"--set {excerpt(key)}: there is no such criterion. {suggest(name, map(excerpt, names))} "
+                "To add one with so similar a name, write it in the file."
+            )
 
 
 def _include_guideline(data: dict[str, Any], folder: Path) -> None:

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from prefaudit.simulator.schema import CRITERIA, Group, Guideline, World
+from prefaudit.simulator.schema import Group, Guideline, World
 
 DAY = 86_400.0
 CONDUCTS = ("spammer", "side-clicker", "contrarian", "honest")
@@ -52,7 +52,7 @@ def recruits(group: Group, world: World, guideline: Guideline | None, rng: np.ra
         place = (number - 0.5) / group.size if number <= group.size else chance
         conduct = CONDUCTS[np.searchsorted(shares, place, side="right")]
         traits = _drawn(group, world, number, conduct, rng, habit_rng)
-        yield _following(traits, guideline) if guideline and traits.reads else traits
+        yield _following(traits, guideline, world) if guideline and traits.reads else traits
 
 
 def _drawn(
@@ -62,10 +62,11 @@ def _drawn(
         habit_rng.normal(0, [group.sharpness_sd, group.tie_sd, group.pace_sd])
     ).tolist()
     tie_odds = min(_MOST_TIE_ODDS, tie_habit * group.tie_rate / (1 - group.tie_rate))
-    taste, position, length, workload, *weight_noise = rng.normal(size=4 + len(CRITERIA)).tolist()
+    taste, position, length, workload, *weight_noise = rng.normal(size=4 + len(world.criteria)).tolist()
     shift_starts, stays = DAY * rng.random(), DAY * rng.exponential()
     own = group.weights or world.objective
-    weights = [mean + group.weights_sd * z for mean, z in zip(own.direction, weight_noise, strict=True)] if own else []
+    means = own.direction(world.criteria) if own else ()
+    weights = [mean + group.weights_sd * z for mean, z in zip(means, weight_noise, strict=False)]
     traits = Traits(
         name=f"{group.name}-{number:0{len(str(group.size))}}",
         group=group.name,
@@ -98,11 +99,11 @@ def _drawn(
     )
 
 
-def _following(traits: Traits, guideline: Guideline) -> Traits:
+def _following(traits: Traits, guideline: Guideline, world: World) -> Traits:
     assumed, usual_seconds = guideline.assumptions, traits.seconds
     if guideline.priority:
         ranked = {criterion: 0.5**rank for rank, criterion in enumerate(guideline.priority)}
-        asked = _direction([ranked.get(criterion, 0.0) for criterion in CRITERIA])
+        asked = _direction([ranked.get(criterion, 0.0) for criterion in world.criteria])
         weights = [_moved(own, to, assumed.follows_priority) for own, to in zip(traits.weights, asked, strict=True)]
         traits = replace(traits, weights=_direction(weights), seconds=traits.seconds + assumed.extra_seconds)
     if guideline.length != "unspecified":

@@ -8,7 +8,6 @@ import pandas as pd
 
 from prefaudit.simulator.annotators import Annotator, Vote
 from prefaudit.simulator.campaign import Record
-from prefaudit.simulator.schema import CRITERIA
 
 SCHEMA_VERSION = 1
 _TRAITS = ("group", "conduct", "sharpness", "taste", "position_bias", "length_cue", "phrase_cue", "tie_rate", "seconds")
@@ -28,10 +27,10 @@ class Truth:
 
     @classmethod
     def of(cls, record: Record) -> "Truth":
-        world = record.world
+        world, criteria = record.world, record.scenario.world.criteria
         return cls(
             pd.DataFrame({"quality": world.item_quality, "style": world.item_style}, dtype=float).rename_axis("item"),
-            pd.DataFrame(map(_about_annotator, record.annotators)).set_index("name"),
+            pd.DataFrame([_about_annotator(each, criteria) for each in record.annotators]).set_index("name"),
             pd.DataFrame(
                 map(_about_vote, record.votes), columns=["kind", "left_quality", "right_quality", "log_odds", "waited"]
             ),
@@ -50,11 +49,11 @@ class Truth:
         return json.dumps(document, allow_nan=False)
 
 
-def _about_annotator(annotator: Annotator) -> dict[str, Any]:
+def _about_annotator(annotator: Annotator, criteria: tuple[str, ...]) -> dict[str, Any]:
     traits = annotator.traits
     return {
         **{name: getattr(traits, name) for name in ("name", *_TRAITS, "break_seconds")},
-        **{f"{criterion}_weight": weight for criterion, weight in zip(CRITERIA, traits.weights, strict=False)},
+        **{f"{criterion}_weight": weight for criterion, weight in zip(criteria, traits.weights, strict=False)},
         "status": annotator.status,
         "paid_votes": len(annotator.votes),
     }

@@ -1,14 +1,14 @@
 """What a scenario may say. The fields' descriptions are the scenario reference."""
 
+from prefaudit.simulator.schema.criteria import Weights
 from prefaudit.simulator.schema.guideline import Assumptions, Guideline
 from prefaudit.simulator.schema.panel import Group
 from prefaudit.simulator.schema.pilot import Pilot
 from prefaudit.simulator.schema.protocol import Protocol, Qualification, Removal
 from prefaudit.simulator.schema.scenario import RewardModel, Scenario, Training
-from prefaudit.simulator.schema.world import CRITERIA, Weights, World
+from prefaudit.simulator.schema.world import World
 
 __all__ = [
-    "CRITERIA",
     "Assumptions",
     "Group",
     "Guideline",

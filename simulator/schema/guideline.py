@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from prefaudit.simulator.schema.criteria import MOST_CRITERIA, criterion_name
 from prefaudit.simulator.schema.section import Section, Share
-from prefaudit.simulator.schema.world import Criterion
 from prefaudit.yaml_file import spelling
 
 
@@ -37,7 +37,7 @@ class Guideline(Section):
 
     version: Literal[1] = Field(default=1, description="The guideline format's version.")
     name: str = Field(default="guideline", min_length=1, description="Goes in the log's `guideline` column.")
-    priority: list[Criterion] = Field(
+    priority: list[str] = Field(
         default=[], description="Criteria, most important first. Each counts half as much as the one before."
     )
     ties: Literal["allow", "discourage", "encourage", "forbid"] = Field(
@@ -67,11 +67,18 @@ class Guideline(Section):
     @field_validator("priority", mode="before")
     @classmethod
     def _from_one_line(cls, given: Any) -> Any:
-        return (
-            [spelling(name) for name in given.strip(" []").split(",") if name.strip()]
-            if isinstance(given, str)
-            else given
-        )
+        return [name for name in given.strip(" []").split(",") if name.strip()] if isinstance(given, str) else given
+
+    @field_validator("priority")
+    @classmethod
+    def _with_plain_names(cls, given: list[str]) -> list[str]:
+        names = list(map(criterion_name, given))
+        # A world also has style, whether or not it names it.
+        if len(names) > MOST_CRITERIA + 1:
+            raise ValueError(f"there are {len(names):,} criteria, and the limit is {MOST_CRITERIA}")
+        if not all(names):
+            raise ValueError("a criterion needs a name")
+        return names
 
     @field_validator("rationale", mode="before")
     @classmethod

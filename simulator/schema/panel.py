@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from prefaudit.simulator.schema.criteria import Weights
 from prefaudit.simulator.schema.section import MOST_ANNOTATORS, Effect, Money, Section, Share, Spread
-from prefaudit.simulator.schema.world import Weights
 
 LLM_JUDGE_DEFAULTS = {
     "name": "judge",

@@ -2,14 +2,16 @@
 
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from prefaudit.simulator.schema.criteria import require_criteria
 from prefaudit.simulator.schema.guideline import Guideline
 from prefaudit.simulator.schema.panel import Group
 from prefaudit.simulator.schema.pilot import Pilot
 from prefaudit.simulator.schema.protocol import Protocol
 from prefaudit.simulator.schema.section import MOST_ANNOTATORS, MOST_VOTES, Effect, Section, Share, Spread
 from prefaudit.simulator.schema.world import World
+from prefaudit.text import excerpt
 
 MOST_CHARACTERS = 8_000_000_000
 MOST_ITEMS_SELECTED_BY_SCORE = 500
@@ -113,6 +115,22 @@ class Scenario(Section):
             left -= min(share, left)
         return votes
 
+    @field_validator("annotators")
+    @classmethod
+    def _weigh_known_criteria(cls, groups: list[Group], info: ValidationInfo) -> list[Group]:
+        if (world := info.data.get("world")) and world.objective:
+            for group in groups:
+                if group.weights:
+                    require_criteria(group.weights.by_name, world.criteria, f"`weights` of {excerpt(group.name)}")
+        return groups
+
+    @field_validator("guideline")
+    @classmethod
+    def _ranks_known_criteria(cls, guideline: Guideline | None, info: ValidationInfo) -> Guideline | None:
+        if (world := info.data.get("world")) and world.objective and guideline:
+            require_criteria(guideline.priority, world.criteria, f"`priority` of {excerpt(guideline.name)}")
+        return guideline
+
     @model_validator(mode="after")
     def _has_a_panel(self) -> Self:
         panel, protocol = sum(group.size for group in self.annotators), self.protocol
@@ -160,7 +178,7 @@ class Scenario(Section):
             if self.guideline and self.guideline.priority:
                 raise ValueError(
                     "guideline.priority needs world.objective, the client's true weights on the criteria. "
-                    "Give them as in --set world.objective.accuracy=2 --set world.objective.safety=1"
+                    f"Give each a weight, as in --set world.objective.{excerpt(self.guideline.priority[0])}=2"
                 )
             if any(group.weights or group.weights_sd for group in self.annotators):
                 raise ValueError("annotators' weights need world.objective, the client's true weights on the criteria")

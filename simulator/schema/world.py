@@ -1,36 +1,13 @@
 """The responses that there are to label, and what makes one better."""
 
-import math
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from prefaudit.simulator.schema.criteria import STYLE, USUAL_CRITERIA, Weights
 from prefaudit.simulator.schema.section import MOST_VOTES, Section, Share, Spread
 
-Criterion = Literal["accuracy", "helpfulness", "safety", "style"]
-CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
 MOST_LENGTH_SPREAD = 1.5
-
-
-class Weights(Section):
-    """Weights of the four criteria. Only their proportions matter."""
-
-    accuracy: float = Field(default=0.0, ge=-1000, le=1000, description="Weight of accuracy.")
-    helpfulness: float = Field(default=0.0, ge=-1000, le=1000, description="Weight of helpfulness.")
-    safety: float = Field(default=0.0, ge=-1000, le=1000, description="Weight of safety.")
-    style: float = Field(default=0.0, ge=-1000, le=1000, description="Weight of style.")
-
-    @property
-    def direction(self) -> tuple[float, ...]:
-        """In the order of `CRITERIA`, with length 1."""
-        weights = [getattr(self, criterion) for criterion in CRITERIA]
-        return tuple(weight / math.hypot(*weights) for weight in weights)
-
-    @model_validator(mode="after")
-    def _is_possible(self) -> Self:
-        if not any(getattr(self, criterion) for criterion in CRITERIA):
-            raise ValueError("at least one criterion needs a weight")
-        return self
 
 
 class Length(Section):
@@ -80,10 +57,22 @@ class World(Section):
         default=0.0, description="Arena only: log-odds of a rock-paper-scissors edge among three kinds of item."
     )
     objective: Weights | None = Field(
-        default=None, description="The client's true weights on four criteria. Without them, quality is one scale."
+        default=None,
+        description="The client's true weights, which also name the criteria. Without them, quality is one scale.",
     )
     length: Length = Length()
     phrase: Phrase = Phrase()
+
+    @property
+    def criteria(self) -> tuple[str, ...]:
+        """Style is always among them, and last. An objective that names only usual criteria has all four."""
+        names = set(self.objective.by_name if self.objective else ())
+        return USUAL_CRITERIA if names <= set(USUAL_CRITERIA) else (*sorted(names - {STYLE}), STYLE)
+
+    @property
+    def true_weights(self) -> tuple[float, ...]:
+        """On the criteria, with length 1. Empty where quality is one scale."""
+        return self.objective.direction(self.criteria) if self.objective else ()
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:

@@ -25,7 +25,7 @@ class Arena:
         self.names = [f"model-{number:0{len(str(world.items))}}" for number in range(1, world.items + 1)]
         quality, style = rng.normal(0, world.item_sd, world.items), rng.normal(0, ITEM_STYLE_SD, world.items)
         if world.objective:
-            quality += world.response_sd * world.objective.direction[-1] * style
+            quality += world.response_sd * world.true_weights[-1] * style
         self.item_quality = dict(zip(self.names, (quality - quality.mean()).tolist(), strict=True))
         self.item_style = dict(zip(self.names, style.tolist(), strict=True))
         self._about = [

@@ -74,7 +74,7 @@ def test_a_guideline_in_its_own_file_as_people_type_it(write, monkeypatch):
     ("text", "message"),
     [
         ("name: a\npriorty: [safety]\n", "g.yaml, line 2: unknown key.*Did you mean 'priority'"),
-        ("priority: [acuracy]\n", "g.yaml, line 1.*Did you mean 'accuracy'"),
+        ("priority: [tone, Tone]\n", "g.yaml.*a criterion twice"),
         ("assumptions:\n  follows_length: 70\n", "g.yaml, line 2.*less than or equal to 1"),
         ("priority: [safety]\n", "needs world.objective"),
         ("version: 2\n", "format version 2"),

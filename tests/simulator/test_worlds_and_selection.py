@@ -3,7 +3,6 @@ import pytest
 from campaigns import record, scenario
 
 from prefaudit import simulate
-from prefaudit.simulator.schema import CRITERIA
 
 ARENA = {"kind": "arena", "items": 8, "item_sd": 1.5, "response_sd": 0}
 
@@ -30,7 +29,7 @@ def test_quality_is_the_objective_over_independent_criteria():
     votes = record(scenario(world={"objective": {"accuracy": 3, "safety": 4}}, votes_per_pair=1, budget=3000)).votes
     criteria = np.array([vote.task.left.criteria for vote in votes])
     assert [vote.task.left.quality for vote in votes] == pytest.approx(criteria @ [0.6, 0, 0.8, 0])
-    assert np.cov(criteria.T / 1.7) == pytest.approx(np.eye(len(CRITERIA)), abs=0.1)
+    assert np.cov(criteria.T / 1.7) == pytest.approx(np.eye(4), abs=0.1)
 
 
 @pytest.mark.parametrize("items", [2, 7, 8])
