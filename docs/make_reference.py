@@ -24,6 +24,7 @@ SECTIONS = {
     "protocol.removal": schema.Removal,
     "guideline": schema.Guideline,
     "guideline.assumptions": schema.Assumptions,
+    "guideline.effects": schema.Effects,
     "training": schema.Training,
     "reward_model": schema.RewardModel,
     "pilot": schema.Pilot,
@@ -48,7 +49,8 @@ def section(title: str, model: Any) -> str:
         for key, field in model.model_fields.items()
         if field.description
     ]
-    return f"## {title}\n\n{model.model_json_schema()['description']}\n\n{table('Key,Default,Meaning', rows)}"
+    keys = f"\n{table('Key,Default,Meaning', rows)}" if rows else ""
+    return f"## {title}\n\n{model.model_json_schema()['description']}\n{keys}"
 
 
 def reference() -> str:

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from prefaudit.simulator.schema import Group, Guideline, World
+from prefaudit.simulator.schema import Effects, Group, Guideline, World
 
 DAY = 86_400.0
 CONDUCTS = ("spammer", "side-clicker", "contrarian", "honest")
@@ -115,8 +115,21 @@ def _following(traits: Traits, guideline: Guideline, world: World) -> Traits:
     if guideline.rationale:
         sharpness = traits.sharpness * (1 + assumed.rationale_gain)
         traits = replace(traits, sharpness=sharpness, seconds=traits.seconds + assumed.rationale_seconds)
+    traits = _with_effects(traits, guideline.effects)
     # People give the job the same share of their day, so a slower guideline yields fewer votes a day.
     return replace(traits, break_seconds=traits.break_seconds * traits.seconds / usual_seconds)
+
+
+def _with_effects(traits: Traits, effects: Effects) -> Traits:
+    tie_odds = min(_MOST_TIE_ODDS, effects.tie_odds * traits.tie_rate / (1 - traits.tie_rate))
+    return replace(
+        traits,
+        sharpness=traits.sharpness * effects.sharpness,
+        position_bias=traits.position_bias + effects.position_bias,
+        length_cue=traits.length_cue + effects.length_cue,
+        tie_rate=traits.tie_rate if effects.tie_odds == 1 else tie_odds / (1 + tie_odds),
+        seconds=traits.seconds * effects.seconds,
+    )
 
 
 def _moved(own: float, asked: float, degree: float) -> float:

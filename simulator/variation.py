@@ -7,7 +7,8 @@ import numpy as np
 
 from prefaudit.errors import InputError
 from prefaudit.simulator.campaign import stream
-from prefaudit.simulator.schema import Scenario
+from prefaudit.simulator.schema import Group, Scenario, Weights
+from prefaudit.simulator.schema.criteria import MOST_WEIGHT
 from prefaudit.simulator.schema.section import Section, limits
 from prefaudit.stats.estimate import Z_95
 from prefaudit.text import excerpt
@@ -19,10 +20,9 @@ _MOST_CARELESS = 0.45
 def uncertain_values(scenario: Scenario) -> dict[str, list[float]]:
     """The pilot's intervals, without those of values that have since been changed or removed."""
     settings = scenario.model_dump()
-    intervals = scenario.pilot.intervals if scenario.pilot else {}
     return {
         key: interval
-        for key, interval in intervals.items()
+        for key, interval in _intervals(scenario).items()
         if any(section[name] == interval[1] for section, name, _ in _places(scenario, settings, key))
     }
 
@@ -32,17 +32,24 @@ def varied(scenario: Scenario) -> Scenario:
 
     The distribution is a split normal: each side of the estimate has the SD that matches that end of its interval.
     """
-    if not scenario.pilot:
+    if not scenario.pilot and not _intervals(scenario):
         return scenario
-    settings, intervals = scenario.model_dump(), scenario.pilot.intervals
+    settings, intervals = scenario.model_dump(), _intervals(scenario)
     deviates = stream(scenario, "pilot").normal(size=len(intervals)) / Z_95
     for (key, (low, value, high)), z in zip(intervals.items(), deviates.tolist(), strict=True):
         for section, name, model in _places(scenario, settings, key):
             if section[name] == value:
-                least, most = limits(type(model), name)
-                most = max(value, _MOST_CARELESS) if name in _SHARES_OF_A_GROUP else most
+                least, most = (-MOST_WEIGHT, MOST_WEIGHT) if isinstance(model, Weights) else limits(type(model), name)
+                is_careless = isinstance(model, Group) and name in _SHARES_OF_A_GROUP
+                most = max(value, _MOST_CARELESS) if is_careless else most
                 section[name] = float(np.clip(value + z * (high - value if z > 0 else value - low), least, most))
     return Scenario.model_validate(settings | {"pilot": None})
+
+
+def _intervals(scenario: Scenario) -> dict[str, list[float]]:
+    measured = scenario.guideline.pilot if scenario.guideline else None
+    own = scenario.pilot.intervals if scenario.pilot else {}
+    return own | {f"guideline.{key}": ends for key, ends in (measured.intervals if measured else {}).items()}
 
 
 def _places(model: Any, settings: Any, key: str, whole: str = "") -> Iterator[tuple[dict[str, Any], str, Section]]:
@@ -56,5 +63,5 @@ def _places(model: Any, settings: Any, key: str, whole: str = "") -> Iterator[tu
         yield from _places(getattr(model, step), settings[step], rest, whole or key)
     elif isinstance(model, Section) and isinstance(settings.get(key), float):
         yield settings, key, model
-    else:
+    elif not (whole or key).endswith(f".weights.{key}"):  # a group may have no weights, or none on this criterion
         raise InputError(f"pilot.intervals: '{excerpt(whole or key)}' is not a key that holds a measured number.")

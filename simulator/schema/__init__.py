@@ -1,7 +1,7 @@
 """What a scenario may say. The fields' descriptions are the scenario reference."""
 
 from prefaudit.simulator.schema.criteria import Weights
-from prefaudit.simulator.schema.guideline import Assumptions, Guideline
+from prefaudit.simulator.schema.guideline import Assumptions, Effects, Guideline
 from prefaudit.simulator.schema.panel import Group
 from prefaudit.simulator.schema.pilot import Pilot
 from prefaudit.simulator.schema.protocol import Protocol, Qualification, Removal
@@ -10,6 +10,7 @@ from prefaudit.simulator.schema.world import World
 
 __all__ = [
     "Assumptions",
+    "Effects",
     "Group",
     "Guideline",
     "Pilot",

@@ -1,11 +1,14 @@
-"""A labelling guideline, and what is assumed about how annotators follow it."""
+"""A labelling guideline, and what is assumed or was measured about how annotators follow it."""
 
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from prefaudit.errors import suggest
 from prefaudit.simulator.schema.criteria import MOST_CRITERIA, criterion_name
-from prefaudit.simulator.schema.section import Section, Share
+from prefaudit.simulator.schema.pilot import Pilot
+from prefaudit.simulator.schema.section import Effect, Section, Share
+from prefaudit.text import excerpt
 from prefaudit.yaml_file import spelling
 
 
@@ -32,6 +35,16 @@ class Assumptions(Section):
     )
 
 
+class Effects(Section):
+    """What a guideline was measured to do, as `fit` writes it. They come on top of what its instructions do."""
+
+    sharpness: float = Field(default=1.0, ge=0, le=20, description="Multiplies each annotator's sharpness.")
+    position_bias: Effect = Field(default=0.0, description="Added to their log-odds for the left side.")
+    length_cue: Effect = Field(default=0.0, description="Added to their log-odds per SD of log length.")
+    tie_odds: float = Field(default=1.0, ge=0, le=10_000, description="Multiplies their odds of a tie.")
+    seconds: float = Field(default=1.0, ge=0.001, le=1000, description="Multiplies their time for a vote.")
+
+
 class Guideline(Section):
     """Inline, or the path of a YAML file with these keys, relative to the scenario."""
 
@@ -48,6 +61,10 @@ class Guideline(Section):
     )
     rationale: bool = Field(default=False, description="Whether each vote needs a written reason.")
     assumptions: Assumptions = Assumptions()
+    effects: Effects = Effects()
+    pilot: Pilot | None = Field(
+        default=None, description="Written by `fit`: the intervals of `effects`, as in a scenario's [pilot](#pilot)."
+    )
 
     @property
     def assumed(self) -> dict[str, float]:
@@ -89,4 +106,8 @@ class Guideline(Section):
     def _is_possible(self) -> Self:
         if len(set(self.priority)) < len(self.priority):
             raise ValueError("priority lists a criterion twice")
+        keys = [f"effects.{name}" for name in Effects.model_fields]
+        for key in self.pilot.intervals if self.pilot else ():
+            if key not in keys:
+                raise ValueError(f"pilot.intervals has '{excerpt(key)}'. {suggest(key, keys)}")
         return self

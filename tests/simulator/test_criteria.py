@@ -43,7 +43,7 @@ def test_the_usual_four_are_there_unless_another_is_named():
     )
     assert short.world.criteria == ("accuracy", "helpfulness", "safety", "style")
     assert len({short.world, full.world}) == 1
-    with pytest.raises(InputError, match="'helpfulness', which world.objective does not name"):
+    with pytest.raises(InputError, match=r"'helpfulness', which world\.objective does not name"):
         open_scenario(short, {"world.objective.tone": 1})
 
 

@@ -39,6 +39,14 @@ def test_a_rationale_sharpens_and_slows_those_who_read():
     assert follower({"rationale": True}, spammers=1)[["sharpness", "seconds"]].tolist() == pytest.approx([0, 7.4])
 
 
+def test_measured_effects_change_those_who_read():
+    effects = {"effects": {"sharpness": 2, "position_bias": -1, "length_cue": 0.5, "tie_odds": 3, "seconds": 0.5}}
+    traits = ["sharpness", "position_bias", "length_cue", "tie_rate", "seconds"]
+    habits = {"sharpness": 1.5, "position_bias": 0.2, "length_cue": 1, "tie_rate": 0.25}
+    assert follower(effects, **habits)[traits].tolist() == pytest.approx([3, -0.8, 1.5, 0.5, 18.5])
+    assert follower(effects, spammers=1)[traits].tolist() == pytest.approx([0, 0, 0, 0, 7.4])
+
+
 @pytest.mark.parametrize(("rule", "share"), [("allow", 0.4), ("discourage", 0.12), ("encourage", 0.61), ("forbid", 0)])
 def test_a_tie_rule(rule, share):
     votes = simulate(scenario({"tie_rate": 0.4, "sharpness": 0}, guideline={"ties": rule}, budget=4000)).votes
@@ -77,6 +85,7 @@ def test_a_guideline_in_its_own_file_as_people_type_it(write, monkeypatch):
         ("priority: [tone, Tone]\n", "g.yaml.*a criterion twice"),
         ("assumptions:\n  follows_length: 70\n", "g.yaml, line 2.*less than or equal to 1"),
         ("priority: [safety]\n", "needs world.objective"),
+        ("effects: {}\npilot: {intervals: {effects.second: [1, 2, 3]}}\n", "Did you mean 'effects.seconds'"),
         ("version: 2\n", "format version 2"),
     ],
 )

@@ -15,7 +15,6 @@ from prefaudit.progress import Progress, silent
 from prefaudit.simulator.scenario_file import Source, open_scenario
 from prefaudit.votes.copies import without_copies
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.parts import require_one_criterion
 from prefaudit.votes.pseudonyms import used_in, with_pseudonyms
 
 if TYPE_CHECKING:
@@ -30,6 +29,7 @@ def fit(
     judges: Collection[str] = (),
     people: Collection[str] = (),
     criterion: str | None = None,
+    overall: str | None = None,
     seed: int = 0,
     real_names: bool = False,
     jobs: int | None = None,
@@ -38,7 +38,8 @@ def fit(
     """Fit a scenario that behaves like a pilot's vote log, and check it against the pilot.
 
     The model is the simulator's own, with weak priors, sampled by Hamiltonian Monte Carlo. Each value is marked as
-    counted, estimated or assumed. Prices are never estimated, so put in your own before you call `plan`.
+    counted, estimated or assumed. Prices are never estimated, so put in your own before you call `plan`. A log with
+    several criteria also gives their weights, and one with several guidelines gives their effects.
 
     Parameters
     ----------
@@ -54,7 +55,10 @@ def fit(
     people : list of str, optional
         Annotators to treat as people, although they would be taken for LLM judges. `*` is a wildcard.
     criterion : str, optional
-        The question whose answers to use. It is required if the log asks several, such as helpfulness and safety.
+        The one question whose answers to use, in a log that asks several. No weights are then estimated.
+    overall : str, optional
+        The criterion that is the overall vote, if its name does not say so. The scenario is fitted to that question,
+        and the others give the criteria's weights.
     seed : int, default 0
         The seed of the fit's own random numbers.
     real_names : bool, default False
@@ -69,12 +73,13 @@ def fit(
     -------
     FitReport
         The fitted `scenario`, its `values` with their 95% intervals, and the `checks` that set the pilot beside
-        simulated campaigns. `save(file)` writes the scenario as YAML, with the page of checks beside it.
+        simulated campaigns. `save(file)` writes the scenario as YAML, with the page of checks and any `guidelines`
+        beside it.
 
     Raises
     ------
     InputError
-        If the log cannot be read, is too small, or asks several questions and `criterion` is not given.
+        If the log cannot be read, is too small, or has no criterion called `overall`.
 
     Examples
     --------
@@ -85,7 +90,7 @@ def fit(
     ('first-batch', 'random')
     """
     from prefaudit.report.fit import FitReport
-    from prefaudit.studies.fit.check import check
+    from prefaudit.studies.fit.check import check_fit
     from prefaudit.studies.fit.fitting import fit_scenario
     from prefaudit.studies.workers import Workers
     from prefaudit.votes.overview import Overview
@@ -95,9 +100,8 @@ def fit(
     )
     table, key = with_shown_names(table, real_names)
     log, workers = VoteLog(table), Workers(jobs, progress=progress)
-    require_one_criterion(log)
-    fitted = fit_scenario(without_copies(log), name, seed, workers)
-    checks = check(fitted.pilot.log, fitted.scenario, workers)
+    fitted = fit_scenario(without_copies(log), name, seed, workers, overall)
+    checks = check_fit(fitted, workers)
     report = FitReport(fitted, checks, with_pseudonyms(Overview.of(log), key), inputs_of(table))
     return replace(report, key=used_in(str(report.to_dict()), key))
 

@@ -1,5 +1,6 @@
 """The commands that lead from a pilot to a purchase."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,9 @@ def fit(
     out: Annotated[Path, typer.Option(metavar="FILE", readable=False, help="The scenario to write.")] = DEFAULT_OUT
     / "pilot.yaml",
     force: options.Force = False,
+    overall: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The criterion that is the overall vote, to weigh the others by.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the fit's own random numbers.")] = 0,
     jobs: options.Jobs = None,
     real_names: options.RealNames = False,
@@ -32,12 +36,16 @@ def fit(
         names = fit_files(out)
         check_targets(out.parent, names, [*files, *reading.side_tables], force)
         votes = prefaudit.read_votes(files, real_names=real_names, progress=progress, **reading.arguments())
-        report = prefaudit.fit(votes, name=out.stem, seed=seed, real_names=real_names, jobs=jobs, progress=progress)
+        report = prefaudit.fit(
+            votes, name=out.stem, overall=overall, seed=seed, real_names=real_names, jobs=jobs, progress=progress
+        )
         page = report.save(out, force=force)
     options.note_key(report.key, out.with_name(names[-1]))
     stdout.print(report.summary())
     for line in (f"Scenario: {out}", f"Check: {page}", "Put in your own pay_per_vote, then run prefaudit plan on it."):
         say(line, stdout)
+    if guidelines := report.guideline_paths(out):
+        say(f"To compare the guidelines: prefaudit compare {shlex.join(map(str, [out, *guidelines]))}", stdout)
 
 
 def plan(

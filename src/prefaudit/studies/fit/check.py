@@ -6,7 +6,7 @@ only after Bonferroni's correction for the number of statistics.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -18,10 +18,13 @@ from prefaudit.simulator.schema import Scenario
 from prefaudit.simulator.simulation import vote_log
 from prefaudit.simulator.variation import varied
 from prefaudit.stats.metric import Metric
+from prefaudit.studies.fit.arms import voters
+from prefaudit.studies.fit.fitting import Fitted
 from prefaudit.studies.fit.statistics import STATISTICS, Statistic, statistics
 from prefaudit.studies.intervals import interval, student
 from prefaudit.studies.replicates import Run
 from prefaudit.studies.workers import Workers
+from prefaudit.text import short_name
 from prefaudit.votes.arrays import Floats
 from prefaudit.votes.log import VoteLog
 
@@ -45,14 +48,48 @@ class PredictiveCheck:
 
 
 def check(log: VoteLog, scenario: Scenario, workers: Workers) -> dict[str, PredictiveCheck]:
+    tests = _tests(log, scenario, workers)
+    return {name: _compared(STATISTICS[name], *test, len(tests)) for name, test in tests.items()}
+
+
+def check_fit(fitted: Fitted, workers: Workers) -> dict[str, PredictiveCheck]:
+    """Each arm is set beside campaigns under its own guideline. The first arm's checks have the plain names."""
+    pilot = fitted.pilot
+    if not pilot.arms:
+        return check(pilot.log, fitted.scenario, workers)
+    tests = {}
+    for place, arm in enumerate(pilot.arms):
+        log = VoteLog(pilot.log.table[pilot.arm == place].reset_index(drop=True))
+        for name, test in _tests(log, _one_arm(fitted, place), workers).items():
+            # Arms may run together or in turn, so an arm's own span says nothing of the panel's pace.
+            if name != "days":
+                statistic = replace(STATISTICS[name], label=f"{STATISTICS[name].label}, under {short_name(arm)}")
+                tests[f"{name} under {arm}" if place else name] = statistic, *test
+    return {name: _compared(*test, len(tests)) for name, test in tests.items()}
+
+
+def _one_arm(fitted: Fitted, arm: int) -> Scenario:
+    """With that arm's guideline, and its share of the money and the people."""
+    pilot, scenario = fitted.pilot, fitted.scenario
+    shares, protocol = voters(pilot)[arm].groupby(pilot.groups[1]).mean(), scenario.protocol
+    groups = [
+        group.model_copy(update={"size": max(round(share * group.size), min(group.size, protocol.votes_per_pair))})
+        for group, share in zip(scenario.annotators, shares, strict=True)
+    ]
+    protocol = protocol.model_copy(update={"budget": protocol.budget * float(np.mean(pilot.arm == arm))})
+    guideline = fitted.guidelines[arm].guideline
+    return scenario.model_copy(update={"annotators": groups, "protocol": protocol, "guideline": guideline})
+
+
+def _tests(log: VoteLog, scenario: Scenario, workers: Workers) -> dict[str, tuple[float, Floats]]:
+    """Each statistic's real value, and its simulated ones."""
     real = {name: value for name, value in statistics(log).items() if math.isfinite(value)}
     lacks = [column for column in ("annotator", "prompt") if not log.has(column)]
     lacks = [column for column in lacks if column != "prompt" or scenario.world.kind == "arena"]
     jobs = [(Run(scenario, replicate).seeded, lacks) for replicate in range(CAMPAIGNS)]
     simulated = pd.DataFrame(workers.map(_simulated, jobs, "Checking the fit"), columns=list(real), dtype=float)
     # What could not have come out otherwise, such as no ties where none are allowed, is no test.
-    tests = [name for name in real if not (simulated[name] == real[name]).all()]
-    return {name: _compared(STATISTICS[name], real[name], simulated[name].to_numpy(), len(tests)) for name in tests}
+    return {name: (real[name], simulated[name].to_numpy()) for name in real if (simulated[name] != real[name]).any()}
 
 
 def _simulated(job: tuple[Scenario, list[str]]) -> dict[str, float]:

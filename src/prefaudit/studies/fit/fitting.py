@@ -7,6 +7,9 @@ import numpy as np
 
 from prefaudit.simulator.scenario_file import validate
 from prefaudit.simulator.schema import Group, Scenario
+from prefaudit.studies.fit.arms import pilot_with_arms
+from prefaudit.studies.fit.criteria import fit_criteria
+from prefaudit.studies.fit.guidelines import FittedGuideline, fit_guidelines, guideline_notes
 from prefaudit.studies.fit.pilot import PilotLog
 from prefaudit.studies.fit.posterior import sample_posterior
 from prefaudit.studies.fit.settings import BY_GROUP, Settings, Values
@@ -26,27 +29,33 @@ class Fitted:
     values: Values
     scenario: Scenario
     notes: list[str]
+    guidelines: list[FittedGuideline]
+    """One for each of the pilot's arms."""
+    votes: int
+    """On the question that was fitted, before any were sampled."""
 
 
-def fit_scenario(log: VoteLog, name: str, seed: int, workers: Workers) -> Fitted:
+def fit_scenario(log: VoteLog, name: str, seed: int, workers: Workers, overall: str | None = None) -> Fitted:
+    criteria = fit_criteria(log, overall, seed)
     workers.progress("Looking for groups and camps")
-    pilot = PilotLog.of(log)
+    pilot, notes = pilot_with_arms(criteria.votes)
     pilot.require_enough()
     draws, unconverged = fit_votes_and_times(pilot, seed, workers)
     so_far = Settings(pilot, draws)
     crowd = Group.model_validate({key: each.value for key, each in so_far.group(0).items() if key != "budget_share"})
-    values = Settings(pilot, draws | fit_workloads(pilot, crowd, so_far.votes_per_pair().value, seed, workers)).values()
+    draws |= fit_workloads(pilot, crowd, so_far.votes_per_pair().value, seed, workers)
+    values = Settings(pilot, draws, criteria.weights).values()
 
-    notes = []
     if unconverged:
         notes.append(
             f"The two runs of the fit have not settled on one answer for {listed(unconverged)}. "
             "The intervals span both runs, and may still be too narrow; another --seed would show."
         )
-    if (table := pilot.log).has("guideline") and table.table["guideline"].nunique() > 1:
-        notes.append("The pilot has several guidelines, and the scenario describes their mixture.")
     top = {"version": 2, "name": name, "pilot": {"votes": len(pilot.log), "intervals": _intervals(values)}}
-    return Fitted(pilot, values, validate(top | _nested(values)), notes)
+    scenario = validate(top | _nested(values))
+    guidelines = fit_guidelines(pilot, draws, scenario)
+    notes = [*criteria.notes, *guideline_notes(pilot, guidelines), *notes]
+    return Fitted(pilot, values, scenario, notes, guidelines, criteria.votes.votes)
 
 
 def fit_votes_and_times(pilot: PilotLog, seed: int, workers: Workers) -> tuple[dict[str, Floats], list[str]]:
@@ -60,9 +69,9 @@ def _intervals(values: Values) -> dict[str, list[float]]:
     """What the groups share is drawn once for all of them. The panel's size is the planner's to choose."""
     intervals = {}
     for key, each in values.items():
-        *section, name = key.split(".")
+        section, *_, name = key.split(".", 2)
         if each.low is not None and each.high is not None and name != "size":
-            is_shared = section[0] == "annotators" and name not in BY_GROUP
+            is_shared = section == "annotators" and name not in BY_GROUP
             intervals[f"annotators.*.{name}" if is_shared else key] = [each.low, each.value, each.high]
     return intervals
 

@@ -31,6 +31,8 @@ _MOST_GROUPS = 6
 class PilotLog:
     log: VoteLog
     """One vote a row."""
+    arms: tuple[str, ...] = ()
+    """The guidelines to tell apart, one of which every vote has. The first is the one that the scenario describes."""
 
     @classmethod
     def of(cls, whole: VoteLog) -> "PilotLog":
@@ -39,6 +41,21 @@ class PilotLog:
     @cached_property
     def judges(self) -> list[str]:
         return list(judges(self.log))
+
+    @cached_property
+    def arm(self) -> Ints:
+        """Each vote's place in `arms`; 0 if there are none."""
+        arm = np.zeros(len(self.log), dtype=np.int64)
+        for place, name in enumerate(self.arms):
+            arm[self.log.column("guideline").astype(TEXT).isin([name]).to_numpy()] = place
+        return arm
+
+    @cached_property
+    def arms_share_responses(self) -> bool:
+        """Whether the log can show that the arms disagree on which responses are better."""
+        responses = self.responses.ravel()
+        arms = np.tile(self.arm[self.is_work], 2)
+        return distinct(joint_codes(responses, arms)) - distinct(responses) >= 2 * LEAST_OVERLAP
 
     def require_enough(self) -> None:
         work = self.work
@@ -57,10 +74,12 @@ class PilotLog:
     def _unused(self) -> dict[str, Mask]:
         log = self.log
         again = np.zeros(len(log), dtype=bool)
-        earlier, later = repeated_votes(log)
-        # A judge has no memory, so its vote in the other order is new evidence.
-        is_new = self.is_alone[log.annotator[later]] & (log.first_is_left[earlier] != log.first_is_left[later])
-        again[later[~is_new]] = log.has("annotator") and log.knows_responses
+        _, later = repeated_votes(log)
+        again[later] = log.has("annotator") and log.knows_responses
+        # A judge has no memory, so its first vote in the other order is new evidence.
+        firsts = first_rows(joint_codes(log.repeat_group, log.first_is_left))
+        alone = self.is_alone[log.annotator] & np.isin(log.repeat_group, log.repeat_group[again])
+        again[alone] = ~np.isin(np.flatnonzero(alone), firsts)
         same = log.identical & ~log.twin & ~again
         unsided = ~self._is_ordinary & ~log.twin & (log.gold_side == 0)
         return {
@@ -153,7 +172,8 @@ class PilotLog:
     def groups(self) -> tuple[list[str], Ints]:
         """The groups' names, the largest first, and each annotator's place among them.
 
-        Each LLM judge is a group. Without a group column, any camps that the groups audit finds are the groups.
+        Each LLM judge is a group. Without a group column, any camps that the groups audit finds are the groups,
+        unless they could be the arms' doing.
         """
         log = self.log
         names = pd.Series(log.annotator_names() if log.has("annotator") else ["crowd"])
@@ -163,7 +183,7 @@ class PilotLog:
             group = pd.Series(
                 log.column("group").iloc[first_rows(log.annotator)].astype(TEXT).fillna("others").tolist()
             )
-        elif not log.has("group") and (camp := self._finding("groups").tables.get("smaller_camp")):
+        elif not log.has("group") and not self.arms and (camp := self._finding("groups").tables.get("smaller_camp")):
             group = names.isin([row.name for row in camp]).map({True: "smaller camp", False: "larger camp"})
         group = group.where(group.isin(group[~alone].value_counts().index[:_MOST_GROUPS]), "others")
         group = group.mask(alone, names.mask(names.isin(group[~alone]), names + " alone"))
@@ -181,7 +201,7 @@ class PilotLog:
         return run_audits(Context(self.log, may_have_copies=False), choose_thresholds([audit], {}))[audit]
 
     def account(self, votes: int) -> str:
-        sample = f" A random sample of {len(self.log):,} stands for them." if len(self.log) < votes else ""
+        sample = f" A random sample of {len(self.log):,} stands for them." if votes > MOST_VOTES else ""
         reasons = listed([f"{counted(number, 'vote')} {reason}" for reason, number in self.unused.items()])
         return sample + (f" The model of voting leaves out {reasons}." if reasons else "")
 

@@ -27,7 +27,8 @@ _LEAPFROG_STEPS = (20, 40)
 @dataclass(frozen=True)
 class Posterior:
     draws: dict[str, Floats]
-    """By the scenario's name for each value: a row for each draw, chain after chain, and a column for each group."""
+    """By the scenario's name for each value: a row for each draw, chain after chain, and a column for each group.
+    `arm_NAME` has a column for each arm, with its shift of that habit; sharpness and the odds of a tie are in logs."""
     honest: Floats
     """Each annotator's chance of being honest."""
     closeness: Floats
@@ -47,8 +48,10 @@ def sample_posterior(pilot: PilotLog, seed: int, workers: Workers) -> Posterior:
     draws = {name: np.concatenate([chain.draws[name] for chain in chains]) for name in chains[0].draws}
     # Negating all styles and all tastes changes no vote, so their sign is not identified. Each draw of the groups'
     # tastes is flipped to the same side of their principal axis, or the two modes would average to zero.
-    axis = np.linalg.eigh(draws["taste"].T @ draws["taste"])[1][:, -1]
-    draws["taste"] = draws["taste"] * np.where(draws["taste"] @ (axis * np.sign(axis[0] or 1)) < 0, -1, 1)[:, None]
+    for name in draws.keys() & {"taste", "arm_taste"}:
+        tastes = draws[name]
+        axis = np.linalg.eigh(tastes.T @ tastes)[1][:, -1]
+        draws[name] = tastes * np.where(tastes @ (axis * np.sign(axis[0] or 1)) < 0, -1, 1)[:, None]
     means = (
         np.mean([getattr(chain, name) for chain in chains], axis=0)
         for name in ("honest", "closeness", "closeness_variance")
@@ -116,6 +119,7 @@ def _in_scenario_terms(model: VotingModel, point: Evaluation) -> dict[str, Any]:
         "tie_sd": part["tie_rate"].sd,
         **{name: means[name] for name in ("taste", "position_bias", "length_cue")},
         **{f"{name}_sd": part[name].sd for name in ("sharpness", "taste", "position_bias", "length_cue")},
+        **{name: state.values for name, state in part.items() if name.startswith("arm_")},
         "spammers": point.careless[0],
         "side_clickers": point.careless[1],
     }

@@ -1,6 +1,6 @@
 """Every value of the fitted scenario, by the key that `--set` gives it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ _NO_OVERLAP = "too few responses were voted on twice"
 _NO_SCALE = f"{_NO_OVERLAP}; the other log-odds grow with it"
 _NO_LENGTHS, _NO_TIMES, _NO_ORDER = "no lengths that differ", "no seconds column", "the display order is not known"
 _NO_PANEL = "it takes five or more named annotators"
+_NOT_THE_CLIENTS = "the panel's weight stands in for the client's"
 _MOST_PROMPTS_PER_PAIR = 100
 
 Values = dict[str, Value]
@@ -29,10 +30,13 @@ Values = dict[str, Value]
 class Settings:
     pilot: PilotLog
     draws: dict[str, Floats]
+    weights: Values = field(default_factory=dict)
+    """The panel's, by criterion."""
 
     def values(self) -> Values:
         sections = {
             "world": self._world(),
+            "world.objective": {name: assumed(each.value, _NOT_THE_CLIENTS) for name, each in self.weights.items()},
             "world.length": self._length(),
             **{f"annotators.{place}": self.group(place) for place in range(len(self.pilot.groups[0]))},
             "protocol": self._protocol(),
@@ -98,14 +102,16 @@ class Settings:
         is_judge = len(members) == 1 and pilot.log.annotator_names(members)[0] in pilot.judges
         values = {"name": counted_value(names[place])} | ({"kind": counted_value("llm_judge")} if is_judge else {})
         values |= self._judging(place, len(members) > 1) | self._working(place, len(members), is_judge)
-        if len(members) == 1 and len(names) > 1 and (is_judge or pilot.has_panel):
+        # Among judges who share each pair, the first to earn its share would leave the others unable to finish one.
+        needs_each = pilot.log.by_judge.all() and self.votes_per_pair().value > 1
+        if len(members) == 1 and len(names) > 1 and (is_judge or pilot.has_panel) and not needs_each:
             earned = self._earnings()
             values["budget_share"] = counted_value(
                 min(1.0, float(np.ceil(1e4 * earned[members[0]] / earned.sum()) / 1e4))
             )
         if is_judge:
             values["pay_per_vote"] = assumed(LLM_JUDGE_DEFAULTS["pay_per_vote"], "put in your own price")
-        return values
+        return values | {f"weights.{name}": each for name, each in self.weights.items()}
 
     def _judging(self, place: int, is_crowd: bool) -> Values:
         pilot = self.pilot
@@ -184,7 +190,7 @@ class Settings:
         work = self.pilot.work
         if not work.knows_responses:
             return assumed(1, "the log does not say which responses were compared")
-        mean = len(work) / distinct(work.response_pair)
+        mean = len(work) / distinct(joint_codes(work.response_pair, self.pilot.arm[self.pilot.is_work]))
         whole = min(round(mean), len(self.pilot.is_alone))
         return counted_value(whole, f"{mean:.2f} on average" * (abs(mean - whole) > 0.05))
 

@@ -28,7 +28,8 @@ def fit_times(pilot: PilotLog, posterior: Posterior, rng: np.random.Generator) -
     slopes = {"difficulty_time": posterior.closeness - 0.5}
     if pilot.length_scale:
         slopes["length_time"] = np.nan_to_num(pilot.log_lengths[:, used].mean(axis=0) - pilot.length_scale[0])
-    design = np.column_stack([group[who, None] == np.arange(len(names)), *slopes.values()])[rows]
+    in_arm = pilot.arm[used, None] == np.arange(len(pilot.arms))
+    design = np.column_stack([group[who, None] == np.arange(len(names)), *slopes.values(), in_arm[:, 1:]])[rows]
     # A group with no timed vote is left at the others' level.
     level = np.log(seconds[rows]).mean()
     weights, spread, pace = _mixed_model(
@@ -43,6 +44,10 @@ def fit_times(pilot: PilotLog, posterior: Posterior, rng: np.random.Generator) -
         "seconds": np.exp(level + weights[:, : len(names)] * timed),
         "seconds_sd": np.sqrt(np.maximum(spread[:, None] ** 2 - hidden, 0)),
     }
+    if pilot.arms:
+        is_timed = in_arm[rows].sum(axis=0) >= LEAST_OVERLAP
+        shifts = np.column_stack([np.zeros(_DRAWS), weights[:, len(names) + len(slopes) :]])
+        draws["arm_seconds"] = shifts * is_timed * is_timed[0]
     return draws | ({"pace_sd": pace[:, None]} if pilot.has_panel else {})
 
 

@@ -6,6 +6,9 @@ Ties follow Davidson (1970). Each annotator is honest, a spammer or a side-click
 three. Busy annotators often differ from the rest, so each habit has a slope on workload, and its mean is a typical
 vote's. The simulator's stock phrase is left out: a pilot does not say which of its phrases are worthless, so their pull
 counts as quality.
+
+A guideline shifts each habit by the same amount for everyone. Arms may also differ in taste, which is how the model
+allows them to disagree on what is better.
 """
 
 import math
@@ -59,12 +62,13 @@ class VotingModel:
         rows = first_rows(pilot.responses.ravel())
         self._length_gap, self.length = lengths[0] - lengths[1], lengths[:, work].ravel()[rows]
         self.item = pilot.work.items.ravel()[rows] if pilot.is_arena else np.zeros(len(rows), dtype=np.int64)
+        self._arm = pilot.arm[used]
         self._may_err = ~pilot.is_alone & pilot.has_panel
         self._votes = self._by_person(np.ones(len(self._who))) * self._may_err
         log_votes = np.log(np.maximum(self._votes, 1))
         self._log_workload = self._may_err * (log_votes - np.average(log_votes, weights=self._votes + 1e-9))
         self._careless, self.groups = self._careless_likelihoods(), len(pilot.groups[0])
-        self._parts = self._habits(pilot) | self._world(pilot)
+        self._parts = self._habits(pilot) | self._world(pilot) | self._guidelines(pilot)
         self._free = {name for name, part in self._parts.items() if len(part.start)}
         self._cuts = np.cumsum([0, *(len(part.start) for part in self._parts.values())]).tolist()
 
@@ -143,6 +147,28 @@ class VotingModel:
             "length_worth": FixedEffects.of(1, 0, 1.0, free=pilot.has_twins),
         }
 
+    def _guidelines(self, pilot: PilotLog) -> dict[str, ModelPart]:
+        """Each arm's shift of a habit. The first arm's is 0, except that quality is what the arms like on average."""
+        if not (arms := len(pilot.arms)):
+            return {}
+
+        def shifts(scale: float, can_tell: bool) -> FixedEffects:
+            return FixedEffects(np.zeros(arms), np.eye(arms)[:, 1 : arms * can_tell], scale)
+
+        tastes = null_space(np.ones((1, arms)))[:, : arms * pilot.arms_share_responses]
+        return {
+            "arm_sharpness": shifts(0.7, pilot.has_overlap or pilot.is_arena),
+            "arm_taste": FixedEffects(np.zeros(arms), tastes, 1.5),
+            "arm_position_bias": shifts(1.5, bool(self._shown.any())),
+            "arm_length_cue": shifts(1.5, bool(self._length_gap.any())),
+            "arm_tie_rate": shifts(2.5, bool(self._tied.any())),
+        }
+
+    def _habit(self, value: dict[str, Floats], name: str) -> Floats:
+        """For each vote: its annotator's, under its guideline."""
+        own = value[name][self._who]
+        return own + value[f"arm_{name}"][self._arm] if f"arm_{name}" in self._free else own
+
     def evaluate(self, coordinates: Floats) -> Evaluation:
         states = {
             name: part.at(coordinates[start:end])
@@ -152,15 +178,15 @@ class VotingModel:
         who, (left, right) = self._who, self._sides
         quality = value["items"][self.item] + value["responses"] + value["length_worth"] * self.length
         style = value["item_styles"][self.item] + value["styles"]
-        sharpness, taste = _exp(value["sharpness"])[who], value["taste"][who]
+        sharpness, taste = _exp(self._habit(value, "sharpness")), self._habit(value, "taste")
         on_quality = sharpness * (quality[left] - quality[right] + value["gold_gap"] * self._gold)
         style_gap = style[left] - style[right]
         log_odds = on_quality + taste * style_gap
-        log_odds += value["length_cue"][who] * self._length_gap + value["position_bias"][who] * self._shown
+        log_odds += self._habit(value, "length_cue") * self._length_gap
+        log_odds += self._habit(value, "position_bias") * self._shown
 
-        log_nu = (value["tie_rate"] + math.log(2))[who] + self._work * (
-            value["tie_pulls"][left] + value["tie_pulls"][right]
-        )
+        log_nu = self._habit(value, "tie_rate") + math.log(2)
+        log_nu += self._work * (value["tie_pulls"][left] + value["tie_pulls"][right])
         for_left, nu = _exp(log_odds / 2), _exp(log_nu)
         for_right, total = davidson_strengths(for_left, nu)
         if_honest = self._by_person(self._outcome * np.log(for_left) + self._tied * np.log(nu) - np.log(total))
@@ -169,12 +195,14 @@ class VotingModel:
         slope = honest[who] * (self._outcome - (for_left - for_right) / total) / 2
         on_responses, on_styles = (self._by_response(slope * factor) for factor in (sharpness, taste))
         on_ties = honest[who] * (self._tied - nu / total)
-        slopes = {
-            "sharpness": self._by_person(slope * on_quality),
-            "taste": self._by_person(slope * style_gap),
-            "position_bias": self._by_person(slope * self._shown),
-            "length_cue": self._by_person(slope * self._length_gap),
-            "tie_rate": self._by_person(on_ties),
+        on_habits = {
+            "sharpness": slope * on_quality,
+            "taste": slope * style_gap,
+            "position_bias": slope * self._shown,
+            "length_cue": slope * self._length_gap,
+            "tie_rate": on_ties,
+        }
+        slopes = {name: self._by_person(each) for name, each in on_habits.items()} | {
             "tie_pulls": np.bincount(self._sides.ravel(), np.tile(on_ties * self._work, 2)),
             "careless": on_careless,
             "items": np.bincount(self.item, on_responses),
@@ -184,6 +212,9 @@ class VotingModel:
             "gold_gap": np.array([(slope * sharpness) @ self._gold]),
             "length_worth": np.array([on_responses @ self.length]),
         }
+        for name, each in on_habits.items():
+            if (shifts := f"arm_{name}") in self._free:
+                slopes[shifts] = np.bincount(self._arm, each, len(value[shifts]))
         gradient = np.concatenate(
             [state.gradient(slopes[name]) for name, state in states.items() if name in self._free]
         )
