@@ -153,9 +153,9 @@ def judged_arms(seed: int, *, differ: bool) -> Planted:
     return pd.concat([votes, votes.sample(frac=0.1, random_state=seed)]), changed if differ else _NEUTRAL
 
 
-def real_arms(name: str, seed: int, *, differ: bool) -> Planted:
+def real_arms(seed: int, *, differ: bool) -> Planted:
     """About 2,000 votes, with people dealt into two arms. Dropping votes by their outcome shifts an arm's odds."""
-    rng, log = np.random.default_rng(seed), VoteLog(public(name))
+    rng, log = np.random.default_rng(seed), VoteLog(public(("MT-Bench", "LLMFAO")[seed % 2]))
     arm = rng.permutation(log.annotator.max() + 1)[log.annotator] % 2
     truth = _NEUTRAL | ({"position_bias": 0.8, "tie_odds": 0.4} if differ else {})
     odds = np.where(log.decisive, np.exp(truth["position_bias"] * (log.left_credit - 0.5)), truth["tie_odds"])
@@ -193,8 +193,7 @@ def effects_row(name: str, pilots: list[list[dict[str, object]]]) -> list[str]:
 
 
 def arm_worlds(has_data: bool) -> dict[str, Callable[[int], Planted]]:
-    worlds = {"Simulator": simulated_arms, "Judges": judged_arms}
-    worlds |= {name: partial(real_arms, name) for name in ("MT-Bench", "LLMFAO") if has_data}
+    worlds = {"Simulator": simulated_arms, "Judges": judged_arms} | ({"Public logs": real_arms} if has_data else {})
     return {
         f"{name}, {'planted' if differ else 'equal'}": partial(world, differ=differ)
         for name, world in worlds.items()

@@ -42,6 +42,15 @@ def test_a_fitted_scenario_keeps_its_intervals():
     assert uncertain_values(scenario) == stored["pilot"]["intervals"]
 
 
+def test_fitted_criteria_and_a_measured_guideline_keep_their_values_and_intervals():
+    paths = VERSION_2 / "arms/fitted.yaml", VERSION_2 / "arms/fitted.guideline-v2.yaml"
+    stored, guideline = (yaml.safe_load(path.read_text()) for path in paths)
+    scenario = open_scenario(paths[0], {"guideline": paths[1]})
+    assert kept(stored | {"guideline": guideline}, scenario.model_dump())
+    measured = {f"guideline.{key}": ends for key, ends in guideline["pilot"]["intervals"].items()}
+    assert uncertain_values(scenario) == stored["pilot"]["intervals"] | measured
+
+
 def test_a_sweep_resumes_from_its_runs(tmp_path):
     shutil.copytree(VERSION_2 / "sweep", tmp_path, dirs_exist_ok=True)
     source = VERSION_2 / "scenario.resolved.yaml"

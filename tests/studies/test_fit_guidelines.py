@@ -110,6 +110,7 @@ def test_planted_effects_come_back_in_files_that_compare_takes(rough_fit, cli, t
 
     compared = prefaudit.compare(*(tmp_path / name for name in files), replicates=3, jobs=1).to_dict()
     assert not [each for each in compared["assumptions"] if each["name"] in planted]
+    assert any("under <i>v2</i>" in note or "of <i>v2</i> are measured" in note for note in compared["notes"])
     first, second = (each["tie_share"]["value"] for each in compared["arms"].values())
     assert second < first / 2
 

@@ -10,7 +10,7 @@ from prefaudit.studies.fit.values import Value, assumed, estimated
 from prefaudit.studies.fit.weights import NotIdentified, fit_weights
 from prefaudit.text import counted, excerpt, listed
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.parts import criteria
+from prefaudit.votes.parts import by_value, criteria
 
 _OVERALL = ("winner", "preference", "choice", "label", "(none)")
 """Besides any name with the word overall in it. The last is that of votes with no criterion."""
@@ -39,8 +39,9 @@ def fit_criteria(log: VoteLog, overall: str | None, seed: int) -> Criteria:
     if main is None:
         main = max(sorted(parts), key=lambda name: parts[name].votes)
         return _equal(parts[main], main, names, "no question is the overall one. If one is, name it with --overall")
+    rows = by_value(log, "criterion")
     try:
-        found = fit_weights(log, [parts[name] for name in (main, *names)], np.random.default_rng(seed))
+        found = fit_weights(log, [rows[name] for name in (main, *names)], np.random.default_rng(seed))
     except NotIdentified as lack:
         return _equal(parts[main], main, names, str(lack))
 

@@ -87,7 +87,9 @@ def fit_guidelines(pilot: PilotLog, draws: dict[str, Floats], scenario: Scenario
 
 def _effect(name: str, shifts: Floats, least_z: float, source: str = "") -> Value:
     """`shifts` are in logs for an effect that multiplies."""
-    found = estimated(np.exp(shifts) if _NEUTRAL[name] else shifts, limits(Effects, name), source)
+    draws = np.clip(np.exp(shifts) if _NEUTRAL[name] else shifts, *limits(Effects, name))
+    # The central interval, since a factor's limit of 0 is not a likely value as an SD's is.
+    found = estimated(draws, (-math.inf, math.inf), source)
     if _z(shifts) > least_z:
         return found
     note = "; ".join(filter(None, [source, f"{found.value:g} may be chance, so no effect is simulated"]))
@@ -111,6 +113,8 @@ def guideline_notes(pilot: PilotLog, fitted: list[FittedGuideline]) -> list[str]
                 f"Whether votes are better under '{excerpt(each.name)}' than under {first} was not measured: "
                 f"{sharpness.note}. A simulation of the two can compare only their habits."
             )
+    if not pilot.log.has("annotator"):
+        notes.append("The log names no annotators, so if the arms had different people, their habits pass for effects.")
     averaged = (
         f" Each effect is an average over {listed([excerpt(name) for name in pilot.groups[0]])}, who may differ in it."
     )

@@ -43,8 +43,8 @@ class WeightDraws:
     pairs: int
 
 
-def fit_weights(log: VoteLog, questions: list[VoteLog], rng: np.random.Generator) -> WeightDraws:
-    """`questions` are parts of the log, with the overall one first."""
+def fit_weights(log: VoteLog, questions: list[Mask], rng: np.random.Generator) -> WeightDraws:
+    """`questions` has the rows that answer each, with the overall one first."""
     answers = _Answers.of(log, questions)
     covariances = answers.covariances(rng)
     own = np.diagonal(covariances, axis1=1, axis2=2)
@@ -78,16 +78,15 @@ class _Answers:
     """For each question: how far from 0 a standard normal variable lies as rarely as a side is picked."""
 
     @classmethod
-    def of(cls, whole: VoteLog, questions: list[VoteLog]) -> "_Answers":
-        question = np.empty(len(whole), dtype=np.int64)
-        for place, part in enumerate(questions):
-            question[whole.table["criterion"].isin(part.table["criterion"].iloc[:1]).to_numpy()] = place
+    def of(cls, whole: VoteLog, questions: list[Mask]) -> "_Answers":
         # Without the criterion, the votes on a pair share a code whichever question they answer.
         log = VoteLog(whole.table.drop(columns="criterion"))
         if not log.has("annotator") or not log.knows_responses:
             raise NotIdentified("the log does not say who voted, or on which responses")
-        rows = np.isin(log.numbering, log.people.ordinary.numbering) & ~log.identical
-        log, question, size = log.select(rows), question[rows], len(questions)
+        rows = ~log.identical & (~log.by_judge | log.by_judge.all())
+        for asks in questions:
+            rows[asks] &= np.isin(np.flatnonzero(asks), log.apart(asks).ordinary.numbering)
+        log, question, size = log.select(rows), np.argmax(questions, axis=0)[rows], len(questions)
 
         cell = log.annotator_and_pair
         cells = first_rows(cell)
@@ -102,7 +101,7 @@ class _Answers:
         left, right = np.log(np.maximum(log.numbers("length"), 1))
         return cls(
             scores,
-            1.0 * (times > 0),
+            (times > 0).astype(float),
             log.response_pair[cells],
             (log.prompt if log.has("prompt") else log.response_pair)[cells],
             np.nan_to_num(side * (left - right))[cells],
@@ -121,7 +120,7 @@ class _Answers:
         shares[0] = 1
         moments = np.tensordot(shares, products, 1) / np.tensordot(shares, counts, 1)
         for one, other in np.ndindex(*moments.shape[1:]):
-            moments[:, one, other] = _latent(moments[:, one, other], self.cuts[one], self.cuts[other])
+            moments[:, one, other] = _latent(moments[:, one, other], *self.cuts[[one, other]].tolist())
         gap = self.length_gap[:, None]
         along, squares, number = (
             shares @ sum_by(cluster, each) for each in (self.score * gap, self.answered * gap**2, self.answered)
