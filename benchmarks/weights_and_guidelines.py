@@ -26,6 +26,8 @@ Planted = tuple[pd.DataFrame, dict[str, float]]
 """A log, and the true values that it has."""
 
 _CRITERIA = ["facts", "tone", "brevity"]
+_FIRST_SEED = 4
+"""For the arms. The rule for showing an effect was chosen with the earlier seeds in view."""
 _NEUTRAL = Effects().model_dump()
 _PUBLIC = {"MT-Bench": "mtbench/human.jsonl", "LLMFAO": "llmfao/crowd-with-text.parquet", "ReproHum": "reprohum"}
 
@@ -157,8 +159,9 @@ def real_arms(seed: int, *, differ: bool) -> Planted:
     """About 2,000 votes, with people dealt into two arms. Dropping votes by their outcome shifts an arm's odds."""
     rng, log = np.random.default_rng(seed), VoteLog(public(("MT-Bench", "LLMFAO")[seed % 2]))
     arm = rng.permutation(log.annotator.max() + 1)[log.annotator] % 2
-    truth = _NEUTRAL | ({"position_bias": 0.8, "tie_odds": 0.4} if differ else {})
-    odds = np.where(log.decisive, np.exp(truth["position_bias"] * (log.left_credit - 0.5)), truth["tie_odds"])
+    # Dropping also picks among the pairs, so on the model's scale only the direction of these two is known.
+    truth = _NEUTRAL | ({"position_bias": np.inf, "tie_odds": -np.inf} if differ else {})
+    odds = np.where(log.decisive, np.exp(0.8 * (log.left_credit - 0.5)), 0.4) if differ else np.ones(len(log))
     kept = (arm == 0) | (rng.random(len(log)) < odds / odds.max())
     kept &= (rng.random(log.response_pair.max() + 1) < 2000 / len(log))[log.response_pair]
     return log.table.assign(guideline=arm.astype(str))[kept], truth
@@ -213,7 +216,7 @@ def main() -> None:
         print(table(["World", "Estimated", "Covered", "Median margin"], rows), flush=True)
     if runs := arguments.arms:
         rows = [
-            effects_row(name, Parallel(-1)(delayed(effects_of)(world, seed) for seed in range(runs)))
+            effects_row(name, Parallel(-1)(delayed(effects_of)(world, _FIRST_SEED + n) for n in range(runs)))
             for name, world in arm_worlds(has_data).items()
         ]
         print(table(["World", "Covered", "Effects shown", "Pilots with a false effect"], rows))

@@ -9,7 +9,8 @@ from prefaudit.simulator.scenario_file import load_guideline, open_scenario
 from prefaudit.simulator.schema import Effects
 from prefaudit.simulator.variation import varied
 from prefaudit.studies.fit.arms import pilot_with_arms
-from prefaudit.studies.fit.gold import gold_gains, sharpness_for
+from prefaudit.studies.fit.differences import differences
+from prefaudit.studies.fit.gold import sharpness_for
 from prefaudit.studies.fit.guidelines import fit_guidelines, guideline_notes
 from prefaudit.studies.fit.voting import VotingModel
 from prefaudit.votes.log import VoteLog
@@ -70,8 +71,9 @@ def test_a_judge_counts_once_in_each_order_under_each_guideline():
 
 
 def test_only_an_effect_that_is_shown_is_simulated():
-    pilot, _ = pilot_of(arm("a"), arm("b"))
-    first, second = fit_guidelines(pilot, draws_with(length_cue=-1, sharpness=0.15), open_scenario(SOURCE))
+    # The model's draws claim more ties, which the votes do not bear out.
+    pilot, _ = pilot_of(arm("a"), arm("b", length_cue=-3))
+    first, second = fit_guidelines(pilot, draws_with(length_cue=-1, sharpness=0.15, tie_rate=1), open_scenario(SOURCE))
     assert (first.shown, second.shown, second.guideline.assumed) == ([], ["length_cue"], {})
     assert second.effects["sharpness"].high == pytest.approx(np.exp(0.15 + 0.196), rel=0.03)
     assert second.effects["seconds"].origin == "assumed"
@@ -89,7 +91,7 @@ def test_agreement_does_not_pass_for_accuracy_where_arms_disagree():
 def test_gold_gives_back_a_planted_sharpness_and_overrules_agreement():
     pilot, _ = pilot_of(arm("a", 900, with_gold=True), arm("b", 900, with_gold=True, sharpness=0.5, position_bias=1))
     scenario = open_scenario(SOURCE)
-    shifts = sharpness_for(gold_gains(pilot)["b"], pilot, scenario, Effects(position_bias=1))
+    shifts = sharpness_for(differences(pilot, 1)["gold_accuracy"], pilot, scenario, Effects(position_bias=1))
     assert np.exp(np.median(shifts)) == pytest.approx(0.5, abs=0.13)
     assert fit_guidelines(pilot, draws_with(sharpness=1), scenario)[1].effects["sharpness"].high < 1
 
