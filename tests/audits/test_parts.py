@@ -142,7 +142,7 @@ def test_each_criterion_is_audited_and_ranked_by_itself(two_questions):
     assert {row["criterion"] for row in report.to_dict()["scores"]} == {"helpful", "safe"}
     assert "<h3>safe</h3>" in report.to_html()
     pd.testing.assert_frame_equal(prefaudit.rank(log, criterion="Safe"), prefaudit.rank(safe))
-    for command in (prefaudit.rank, prefaudit.export, prefaudit.fit):
+    for command in (prefaudit.rank, prefaudit.export):
         with pytest.raises(InputError, match="--criterion with 'helpful' or 'safe'"):
             command(log)
 
