@@ -81,17 +81,6 @@ class Guideline(Section):
         }
         return {name: getattr(self.assumptions, name) for name, used in in_play.items() if used}
 
-    @property
-    def doubt(self) -> str:
-        """For a measured guideline: what its pilot left open about sharpness, on which accuracy hangs most."""
-        name, ends = excerpt(self.name), self.pilot and self.pilot.intervals.get("effects.sharpness")
-        if not ends:
-            return f"The pilot did not measure whether votes are better under {name}, so only its habits are compared."
-        return (
-            f"The effects of {name} are measured, and are simulated without their uncertainty. In the pilot it "
-            f"multiplies sharpness by between {ends[0]:g} and {ends[2]:g}, so a small lead may not hold."
-        )
-
     @field_validator("priority", mode="before")
     @classmethod
     def _from_one_line(cls, given: Any) -> Any:

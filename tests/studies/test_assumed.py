@@ -244,7 +244,7 @@ def test_ignoring_length_wins_only_once_the_correlation_is_known(cli, write, tmp
     document = json.loads((tmp_path / "prefaudit-out/compare.json").read_text())
     assert (status, document["winner"], "padded twins" in " ".join(out.split())) == (0, None, True)
     assert [each["leader"] for each in document["assumed_by_fit"][0]["standings"]] == ["ignore", None]
-    assert "What the pilot did not measure" in (tmp_path / "prefaudit-out/compare.html").read_text()
+    assert "What the pilot did not settle" in (tmp_path / "prefaudit-out/compare.html").read_text()
     assert cli("compare", *options, "--set", f"{CORRELATION}=0")[1].startswith("ignore wins")
 
 

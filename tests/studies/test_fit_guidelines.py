@@ -112,9 +112,19 @@ def test_planted_effects_come_back_in_files_that_compare_takes(rough_fit, cli, t
 
     compared = prefaudit.compare(*(tmp_path / name for name in files), replicates=3, jobs=1).to_dict()
     assert not [each for each in compared["assumptions"] if each["name"] in planted]
-    assert any("under <i>v2</i>" in note or "of <i>v2</i> are measured" in note for note in compared["notes"])
+    assert compared["assumed_by_fit"][0]["key"] == "<i>v2</i>.effects.sharpness"
     first, second = (each["tie_share"]["value"] for each in compared["arms"].values())
     assert second < first / 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("interval", "winner"), [([2.5, 3, 4], "v2"), ([0.5, 3, 4], None), ([0.5, 2, 4], "v2")])
+def test_no_guideline_wins_on_a_sharpness_that_its_pilot_left_open(interval, winner):
+    """In the last case the user has put in a value of their own."""
+    measured = {"name": "v2", "effects": {"sharpness": 3}, "pilot": {"intervals": {"effects.sharpness": interval}}}
+    start = {"version": 2, "annotators": [{"size": 6, "sharpness": 0.3}], "protocol": {"budget": 150}}
+    arms = start | {"name": "v1"}, start | {"name": "v2", "guideline": measured}
+    assert prefaudit.compare(*arms, replicates=10, test_assumptions=False, jobs=1).winner == winner
 
 
 @pytest.mark.slow

@@ -69,8 +69,8 @@ class ComparisonReport(Document):
     @property
     def _fit_cautions(self) -> list[str]:
         return [
-            f"{each.key} is assumed to be {each.value:g}. {each.finding} To settle it takes {each.remedy}. "
-            f"If you know the value, give it with --set {each.key}=VALUE."
+            f"{each.key} is taken to be {each.value:g}. {each.finding} To settle it takes {each.remedy}. "
+            f"If you know the value, {each.how_to_give}."
             for each in self.result.assumed_by_fit
             if each.matters
         ]

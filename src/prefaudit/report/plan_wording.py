@@ -81,7 +81,7 @@ def _otherwise(forecasts: list[Otherwise]) -> str:
         there = [f"{each.quality.shown if each.quality else 'no finished campaign'} at {each.at:g}" for each in ends]
         sentences.append(
             f"{assumed.key} is assumed to be {assumed.value:g}, and the forecast is {listed(there)}. "
-            f"To settle it takes {assumed.range.remedy}."
+            f"To settle it takes {assumed.remedy}."
         )
     moving = {each.assumed for each in forecasts if each.matters}
     rest = list(dict.fromkeys(each.assumed.key for each in forecasts if each.assumed not in moving))
@@ -101,8 +101,8 @@ def _withheld(plan: Plan) -> list[str]:
         if each.doubt:
             by_value[each.doubt.assumed].append((each.change, each.doubt))
     return [
-        f"“{changes[0][0]}” is not recommended: {in_doubt(changes[0][1])}. To settle it takes {assumed.range.remedy}. "
-        f"If you know the value, give it with --set {assumed.key}=VALUE."
+        f"“{changes[0][0]}” is not recommended: {in_doubt(changes[0][1])}. To settle it takes {assumed.remedy}. "
+        f"If you know the value, {assumed.how_to_give}."
         for assumed, changes in by_value.items()
     ]
 

@@ -93,7 +93,8 @@ def _settings(scenario: Scenario) -> Iterator[tuple[str, str]]:
     guideline = scenario.guideline or Guideline()
     # Assumptions have a table of their own.
     return _flattened(
-        scenario.model_dump(exclude={"pilot"}) | {"guideline": guideline.model_dump(exclude={"assumptions"})}, ""
+        scenario.model_dump(exclude={"pilot"}) | {"guideline": guideline.model_dump(exclude={"assumptions", "pilot"})},
+        "",
     )
 
 

@@ -16,7 +16,8 @@ from prefaudit.studies import sensitivity
 from prefaudit.studies.arms import differences
 from prefaudit.studies.comparison import Comparison, Difference, FitAssumption
 from prefaudit.studies.fit.alternatives import assumed_values, in_play, mismatches
-from prefaudit.studies.fit_sensitivity import FitSensitivity, span_of_lead
+from prefaudit.studies.fit.guideline_sharpness import GuidelineSharpness
+from prefaudit.studies.fit_sensitivity import FitSensitivity, Unsettled, span_of_lead
 from prefaudit.studies.leads import LEVEL, best_first, is_ahead, paired_difference, small_lead
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.replicates import Run, require_size, simulate_run, summarise
@@ -38,7 +39,10 @@ def compare_scenarios(
 ) -> Comparison:
     require_choice("outcome to decide by", by, DECIDING)
     require_size(len(arms), replicates, 3)
-    assumed = in_play(assumed_values(arms.values(), by not in _OF_THE_LEADERBOARD), arms.values())
+    assumed: list[Unsettled] = [
+        *GuidelineSharpness.all_in(arms.values()),
+        *in_play(assumed_values(arms.values(), by not in _OF_THE_LEADERBOARD), arms.values()),
+    ]
     names, values = list(arms), _replicate(arms, replicates, by, workers)
     scores = OUTCOMES[by].better * values[by]
     best, *rest = best_first(scores)
@@ -56,9 +60,7 @@ def compare_scenarios(
     deciding = [each.key.rpartition(".")[2] for each in tested if each.matters]
     summary = _summary(rows[best], gaps, by)
     if deciding:
-        headline = (
-            f"No winner: which arm leads on {label} hangs on {listed(deciding)}, which the pilot did not measure."
-        )
+        headline = f"No winner: which arm leads on {label} hangs on {listed(deciding)}, which the pilot did not settle."
         summary = f"With the values that fit assumed, {summary}"
     elif unbeaten:
         headline = f"No winner: {level} cannot be told apart on {label}."

@@ -86,6 +86,7 @@ class FitAssumption:
     value: float
     remedy: str
     """What would measure it."""
+    how_to_give: str
     finding: str
     matters: bool
     standings: list[Standing]

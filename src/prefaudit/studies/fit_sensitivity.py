@@ -11,6 +11,7 @@ from prefaudit.simulator.schema import Scenario
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.comparison import FitAssumption, Standing
 from prefaudit.studies.fit.alternatives import AssumedValue
+from prefaudit.studies.fit.guideline_sharpness import GuidelineSharpness
 from prefaudit.studies.leads import LEVEL, best_first, is_ahead, paired_difference, small_lead
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.replicates import Run, simulate_run
@@ -18,6 +19,8 @@ from prefaudit.studies.robustness import CONFIRMING, SCREENING, has_fallen, is_c
 from prefaudit.studies.workers import Workers
 from prefaudit.text import listed
 from prefaudit.votes.arrays import Floats
+
+Unsettled = AssumedValue | GuidelineSharpness
 
 _STEPS_BETWEEN = (0.25, 0.5, 0.75)
 
@@ -36,7 +39,7 @@ class FitSensitivity:
             for replicate, score in enumerate(row)
         }
 
-    def run(self, assumed: Sequence[AssumedValue], in_detail: bool) -> list[FitAssumption]:
+    def run(self, assumed: Sequence[Unsettled], in_detail: bool) -> list[FitAssumption]:
         """Without detail, only the ends of the ranges are tried, and only until one rules a winner out."""
         tested = []
         for each in assumed:
@@ -45,7 +48,7 @@ class FitSensitivity:
                 break
         return tested
 
-    def _test(self, assumed: AssumedValue, in_detail: bool) -> FitAssumption:
+    def _test(self, assumed: Unsettled, in_detail: bool) -> FitAssumption:
         stated = self._standing(assumed, assumed.value, self._winner, self._stated.shape[1])
         standings = sorted([stated, *(self._try(assumed, at) for at in assumed.others)], key=lambda each: each.at)
         for one, other in list(pairwise(standings)) if in_detail else []:
@@ -57,9 +60,11 @@ class FitSensitivity:
         standings.sort(key=lambda each: each.at)
         matters = any(each.leader != stated.leader for each in standings)
         finding = _stretches(standings) if matters else _unchanged(standings)
-        return FitAssumption(assumed.key, assumed.value, assumed.range.remedy, finding, matters, standings)
+        return FitAssumption(
+            assumed.key, assumed.value, assumed.remedy, assumed.how_to_give, finding, matters, standings
+        )
 
-    def _try(self, assumed: AssumedValue, at: float) -> Standing:
+    def _try(self, assumed: Unsettled, at: float) -> Standing:
         if (winner := self._winner) is None:
             return self._standing(assumed, at, *self._new_leader(assumed, at))
         counts = []
@@ -72,20 +77,20 @@ class FitSensitivity:
             counts.append(count)
         return self._standing(assumed, at, winner, min(counts))
 
-    def _glance(self, assumed: AssumedValue, at: float) -> Standing:
+    def _glance(self, assumed: Unsettled, at: float) -> Standing:
         """A value between two that disagree only places the change, so it gets few replicates."""
         for count in (SCREENING, CONFIRMING):
             if (leader := self._ahead(assumed, at, count)) is not None:
                 break
         return self._standing(assumed, at, leader, count)
 
-    def _ahead(self, assumed: AssumedValue, at: float, count: int) -> int | None:
+    def _ahead(self, assumed: Unsettled, at: float, count: int) -> int | None:
         scores = self._scores(assumed, at, range(len(self._arms)), count)
         best, *rest = best_first(np.nan_to_num(scores, nan=np.nanmin(scores, initial=0)))
         leads = (paired_difference(OUTCOMES[self._by], scores[best], scores[other]) for other in rest)
         return best if all(map(is_ahead, leads)) else None
 
-    def _new_leader(self, assumed: AssumedValue, at: float, first: int = SCREENING) -> tuple[int | None, int]:
+    def _new_leader(self, assumed: Unsettled, at: float, first: int = SCREENING) -> tuple[int | None, int]:
         """An arm that wins at this value and did not at the assumed one, and the replicates that were run."""
         for count in (first, max(first, CONFIRMING)):
             if (best := self._ahead(assumed, at, count)) is None or best == self._winner:
@@ -98,7 +103,7 @@ class FitSensitivity:
         )
         return best if has_grown else None, count
 
-    def _standing(self, assumed: AssumedValue, at: float, leader: int | None, count: int) -> Standing:
+    def _standing(self, assumed: Unsettled, at: float, leader: int | None, count: int) -> Standing:
         scores = self._scores(assumed, at, range(len(self._arms)), count)
         leads = [
             paired_difference(OUTCOMES[self._by], scores[self._leader], row)
@@ -109,10 +114,10 @@ class FitSensitivity:
         name = None if leader is None else self._names[leader]
         return Standing(at, name, lead, count, {} if at == assumed.value else assumed.moves(at))
 
-    def _leads(self, assumed: AssumedValue, at: float, arm: int, rival: int, count: int) -> Floats:
+    def _leads(self, assumed: Unsettled, at: float, arm: int, rival: int, count: int) -> Floats:
         return np.asarray(np.subtract(*self._scores(assumed, at, (arm, rival), count)))
 
-    def _scores(self, assumed: AssumedValue, at: float, arms: Sequence[int], count: int) -> Floats:
+    def _scores(self, assumed: Unsettled, at: float, arms: Sequence[int], count: int) -> Floats:
         scenarios = [assumed.at(at, self._arms[arm]) for arm in arms]
         keys = [scenario.model_dump_json() for scenario in scenarios]
         to_do = {

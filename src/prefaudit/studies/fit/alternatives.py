@@ -45,6 +45,14 @@ class AssumedValue:
         keys = {key for each in self._keys.values() for key in each}
         return keys.pop() if len(keys) == 1 else self.kind
 
+    @property
+    def remedy(self) -> str:
+        return self.range.remedy
+
+    @property
+    def how_to_give(self) -> str:
+        return f"give it with --set {self.key}=VALUE"
+
     @cached_property
     def others(self) -> list[float]:
         """The values to try. One that the pilot rules out is brought nearer to the assumed value."""
