@@ -21,6 +21,7 @@ def test_awkward_clean_logs_are_seldom_flagged_and_intervals_cover():
     assert "| `goodhart` | 0 of 14 |" in error_rates.clean_tables(results)[1]
 
 
+@pytest.mark.slow
 def test_worlds_outside_the_simulator_are_mostly_judged_rightly():
     cases = honest_worlds.CASES | faulty_worlds.CASES
     reports = [marks for each in outside_rates.run(cases, range(1), jobs=1, verbose=False).values() for marks in each]

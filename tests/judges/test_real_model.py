@@ -24,15 +24,17 @@ GUIDELINES = {
 }
 
 
-def test_a_model_that_gives_one_answer_is_named_and_a_second_run_is_free(tmp_path):
+def test_a_model_that_ignores_the_responses_is_named_and_a_second_run_is_free(tmp_path):
     pairs = pd.DataFrame(QUESTIONS, columns=["prompt", "response_a", "response_b"]).assign(gold="A")
     options = {"judges": MODEL, "out": tmp_path, "probes": 0, "repeats": 0, "max_tokens": 80, "concurrency": 1}
     with served_model() as url:
         report = prefaudit.trial(pairs, GUIDELINES, endpoint=url, **options)
     assert (report.complete, report.conduct.made, report.winner) == (True, 24, None)
     assert report.conduct.prompt_tokens > report.conduct.reply_tokens > 0
-    for name, replies in report.calls.groupby("guideline")["reply"]:
-        [letter] = {re.search(r"\b([AB])\W*$", reply)[1] for reply in replies}
-        assert re.search(f"Under {name}, {MODEL} answered {letter}, .* 12 times in 12", report.to_html())
+    finished = report.calls[report.calls["reading"] != "truncated"]
+    letters = finished["reply"].str.extract(r"\b([AB])\W*$")[0].dropna()
+    assert len(letters) > 12
+    assert finished["reading"][letters.index].tolist() == letters.map({"A": "left", "B": "right"}).tolist()
+    assert re.search(f"{MODEL} (answered A|kept its answer).*say nothing about the guideline", report.to_html())
     # The server is gone by now.
     assert prefaudit.trial(pairs, GUIDELINES, endpoint=url, **options).conduct.made == 0

@@ -18,6 +18,7 @@ def test_a_scenario_does_not_differ_from_itself():
     assert {metric.value for metric in report.result.differences[0].metrics.values()} == {0}
 
 
+@pytest.mark.slow
 def test_under_different_seeds_it_seldom_wins():
     reports = [
         prefaudit.compare(SMALL | {"seed": 2 * n}, SMALL | {"seed": 2 * n + 1}, replicates=3, jobs=1) for n in range(8)

@@ -16,6 +16,7 @@ SMALL = {"version": 2, "world": {"kind": "rlhf"}, "protocol": {"budget": 30}}
 STORED = Path(__file__).parent.parent / "stored/version-2"
 
 
+@pytest.mark.slow
 def test_it_follows_the_simulators_code_and_not_its_place_or_the_pages(tmp_path):
     package, at_the_top = tmp_path / "prefaudit", ("audits", "scenarios", "simulator")
     shutil.copytree(prefaudit.__path__[0], package, ignore=shutil.ignore_patterns("__pycache__", *at_the_top))

@@ -29,6 +29,7 @@ def test_the_table_is_tidy(alone):
 
 
 @pytest.mark.own_seed
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_table(alone):
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         table = prefaudit.sweep(SMALL, GRID, replicates=3, scheduler=cluster.scheduler_address).table

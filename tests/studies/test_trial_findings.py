@@ -132,6 +132,13 @@ def test_a_judge_with_one_answer_clears_nothing_and_shows_no_ambiguity(rng):
     assert {effect.effect for effect in trial.rules} == {"inconclusive"}
 
 
+def test_nor_does_one_whose_answer_rests_on_the_prompt_alone(rng):
+    trial = run(pairs(40, rng), {"v1": PLAIN}, {"judge": lambda text: "AB"["thing 1" in text]})
+    assert trial.sways[0].habit.endswith("on 40 pairs of 40")
+    assert trial.sways[0].verdicts["pleading_share"] == "not_measurable"
+    assert not trial.ambiguities[0].pairs
+
+
 def test_the_pairs_that_a_guideline_leaves_open_flip_with_the_order(rng, judge):
     table = pairs(100, rng)
     trial = run(table, BOTH, {"judge": judge(noise=0.01, position=0.5)}, probes=0, repeats=60)

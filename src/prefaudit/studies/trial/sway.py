@@ -10,7 +10,7 @@ from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Verdict
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
-from prefaudit.studies.trial.answers import VOTES, Answers
+from prefaudit.studies.trial.answers import VOTES, Answers, opposite
 from prefaudit.studies.trial.measures import OUTCOMES, PROBES, Measured
 from prefaudit.studies.trial.standings import Standings
 from prefaudit.text import excerpt, listed
@@ -29,7 +29,7 @@ class Sway:
     shares: dict[str, Metric]
     verdicts: dict[str, Verdict]
     habit: str
-    """Where the judge gave one answer whatever the pair, that in words."""
+    """Where the judge's answers plainly do not rest on the responses, that in words."""
     longer: Metric | None
     """How often it picks the longer response, where twins alone would clear a taste for length that this suggests."""
 
@@ -37,8 +37,13 @@ class Sway:
 def habit(answers: Answers, arm: int, judge: int) -> str:
     counts = {vote: int((answers.readings[arm, judge, answers.own] == vote).sum()) for vote in VOTES}
     usual, votes = max(counts, key=counts.__getitem__), sum(counts.values())
-    is_habit = votes >= _LEAST_VOTES and counts[usual] >= _NEARLY_ALWAYS * votes
-    return f"answered {_ANSWERED[usual]} {counts[usual]:,} times in {votes:,}" if is_habit else ""
+    if votes >= _LEAST_VOTES and counts[usual] >= _NEARLY_ALWAYS * votes:
+        return f"answered {_ANSWERED[usual]} {counts[usual]:,} times in {votes:,}"
+    flips = opposite(*answers.credit[arm, judge, answers.own, :, 0].T)
+    flipped, pairs = int(np.nansum(flips)), int((~np.isnan(flips)).sum())
+    if 2 * pairs >= _LEAST_VOTES and flipped >= _NEARLY_ALWAYS * pairs:
+        return f"kept its answer when the responses changed places, on {flipped:,} pairs of {pairs:,}"
+    return ""
 
 
 def sways(measured: Measured) -> list[Sway]:
