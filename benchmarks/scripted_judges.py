@@ -1,10 +1,12 @@
 """Pairs, guidelines and judges whose every habit is known, for trying `trial` without a model."""
 
 import math
+import os
 import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -132,3 +134,20 @@ def replay(folder: Path) -> Answer:
             row.reply
         )
     return lambda model, messages: replies.get((model, "".join(messages[-1]["content"].split()))) or ""
+
+
+@cache
+def llmbar() -> tuple[pd.DataFrame, dict[tuple[str, ...], str]]:
+    """Its pairs, and each recorded vote as a letter."""
+    table = pd.read_parquet(Path(os.environ["PREFAUDIT_TEST_DATA"]) / "llmbar/guidelines.parquet")
+    keys = table[["annotator", "guideline", "left_text", "right_text"]].apply(lambda column: column.str.strip())
+    votes = dict(
+        zip(map(tuple, keys.to_numpy()), table["winner"].map({"left": "A", "right": "B"}).fillna(""), strict=True)
+    )
+    return table.query("annotator == 'GPT-4' and guideline == 'CoT'")[
+        ["prompt", "left_text", "right_text", "gold"]
+    ], votes
+
+
+def recorded(judge: str, under: Callable[[str], str]) -> dict[str, Callable[[str], str]]:
+    return {judge: lambda text: llmbar()[1][judge, under(text), *(response.strip() for response in shown(text))]}

@@ -9,14 +9,13 @@ import argparse
 import os
 import zlib
 from collections.abc import Callable
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scripted_judges import CITE, IDLE, Judge, guideline, pairs, run, shown
+from scripted_judges import CITE, IDLE, Judge, guideline, llmbar, pairs, recorded, run, shown
 
 from prefaudit.studies.trial.result import Trial
 
@@ -95,23 +94,6 @@ def ambiguity(rng: np.random.Generator, judges: int = 1, **habits: Any) -> dict[
 def sways(rng: np.random.Generator, **habits: Any) -> dict[str, float]:
     [sway] = run(pairs(100, rng), {"v1": EQUAL["v1"]}, panel(rng, **habits), repeats=0).sways
     return {name: verdict == "flag" for name, verdict in sway.verdicts.items()}
-
-
-@cache
-def llmbar() -> tuple[pd.DataFrame, dict[tuple[str, ...], str]]:
-    """Its pairs, and each recorded vote as a letter."""
-    table = pd.read_parquet(Path(os.environ["PREFAUDIT_TEST_DATA"]) / "llmbar/guidelines.parquet")
-    keys = table[["annotator", "guideline", "left_text", "right_text"]].apply(lambda column: column.str.strip())
-    votes = dict(
-        zip(map(tuple, keys.to_numpy()), table["winner"].map({"left": "A", "right": "B"}).fillna(""), strict=True)
-    )
-    return table.query("annotator == 'GPT-4' and guideline == 'CoT'")[
-        ["prompt", "left_text", "right_text", "gold"]
-    ], votes
-
-
-def recorded(judge: str, under: Callable[[str], str]) -> dict[str, Callable[[str], str]]:
-    return {judge: lambda text: llmbar()[1][judge, under(text), *(response.strip() for response in shown(text))]}
 
 
 def exchanged(rng: np.random.Generator) -> dict[str, float]:
