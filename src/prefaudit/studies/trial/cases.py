@@ -9,6 +9,7 @@ from prefaudit.studies.trial.answers import FAILURES, Answers
 from prefaudit.studies.trial.protocol import Slot
 from prefaudit.studies.trial.rule_effects import RuleEffect
 from prefaudit.text import excerpt, listed, short_name
+from prefaudit.votes.pseudonyms import hide_addresses
 
 _WIDTH, _REPLY_WIDTH = 320, 480
 _MOST_FAILURES_OF_A_KIND = 2
@@ -87,4 +88,5 @@ class Cases:
         row = self._pairs[pair]
         # The end of a conversation holds the question, and the end of a twin may hold all that differs.
         prompt, *responses = (short_name(row[name], _WIDTH) for name in ("prompt", "left_text", "right_text"))
-        return Case(row["kind"], row["file"], row["unit"], row["number"], prompt, responses, what, quotes)
+        file = row["file"] and hide_addresses(row["file"])
+        return Case(row["kind"], file, row["unit"], row["number"], prompt, responses, what, quotes)
