@@ -11,6 +11,7 @@ from prefaudit.studies.trial.measures import PROBES
 from prefaudit.studies.trial.people import unlike_people
 from prefaudit.studies.trial.result import Trial
 from prefaudit.studies.trial.rule_effects import RuleEffect
+from prefaudit.studies.trial.standings import Standings
 from prefaudit.studies.trial.sway import SWAYS, Sway
 from prefaudit.text import counted, excerpt, listed, tallied
 
@@ -60,16 +61,24 @@ def cautions(trial: Trial) -> Iterator[str]:
 
 
 def on_gold(trial: Trial) -> Iterator[str]:
-    arms, gaps = trial.together.arms, trial.together.differences
-    if scored := [
-        f"{row.metrics[DECIDING].shown} under {excerpt(row.name)}" for row in arms if DECIDING in row.metrics
-    ]:
+    gaps = trial.together.differences
+    if scored := _accuracies(trial.together):
         gold = counted((trial.answers.protocol.of_kind("gold") & trial.answers.reached).sum(), "gold pair")
-        yield f"On {gold}, accuracy is {listed(scored, len(scored))}."
+        yield f"On {gold}, accuracy is {scored}."
+        for judge, panel in trial.by_judge.items() if len(trial.by_judge) > 1 else ():
+            if own := _accuracies(panel):
+                yield f"For {excerpt(judge)} alone, it is {own}."
     elif gaps and not trial.answers.protocol.of_kind("gold").any():
         yield "Add a gold column, or --gold FILE, to learn which guideline is right more often."
     for gap in gaps:
         yield gap.summary()
+
+
+def _accuracies(panel: Standings) -> str:
+    scored = [
+        f"{row.metrics[DECIDING].shown} under {excerpt(row.name)}" for row in panel.arms if DECIDING in row.metrics
+    ]
+    return listed(scored, len(scored))
 
 
 def on_sways(trial: Trial) -> Iterator[str]:
@@ -105,7 +114,7 @@ def on_ambiguity(trial: Trial, found: Ambiguity) -> str:
     what = "the judges split or flip with the order" if len(found.judges) > 1 else "the answer flips with the order"
     further = counted(found.unproven, "more pair" if found.pairs else "pair")
     if found.pairs:
-        noise = f"about {found.by_noise:,.0f}" if found.by_noise >= 1 else "hardly one"
+        noise = f"at most about {found.by_noise:,.0f}" if found.by_noise >= 1 else "hardly one"
         rest = f" On {further}, noise could be the cause." if found.unproven else ""
         return f"{start}{what} on {counted(len(found.pairs), 'pair')}, where retest noise would give {noise}.{rest}"
     if not found.unproven:
