@@ -22,6 +22,7 @@ SECTIONS = {
     "protocol": schema.Protocol,
     "protocol.qualification": schema.Qualification,
     "protocol.removal": schema.Removal,
+    "form": schema.Form,
     "guideline": schema.Guideline,
     "guideline.assumptions": schema.Assumptions,
     "guideline.effects": schema.Effects,

@@ -1,6 +1,7 @@
 """What a scenario may say. The fields' descriptions are the scenario reference."""
 
 from prefaudit.simulator.schema.criteria import Weights
+from prefaudit.simulator.schema.form import Form
 from prefaudit.simulator.schema.guideline import Assumptions, Effects, Guideline
 from prefaudit.simulator.schema.panel import Group
 from prefaudit.simulator.schema.pilot import Pilot
@@ -11,6 +12,7 @@ from prefaudit.simulator.schema.world import World
 __all__ = [
     "Assumptions",
     "Effects",
+    "Form",
     "Group",
     "Guideline",
     "Pilot",

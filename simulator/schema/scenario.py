@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from prefaudit.simulator.schema.criteria import require_criteria
+from prefaudit.simulator.schema.form import Form
 from prefaudit.simulator.schema.guideline import Guideline
 from prefaudit.simulator.schema.panel import Group
 from prefaudit.simulator.schema.pilot import Pilot
@@ -56,6 +57,8 @@ class Scenario(Section):
         The panel, in groups of people or LLM judges.
     protocol : Protocol
         The budget, the pay, the votes for each pair and the quality controls.
+    form : Form
+        The scale, the other answers and the questions on the task form.
     guideline : Guideline or None
         The instructions, and how far annotators are assumed to follow them.
     training : Training
@@ -87,6 +90,7 @@ class Scenario(Section):
     world: World = World()
     annotators: list[Group] = Field(default=[Group()], min_length=1)
     protocol: Protocol = Protocol()
+    form: Form = Form()
     guideline: Guideline | None = None
     training: Training = Training()
     reward_model: RewardModel | None = None
@@ -95,6 +99,10 @@ class Scenario(Section):
     @property
     def staffed_groups(self) -> list[Group]:
         return [group for group in self.annotators if group.size or group.arrivals_per_day]
+
+    @property
+    def offers_tie(self) -> bool:
+        return self.form.scale % 2 == 1 and not (self.guideline and self.guideline.ties == "forbid")
 
     def price(self, group: Group, seconds: float) -> float:
         """What a vote that takes so long costs."""

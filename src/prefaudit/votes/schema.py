@@ -86,6 +86,8 @@ class Provenance:
     """Sentences on encodings, files that were passed over, and keys that a side table did not match."""
     could_fill: dict[str, list[str]] = field(default_factory=dict)
     """For each empty role, the unused columns that could fill it."""
+    skips: dict[str, int] = field(default_factory=dict)
+    """For each annotator, the pairs that they chose to skip."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Provenance":
