@@ -10,6 +10,7 @@ from prefaudit.errors import InputError, require_choice
 from prefaudit.ranking import bradley_terry, unbounded
 from prefaudit.ranking.bradley_terry import Fit
 from prefaudit.ranking.comparisons import TIE_RULES, Comparisons
+from prefaudit.ranking.gaps import Gaps
 from prefaudit.ranking.side_lean import SideTerm, is_placed_unevenly, never_change_sides, side_term, with_side
 from prefaudit.ranking.style import Coefficient, Style
 from prefaudit.ranking.uncertainty import Uncertainty, block_limit, parameter, uncertainty
@@ -49,6 +50,8 @@ class Leaderboard:
     """With such items, the median margin of that component's other scores about their own mean."""
     has_scale: bool = True
     """False where each prompt has its own responses and hardly any has a score."""
+    gaps: Gaps | None = None
+    """Within the first component, where there are intervals."""
     judges: pd.DataFrame = field(default_factory=pd.DataFrame)
     """A column of scores for each LLM judge, row for row with `table`."""
 
@@ -101,13 +104,14 @@ def leaderboard(
     table["score"] = np.where(scored, fit.scores.round(12) + 0.0, np.nan)
 
     estimates: dict[int, Estimate] = {}
-    weak, margin_of_rest = table.index[:0], None
+    weak, margin_of_rest, gaps = table.index[:0], None, None
     if intervals and scored.any():
         by_row = every_vote.under(fitted_rule)
         inside = _inside(by_row, group)
         clusters = (by_annotator(work) | by_prompt(work)).take(inside)
         main = _numbered_by_size(group) == 0
         errors = uncertainty(fit, by_row.take(inside), clusters, fitted.under(fitted_rule), main)
+        gaps = errors.gaps
         notes.append(_add_intervals(table, errors, clusters, scored))
         if len(errors.barely_measured):
             weak = table["se"].iloc[errors.barely_measured].sort_values(ascending=False, kind="stable").index
@@ -119,6 +123,7 @@ def leaderboard(
         for index, (name, sd) in enumerate(style.sds.items())
     }
     if side:
+        gaps = gaps.also_covering(side.fit.scores, side.widening) if gaps and not side.is_significant else gaps
         notes.append(_allow_for_side(table, side, estimates.get(len(coefficients))))
     component = _place_unscored(table, votes, fit, group, scored)
     notes = _one_sided_gaps(table, pairings, group, scored) + notes if has_scale else notes
@@ -126,7 +131,7 @@ def leaderboard(
     notes = shape + _style_notes(style, coefficients) + notes
     table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
     nu, log_nu = fit.nu if fit.has_ties else None, estimates.get(len(fit.coefficients))
-    return Leaderboard(table, notes, nu, log_nu, coefficients, list(weak), margin_of_rest, bool(has_scale))
+    return Leaderboard(table, notes, nu, log_nu, coefficients, list(weak), margin_of_rest, bool(has_scale), gaps)
 
 
 def _counted_votes(log: VoteLog) -> tuple[Floats, list[str]]:

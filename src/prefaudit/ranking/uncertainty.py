@@ -13,6 +13,7 @@ from prefaudit.ranking.barely_measured import barely_measured
 from prefaudit.ranking.bradley_terry import Fit
 from prefaudit.ranking.comparisons import Comparisons
 from prefaudit.ranking.deletions import deletion_shifts
+from prefaudit.ranking.gaps import Gaps
 from prefaudit.ranking.laplacian import MOST_DENSE_ITEMS
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import Spread, jackknife
@@ -31,6 +32,7 @@ class Uncertainty:
     clustered: Spread
     barely_measured: Ints
     rest: Ints
+    gaps: Gaps | None
 
 
 def block_limit(items: int) -> int:
@@ -52,9 +54,11 @@ def uncertainty(
     if main is not None and (is_weak := barely_measured(information.items.degree, main)).any():
         weak, rest = np.flatnonzero(is_weak), np.flatnonzero(main & ~is_weak)
 
+    solved: dict[int, Floats] = {}
+
     def shifts(codes: Ints) -> Floats:
         blocks = _blocks(codes, weight, np.abs(terms.residual), block_limit(votes.items))
-        moved = deletion_shifts(votes, terms, information, blocks)
+        moved = solved[id(codes)] = deletion_shifts(votes, terms, information, blocks)
         return np.hstack([moved, moved[:, rest] - moved[:, rest].mean(axis=1, keepdims=True)]) if len(rest) else moved
 
     variances = information.variances()
@@ -62,7 +66,12 @@ def uncertainty(
     # One annotator seldom votes twice on one prompt, so those cells vary as independent votes do.
     spread = jackknife(shifts, clusters, weight, len(independent), overlap=independent)
     spread = replace(spread, df=np.minimum(spread.df, block_limit(votes.items) - 1))
-    return Uncertainty(np.sqrt(independent), spread, weak, rest)
+    gaps = None
+    if main is not None:
+        either = replace(spread, se=np.maximum(spread.se, np.sqrt(independent)))
+        items = np.flatnonzero(main)
+        gaps = Gaps.of(fit.scores, items, information, lambda codes: solved[id(codes)], clusters, weight, either)
+    return Uncertainty(np.sqrt(independent), spread, weak, rest, gaps)
 
 
 def _blocks(codes: Ints, weight: Floats, content: Floats, most: int) -> Ints:
