@@ -7,11 +7,14 @@ effect out, as in an equivalence test.
 import math
 from dataclasses import dataclass, replace
 
+from scipy.special import ndtri
+
 from prefaudit.audits.core.finding import Verdict
-from prefaudit.stats.estimate import Estimate
+from prefaudit.stats.estimate import Z_95, Estimate
 from prefaudit.votes.arrays import distinct
 from prefaudit.votes.log import VoteLog
 
+CLEAR_ALPHA = 0.05
 CLEARLY_RELIABLE = 0.6
 SMALL_PANEL = 10
 """So few annotators cannot show that annotators in general are unbiased."""
@@ -34,6 +37,16 @@ class DecisionRule:
     """Where a part is cleared against a looser threshold than its own: that one, which it must not seem to pass."""
     sampled_annotators: int | None = None
     """How many people stand for annotators in general, if the verdict is about those."""
+    clear_alpha: float = CLEAR_ALPHA
+    """The chance that the interval on which a clear rests misses the truth. It is smaller after an earlier look."""
+
+    def margin(self, estimate: Estimate) -> float:
+        """Half the interval on which a clear rests."""
+        return estimate.margin(self.clear_alpha)
+
+    def limit(self, value: float, end: float) -> float:
+        """The same interval's end, for a figure that comes with the `end` of its 95% interval."""
+        return value + (end - value) * float(ndtri(1 - self.clear_alpha / 2)) / Z_95
 
     def shared_by(self, tests: int) -> "DecisionRule":
         """Bonferroni's correction, for an audit that makes several tests."""
@@ -42,7 +55,7 @@ class DecisionRule:
     def for_each_judge(self, judges: int) -> "DecisionRule":
         """For an audit that tests the judges itself, and not as parts of the log."""
         alpha = min(self.alpha, JUDGE_RATE) * min(1, PARTS_AT_FULL_RATE / judges)
-        return DecisionRule(self.threshold, alpha, of_part=True)
+        return DecisionRule(self.threshold, alpha, of_part=True, clear_alpha=self.clear_alpha)
 
     def on(self, log: VoteLog) -> "DecisionRule":
         """For a test that rests on these votes."""
@@ -62,7 +75,7 @@ class DecisionRule:
         if distance >= self.threshold and estimate.p_value(null) < self.alpha:
             return "flag"
         seems_biased = distance >= max(self.stricter or math.inf, estimate.margin())
-        if distance + estimate.margin() < self.threshold and not (seems_biased or self.is_small_panel):
+        if distance + self.margin(estimate) < self.threshold and not (seems_biased or self.is_small_panel):
             return "clear"
         return "inconclusive"
 
@@ -71,7 +84,9 @@ class DecisionRule:
         if estimate.value < self.threshold and estimate.p_value(self.threshold) / 2 < self.alpha:
             return "flag"
         seems_short = self.stricter is not None and estimate.value + estimate.margin() < self.stricter
-        return "clear" if estimate.value - estimate.margin() > self.threshold and not seems_short else "inconclusive"
+        return (
+            "clear" if estimate.value - self.margin(estimate) > self.threshold and not seems_short else "inconclusive"
+        )
 
     def at_most(self, estimate: Estimate) -> Verdict:
         """For a figure that should stay under the threshold, such as a share of faulty votes."""
@@ -84,6 +99,6 @@ class DecisionRule:
         Without `same_responses`, two votes on the same items may have been about different prompts.
         """
         verdict = self.at_least(rate)
-        is_low = rate.value - rate.margin() <= (0.5 if self.stricter else CLEARLY_RELIABLE)
+        is_low = rate.value - self.margin(rate) <= (0.5 if self.stricter else CLEARLY_RELIABLE)
         in_doubt = (verdict == "flag" and not same_responses) or (verdict == "clear" and is_low)
         return "inconclusive" if in_doubt else verdict

@@ -86,6 +86,8 @@ class Finding:
         Where the log asks several questions, the finding for each.
     examples : dict of str to list of dict
         Votes to read, by what they show. Each has the vote's number, its prompt, its texts and its winner.
+    awaiting : {"flag", "clear"} or None
+        After an earlier report: the verdict that a single audit would give, if repeated looks hold it back.
 
     Examples
     --------
@@ -106,6 +108,7 @@ class Finding:
     votes: dict[str, Ints] = field(default_factory=dict)
     criteria: dict[str, "Finding"] = field(default_factory=dict)
     examples: dict[str, list[Example]] = field(default_factory=dict)
+    awaiting: Verdict | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {

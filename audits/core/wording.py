@@ -25,7 +25,7 @@ def more_data(estimate: Estimate, null: float, rule: DecisionRule, votes: str = 
     """How much would give a verdict, were the estimate to stay where it is."""
     distance = abs(estimate.value - null)
     if distance < rule.threshold:
-        ratio = estimate.margin() / (rule.threshold - distance)
+        ratio = rule.margin(estimate) / (rule.threshold - distance)
     else:
         ratio = estimate.margin(rule.alpha) / distance
     source = ", from new prompts or annotators," if estimate.clustered_se > 1.2 * estimate.independent_se else ""

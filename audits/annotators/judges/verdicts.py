@@ -90,7 +90,7 @@ def _of_agreement(comparison: Comparison, rule: DecisionRule) -> Verdict:
     if shortfall.value > 0 and rule.two_sided(shortfall, 0) == "flag":
         return "flag"
     # A coin agrees with people who guess as well as they agree with each other.
-    beats_a_coin = found.agreement.value - found.agreement.margin() > 0.5
+    beats_a_coin = found.agreement.value - rule.margin(found.agreement) > 0.5
     return "clear" if beats_a_coin and _loosened(rule, loosely).at_most(shortfall) == "clear" else "inconclusive"
 
 

@@ -148,6 +148,7 @@ def decide_on(comparison: GroupComparison, rule: DecisionRule) -> Decision:
     for test in tests:
         if test.p_value < rule.alpha / len(tests) and test.distance[0] >= rule.threshold:
             return Decision("flag", comparison, test, in_weights)
-    is_ruled_out = in_weights and in_weights.distance[2] < rule.threshold and tastes.annotators > SMALL_PANEL
+    most = rule.limit(*in_weights.distance[::2]) if in_weights else np.inf
+    is_ruled_out = most < rule.threshold and tastes.annotators > SMALL_PANEL
     is_clear = is_ruled_out and not (on_pairs and on_pairs.p_value < SUGGESTIVE)
     return Decision("clear" if is_clear else "inconclusive", comparison, tests[0], in_weights)

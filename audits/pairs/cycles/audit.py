@@ -112,11 +112,11 @@ def decide(loops: _Loops, rule: DecisionRule) -> _Decision:
     is_covered = loops.has_all_items and len(pairs.votes) >= _LEAST_COVERAGE * loops.possible_pairs
     if loops.evenness < _LEAST_EVENNESS or not is_covered:
         return _Decision("uneven", *found)
-    _, least, most = fit.excess
+    excess, least, most = fit.excess
     is_outlier = 2 * ndtr(-np.abs(fit.residual) / fit.se) < 0.05 / len(fit.residual)
     if least >= rule.threshold or np.any(is_outlier & (np.abs(fit.residual) >= 2 * rule.threshold)):
         return _Decision("misfit", *found)
-    return _Decision("fits" if most < rule.threshold else "too few", *found)
+    return _Decision("fits" if rule.limit(excess, most) < rule.threshold else "too few", *found)
 
 
 def _certified_cycle(log: VoteLog, pairs: Majorities, certain: Mask) -> tuple[list[int], int, str]:

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from prefaudit.api.arguments import Paths, as_names, inputs_of
+from prefaudit.api.errors import file_errors
 from prefaudit.api.held_out import read_held_out
 from prefaudit.api.reading import load_log, read_options
 from prefaudit.audits.catalogue import AUDITS, by_id
@@ -21,9 +23,12 @@ from prefaudit.exports.token_limit import TokenLimit
 from prefaudit.probes.models import Models, named_models
 from prefaudit.probes.scoring import score_log
 from prefaudit.progress import Progress, silent
+from prefaudit.ranking.settled import settlement
 from prefaudit.ranking.standings import with_judges
 from prefaudit.readers.columns.names import plain
 from prefaudit.report.document import Report
+from prefaudit.report.news import News
+from prefaudit.report.previous import Look, Previous
 from prefaudit.reward.options import RewardOptions
 from prefaudit.simulator.simulation import Simulation
 from prefaudit.votes.log import VoteLog
@@ -42,6 +47,7 @@ def audit(
     only: Collection[str] | None = None,
     thresholds: Mapping[str, Any] | None = None,
     extra: Iterable[AnyAudit] = (),
+    previous: str | PathLike[str] | Report | None = None,
     test: Paths | Any = None,
     order: str | None = None,
     judges: Collection[str] = (),
@@ -73,6 +79,9 @@ def audit(
         The smallest effect that matters, by audit id, as in `{"position": 0.05}`.
     extra : list of Audit, optional
         Your own audits, which run after the others and share the report's false-alarm budget with them.
+    previous : path or Report, optional
+        The last report on this campaign, or its folder. `votes` must be the whole campaign so far. The report then
+        opens with what is new, and its verdicts allow for all the earlier looks.
     test : path, table or list of them, optional
         Test sets, which `leakage` looks for in the votes. Each is a vote log, pairs without labels, or prompts alone.
         If one needs reading options, pass the result of `read_votes`.
@@ -160,7 +169,9 @@ def audit(
         people=people,
         criterion=criterion,
     )
+    earlier = None if previous is None else _read_previous(previous)
     log, key = load_log(votes.votes if isinstance(votes, Simulation) else votes, reading, real_names, progress)
+    look, votes_gone = earlier.followed_by(log) if earlier else (Look.first(log), 0)
     _require_kept(log, needed)
     reward_options.check(log)
     if limit:
@@ -177,7 +188,8 @@ def audit(
         )
         for name, part in (criteria(log) if models else by_criterion).items()
     }
-    findings, context = audit_criteria(contexts, chosen, audits), next(iter(contexts.values()))
+    findings = audit_criteria(contexts, chosen, audits, earlier.later_look(look, chosen) if earlier else None)
+    context = next(iter(contexts.values()))
     findings |= {name: with_pseudonyms(findings[name], key) for name in _QUOTING if name in findings}
     boards = {
         name: with_judges(each.leaderboard, each.recorded, each.everyone)
@@ -186,10 +198,26 @@ def audit(
     }
     headings = {name: audits[name].heading(threshold) for name, threshold in chosen.items()}
     inputs = [file for each in (log, *(each.log for each in held_out)) for file in inputs_of(each.table)]
-    report = Report(with_pseudonyms(Overview.of(log), key), findings, chosen, headings, boards, inputs, key=key)
+    overview = with_pseudonyms(Overview.of(log), key)
+    settlements = {name: settlement(board, look.alpha) for name, board in boards.items()}
+    report = Report(overview, findings, chosen, headings, boards, settlements, look, inputs, key=key)
+    if earlier:
+        news = News.of(
+            earlier, look.number, votes_gone, overview, findings, chosen, boards, None if real_names else key
+        )
+        report = replace(report, news=news)
     if blind_spots:
         report = _with_blind_spots(report, context, jobs, progress)
     return _with_truth(report, votes, context) if isinstance(votes, Simulation) else report
+
+
+@file_errors()
+def _read_previous(previous: str | PathLike[str] | Report) -> Previous:
+    if isinstance(previous, Report):
+        return Previous.of(previous.to_dict(), previous.key)
+    if not isinstance(previous, str | PathLike):
+        raise InputError("previous is an earlier report, or the folder that it was saved in.")
+    return Previous.read(Path(previous))
 
 
 def _require_kept(log: VoteLog, needed: Sequence[str]) -> None:

@@ -24,6 +24,7 @@ _option = partial(typer.Option, rich_help_panel="Auditing")
 
 
 class FailOn(StrEnum):
+    new = "new"
     flag = "flag"
     unsettled = "unsettled"
 
@@ -47,7 +48,8 @@ class Auditing:
     fail_on: Annotated[
         FailOn | None,
         _option(
-            metavar="flag|unsettled", help="Exit with status 1 if anything is flagged, or unless everything is clear."
+            metavar="new|flag|unsettled",
+            help="Exit with status 1 on a flag that --previous lacks, on any flag, or unless everything is clear.",
         ),
     ] = None
 
@@ -97,6 +99,10 @@ def audit(
     files: options.Files,
     out: options.Out = DEFAULT_OUT,
     force: options.Force = False,
+    previous: Annotated[
+        Path | None,
+        _option(metavar="DIR", readable=False, help="The last report on this campaign, to say what is new since."),
+    ] = None,
     features: Annotated[
         list[str] | None, _option("--feature", metavar="X", help="Use left_X and right_X as a surface feature.")
     ] = None,
@@ -146,6 +152,7 @@ def audit(
             VoteLog(votes),
             only=thresholds,
             thresholds=thresholds,
+            previous=previous,
             test=[TestFile(path, reading.arguments()) for path in test or ()],
             features=surface,
             content=content,
@@ -169,5 +176,10 @@ def _conclude(report: "Report", page: Path, fail_on: FailOn | None) -> None:
 
     stdout.print(summary(report))
     say(f"Report: {page}", stdout)
-    if fail_on and (report.flags or (fail_on == FailOn.unsettled and report.unsettled)):
+    failing = {
+        FailOn.new: report.new_flags,
+        FailOn.flag: report.flags,
+        FailOn.unsettled: report.flags + report.unsettled,
+    }
+    if fail_on and failing[fail_on]:
         raise Flagged

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any
 from prefaudit.audits.core.audit import Heading
 from prefaudit.audits.core.finding import Finding
 from prefaudit.ranking.leaderboard import Leaderboard
+from prefaudit.ranking.settled import Settlement
 from prefaudit.readers.io.folders import KEY_FILE
+from prefaudit.report.news import News
+from prefaudit.report.previous import Look
 from prefaudit.report.saving import Document
 from prefaudit.report.wording import VERDICT_WORDS
 from prefaudit.stats.metric import Metric, json_number
@@ -31,6 +34,8 @@ class Report(Document):
         By audit id: the verdict, a summary, advice and the numbers behind them.
     flags : list of str
         The ids of the audits that found a problem.
+    new_flags : list of str
+        Those that the previous report did not flag, or that name someone new. Without a previous report, all of them.
     unsettled : list of str
         The ids of the audits that were inconclusive or not measurable.
     headline : str
@@ -43,6 +48,12 @@ class Report(Document):
         What was read: counts, the columns used and a few example votes.
     leaderboards : dict of str to Leaderboard
         By criterion. Where the log asks one question, the criterion's name is empty.
+    settlements : dict of str to Settlement
+        By criterion: whether the leaderboard is settled, and how many more votes that would take.
+    look : Look
+        Where this report stands among those on its campaign.
+    news : News or None
+        What has changed since the previous report, if one was given.
     blind_spots : BlindSpots or None
         The smallest fault of each kind that the log would have revealed, if that was asked for.
     planted : dict of str to Planted
@@ -69,7 +80,10 @@ class Report(Document):
     thresholds: dict[str, float]
     headings: dict[str, Heading]
     leaderboards: dict[str, Leaderboard]
+    settlements: dict[str, Settlement]
+    look: Look
     inputs: list[Path] = field(default_factory=list)
+    news: News | None = None
     scenario: str | None = None
     seed: int | None = None
     planted: dict[str, Planted] = field(default_factory=dict)
@@ -83,6 +97,11 @@ class Report(Document):
     def flags(self) -> list[str]:
         """The ids of the audits that found a problem."""
         return [name for name, finding in self.findings.items() if finding.verdict == "flag"]
+
+    @property
+    def new_flags(self) -> list[str]:
+        """The ids of the audits that flag something which the previous report did not."""
+        return self.news.flags if self.news else self.flags
 
     @property
     def unsettled(self) -> list[str]:
@@ -101,13 +120,18 @@ class Report(Document):
 
     @property
     def headline(self) -> str:
-        titles = listed([self.headings[name].in_sentence for name in self.flags], most=len(self.flags))
         unsettled = len(self.unsettled)
         rest = f"{unsettled} of {len(self.findings)} audits" if len(self.findings) > 1 else "the audit"
         rest += " could not be settled."
         if not self.flags:
             return f"Nothing is flagged, but {rest}" if unsettled else "Nothing is flagged, and every audit is clear."
-        return f"{counted(len(self.flags), 'problem')} found: {titles}." + (f" {rest}" if unsettled else "")
+        new, old = self.new_flags, [name for name in self.flags if name not in self.new_flags]
+        found = f"{counted(len(new), 'new problem' if self.news else 'problem')} found: {self._titles(new)}."
+        told = [found if new else "No new problem.", *([f"Still flagged: {self._titles(old)}."] if old else [])]
+        return " ".join([*told, *([rest] if unsettled else [])])
+
+    def _titles(self, names: list[str]) -> str:
+        return listed([self.headings[name].in_sentence for name in names], most=len(names))
 
     def _json_body(self) -> dict[str, Any]:
         leaderboards = self.leaderboards
@@ -123,8 +147,12 @@ class Report(Document):
                 for name, leaderboard in leaderboards.items()
                 for note in leaderboard.notes
             ],
+            "settled": [{"criterion": name} | each.to_dict() for name, each in self.settlements.items()],
             "tie_parameter": self.leaderboard.nu if self.leaderboard else None,
+            "look": self.look.model_dump(),
         }
+        if self.news:
+            document["since_previous"] = self.news.to_dict()
         if self.blind_spots:
             document["blind_spots"] = self.blind_spots.to_dict()
         if self.planted:

@@ -6,6 +6,7 @@ from prefaudit.audits.core.budget import FALSE_ALARM_RATE
 from prefaudit.audits.core.finding import Chart, Finding, IntervalChart
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.ranking.leaderboard import Leaderboard
+from prefaudit.ranking.settled import TOLERANCE
 from prefaudit.report.figures import Picture, draw, pictures
 from prefaudit.report.saving import Document
 from prefaudit.report.templating import fill
@@ -23,6 +24,7 @@ def render(report: Document, truth_chart: Chart) -> str:
         pictures=pictures,
         score=_score,
         has_evidence=_has_evidence,
+        tolerance=TOLERANCE,
         most_scores=_MOST_SCORES_LISTED,
         scores_picture=_scores_picture,
         truth_pictures=pictures([truth_chart]),

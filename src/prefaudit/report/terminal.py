@@ -6,17 +6,16 @@ from rich.text import Text
 
 from prefaudit.report.document import Report
 from prefaudit.report.wording import VERDICT_WORDS
-from prefaudit.text import printable
+from prefaudit.text import printable, short_name
 
 _COLOURS = {"flag": "bold red", "inconclusive": "yellow", "not_measurable": "dim", "clear": "green"}
 
 
 def summary(report: Report) -> Group:
-    findings = Table.grid(padding=(0, 2))
-    findings.add_column(no_wrap=True)
-    findings.add_column(overflow="fold")
+    findings = _two_columns()
+    told = {change.audit for change in report.news.changes if change.kind == "new_flag"} if report.news else set()
     for name, _, finding in report.worst_first:
-        if finding.verdict == "flag":
+        if finding.verdict == "flag" and (name not in told or finding.criteria):
             findings.add_row(Text("Flag", _COLOURS["flag"]), Text(printable(f"{name}: {finding.summary}")))
     for verdict, word in VERDICT_WORDS.items():
         names = [name for name, finding in report.findings.items() if finding.verdict == verdict]
@@ -33,12 +32,34 @@ def summary(report: Report) -> Group:
         Text(printable(log.describe() + (f" {log.account_for_rows()}" if is_notable else ""))),
         Text(printable(report.headline), "bold"),
         "",
+        *_news(report),
         findings,
         "",
+        *(
+            Text(printable(f"On {short_name(name)}: {each.summary}" if name else each.summary))
+            for name, each in report.settlements.items()
+        ),
         *_blind_spots(report),
         *planted,
         *([Text(_campaign(report))] if report.outcomes else []),
     )
+
+
+def _news(report: Report) -> list[Text | Table]:
+    if not (news := report.news):
+        return []
+    table = _two_columns()
+    for change in news.changes:
+        text = change.audit if change.kind == "new_clear" and not change.criterion else f"{change.audit}: {change.text}"
+        table.add_row(Text(change.word, _COLOURS[change.tone]), Text(printable(text)))
+    return [Text(printable(news.opening)), table, Text("")]
+
+
+def _two_columns() -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    return table
 
 
 def _blind_spots(report: Report) -> list[Text | Table]:
