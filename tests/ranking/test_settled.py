@@ -1,6 +1,5 @@
 from itertools import pairwise
 
-import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
