@@ -23,6 +23,8 @@ SECTIONS = {
     "protocol.qualification": schema.Qualification,
     "protocol.removal": schema.Removal,
     "form": schema.Form,
+    "form.habits": schema.FormHabits,
+    "form.assumptions": schema.FormAssumptions,
     "guideline": schema.Guideline,
     "guideline.assumptions": schema.Assumptions,
     "guideline.effects": schema.Effects,

@@ -3,11 +3,12 @@
 A vote follows Bradley and Terry's (1952) model, with Davidson's (1970) ties, which are likeliest between equals.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import copysign, exp, inf, log
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from prefaudit.ranking.davidson import davidson_strengths
+from prefaudit.simulator.random_numbers import Draws
 from prefaudit.simulator.responses import Pair
 from prefaudit.simulator.schema import Group, Scenario
 from prefaudit.simulator.tasks import Task
@@ -15,14 +16,28 @@ from prefaudit.simulator.traits import DAY, Traits
 from prefaudit.votes.log import LEFT_CREDIT
 
 Status = Literal["stayed", "left", "failed the test", "removed for gold", "removed for speed"]
+Basis = Literal["judgement", "toss-up", "memory"]
+"""A toss-up is a tie, or would have been one had they not had to pick a side."""
 
 _VOTES_TO_HALVE_INEXPERIENCE = 50
-_MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
+MIRRORED = {"left": "right", "right": "left", "tie": "tie", "both_bad": "both_bad"}
 _MAX_LOG_ODDS = 100.0
+
+
+class Answer(NamedTuple):
+    """To the question on one criterion, with the truth behind it."""
+
+    winner: str
+    grade: int
+    log_odds: float
+    left_quality: float
+    right_quality: float
 
 
 @dataclass(eq=False, slots=True)
 class Vote:
+    """A finished task. Its winner and grade answer the overall question."""
+
     task: Task
     annotator: "Annotator"
     winner: str
@@ -30,6 +45,10 @@ class Vote:
     """Of choosing left over right."""
     seconds: float
     finished: float
+    basis: Basis = "judgement"
+    grade: int = 0
+    """On a graded scale, from 1 upwards for a side. It is 0 for a tie, and means nothing on another scale."""
+    criteria: tuple[Answer, ...] = ()
 
     @property
     def first_credit(self) -> float:
@@ -39,10 +58,14 @@ class Vote:
 
 class Annotator:
     def __init__(self, traits: Traits, group: Group, scenario: Scenario, joined: float) -> None:
-        world = scenario.world
+        world, form = scenario.world, scenario.form
+        if (factor := form.time_factor) != 1:
+            # As under a slower guideline, people give the job the same share of their day.
+            traits = replace(traits, seconds=factor * traits.seconds, break_seconds=factor * traits.break_seconds)
         self.traits, self.group, self.joined, self.name = traits, group, joined, traits.name
         self.status: Status = "stayed"
         self.votes: list[Vote] = []
+        self.skips = 0
         self._weight_gaps = [own - true for own, true in zip(traits.weights, world.true_weights, strict=True)]
         self._cycle, self._reads = world.cycle, traits.reads
         self._changes = bool(group.fatigue or group.learning or group.drift)
@@ -55,6 +78,8 @@ class Annotator:
             degrees = {"forbid": 1.0, "discourage": guideline.assumptions.follows_ties}
             self._ties_kept = 1 - degrees.get(guideline.ties, 0.0)
             self._guessing = guideline.assumptions.forced_guessing
+        if form.scale % 2 == 0:
+            self._ties_kept, self._guessing = 0.0, form.assumptions.forced_guessing
         for_length, for_difficulty = (group.length_time, group.difficulty_time) if traits.reads else (0.0, 0.0)
         usual = log(traits.seconds) - for_length * log(world.length.median) - for_difficulty / 2
         self._log_seconds = usual, group.seconds_sd, for_length, for_difficulty
@@ -80,8 +105,8 @@ class Annotator:
         return now >= self.joined + self.traits.stays
 
     def judge(self, task: Task, now: float) -> Vote:
-        """The vote that they would cast if they began now. It is one long function for speed: every vote calls it."""
-        question, (_, vote_draw, tie_draw, guess_draw, memory_draw, pace_draw) = task.question, task.draws
+        """The vote that they would cast if they began now."""
+        question, draws = task.question, task.draws
         quality, style, length, phrase = question.gaps
         sharpness, taste, length_cue, phrase_cue, position_bias = self._cues
         if self._weight_gaps or self._cycle:
@@ -92,25 +117,33 @@ class Annotator:
         for_first = sharpness * quality + taste * style + length_cue * length + phrase_cue * phrase
         log_odds = position_bias - for_first if task.swapped else position_bias + for_first
 
+        winner, basis, closeness = self.pick(log_odds, question.tie_factor, draws)
+        usual, spread, for_length, for_difficulty = self._log_seconds
+        seconds = exp(usual + spread * draws.pace + for_length * question.log_length + for_difficulty * closeness)
+        # On a repeat the sides are swapped, so remembering the earlier answer means giving its mirror image.
+        if task.earlier and self._reads and draws.memory < self.group.memory * 0.5 ** ((now - task.earlier[1]) / DAY):
+            winner, basis = MIRRORED[task.earlier[0]], "memory"
+        return Vote(task, self, winner, log_odds, seconds, now + seconds, basis)
+
+    def pick(self, log_odds: float, tie_factor: float, draws: Draws) -> tuple[str, Basis, float]:
+        """The winner, how they came to it, and how close the pair is to them, from 0 to 1."""
         left = exp((log_odds if abs(log_odds) < _MAX_LOG_ODDS else copysign(_MAX_LOG_ODDS, log_odds)) / 2)
-        nu = self._nu * question.tie_factor
+        nu = self._nu * tie_factor
         right, total = davidson_strengths(left, nu)
         # `chance` is that of left, given that they pick a side.
         chance, tie_chance = left / (left + right), nu / total
-        usual, spread, for_length, for_difficulty = self._log_seconds
         closeness = 4 * chance * (1 - chance)
-        seconds = exp(usual + spread * pace_draw + for_length * question.log_length + for_difficulty * closeness)
-        # On a repeat the sides are swapped, so remembering the earlier answer means giving its mirror image.
-        if task.earlier and self._reads and memory_draw < self.group.memory * 0.5 ** ((now - task.earlier[1]) / DAY):
-            winner = _MIRRORED[task.earlier[0]]
-        elif tie_draw < tie_chance * self._ties_kept:
-            winner = "tie"
-        else:
-            # Someone who would have tied, but for the guideline, may guess. Only their side habit then counts.
-            if tie_draw < tie_chance and guess_draw < self._guessing:
-                chance = 1 / (1 + exp(-position_bias))
-            winner = "left" if vote_draw < chance else "right"
-        return Vote(task, self, winner, log_odds, seconds, now + seconds)
+        if draws.tie >= tie_chance:
+            return "left" if draws.vote < chance else "right", "judgement", closeness
+        if draws.tie < tie_chance * self._ties_kept:
+            return "tie", "toss-up", closeness
+        # Someone who would have tied, but for the guideline or the form, may guess. Only their side habit then counts.
+        if draws.guess < self._guessing:
+            chance = 1 / (1 + exp(-self.traits.position_bias))
+        return "left" if draws.vote < chance else "right", "toss-up", closeness
+
+    def sharpness_at(self, now: float) -> float:
+        return self.traits.sharpness * (self._sharpness_left(now) if self._changes else 1.0)
 
     def cast(self, vote: Vote) -> None:
         self.votes.append(vote)

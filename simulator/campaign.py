@@ -4,7 +4,7 @@ import gc
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
 from prefaudit.simulator.annotators import Annotator, Vote
 from prefaudit.simulator.controls import SimulatedControls
+from prefaudit.simulator.form_answers import FormFiller, PersonalHabits
 from prefaudit.simulator.ledger import GroupAccount, Ledger
 from prefaudit.simulator.random_numbers import one_by_one
 from prefaudit.simulator.schema import Group, Scenario
@@ -44,6 +45,7 @@ _STREAMS = (
     "test",
     "controls",
     "pilot",
+    "form",
 )
 
 
@@ -77,6 +79,8 @@ class Record:
     spent: float
     days: float
     ended_by: Literal["budget", "deadline"]
+    habits: dict[Annotator, PersonalHabits] = field(default_factory=dict)
+    """How each annotator uses the form, unless it is plain."""
 
 
 class Campaign:
@@ -92,6 +96,7 @@ class Campaign:
         policy = POLICIES[protocol.selection](protocol, self._world, stream(scenario, "selection"))
         self._queue = TaskQueue(self._clock, protocol, maker, policy, self._ledger, stream(scenario, "supply"))
         self._breaks = one_by_one(stream(scenario, "breaks").standard_exponential)
+        self._form = None if scenario.form.is_plain else FormFiller(scenario, stream(scenario, "form"))
         self._watch = bool(protocol.qualification or protocol.removal)
         self._deadline, self._ran_out_of_time = DAY * (protocol.deadline_days or MOST_DAYS), False
         self._redo = protocol.removal is not None and protocol.removal.their_work == "redo"
@@ -117,13 +122,17 @@ class Campaign:
         self._require_a_result(votes, out_of_money)
         days = self._votes[-1].finished / DAY if out_of_money else scenario.protocol.deadline_days or MOST_DAYS
         ended_by: Literal["budget", "deadline"] = "budget" if out_of_money else "deadline"
-        ledger = self._ledger
-        return Record(scenario, self._world, self._annotators, votes, ledger.votes, ledger.spent, days, ended_by)
+        ledger, habits = self._ledger, self._form.habits if self._form else {}
+        return Record(
+            scenario, self._world, self._annotators, votes, ledger.votes, ledger.spent, days, ended_by, habits
+        )
 
     def _hire(self, traits: Traits, group: Group) -> None:
         if len(self._annotators) >= MOST_ANNOTATORS:
             raise InputError(f"Arrivals took the panel past the limit of {MOST_ANNOTATORS:,} annotators.")
         self._annotators.append(Annotator(traits, group, self._scenario, self._clock.now))
+        if self._form:
+            self._form.meet(self._annotators[-1])
         self._count_staff(present=1)
         self._clock.process(self._employ(self._annotators[-1]))
 
@@ -144,7 +153,7 @@ class Campaign:
         clock, queue, ledger, supervisor, votes = self._clock, self._queue, self._ledger, self._supervisor, self._votes
         account, rest, is_watched = ledger.accounts[annotator.group.name], annotator.traits.break_seconds, self._watch
         # Before `free_until` no shift, stay or deadline ends, so only the money needs checking for each vote.
-        now, free_until, deadline = clock.now, -1.0, self._deadline
+        now, free_until, deadline, form = clock.now, -1.0, self._deadline, self._form
         while annotator.status == "stayed":
             pause = rest * next(self._breaks)
             if now + pause >= free_until:
@@ -166,6 +175,17 @@ class Campaign:
                 yield queue.wait(annotator)
                 now = clock.now
             vote = annotator.judge(task, now)
+            if form:
+                if form.skips(vote):
+                    seconds = vote.seconds * self._scenario.form.assumptions.skip_time
+                    if self._is_late(now := now + seconds) or not ledger.pay(account, seconds, is_vote=False):
+                        queue.put_back(task)
+                        return
+                    yield Timeout(clock, seconds)
+                    annotator.skips += 1
+                    queue.pass_on(task, now)
+                    continue
+                form.complete(vote)
             now = vote.finished
             if (now > deadline and self._is_late(now)) or not ledger.pay(account, vote.seconds):
                 queue.put_back(task)

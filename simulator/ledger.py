@@ -28,7 +28,7 @@ class Ledger:
         self._open = list(self.accounts.values())
 
     def _account(self, group: Group) -> GroupAccount:
-        typical = max(1, round(self._scenario.price(group, group.seconds) * PARTS))
+        typical = max(1, round(self._scenario.task_price(group) * PARTS))
         per_vote = typical if self._scenario.price(group, 0) else 0
         limit = round(group.budget_share * self._budget)
         return GroupAccount(limit, typical, per_vote, self._scenario.price(group, 1) * PARTS)
@@ -53,8 +53,10 @@ class Ledger:
                 dearest = account.going_rate
         return dearest and (self._budget - self._spent) / dearest
 
-    def pay(self, account: GroupAccount, seconds: float) -> bool:
-        """A vote that cannot be paid for closes the group's account."""
+    def pay(self, account: GroupAccount, seconds: float, is_vote: bool = True) -> bool:
+        """Work that cannot be paid for closes the group's account. A skip is paid only by the hour."""
+        if account.per_vote and not is_vote:
+            return account.is_open
         cost = account.per_vote or max(1, round(account.per_second * seconds))
         if self._spent + cost > self._budget:
             self._close(list(self._open))
@@ -63,8 +65,9 @@ class Ledger:
         else:
             self._spent += cost
             account.spent += cost
-            account.votes += 1
-            account.going_rate = account.per_vote or account.spent / account.votes
+            if is_vote:
+                account.votes += 1
+                account.going_rate = account.per_vote or account.spent / account.votes
         return account.is_open
 
     def _close(self, accounts: list[GroupAccount]) -> None:

@@ -9,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from prefaudit.progress import Progress, silent
+from prefaudit.simulator.annotators import Answer, Vote
 from prefaudit.simulator.campaign import Campaign, Record, gc_paused, stream
 from prefaudit.simulator.responses import Response
 from prefaudit.simulator.schema import RewardModel, Scenario
+from prefaudit.simulator.schema.form import OVERALL
 from prefaudit.simulator.truth import Truth
 from prefaudit.votes.arrays import Floats, Ints, first_rows
 from prefaudit.votes.dtypes import TEXT
@@ -106,7 +108,29 @@ def vote_log(record: Record, *, with_texts: bool = True) -> pd.DataFrame:
     if scenario.reward_model:
         scores = ready_made_scores(scenario, responses)
         columns |= {"left_score": scores[left], "right_score": scores[right]}
-    return Provenance(simulated=True).attach(pd.DataFrame(columns, copy=False))
+    return _provenance(record).attach(_with_form(pd.DataFrame(columns, copy=False), record))
+
+
+def _with_form(table: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """With the grades, and a row for each question. The rows of one task share its time, as in a tool's export."""
+    form = record.scenario.form
+    if form.is_plain:
+        return table
+    answers: list[Vote | Answer] = [answer for vote in record.votes for answer in (vote, *vote.criteria)]
+    if form.criteria:
+        tasks, questions = np.divmod(np.arange(len(answers)), 1 + len(form.criteria))
+        table = table.take(tasks).reset_index(drop=True)
+        table["winner"] = _strings([answer.winner for answer in answers])
+        table["criterion"] = _strings([OVERALL, *form.criteria]).take(questions)
+    if form.grades > 1:
+        grades = _strings([str(grade) for grade in range(form.grades + 1)])
+        table["strength"] = grades.take(np.array([answer.grade for answer in answers]))
+    return table
+
+
+def _provenance(record: Record) -> Provenance:
+    skips = {person.name: person.skips for person in record.annotators if person.skips}
+    return Provenance(simulated=True, skipped={"labelled skip": sum(skips.values())} if skips else {}, skips=skips)
 
 
 def _numbered(things: list[T]) -> tuple[list[T], Ints]:

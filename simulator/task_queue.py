@@ -94,7 +94,18 @@ class TaskQueue:
         question.answers.append(vote.first_credit)
         self._policy.observe(question.pair, question.answers[-1])
         if len(question.answers) == self._votes_per_pair and len(set(question.answers)) > 1:
-            self._post(question, int(min(self._protocol.extra_votes, self.staff - self._votes_per_pair)), vote.finished)
+            others = self.staff - self._votes_per_pair - question.skips
+            self._post(question, int(min(self._protocol.extra_votes, others)), vote.finished)
+
+    def pass_on(self, task: Task, now: float) -> None:
+        """A skipped pair goes to someone else, if anyone is left who has not seen it."""
+        if task.kind != "ordinary":
+            return
+        task.question.skips += 1
+        self._owed -= task.to_repeat
+        if task.question.asked < self.staff:
+            self._post(task.question, 1, now)
+        self.wake()
 
     def put_back(self, task: Task) -> None:
         """Return a task that was taken but not done, because the time or the money ran out."""

@@ -15,17 +15,17 @@ from prefaudit.simulator.schema import Protocol
 
 Kind = Literal["ordinary", "repeat", "gold", "twin", "test"]
 
-_STREAMS = {kind: number for number, kind in enumerate(get_args(Kind))}
+STREAMS = {kind: number for number, kind in enumerate(get_args(Kind))}
 _SLOTS_PER_SHUFFLE = 100
 
 
 class Question:
     """One pair of responses, and its progress. For gold, the right answer comes first; for twins, the padded one."""
 
-    __slots__ = ("answers", "asked", "gaps", "log_length", "number", "pair", "tie_factor", "voters")
+    __slots__ = ("answers", "asked", "gaps", "log_length", "number", "pair", "skips", "tie_factor", "voters")
 
     def __init__(self, number: int, pair: Pair) -> None:
-        self.number, self.pair, self.asked = number, pair, 0
+        self.number, self.pair, self.asked, self.skips = number, pair, 0, 0
         self.voters: set[str] = set()
         self.answers: list[float] = []
         """The first response's credit."""
@@ -80,7 +80,7 @@ class TaskMaker:
         self._repeats = quota([protocol.repeats / (1 - protocol.gold - protocol.twins - protocol.repeats)], repeat_rng)
         self._order = protocol.order
         self._next_gold: dict[str, int] = {}
-        self._made = dict.fromkeys(_STREAMS, 0)
+        self._made = dict.fromkeys(STREAMS, 0)
 
     def question(self, pair: Pair, kind: Kind = "ordinary") -> Question:
         number = self._made[kind] = self._made[kind] + 1
@@ -89,7 +89,7 @@ class TaskMaker:
     def ordinary(self, question: Question, posted: float) -> Task:
         slot = question.asked
         question.asked += 1
-        draws = self._draws.at(_STREAMS["ordinary"], slot, question.number)
+        draws = self._draws.at(STREAMS["ordinary"], slot, question.number)
         if self._order == "better_left":
             swapped = (question.gaps[0] > 0) != (draws.side < self._protocol.better_left_share)
         else:
@@ -97,7 +97,7 @@ class TaskMaker:
         return Task("ordinary", question, slot, swapped, draws, posted, next(self._repeats) == 0)
 
     def repeat(self, task: Task, winner: str, finished: float) -> Task:
-        draws = self._draws.at(_STREAMS["repeat"], task.slot, task.question.number)
+        draws = self._draws.at(STREAMS["repeat"], task.slot, task.question.number)
         posted = finished + 60 * self._protocol.repeat_after_minutes
         return Task("repeat", task.question, task.slot, not task.swapped, draws, posted, earlier=(winner, finished))
 
@@ -119,5 +119,5 @@ class TaskMaker:
 
     def _at_random(self, kind: Kind, pair: Pair, posted: float) -> Task:
         question = self.question(pair, kind)
-        draws = self._draws.at(_STREAMS[kind], 0, question.number)
+        draws = self._draws.at(STREAMS[kind], 0, question.number)
         return Task(kind, question, 0, draws.side >= 0.5, draws, posted)

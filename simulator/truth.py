@@ -1,6 +1,7 @@
 """What a simulation knows and its vote log does not. No audit sees it."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,18 +22,18 @@ class Truth:
     """Each annotator's traits under the guideline, and their `status` at the end, indexed by name."""
     votes: pd.DataFrame
     """Row for row with the log: `kind`, `left_quality`, `right_quality`, the voter's `log_odds` for left, and the
-    seconds that the task `waited` in the queue."""
+    seconds that the task `waited` in the queue. On a criterion's row, the qualities are on that criterion."""
     campaign: dict[str, Any]
     """`spent`, `paid_votes`, `days` and `ended_by`."""
 
     @classmethod
     def of(cls, record: Record) -> "Truth":
-        world, criteria = record.world, record.scenario.world.criteria
+        world = record.world
         return cls(
             pd.DataFrame({"quality": world.item_quality, "style": world.item_style}, dtype=float).rename_axis("item"),
-            pd.DataFrame([_about_annotator(each, criteria) for each in record.annotators]).set_index("name"),
+            pd.DataFrame([_about_annotator(each, record) for each in record.annotators]).set_index("name"),
             pd.DataFrame(
-                map(_about_vote, record.votes), columns=["kind", "left_quality", "right_quality", "log_odds", "waited"]
+                _about_votes(record.votes), columns=["kind", "left_quality", "right_quality", "log_odds", "waited"]
             ),
             {name: getattr(record, name) for name in ("spent", "paid_votes", "days", "ended_by")},
         )
@@ -49,17 +50,21 @@ class Truth:
         return json.dumps(document, allow_nan=False)
 
 
-def _about_annotator(annotator: Annotator, criteria: tuple[str, ...]) -> dict[str, Any]:
-    traits = annotator.traits
+def _about_annotator(annotator: Annotator, record: Record) -> dict[str, Any]:
+    traits, criteria, habits = annotator.traits, record.scenario.world.criteria, record.habits.get(annotator)
     return {
         **{name: getattr(traits, name) for name in ("name", *_TRAITS, "break_seconds")},
         **{f"{criterion}_weight": weight for criterion, weight in zip(criteria, traits.weights, strict=False)},
         "status": annotator.status,
         "paid_votes": len(annotator.votes),
+        **(habits._asdict() | {"skips": annotator.skips} if habits else {}),
     }
 
 
-def _about_vote(vote: Vote) -> tuple[str, float, float, float, float]:
-    task = vote.task
-    waited = max(0.0, round(vote.finished - vote.seconds - task.posted, 3))
-    return task.kind, task.left.quality, task.right.quality, vote.log_odds, waited
+def _about_votes(votes: list[Vote]) -> Iterator[tuple[str, float, float, float, float]]:
+    for vote in votes:
+        task = vote.task
+        waited = max(0.0, round(vote.finished - vote.seconds - task.posted, 3))
+        yield task.kind, task.left.quality, task.right.quality, vote.log_odds, waited
+        for answer in vote.criteria:
+            yield task.kind, answer.left_quality, answer.right_quality, answer.log_odds, waited

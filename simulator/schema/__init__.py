@@ -1,7 +1,7 @@
 """What a scenario may say. The fields' descriptions are the scenario reference."""
 
 from prefaudit.simulator.schema.criteria import Weights
-from prefaudit.simulator.schema.form import Form
+from prefaudit.simulator.schema.form import Form, FormAssumptions, FormHabits
 from prefaudit.simulator.schema.guideline import Assumptions, Effects, Guideline
 from prefaudit.simulator.schema.panel import Group
 from prefaudit.simulator.schema.pilot import Pilot
@@ -13,6 +13,8 @@ __all__ = [
     "Assumptions",
     "Effects",
     "Form",
+    "FormAssumptions",
+    "FormHabits",
     "Group",
     "Guideline",
     "Pilot",

@@ -109,10 +109,18 @@ class Scenario(Section):
         hourly = self.protocol.pay_per_hour
         return group.pay_per_vote or (hourly * seconds / 3600 if hourly else self.protocol.pay_per_vote)
 
+    def task_seconds(self, group: Group, extra_seconds: float = 0.0) -> float:
+        """A typical task's time on this form. `extra_seconds` is what a guideline adds to a plain vote."""
+        return (group.seconds + extra_seconds) * self.form.time_factor
+
+    def task_price(self, group: Group, extra_seconds: float = 0.0) -> float:
+        """What that task costs. Pay by the vote is for a whole task, however many questions it has."""
+        return self.price(group, self.task_seconds(group, extra_seconds))
+
     @property
     def _prices(self) -> list[tuple[float, float]]:
         """Each group's price for a typical vote, and its share of the budget, the cheapest first."""
-        return sorted((self.price(group, group.seconds), group.budget_share) for group in self.staffed_groups)
+        return sorted((self.task_price(group), group.budget_share) for group in self.staffed_groups)
 
     @property
     def expected_votes(self) -> float:
@@ -160,7 +168,7 @@ class Scenario(Section):
             raise ValueError(f"the groups' budget_share adds up to {shares:g}, so the budget could not be spent")
         if all(price > share * budget * (1 + 1e-12) for price, share in prices):
             raise ValueError(f"protocol.budget of {budget:g} buys no vote at {prices[0][0]:.3g} each")
-        if votes > MOST_VOTES:
+        if votes * (1 + len(self.form.criteria)) > MOST_VOTES:
             raise ValueError(f"protocol.budget buys more than the limit of {MOST_VOTES:,} votes")
         if self.protocol.votes_per_pair + self.protocol.extra_votes > MOST_ANNOTATORS:
             raise ValueError(f"a pair would need more than the limit of {MOST_ANNOTATORS:,} annotators")
