@@ -155,7 +155,8 @@ def test_an_answer_is_never_guessed(sheet, change, message):
     ("change", "message"),
     [
         (lambda key: key | {"design": "0" * 10}, "key of another design"),
-        (lambda key: key | {"prefaudit_design_key": 2}, "format version 2. Upgrade"),
+        (lambda key: key | {"prefaudit_design_key": 3}, "format version 3. Upgrade"),
+        (lambda key: key | {"prefaudit_design_key": 2}, "the form is missing"),
         (lambda key: key | {"pairs": []}, "the key is damaged"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import codecs
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -173,21 +174,23 @@ class Design:
         arms = self.sheet.arms
         contents = {
             KEY_NAME: self._key_file,
-            SHEET_FILE: _to_fill_in(self.tasks, any(arm.guideline.rationale for arm in arms)),
+            SHEET_FILE: _to_fill_in(self.tasks, arms),
             ROSTER_FILE: csv_bytes(self.seats, SCHEMA_VERSION),
             LEFT_OUT_FILE: csv_bytes(self.left_out, SCHEMA_VERSION),
         }
         for arm in arms:
             suffix, seats = self._suffix(arm), [seat.name for seat in self.sheet.seats if seat.arm is arm]
-            contents[f"instructions{suffix}.txt"] = arm.instructions.encode()
-            contents[f"label-studio{suffix}.xml"] = labelling_config(arm, has_prompt="prompt" in self.tasks)
+            contents[f"instructions{suffix}.txt"] = arm.instructions.text.encode()
+            contents[f"label-studio{suffix}.xml"] = labelling_config(
+                arm.instructions, has_prompt="prompt" in self.tasks
+            )
             contents[f"label-studio{suffix}{IMPORT_SUFFIX}"] = import_file(self.tasks[self.tasks["seat"].isin(seats)])
         return contents
 
     def _seat_files(self) -> dict[str, bytes]:
         contents = {}
         for seat, (_, tasks) in zip(self.sheet.seats, self.tasks.groupby("seat", sort=False), strict=True):
-            contents[f"{SEATS_FOLDER}/{seat.name}.csv"] = _to_fill_in(tasks, seat.arm.guideline.rationale)
+            contents[f"{SEATS_FOLDER}/{seat.name}.csv"] = _to_fill_in(tasks, [seat.arm])
             contents[f"{SEATS_FOLDER}/{seat.name}{IMPORT_SUFFIX}"] = import_file(tasks)
         return contents
 
@@ -195,7 +198,9 @@ class Design:
         return f"<prefaudit {self.summary()[0]}>"
 
 
-def _to_fill_in(tasks: pd.DataFrame, with_rationale: bool) -> bytes:
+def _to_fill_in(tasks: pd.DataFrame, arms: Sequence[Arm]) -> bytes:
+    with_rationale = any(arm.instructions.guideline.rationale for arm in arms)
+    blanks = dict.fromkeys([*arms[0].instructions.form.questions, *["rationale"] * with_rationale], "")
     # Tabs would be spelt out as control codes, and without the mark Excel does not take the file for UTF-8.
-    table = tasks.map(lambda text: text.expandtabs(4)).assign(choice="")
-    return codecs.BOM_UTF8 + csv_bytes(table.assign(rationale="") if with_rationale else table, SCHEMA_VERSION)
+    table = tasks.map(lambda text: text.expandtabs(4)).assign(**blanks)
+    return codecs.BOM_UTF8 + csv_bytes(table, SCHEMA_VERSION)

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError, model_validator
 
+from prefaudit.designs.form import StoredForm
 from prefaudit.errors import InputError
 from prefaudit.text import excerpt
 
@@ -37,6 +38,8 @@ class StoredPair(_Part):
     context: dict[ContextRole, str]
     responses: tuple[StoredResponse, StoredResponse]
     """For gold, the right answer comes first; for twins, the padded one."""
+    criterion: str | None = None
+    """The question that gold is the answer to, unless that is the overall one."""
 
     def shown(self, swapped: bool) -> dict[str, Any]:
         """In a vote log's columns."""
@@ -52,6 +55,7 @@ class StoredPair(_Part):
             "right_score": right.score,
             "gold": first_side if self.kind == "gold" else None,
             "padded": first_side if self.kind == "twin" else None,
+            "keyed_on": self.criterion,
             **{str(role): value for role, value in self.context.items()},
         }
 
@@ -67,8 +71,8 @@ class StoredSeat(_Part):
 
 
 class Key(_Part):
-    prefaudit_design_key: Literal[1] = 1
-    """The format's version."""
+    prefaudit_design_key: Literal[1, 2] = 1
+    """The format's version. It is 2 where there is a `form`, which a release that reads only 1 would overlook."""
     design: str
     scenario: str
     seed: int
@@ -76,11 +80,15 @@ class Key(_Part):
     """By guideline."""
     seats: list[StoredSeat]
     pairs: list[StoredPair]
+    form: StoredForm | None = None
+    """None for one question, answered with A, B or Tie."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if max((pair for seat in self.seats for pair, _ in seat.tasks), default=len(self.pairs)) >= len(self.pairs):
             raise ValueError("tasks or their pairs are missing")
+        if self.prefaudit_design_key > 1 and self.form is None:
+            raise ValueError("the form is missing")
         return self
 
     @classmethod

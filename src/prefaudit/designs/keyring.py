@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from prefaudit import files
+from prefaudit.designs.form import StoredForm
 from prefaudit.designs.key import KEY_NAME, MARK, Key
 from prefaudit.errors import InputError
 from prefaudit.readers import limits
@@ -32,14 +33,22 @@ class Keyring:
     def __init__(self, given: Sequence[Path] = ()) -> None:
         self._given = given
         self._tasks: dict[str, pd.DataFrame] = {}
+        self._forms: dict[str, StoredForm] = {}
         self.used: dict[str, Path] = {}
         """By design."""
 
     def tasks(self, design: str, export: Path | None) -> pd.DataFrame:
+        self._open(design, export)
+        return self._tasks[design]
+
+    def form(self, design: str, export: Path | None) -> StoredForm:
+        self._open(design, export)
+        return self._forms[design]
+
+    def _open(self, design: str, export: Path | None) -> None:
         if design not in self._tasks:
             self.used[design], key = self._find(design, export)
-            self._tasks[design] = key.tasks()
-        return self._tasks[design]
+            self._tasks[design], self._forms[design] = key.tasks(), key.form or StoredForm()
 
     def _find(self, design: str, export: Path | None) -> tuple[Path, Key]:
         passed_over: dict[Path, str] = {}

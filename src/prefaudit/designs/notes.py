@@ -51,7 +51,7 @@ def on_arms(arms: Sequence[Arm], has_gold: bool) -> Iterator[str]:
     if len(arms) < 2:
         return
     yield "Arms were drawn at random for the seats. Give out seats without regard to their arm."
-    if len({arm.instructions for arm in arms}) < len(arms):
+    if len({arm.instructions.text for arm in arms}) < len(arms):
         yield "Some arms have the same instructions here. Give each seat its arm's guideline yourself."
     if not has_gold:
         yield "Without gold, `compare` can name no winner. Add --gold FILE and --set protocol.gold=0.1."

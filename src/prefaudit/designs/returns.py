@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from prefaudit.designs.answers import Forms, one_entry_a_question, read_answers, skip_unkeyed, typed_sides, unnest
 from prefaudit.designs.key import SHOWN_AS, TASK_ID
 from prefaudit.designs.keyring import Keyring, is_key
 from prefaudit.errors import InputError
-from prefaudit.readers.columns.names import SPELLINGS, plain
-from prefaudit.readers.columns.references import add_references
-from prefaudit.readers.columns.roles import require_roles, shape_roles
+from prefaudit.readers.columns.names import plain
 from prefaudit.readers.formats import label_studio, recognise
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.rows.accounting import without_votes
@@ -22,13 +21,13 @@ from prefaudit.readers.standardise import standardise
 from prefaudit.readers.table_reader import TableReader
 from prefaudit.readers.values.cells import as_id
 from prefaudit.readers.values.nested import each, word
-from prefaudit.readers.values.winners import decode_sides
+from prefaudit.simulator.schema.form import OVERALL
 from prefaudit.text import counted, listed
-from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.schema import WINNERS, Provenance
 
 _FROM_KEY = "key"
 """Stands for the column of a role that the key filled."""
+_COPY = "copy of an earlier answer"
 _ROWS_SEARCHED = 5
 _SIDES = ("left", "right", "left_text", "right_text")
 _RESPONSES = (SHOWN_AS["left_text"], SHOWN_AS["right_text"])
@@ -70,10 +69,12 @@ class SheetReader(TableReader):
 
     def __init__(self) -> None:
         self.keyring = Keyring()
-        self._answers: dict[tuple[str, str], str] = {}
+        self._answers: dict[tuple[str, str, str], tuple[str, str]] = {}
+        self._skips: set[tuple[str, str, str]] = set()
         self._seats: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._kinds: dict[str, None] = {}
         self._reviews = 0
+        self._has_other_tables = self._lacks_skips = False
 
     def vote_files(self, paths: Sequence[Path]) -> list[Path]:
         keys = list(filter(is_key, paths))
@@ -83,8 +84,10 @@ class SheetReader(TableReader):
         return [path for path in paths if path not in keys]
 
     def read(self, source: Source, options: ReadOptions, path: Path | None = None) -> pd.DataFrame:
-        read = self._read_sheet if _is_designed(source) else super().read
-        return read(source, options, path)
+        if _is_designed(source):
+            return self._read_sheet(source, options, path)
+        self._has_other_tables = True
+        return super().read(source, options, path)
 
     def finish(self, log: pd.DataFrame) -> pd.DataFrame:
         """The whole log, with a record of how it was read."""
@@ -92,11 +95,16 @@ class SheetReader(TableReader):
             return log
         if not len(log):
             raise InputError("No task has been answered. Give the filled-in sheets, or Label Studio's export.")
+        if "criterion" in log and not self._has_other_tables and log["criterion"].isna().any():
+            # Beside a round with several questions, a round with one asked the overall one.
+            log["criterion"] = log["criterion"].fillna(OVERALL)
         facts = "key used, sides randomised"
         if in_several := sum(len(seats) > 1 for seats in self._seats.values()):
             facts += f"; {counted(in_several, 'annotator')} took more than one seat, see --map annotator=seat"
         if self._reviews:
             facts += f"; {counted(self._reviews, 'ruling')} inferred from a reviewer's later answers, see --map ruling="
+        if self._lacks_skips:
+            facts += "; skips are not counted, as only the full JSON export has them"
         title = f"{listed(list(self._kinds))} of design {listed(list(self.keyring.used))} ({facts})"
         provenance, keys = Provenance.of(log), [str(path.absolute()) for path in self.keyring.used.values()]
         return replace(provenance, formats=[*provenance.formats, title], files=[*provenance.files, *keys]).attach(log)
@@ -105,17 +113,19 @@ class SheetReader(TableReader):
         """An empty table if nothing is answered, as with the file of a seat that nobody took."""
         if mapped := [role for role in _SIDES if role in options.columns]:
             raise InputError(f"the design's key says what was on each side. Drop --map {mapped[0]}.")
-        known = recognise(source, options.format)
-        if known and known.name == "label-studio":
-            options = known.apply(source, options)
-            self._kinds[known.title] = None
-        else:
-            self._kinds["a task sheet"] = None
+        known, forms = recognise(source, options.format), self._forms(source, path)
+        export = known if known and known.name == "label-studio" else None
+        self._kinds[export.title if export else "a task sheet"] = None
+        self._lacks_skips |= export is label_studio.FLAT and any(form.skip for form in forms.values())
+        if export:
+            unnest(source, options, export, forms)
         asked = self._asked(source, path)
         if len(asked):
-            answers = _answers(source, options)
-            asked = asked.loc[answers.index]
-            answers["annotator"] = answers["annotator"].fillna(asked["seat"])
+            asked = one_entry_a_question(source, options, asked, forms, is_export=export is not None)
+            answers = read_answers(source, options, asked, forms)
+            self._count_skips(source, asked, answers)
+            skip_unkeyed(source, asked)
+            asked, answers = asked.loc[source.cells.index], answers.loc[source.cells.index]
             if known is label_studio.FLAT and IS_RULING not in source.roles and "ruling" not in options.columns:
                 self._take_reviews_for_rulings(source, asked, answers)
             self._skip_copies(source, asked, answers)
@@ -123,7 +133,13 @@ class SheetReader(TableReader):
             return without_votes(source)
         _fill_roles(source, options, asked.loc[source.cells.index], answers.loc[source.cells.index])
         # Declared, so that an item which is called `left` cannot be taken for the side.
-        return standardise(source, replace(options, format="votes", labels={side: side for side in WINNERS}))
+        labels = {side: side for side in WINNERS} | typed_sides(forms)
+        return standardise(source, replace(options, format="votes", labels=labels))
+
+    def _forms(self, source: Source, path: Path | None) -> Forms:
+        ids = _task_ids(source)
+        found = () if ids is None else (TASK_ID.fullmatch(word(cell).lower()) for cell in ids)
+        return {design: self.keyring.form(design, path) for design in dict.fromkeys(id[1] for id in found if id)}
 
     def _asked(self, source: Source, path: Path | None) -> pd.DataFrame:
         """The key's row for each entry."""
@@ -154,16 +170,28 @@ class SheetReader(TableReader):
             source.roles[IS_RULING] = reviews.rename(None)
             self._reviews += int(reviews.sum())
 
+    def _count_skips(self, source: Source, asked: pd.DataFrame, answers: pd.DataFrame) -> None:
+        """A skip is no answer, so one that is given later does not conflict with it."""
+        skips = asked[["task_id", "question"]].join(answers.loc[answers["winner"] == "skip", "annotator"], how="inner")
+        copies = []
+        for entry, task, question, annotator in skips.itertuples():
+            copies += [entry] * ((task, question, annotator) in self._skips)
+            self._skips.add((task, question, annotator))
+        source.skip(source.series(source.cells.index.isin(copies)), _COPY)
+        source.skip(source.series(source.cells.index.isin(skips.index)), "labelled skip")
+
     def _skip_copies(self, source: Source, asked: pd.DataFrame, answers: pd.DataFrame) -> None:
         copies, conflicts = [], []
-        rows = asked[["task_id", "design", "seat"]].join(answers[["annotator", "winner"]]).to_numpy(object)
-        for task, design, seat, annotator, winner in rows:
-            copies.append((task, annotator) in self._answers)
-            conflicts.append(self._answers.setdefault((task, annotator), winner) != winner)
+        given = answers[["annotator", "winner", "strength"]].fillna("")
+        rows = asked[["task_id", "question", "design", "seat"]].join(given).to_numpy(object)
+        for task, question, design, seat, annotator, winner, strength in rows:
+            about, answer = (task, question, annotator), (winner, strength)
+            copies.append(about in self._answers)
+            conflicts.append(self._answers.setdefault(about, answer) != answer)
             self._seats[design, annotator].add(seat)
         problem = "has two different answers. Keep one or, if two people gave them, name each in an annotator column."
         source.refuse(asked["task_id"], source.series(conflicts).astype(bool), problem)
-        source.skip(source.series(copies), "copy of an earlier answer")
+        source.skip(source.series(copies), _COPY)
 
 
 def _require_texts_in_place(source: Source, asked: pd.DataFrame, tasks: pd.DataFrame) -> None:
@@ -181,29 +209,13 @@ def _require_texts_in_place(source: Source, asked: pd.DataFrame, tasks: pd.DataF
         source.refuse(asked["task_id"], source.series(moved).astype(bool), problem)
 
 
-def _answers(source: Source, options: ReadOptions) -> pd.DataFrame:
-    """The winner and the annotator of each entry that has an answer. The others are skipped."""
-    add_references(source, options)
-    roles = shape_roles(source, options, {role: SPELLINGS[role] for role in ("winner", "annotator")})
-    if "winner" not in roles and source.column("data") is None and not source.roles:
-        require_roles(["winner"], source.cells)
-    written, annotator = (as_id(roles.get(role, source.series(None)), source) for role in ("winner", "annotator"))
-    # Annotators never saw the items' names, so an answer can only name a side.
-    no_items = pd.DataFrame(index=written.index, columns=["left", "right"], dtype=TEXT)
-    winner = decode_sides(written.astype("category"), no_items, options.labels, source).astype(TEXT)
-    source.roles |= {"winner": written, "annotator": annotator.rename(annotator.name or "seat")}
-    # The user's labels do not reach the last step of reading.
-    for role in source.roles.keys() & {"gold", "ruling"}:
-        marked = as_id(source.roles[role], source).astype("category")
-        source.roles[role] = decode_sides(marked, no_items, options.labels, source).astype(TEXT).rename(marked.name)
-    source.skip(winner.isna(), "unanswered")
-    source.skip(winner[source.cells.index] == "skip", "labelled skip")
-    return pd.DataFrame({"winner": winner, "annotator": annotator}).loc[source.cells.index]
-
-
 def _fill_roles(source: Source, options: ReadOptions, asked: pd.DataFrame, answers: pd.DataFrame) -> None:
-    source.fill(**{role: answers[role].rename(source.roles[role].name) for role in answers})
-    hidden = asked.drop(columns=["task_id", "seat", "design"]).assign(display_order="randomised")
+    column = source.roles["winner"].name
+    source.fill(winner=answers["winner"].rename(column))
+    if "strength" not in options.columns:
+        source.fill(strength=answers["strength"].rename(column))
+    hidden = asked.drop(columns=["task_id", "seat", "design", "question", "keyed_on"], errors="ignore")
+    hidden["display_order"] = "randomised"
     # A hidden control stays one, whatever a lead says of it.
     is_control = hidden.reindex(columns=["gold", "padded"]).notna().any(axis=1)
     for role, nothing in (("ruling", None), (IS_RULING, False)):

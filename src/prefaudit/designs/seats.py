@@ -50,7 +50,7 @@ def seats_of(scenario: Scenario, arms: Sequence[Arm], rng: np.random.Generator) 
         )
     seats = []
     for number, (group, arm) in enumerate(places, 1):
-        seconds = group.seconds + (0 if group.kind == "llm_judge" else arm.extra_seconds)
+        seconds = scenario.task_seconds(group, 0 if group.kind == "llm_judge" else arm.extra_seconds)
         price = max(1, round(scenario.price(group, seconds) * PARTS))
         seats.append(Seat(f"seat-{number:0{len(str(len(places)))}}", group, arm, seconds, price))
     return seats

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,19 @@ import pandas as pd
 from prefaudit.designs import notes
 from prefaudit.designs.arms import Arm
 from prefaudit.designs.assignment import assign_controls, assign_pairs
-from prefaudit.designs.key import Key, Kind, StoredSeat
+from prefaudit.designs.form import StoredForm
+from prefaudit.designs.key import Key, Kind, StoredPair, StoredSeat
 from prefaudit.designs.made_twins import keep_from_originals, with_made_twins
 from prefaudit.designs.ordering import put_in_order
 from prefaudit.designs.pool import PairPool
 from prefaudit.designs.seats import Seat, seats_of
 from prefaudit.designs.simulator_pairs import GivenControls, pair_number, simulator_pair
 from prefaudit.errors import InputError
+from prefaudit.readers.columns.names import plain
 from prefaudit.simulator.schema import Protocol, Scenario
+from prefaudit.simulator.schema.form import OVERALL
 from prefaudit.simulator.tasks import TaskMaker
-from prefaudit.text import counted, listed
+from prefaudit.text import counted, excerpt, listed
 
 _KINDS: tuple[Kind, ...] = ("ordinary", "gold", "twin")
 
@@ -124,11 +128,14 @@ def _require_pairs(pool: PairPool, protocol: Protocol) -> None:
 
 def _key(pool: PairPool, used: list[int], scenario: Scenario, arms: Sequence[Arm], seats: Sequence[Seat]) -> Key:
     place = {number: place for place, number in enumerate(used)}
+    form = StoredForm.of(scenario.form)
+    is_usual = form == StoredForm()
     key = Key(
+        prefaudit_design_key=1 if is_usual else 2,
         design="",
         scenario=scenario.name,
         seed=scenario.seed,
-        instructions={arm.name: arm.instructions for arm in arms},
+        instructions={arm.name: arm.instructions.text for arm in arms},
         seats=[
             StoredSeat(
                 name=seat.name,
@@ -139,13 +146,29 @@ def _key(pool: PairPool, used: list[int], scenario: Scenario, arms: Sequence[Arm
             )
             for seat in seats
         ],
-        pairs=[pool.pairs[number] for number in used],
+        pairs=[_on_its_question(pool.pairs[number], form) for number in used],
+        form=None if is_usual else form,
     )
     # The id rests on what is shown, and to whom, so that a lost key can be written again under the same id.
-    content = key.model_dump_json(
-        exclude={"seats": {"__all__": {"kind"}}, "pairs": {"__all__": {"responses": {"__all__": {"messages"}}}}}
-    )
+    unshown: dict[str, Any] = {
+        "seats": {"__all__": {"kind"}},
+        "pairs": {"__all__": {"criterion": True, "responses": {"__all__": {"messages"}}}},
+    }
+    content = key.model_dump_json(exclude=unshown | ({"form": True} if is_usual else {}))
     return key.model_copy(update={"design": blake2b(content.encode(), digest_size=5).hexdigest()})
+
+
+def _on_its_question(pair: StoredPair, form: StoredForm) -> StoredPair:
+    """With the form's name for the criterion that gold answers. A form of one question asks what gold answers."""
+    if pair.criterion is None:
+        return pair
+    names = [name for name in form.criteria.values() if plain(name) == plain(pair.criterion)]
+    if form.criteria and not names and plain(pair.criterion) != OVERALL:
+        raise InputError(
+            f"Some gold answers the question '{excerpt(pair.criterion)}', which form.criteria does not ask. Leave it "
+            "out or, if it is right overall too, add --map criterion=."
+        )
+    return pair.model_copy(update={"criterion": next(iter(names), None)})
 
 
 def _left_out(pool: PairPool, used: list[int], protocol: Protocol) -> pd.DataFrame:

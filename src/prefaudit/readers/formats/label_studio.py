@@ -2,6 +2,8 @@
 
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -24,9 +26,16 @@ from prefaudit.text import excerpt, listed
 
 _BUCKET_RANKS = {"left": 0, "tie": 1, "right": 2, "both_bad": 3}
 _UNPLACED = "_"
+IS_SKIP = "is_skip"
+"""The role of a mark on the annotations that the Skip button made."""
 
 
-def _full(source: Source, options: ReadOptions) -> None:
+def with_skips(export: Format) -> Format:
+    """The same, but a skipped task stays as an entry with the role `IS_SKIP`."""
+    return replace(export, prepare=partial(_full, keep_skips=True)) if export is FULL else export
+
+
+def _full(source: Source, options: ReadOptions, *, keep_skips: bool = False) -> None:
     data = [as_dict(cell) for cell in source.get("data")]
     listed_annotations = source.series(
         [
@@ -39,7 +48,7 @@ def _full(source: Source, options: ReadOptions) -> None:
     source.add_columns(data)
     entries = source.split(listed_annotations, "no annotation")
     notes = each(entries, lambda entry: entry[2])
-    results = [[as_dict(result) for result in as_list(note.get("result"))] for note in notes]
+    results = [[as_dict(result) for result in as_list(note.get("result")) if not _is_cancelled(note)] for note in notes]
     names = source.add_columns(
         [{word(part.get("from_name")): _answer(as_dict(part.get("value"))) for part in parts} for parts in results]
     )
@@ -50,7 +59,12 @@ def _full(source: Source, options: ReadOptions) -> None:
     )
     if source.superseded:
         source.skip(each(entries, lambda entry: annotation_key(*entry) in source.superseded), SUPERSEDED)
-    _skip_withdrawn(source, notes)
+    cancelled = each(notes[source.cells.index], _is_cancelled).astype(bool)
+    if keep_skips:
+        source.roles[IS_SKIP] = cancelled
+    else:
+        source.skip(cancelled, "cancelled")
+    _skip_rejected(source, notes)
     _read_rankers(source, options, names)
     written = {
         word(part.get("from_name")) for parts in results for part in parts if word(part.get("type")) == "textarea"
@@ -58,11 +72,10 @@ def _full(source: Source, options: ReadOptions) -> None:
     source.reserved |= written
     choose_answer(source, options, [name for name in names if name not in written or plain(name) == "rationale"])
     is_truth = each(notes[source.cells.index], lambda note: is_true(note.get("ground_truth")))
-    _use_ground_truth(source, options, is_truth.astype(bool), source.series(list(source.places(source.cells.index))))
+    use_ground_truth(source, options, is_truth.astype(bool), source.series(list(source.places(source.cells.index))))
 
 
-def _skip_withdrawn(source: Source, notes: pd.Series) -> None:
-    source.skip(each(notes[source.cells.index], _is_cancelled), "cancelled")
+def _skip_rejected(source: Source, notes: pd.Series) -> None:
     source.skip(each(notes[source.cells.index], is_rejected), "rejected by a reviewer")
 
 
@@ -84,7 +97,7 @@ def _answer(value: dict[str, Any]) -> Any:
     return None
 
 
-def _use_ground_truth(source: Source, options: ReadOptions, is_truth: pd.Series, task: pd.Series) -> None:
+def use_ground_truth(source: Source, options: ReadOptions, is_truth: pd.Series, task: pd.Series) -> None:
     """An annotation marked as ground truth is a ruling on its pair, and the gold for the others on its task."""
     if not is_truth.any():
         return
@@ -103,7 +116,7 @@ def _flat(source: Source, options: ReadOptions) -> None:
     """Answers and the task's data stand side by side, so an answer is known by its form or its values."""
     source.skip(each(source.get("annotation_id"), word) == "", "no annotation")
     reviews = zip(source.get("last_action"), source.get("reviews"), strict=True)
-    _skip_withdrawn(source, source.series([{"last_action": action, "reviews": listed} for action, listed in reviews]))
+    _skip_rejected(source, source.series([{"last_action": action, "reviews": listed} for action, listed in reviews]))
     is_truth = marked_as_truth(source)
     source.remove_columns(["last_action", "reviews", *([] if is_truth is None else [is_truth.name])])
     controls, choices = [], []
@@ -118,7 +131,7 @@ def _flat(source: Source, options: ReadOptions) -> None:
     _read_rankers(source, options, controls)
     choose_answer(source, options, controls or choices, by_name=bool(controls))
     if is_truth is not None:
-        _use_ground_truth(source, options, is_truth, each(source.get("id"), word))
+        use_ground_truth(source, options, is_truth, each(source.get("id"), word))
 
 
 def _holds_sides(column: pd.Series, options: ReadOptions) -> bool:
