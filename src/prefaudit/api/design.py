@@ -39,8 +39,8 @@ def design(
     pairs : path or table
         The pairs to label, with a prompt and two responses in each row. Columns are recognised as in a vote log.
     scenario : str, path, dict or Scenario
-        The protocol and the panel: the name of a bundled scenario, a YAML file, a dictionary, or the `scenario` of a
-        plan.
+        The protocol, the panel and the task form: the name of a bundled scenario, a YAML file, a dictionary, or the
+        `scenario` of a plan.
     gold : path or table, optional
         Pairs whose right answer is known, with that side in a `gold` or winner column. They are needed if the protocol
         uses gold and `pairs` has no `gold` column.
@@ -49,7 +49,8 @@ def design(
         and neither this nor a `padded` column gives any, they are made from the replies in `pairs`.
     guidelines : list of str or paths, optional
         Guidelines to set against each other. Each is a guideline's YAML file, prose in a `.md` or `.txt` file, or just
-        a name. People are split among them evenly and at random.
+        a name. People are split among them evenly and at random. Prose is shown to annotators, in place of the
+        scenario's advice on priority, length and ties.
     seed : int, optional
         The random seed, in place of the scenario's own.
     overrides : dict, optional
@@ -71,8 +72,8 @@ def design(
     Raises
     ------
     InputError
-        If an input cannot be read, the protocol needs gold that was not given or twins that cannot be made, or there
-        are too few seats or too little money for one pair.
+        If an input cannot be read, the protocol needs gold that was not given or twins that cannot be made, a
+        guideline asks for what the form lacks, or there are too few seats or too little money for one pair.
 
     Examples
     --------

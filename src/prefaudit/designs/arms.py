@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from prefaudit import files
+from prefaudit.designs.agreement import agreed
 from prefaudit.designs.form import StoredForm
 from prefaudit.designs.instructions import Instructions
 from prefaudit.errors import InputError
@@ -23,6 +24,7 @@ class Arm:
     name: str
     """Empty where the design has no guideline."""
     instructions: Instructions
+    notes: Sequence[str] = ()
 
     @property
     def extra_seconds(self) -> float:
@@ -35,7 +37,7 @@ def arms_of(scenario: Scenario, guidelines: Sequence[str | PathLike[str]]) -> li
     arms = [_arm(Path(given), usual, form) for given in guidelines]
     arms = arms or [Arm(usual.name if scenario.guideline else "", Instructions(usual, form))]
     require_own_names([arm.name for arm in arms])
-    return arms
+    return [Arm(arm.name, *agreed(arm.name, arm.instructions)) for arm in arms]
 
 
 def require_own_names(names: Sequence[str]) -> None:

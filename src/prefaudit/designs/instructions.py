@@ -44,7 +44,7 @@ class Instructions:
         guideline, form = self.guideline, self.form
         question = "Which response is better" + " overall" * bool(form.criteria)
         if self.prose:
-            rules = [f"{question}, by the guideline?", f"Answer {listed(self.choices, 8, 'or')}."]
+            rules = [f"{question}, by the guideline?", f"The form has {listed(self.choices, 8)}."]
         else:
             sides = "Answer which is better and by how much" if form.is_graded else "Answer A or B"
             rules = [f"{question}?", *self.own_rules]

@@ -48,6 +48,7 @@ def on_protocol(scenario: Scenario) -> Iterator[str]:
 
 
 def on_arms(arms: Sequence[Arm], has_gold: bool) -> Iterator[str]:
+    yield from (note for arm in arms for note in arm.notes)
     if len(arms) < 2:
         return
     yield "Arms were drawn at random for the seats. Give out seats without regard to their arm."
