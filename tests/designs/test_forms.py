@@ -1,6 +1,7 @@
 """Each form on a sheet, and back into a vote log."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,9 +14,15 @@ from hypothesis import strategies as st
 
 import prefaudit
 from prefaudit import InputError
+from prefaudit.designs.arms import arms_of
+from prefaudit.designs.files import Design
 from prefaudit.designs.form import StoredForm
 from prefaudit.designs.grades import read_grades
+from prefaudit.designs.pair_reading import read_pairs
+from prefaudit.designs.sheet import make_sheet
+from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
+from prefaudit.simulator.scenario_file import open_scenario
 from prefaudit.votes.schema import Provenance
 
 STORED = Path(__file__).parents[1] / "stored/version-2/forms"
@@ -162,6 +169,7 @@ def test_a_task_may_be_finished_or_answered_in_a_later_copy(folder, sheet):
     ("change", "message"),
     [
         (lambda sheet: sheet.assign(choice_tone="1"), "column 'choice_tone': '1' is a number"),
+        (lambda sheet: sheet.assign(choice=None, choice_tone=None, choice_safety=None), "No task has been answered"),
         (lambda sheet: sheet.drop(columns="choice_safety"), "no column 'choice_safety'"),
         (lambda sheet: pd.concat([sheet, sheet.assign(choice_tone="B2")]), "two different answers"),
     ],
@@ -172,12 +180,30 @@ def test_what_cannot_be_read_says_why(folder, sheet, change, message):
 
 
 def test_controls_and_rulings_hold_for_the_overall_question_alone(folder, blank):
-    votes = read(folder, blank.assign(choice="A1", choice_tone="B1", choice_safety="Tie", ruling="B3"))
+    votes = read(folder, pd.concat([blank] * 2).assign(choice="A1", choice_tone="B1", choice_safety="Tie", ruling="B3"))
+    assert Provenance.of(votes).skipped == {"copy of an earlier answer": len(blank)}
     overall, others = (votes[(votes["criterion"] == "overall") == wanted] for wanted in (True, False))
     assert overall[["gold", "padded", "ruling"]].count().all()
     assert not others[["gold", "padded", "ruling"]].count().any()
     assert sorted(others["prompt"]) == sorted([*PAIRS["prompt"]] * 2)
     assert Provenance.of(votes).skipped_answers == {"a control's other questions": 2 * (len(blank) - len(PAIRS))}
+
+
+def test_gold_for_one_criterion_is_keyed_on_that_one(tmp_path):
+    pool = read_pairs({"ordinary": PAIRS, "gold": CONTROLS["gold"]}, ReadOptions())
+    pairs = [pair.model_copy(update={"criterion": "Safety"}) if pair.kind == "gold" else pair for pair in pool.pairs]
+
+    def designed(*criteria):
+        source = panels.scenario(1, votes_per_pair=1, gold=0.3, twins=0, repeats=0) | {"form": {"criteria": criteria}}
+        scenario = open_scenario(source, {})
+        return Design(make_sheet(replace(pool, pairs=pairs), scenario, arms_of(scenario, [])))
+
+    designed("tone", "safety").save(tmp_path)
+    votes = read(tmp_path, pd.read_csv(tmp_path / "sheet.csv").assign(choice="A", choice_tone="A", choice_safety="B"))
+    on_gold = votes[votes["prompt"].str.contains("easy")]
+    assert (on_gold["criterion"].tolist(), on_gold["gold"].count()) == (["safety"] * 2, 2)
+    with pytest.raises(InputError, match="gold answers the question 'Safety'"):
+        designed("tone")
 
 
 def test_rounds_on_different_forms_make_one_log(tmp_path):

@@ -124,11 +124,11 @@ class SheetReader(TableReader):
             asked = one_entry_a_question(source, options, asked, forms, is_export=export is not None)
             answers = read_answers(source, options, asked, forms)
             self._count_skips(source, asked, answers)
-            skip_unkeyed(source, asked)
             asked, answers = asked.loc[source.cells.index], answers.loc[source.cells.index]
             if known is label_studio.FLAT and IS_RULING not in source.roles and "ruling" not in options.columns:
                 self._take_reviews_for_rulings(source, asked, answers)
             self._skip_copies(source, asked, answers)
+            skip_unkeyed(source, asked)
         if not len(source.cells):
             return without_votes(source)
         _fill_roles(source, options, asked.loc[source.cells.index], answers.loc[source.cells.index])
