@@ -81,7 +81,8 @@ def sheet(blank):
     return ordinary.assign(choice="A3", choice_tone="B1", choice_safety="Tie")
 
 
-@settings(max_examples=8)
+@pytest.mark.slow
+@settings(max_examples=25)
 @given(
     scale=st.integers(2, 7),
     both_bad=st.booleans(),
