@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from prefaudit.reward.logistic import fit_logistic
+from prefaudit.reward.logistic import fit_graded, fit_logistic
+from prefaudit.stats.grades import Grades
 from prefaudit.votes.arrays import Floats, Ints, Mask
 
 _TUNING_FOLDS = 3
@@ -36,10 +37,6 @@ def compact(design: Any) -> Any:
     return design.toarray() if design.nnz > _WELL_FILLED * design.shape[0] * design.shape[1] else design
 
 
-def logistic_learner(design: Any, left_credit: Floats, weight: Floats) -> Predictor:
-    return partial(_linear, fit_logistic(design, left_credit, weight))
-
-
 def _linear(coefficients: Floats, design: Any) -> Floats:
     return design @ coefficients
 
@@ -52,15 +49,25 @@ class Outcomes:
     weight: Floats
     bucket: Ints
     """Votes in one bucket are held out together."""
+    grades: Grades | None = None
+    slope: float = 0.0
+    """Of the grades on the winner's lead. At zero they have no say."""
 
     def take(self, rows: Mask | Ints) -> "Outcomes":
-        return Outcomes(self.left_credit[rows], self.weight[rows], self.bucket[rows])
+        grades = self.grades and self.grades.take(rows)
+        return Outcomes(self.left_credit[rows], self.weight[rows], self.bucket[rows], grades, self.slope)
 
-    def train(self, design: Any, among: Mask, learner: Learner = logistic_learner) -> Predictor:
+    def train(self, design: Any, among: Mask, learner: Learner | None = None) -> Predictor:
+        """By logistic regression, unless another `learner` is given. That one sees no grades."""
         used = np.flatnonzero(among & (self.left_credit != 0.5))
-        return learner(design[used], self.left_credit[used], self.weight[used])
+        votes = design[used], self.left_credit[used], self.weight[used]
+        if learner:
+            return learner(*votes)
+        if self.grades and self.slope:
+            return partial(_linear, fit_graded(*votes, self.grades.take(used), self.slope))
+        return partial(_linear, fit_logistic(*votes))
 
-    def cross_fit(self, design: Any, folds: int, learner: Learner = logistic_learner) -> Floats:
+    def cross_fit(self, design: Any, folds: int, learner: Learner | None = None) -> Floats:
         """Each vote's log-odds, from a model that was trained without its fold."""
         log_odds = np.zeros(len(self.weight))
         for fold in np.unique(self.bucket % folds):
@@ -118,6 +125,22 @@ class RewardModel:
         scaled = sparse.csr_array(block) * prior_sd
         features = sparse.hstack([self.features, scaled], format="csr") if self.scales else scaled
         return replace(self, scales=self.scales | {name: prior_sd}, features=features)
+
+    def with_grades(self) -> "RewardModel":
+        """Trained on the grades too, if it then predicts better who wins held-out votes. This is the last step."""
+        rows = np.flatnonzero(self.tuning & (self.outcomes.left_credit != 0.5))
+        plain = self.outcomes.take(rows)
+        if not (self.scales and plain.grades and plain.grades.weight.any()):
+            return self
+        design = compact(self.features[rows] - self.features[rows + len(self.tuning)])
+        log_odds = plain.cross_fit(design, _TUNING_FOLDS)
+        slope = plain.grades.slope((2 * plain.left_credit - 1) * log_odds)
+        if not slope.is_shown:
+            return self
+        loss = plain.log_loss(replace(plain, slope=slope.value).cross_fit(design, _TUNING_FOLDS))
+        if loss >= plain.log_loss(log_odds):
+            return self
+        return replace(self, outcomes=replace(self.outcomes, slope=slope.value), loss=loss)
 
     def rewards(self, blocks: Mapping[str, Any]) -> Floats:
         """For other responses, after training on every vote. `blocks` has their features under the same names."""

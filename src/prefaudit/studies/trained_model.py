@@ -21,8 +21,10 @@ from prefaudit.simulator.schema import Scenario, World
 from prefaudit.simulator.worlds import WORLDS
 from prefaudit.simulator.worlds.source import PairSource
 from prefaudit.stats.accuracy import credit
+from prefaudit.stats.grades import Grades
+from prefaudit.studies.graded_votes import GradedVotes
 from prefaudit.studies.labels import Labels
-from prefaudit.votes.arrays import Floats
+from prefaudit.votes.arrays import Floats, Ints
 
 TEST_PAIRS = 2000
 _MOST_PRIOR_SD = 30.0
@@ -54,22 +56,34 @@ class Responses:
 
 
 def train(labels: Labels) -> RewardModel:
-    """Each pair's wins make one weighted row and its losses another. Folds keep a pair's votes together."""
-    scenario, counts = labels.record.scenario, labels.counts
-    weights = counts[:, :2] + counts[:, 2:] * (0.5 if scenario.training.ties == "half" else 0.0)
-    pair, is_loss = np.nonzero(weights)
-    sides, penalty = np.append(pair, pair + len(counts)), scenario.training.penalty
-    model = RewardModel(
-        Outcomes(np.where(is_loss, 0.0, 1.0), weights[pair, is_loss], pair),
-        np.ones(len(pair), dtype=bool),
-        is_smooth=True,
-    )
-    for name, block in Responses.of(labels.pairs, labels.record.world, scenario.world).blocks.items():
+    """Folds keep a pair's votes together."""
+    scenario, pairs = labels.record.scenario, len(labels.counts)
+    blocks, penalty = Responses.of(labels.pairs, labels.record.world, scenario.world).blocks, scenario.training.penalty
+    model, sides = _untrained(labels, labels.counts, np.arange(pairs))
+    for name, block in blocks.items():
         if name == "words" and penalty is not None:
             model = model.with_fixed_block(name, block[sides], 1 / math.sqrt(max(penalty, _MOST_PRIOR_SD**-2)))
         else:
             model = model.with_block(name, block[sides])
-    return model
+    if not (votes := GradedVotes.of(labels.votes)):
+        return model
+    # A grade is read by its annotator's habits, so the votes on a pair can no longer share a row.
+    graded, sides = _untrained(labels, votes.counts, votes.pair, votes.grades)
+    for name, scale in model.scales.items():
+        graded = graded.with_fixed_block(name, blocks[name][sides], scale)
+    graded = graded.with_grades()
+    return graded if graded.outcomes.slope else model
+
+
+def _untrained(labels: Labels, counts: Floats, pair: Ints, grades: Grades | None = None) -> tuple[RewardModel, Ints]:
+    """Each entry's wins make one weighted row and its losses another. Also returns those rows' responses."""
+    weights = counts[:, :2] + counts[:, 2:] * (0.5 if labels.record.scenario.training.ties == "half" else 0.0)
+    entry, is_loss = np.nonzero(weights)
+    outcomes = Outcomes(
+        np.where(is_loss, 0.0, 1.0), weights[entry, is_loss], pair[entry], grades and grades.take(entry)
+    )
+    sides = np.append(pair[entry], pair[entry] + len(labels.counts))
+    return RewardModel(outcomes, np.ones(len(entry), dtype=bool), is_smooth=True), sides
 
 
 def trained_model_scores(labels: Labels) -> dict[str, float]:
