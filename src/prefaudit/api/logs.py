@@ -157,6 +157,7 @@ def rank(
     intervals: bool = True,
     *,
     features: Sequence[str] = (),
+    grades: bool = True,
     judges: Collection[str] = (),
     people: Collection[str] = (),
     criterion: str | None = None,
@@ -182,6 +183,9 @@ def rank(
     features : list of str, optional
         Features to hold equal, so that an item gains nothing from them. Each is `"length"`, or the X of two numeric
         columns `left_X` and `right_X`.
+    grades : bool, default True
+        Whether the scores may draw on `strength`, such as "much better". They do so only where it helps to predict who
+        wins held-out votes, and the notes say whether it did. If not, only wins and ties count.
     judges : list of str, optional
         Annotators to treat as LLM judges, besides those that the log declares or whose ids name a model. `*` is a
         wildcard.
@@ -230,7 +234,7 @@ def rank(
         features=columns_to_read(features), judges=judges, people=people, criterion=criterion, strict_times=False
     )
     log, key = load_log(votes, options, real_names)
-    board = standings(log, ties, intervals=intervals, features=features)
+    board = standings(log, ties, intervals=intervals, features=features, grades=grades)
     coefficients = {name: coefficient.to_dict() for name, coefficient in board.coefficients.items()}
     table = board.with_judges
     notes = board.notes + with_pseudonyms(_skip_notes(log.provenance), key)

@@ -23,6 +23,9 @@ def rank(
         list[str] | None,
         typer.Option("--feature", metavar="X", help="Hold left_X and right_X equal in the scores, as in length."),
     ] = None,
+    no_grades: Annotated[
+        bool, typer.Option("--no-grades", help="Score from wins and ties alone, even where a graded scale helps.")
+    ] = False,
     real_names: options.RealNames = False,
 ) -> None:
     """Print the Bradley-Terry leaderboard: a table in a terminal, CSV otherwise."""
@@ -40,7 +43,8 @@ def rank(
         how = read_options(features=columns_to_read(style), strict_times=False, **reading.arguments())
         log, key = load_log(files, how, real_names, progress)
         progress("Fitting scores")
-        board, overview = standings(log, ties.lower(), features=style), with_pseudonyms(Overview.of(log), key)
+        board = standings(log, ties.lower(), features=style, grades=not no_grades)
+        overview = with_pseudonyms(Overview.of(log), key)
         if not board.has_scale:
             raise InputError(NO_COMMON_SCALE)
         warnings = _collusion_warnings(log)

@@ -13,6 +13,7 @@ from scipy.special import ndtri
 
 from prefaudit.ranking.bradley_terry import Fit
 from prefaudit.ranking.comparisons import Comparisons
+from prefaudit.ranking.side_lean import LARGEST_HARMLESS_SHIFT
 from prefaudit.stats.grades import Grades, Slope
 from prefaudit.text import counted, listed
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct
@@ -25,6 +26,7 @@ MOST_ITEMS = 2000
 _SIGNIFICANCE = 0.05
 """Of each search for a misfit, over everything that it looks at."""
 _NO_GAIN = 1e-6
+_CENTRINGS = 30
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,15 @@ def grading(fit: Fit, votes: Comparisons, grades: Grades, clusters: Clusters) ->
 
     terms, evidence = fit.terms(votes), _Evidence(grades, slope, to_lead)
     information = (to_lead.T @ _times(terms.curvature, to_lead)).toarray()
-    # Scores have no level. This fixes it in each component, and cancels from all that follows.
+    # Scores have no level. This fixes it in each component, and adds 1 / size² to each covariance there.
     level = fit.component[:, None] == fit.component
     plain, graded = (np.linalg.inv(information + level + more) for more in (0, evidence.information()))
-    shift = graded @ evidence.gradients(_ones_by(np.zeros(len(sign), dtype=np.int64))).ravel()
+    shift = graded @ evidence.gradient()
 
     def held_out_gain(members: Any) -> float:
         wins = members @ _times(sign * terms.residual, to_lead)
         optimism = ((plain - graded) * (wins.T @ wins).toarray()).sum()
-        optimism -= (graded * evidence.gradients(wins.T @ members)).sum()
+        optimism -= (graded * evidence.products(wins, members)).sum()
         return float(optimism - shift @ information @ shift / 2)
 
     # A row of n votes is n clusters, each with an nth of its gradient.
@@ -89,7 +91,18 @@ def grading(fit: Fit, votes: Comparisons, grades: Grades, clusters: Clusters) ->
     note = f"The scores use the grades, which help to predict who wins, on held-out {held_out}."
     if apart.any():
         note += f" For {counted(apart.sum(), 'annotator')} who graded some item unlike the rest, only the wins count."
+    shift = _limited(shift, np.diag(plain), fit.component)
     return Grading(f"{note} The intervals are as wide as without the grades.", shift, gain)
+
+
+def _limited(shift: Floats, variances: Floats, component: Ints) -> Floats:
+    """Grades that inflate one item a little can pass every test, so none may move a score far."""
+    sizes = np.bincount(component)[component]
+    limit = LARGEST_HARMLESS_SHIFT * np.sqrt(np.maximum(variances - 1 / sizes**2, 0))
+    for _ in range(_CENTRINGS):
+        shift = np.clip(shift, -limit, limit)
+        shift -= np.bincount(component, shift)[component] / sizes
+    return shift
 
 
 class _Evidence:
@@ -108,10 +121,14 @@ class _Evidence:
         whole = self._to_lead.T @ _times(self._curvature, self._to_lead)
         return np.asarray((whole - self._shared.T @ self._taken).toarray())
 
-    def gradients(self, sums: Any) -> Floats:
-        """A row for each row of `sums`, which weights the votes."""
-        weighted = sums @ sparse.diags_array(self._residual)
-        return np.asarray((weighted @ self._to_lead - (weighted @ self._nuisance) @ self._taken).toarray())
+    def gradient(self) -> Floats:
+        return np.asarray(self._residual @ self._to_lead - (self._residual @ self._nuisance) @ self._taken)
+
+    def products(self, others: Any, members: Any) -> Floats:
+        """The sum over clusters of the outer product of a row of `others` with that cluster's gradient."""
+        weighted = members @ sparse.diags_array(self._residual)
+        whole, nuisance = (others.T @ (weighted @ part) for part in (self._to_lead, self._nuisance))
+        return np.asarray((whole - nuisance @ self._taken).toarray())
 
 
 def _grades_items_apart(grades: Grades, slope: Slope, to_lead: Any) -> Mask:

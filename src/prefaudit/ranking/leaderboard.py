@@ -1,7 +1,7 @@
 """Item scores with intervals, and plain words for whatever the votes cannot rank."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,16 @@ from prefaudit.ranking import bradley_terry, unbounded
 from prefaudit.ranking.bradley_terry import Fit
 from prefaudit.ranking.comparisons import TIE_RULES, Comparisons
 from prefaudit.ranking.gaps import Gaps
+from prefaudit.ranking.graded import log_grading
 from prefaudit.ranking.side_lean import SideTerm, is_placed_unevenly, never_change_sides, side_term, with_side
 from prefaudit.ranking.style import Coefficient, Style
 from prefaudit.ranking.uncertainty import Uncertainty, block_limit, parameter, uncertainty
+from prefaudit.ranking.unscored import numbered_by_size, one_sided_gaps, place_unscored, shape_notes
 from prefaudit.stats.estimate import Estimate, floor_share, margin_of_error
 from prefaudit.text import counted, listed, short_name, short_names
-from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct
 from prefaudit.votes.clusters import Clusters, by_annotator, by_prompt
-from prefaudit.votes.log import MANY_COMPONENTS, VoteLog, linked_groups
+from prefaudit.votes.log import MANY_COMPONENTS, VoteLog
 
 NO_COMMON_SCALE = (
     "There is no common scale to rank on: the items are compared only within small sets, such as the responses to "
@@ -28,11 +30,6 @@ _ONE_SIDE_EACH = "No item was shown on both sides, so any lean to one side is in
 _HARDLY_ANY = 0.05
 """The share of items with a score below which there is no common scale. Even where each prompt has its own responses,
 a few get a score, by both winning and losing against each other."""
-_STATUS_NOTES = {
-    "unbounded_above": "Never lost, so the score is unbounded above and has at most a lower limit",
-    "unbounded_below": "Never won, so the score is unbounded below and has at most an upper limit",
-    "undetermined": "No chain of wins leads both to and from another item, so the score is undetermined",
-}
 
 
 @dataclass(frozen=True)
@@ -54,6 +51,13 @@ class Leaderboard:
     """Within the first component, where there are intervals."""
     judges: pd.DataFrame = field(default_factory=pd.DataFrame)
     """A column of scores for each LLM judge, row for row with `table`."""
+    from_grades: pd.Series | None = None
+    """By item, the part of each score that the grades added. None where they are not used."""
+
+    @property
+    def ungraded_scores(self) -> pd.Series:
+        """From wins and ties alone. People are judged by these, so that no use of a scale can count against anyone."""
+        return self.table["score"] if self.from_grades is None else self.table["score"].sub(self.from_grades)
 
     @property
     def with_judges(self) -> pd.DataFrame:
@@ -61,7 +65,7 @@ class Leaderboard:
 
 
 def leaderboard(
-    log: VoteLog, ties: str = "davidson", *, intervals: bool = True, features: Sequence[str] = ()
+    log: VoteLog, ties: str = "davidson", *, intervals: bool = True, features: Sequence[str] = (), grades: bool = True
 ) -> Leaderboard:
     require_choice("tie rule", ties, TIE_RULES)
     work = log.ordinary
@@ -86,7 +90,7 @@ def leaderboard(
     scored = np.bincount(group)[group] > 1
     has_scale = scored.mean() >= _HARDLY_ANY or len(table) < 2 * MANY_COMPONENTS or work.regime == "arena"
     if features and not (has_scale and scored.any()):
-        return leaderboard(log, ties, intervals=intervals)
+        return leaderboard(log, ties, intervals=intervals, grades=grades)
     votes = every_vote.under(ties) if features else pairings
     fitted = votes.take(_inside(votes, group))
     fit, fitted_rule = _fit(fitted, group, ties, work)
@@ -100,17 +104,24 @@ def leaderboard(
         notes += [_ONE_SIDE_EACH] if has_scale and work.shown.all() and never_change_sides(fitted) else []
         if (side := side_term(fit, fitted.under(fitted_rule), beside)) and side.is_significant:
             fit, fitted, every_vote, votes = side.fit, beside, by_side, by_side.under(ties)
+    shift, grades = None, grades and has_scale and work.has("strength")
+    if scored.any() and (intervals or grades):
+        by_row = every_vote.under(fitted_rule)
+        inside = _inside(by_row, group)
+        clusters = (by_annotator(work) | by_prompt(work)).take(inside)
+        if grades and (graded := log_grading(work, inside, fit, by_row, clusters)):
+            shift = graded.shift
+            notes.append(graded.note)
+    from_grades = None if shift is None else pd.Series(shift, table.index)
+    shown = fit if shift is None else fit.at(np.append(fit.scores + shift, fit.parameters[len(table) :]))
     # Rounding turns noise around zero into zero, and adding zero drops its sign.
-    table["score"] = np.where(scored, fit.scores.round(12) + 0.0, np.nan)
+    table["score"] = np.where(scored, shown.scores.round(12) + 0.0, np.nan)
 
     estimates: dict[int, Estimate] = {}
     weak, margin_of_rest, gaps = table.index[:0], None, None
     if intervals and scored.any():
-        by_row = every_vote.under(fitted_rule)
-        inside = _inside(by_row, group)
-        clusters = (by_annotator(work) | by_prompt(work)).take(inside)
-        main = _numbered_by_size(group) == 0
-        errors = uncertainty(fit, by_row.take(inside), clusters, fitted.under(fitted_rule), main)
+        main = numbered_by_size(group) == 0
+        errors = uncertainty(fit, by_row.take(inside), clusters, fitted.under(fitted_rule), main, shown.scores)
         gaps = errors.gaps
         notes.append(_add_intervals(table, errors, clusters, scored))
         if len(errors.barely_measured):
@@ -125,13 +136,14 @@ def leaderboard(
     if side:
         gaps = gaps.also_covering(side.fit.scores, side.widening) if gaps and not side.is_significant else gaps
         notes.append(_allow_for_side(table, side, estimates.get(len(coefficients))))
-    component = _place_unscored(table, votes, fit, group, scored)
-    notes = _one_sided_gaps(table, pairings, group, scored) + notes if has_scale else notes
-    shape = _shape_notes(table, pairings, component, scored) if has_scale else [NO_COMMON_SCALE]
+    component = place_unscored(table, votes, shown, group, scored)
+    notes = one_sided_gaps(table, pairings, group, scored) + notes if has_scale else notes
+    shape = shape_notes(table, pairings, component, scored) if has_scale else [NO_COMMON_SCALE]
     notes = shape + _style_notes(style, coefficients) + notes
     table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
     nu, log_nu = fit.nu if fit.has_ties else None, estimates.get(len(fit.coefficients))
-    return Leaderboard(table, notes, nu, log_nu, coefficients, list(weak), margin_of_rest, bool(has_scale), gaps)
+    board = Leaderboard(table, notes, nu, log_nu, coefficients, list(weak), margin_of_rest, bool(has_scale), gaps)
+    return replace(board, from_grades=from_grades)
 
 
 def _counted_votes(log: VoteLog) -> tuple[Floats, list[str]]:
@@ -216,56 +228,6 @@ def _add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters,
     return clusters.describe() + (f" Clusters were pooled into {most:,} blocks for speed." if pooled else "")
 
 
-def _place_unscored(table: pd.DataFrame, votes: Comparisons, fit: Fit, group: Ints, scored: Mask) -> Ints:
-    """Give each item a status and a component. One without a score joins the largest scored group that it met."""
-    size = len(table)
-    if scored.all() and not group.any():
-        table["component"], table["status"] = 1, "ok"
-        return group
-    winner, loser, counts = unbounded.wins(votes)
-    lead = unbounded.winners_leads(votes, fit.coefficients)
-    won, lost = np.bincount(winner, minlength=size) > 0, np.bincount(loser, minlength=size) > 0
-    table["component"] = 0
-    table["status"] = np.select([scored, won & ~lost, lost & ~won], ["ok", *list(_STATUS_NOTES)[:2]], "undetermined")
-
-    by_size = _numbered_by_size(group)
-    home = np.where(scored, by_size, size)
-    for item, opponent in ((winner, loser), (loser, winner)):
-        met = ~scored[item] & scored[opponent]
-        np.minimum.at(home, item[met], by_size[opponent[met]])
-    for column, sign, item, opponent in (("low", 1, winner, loser), ("high", -1, loser, winner)):
-        met = ~scored[item] & scored[opponent] & (by_size[opponent] == home[item])
-        limit = sign * unbounded.limits(item[met], sign * fit.scores[opponent[met]] - lead[met], counts[met], size)
-        table.loc[~scored, column] = limit[~scored]
-
-    linked = linked_groups(winner, loser, size)
-    nearest_home = np.full(size, size)
-    np.minimum.at(nearest_home, linked, home)
-    home = np.where(home < size, home, nearest_home[linked])
-    component = np.unique(np.where(home < size, home, size + linked), return_inverse=True)[1]
-    table["component"] = component + 1
-    return component
-
-
-def _one_sided_gaps(table: pd.DataFrame, pairings: Comparisons, group: Ints, scored: Mask) -> list[str]:
-    """Two items without scores still have a least gap. If they met nobody else, each has half of it as its limit."""
-    winner, loser, gap = unbounded.least_gaps(pairings.take(~scored[pairings.left] & ~scored[pairings.right]))
-    linked = linked_groups(pairings.left, pairings.right, len(group))
-    alone = np.bincount(linked)[linked[winner]] == 2
-    for column, item, sign in (("low", winner, 1), ("high", loser, -1)):
-        table.iloc[item[alone], table.columns.get_loc(column)] = sign * gap[alone] / 2
-    leads = [
-        f"{short_name(table.index[winner[i]])} leads {short_name(table.index[loser[i]])} by at least {gap[i]:.2f}"
-        for i in np.argsort(-gap, kind="stable")[:5]
-        if gap[i] > 0
-    ]
-    return [f"One side won every vote, which bounds the gap from below: {listed(leads)}."] if leads else []
-
-
-def _numbered_by_size(group: Ints) -> Ints:
-    return np.argsort(np.lexsort((first_rows(group), -np.bincount(group))))[group]
-
-
 def _style_notes(style: Style, coefficients: dict[str, Coefficient]) -> list[str]:
     if not coefficients:
         return []
@@ -277,19 +239,3 @@ def _style_notes(style: Style, coefficients: dict[str, Coefficient]) -> list[str
             for name, votes in style.incomplete.items()
         ),
     ]
-
-
-def _shape_notes(table: pd.DataFrame, pairings: Comparisons, component: Ints, scored: Mask) -> list[str]:
-    notes = [] if scored.any() else ["No finite estimate exists: no item has both won and lost within a component."]
-    if distinct(component) > 1:
-        met = (component[pairings.left] != component[pairings.right]).any()
-        reason = "were never compared, or where one won every vote between them" if met else "were never compared"
-        notes.append(
-            f"The items form {distinct(component):,} components that {reason}. "
-            "Scores are per component, with no order across them."
-        )
-    for status, note in _STATUS_NOTES.items():
-        names = table.index[table["status"] == status]
-        if len(names):
-            notes.append(f"{note}: {listed(short_names(names))}.")
-    return notes

@@ -13,7 +13,7 @@ from prefaudit.votes.arrays import Floats, Mask
 
 _SIGNIFICANCE = 0.01
 """The level of both chi-squared tests: that items were placed unevenly, and that voters lean to one side."""
-_LARGEST_HARMLESS_SHIFT = 0.5
+LARGEST_HARMLESS_SHIFT = 0.5
 """In standard errors. A bias of this size leaves a 95% interval covering 92%."""
 
 
@@ -46,7 +46,7 @@ def side_term(plain: Fit, plain_votes: Comparisons, votes: Comparisons) -> SideT
     if not fit.converged:
         return None
     se, plain_se = _standard_errors(fit, votes), _standard_errors(plain, plain_votes)[: votes.items]
-    if (np.abs(fit.scores - plain.scores) <= _LARGEST_HARMLESS_SHIFT * plain_se).all():
+    if (np.abs(fit.scores - plain.scores) <= LARGEST_HARMLESS_SHIFT * plain_se).all():
         return None
     place = votes.items + votes.covariates.shape[1] - 1
     is_significant = bool(chdtrc(1, (fit.parameters[place] / se[place]) ** 2) < _SIGNIFICANCE)

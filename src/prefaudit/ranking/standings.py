@@ -15,29 +15,38 @@ from prefaudit.votes.log import VoteLog
 
 
 def standings(
-    log: VoteLog, ties: str = "davidson", *, intervals: bool = True, features: Sequence[str] = ()
+    log: VoteLog, ties: str = "davidson", *, intervals: bool = True, features: Sequence[str] = (), grades: bool = True
 ) -> Leaderboard:
     parts.require_one_criterion(log)
     everyone = without_copies(log)
-    main = leaderboard(everyone.people, ties, intervals=intervals, features=features)
-    return with_judges(main, log, everyone, ties, features)
+    main = leaderboard(everyone.people, ties, intervals=intervals, features=features, grades=grades)
+    return with_judges(main, log, everyone, ties, features, grades=grades)
 
 
 def with_judges(
-    main: Leaderboard, recorded: VoteLog, everyone: VoteLog, ties: str = "davidson", features: Sequence[str] = ()
+    main: Leaderboard,
+    recorded: VoteLog,
+    everyone: VoteLog,
+    ties: str = "davidson",
+    features: Sequence[str] = (),
+    *,
+    grades: bool = True,
 ) -> Leaderboard:
     """`main` is from the people among `everyone`, which is the `recorded` log without its copies."""
-    notes, scores = [], {}
+    notes, scores, graded = [], {}, []
     if copies := recorded.votes - everyone.votes:
         notes.append(f"Left out of the scores as copies or repeated clicks: {counted(copies, 'vote')}.")
     judges = parts.judges(everyone) if everyone.panel_size > 1 else {}
     for name, rows in judges.items():
         with suppress(InputError):  # too few votes to score
-            own = leaderboard(everyone.apart(rows), ties, intervals=False, features=features).table
-            scores[name] = _aligned(own, main.table)
+            own = leaderboard(everyone.apart(rows), ties, intervals=False, features=features, grades=grades)
+            scores[name] = _aligned(own.table, main.table)
+            graded += [] if own.from_grades is None else [name]
     if judges:
         whose = "pool the judges' votes" if everyone.people is everyone else "are from people's votes alone"
         notes.append(f"The scores {whose}. Beside them are those of {listed(short_names(judges))}.")
+    if graded:
+        notes.append(f"Grades help on held-out votes, and are used, in the scores of {listed(short_names(graded))}.")
     return replace(main, notes=main.notes + notes, judges=pd.DataFrame(scores, main.table.index))
 
 

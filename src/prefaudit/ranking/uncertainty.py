@@ -41,11 +41,17 @@ def block_limit(items: int) -> int:
 
 
 def uncertainty(
-    fit: Fit, votes: Comparisons, clusters: Clusters, aggregated: Comparisons | None = None, main: Mask | None = None
+    fit: Fit,
+    votes: Comparisons,
+    clusters: Clusters,
+    aggregated: Comparisons | None = None,
+    main: Mask | None = None,
+    scores: Floats | None = None,
 ) -> Uncertainty:
     """By the jackknife, with one Newton step for each deletion. Give the `aggregated` votes if they are at hand.
 
-    Barely measured items are sought in `main`, which is one component.
+    Barely measured items are sought in `main`, which is one component. The gaps are between `scores`, where those
+    that are shown are not the fit's own.
     """
     _, information = fit.derivatives(aggregated or votes.aggregated())
     weight, terms = votes.totals, fit.terms(votes)
@@ -70,7 +76,8 @@ def uncertainty(
     if main is not None:
         either = replace(spread, se=np.maximum(spread.se, np.sqrt(independent)))
         items = np.flatnonzero(main)
-        gaps = Gaps.of(fit.scores, items, information, lambda codes: solved[id(codes)], clusters, weight, either)
+        shown = fit.scores if scores is None else scores
+        gaps = Gaps.of(shown, items, information, lambda codes: solved[id(codes)], clusters, weight, either)
     return Uncertainty(np.sqrt(independent), spread, weak, rest, gaps)
 
 

@@ -18,7 +18,8 @@ from prefaudit.reward.options import RewardOptions
 from prefaudit.reward.ridge import Outcomes, RewardModel, compact, difference, typical_gap
 from prefaudit.reward.surface_features import surface_features
 from prefaudit.reward.words import CHARACTERS_READ_PER_TEXT, Words
-from prefaudit.text import short_name
+from prefaudit.stats.grades import Grades
+from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import Floats, Mask, distinct
 from prefaudit.votes.log import VoteLog
 
@@ -42,9 +43,10 @@ class HeldOut:
     """For tests: the same from one model, which never saw the holdout half."""
     rewards: Floats
     """That model's rewards, with a row for each side."""
+    uses_grades: bool = False
 
     def take(self, rows: Mask) -> "HeldOut":
-        return HeldOut(self.cross_fitted[rows], self.log_odds[rows], self.rewards[:, rows])
+        return HeldOut(self.cross_fitted[rows], self.log_odds[rows], self.rewards[:, rows], self.uses_grades)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +58,15 @@ class RewardModels:
     full: HeldOut
     full_inputs: list[str]
     lead: Floats
-    """The full logistic regression's cross-fitted log-odds. Annotators are judged by these, whatever the estimator."""
+    """The full logistic regression's cross-fitted log-odds. Annotators are judged by these, whatever the estimator,
+    and no grade has a say in them."""
     estimator: str
     """The name of the user's own, if the full model is one."""
     held_out_by: str
     responses_are_new: bool
     traits: ItemTraits
     sampled_rows: int | None
+    has_grades: bool
 
     def take(self, rows: Mask) -> "RewardModels":
         return replace(
@@ -87,7 +91,18 @@ class RewardModels:
     def describe(self) -> str:
         sample = f" They use a random sample of {self.sampled_rows:,} rows, for speed." if self.sampled_rows else ""
         own = f" The full model is your {self.estimator} instead." if self.estimator else ""
-        return f"Reward models are logistic regressions on decisive votes, held out by {self.held_out_by}.{own}{sample}"
+        opening = f"Reward models are logistic regressions on decisive votes, held out by {self.held_out_by}."
+        return f"{opening}{own}{self._about_grades()}{sample}"
+
+    def _about_grades(self) -> str:
+        models = {"the full model": self.full, "the surface-only model": self.surface}
+        if graded := listed([name for name, model in models.items() if model and model.uses_grades]):
+            return f" The grades help {graded} to predict who wins held-out votes, and are used there."
+        if not self.has_grades:
+            return ""
+        if self.estimator:
+            return " It is not given the grades."
+        return " The grades are not used, since they are not shown to help predict who wins held-out votes."
 
 
 def fit_reward_models(
@@ -106,7 +121,8 @@ def fit_reward_models(
     traits = item_traits(folds, surface)
 
     progress("Training reward models on surface features")
-    untrained = RewardModel(Outcomes(folds.log.left_credit, folds.log.weight, folds.bucket), ~in_holdout)
+    grades = Grades.of_log(folds.log, folds.log.weight)
+    untrained = RewardModel(Outcomes(folds.log.left_credit, folds.log.weight, folds.bucket, grades), ~in_holdout)
     straight, bent, for_pairs = _surface_models(untrained, surface, traits)
     surface_only_model = _held_out(for_pairs) if straight.scales else None
     # The full model stands for a plain one, and bends only on request.
@@ -118,6 +134,7 @@ def fit_reward_models(
             full, offered[name] = full.with_block(name, block), block
     if not offered:
         return None
+    full = for_pairs if surface_only_model and surface_only else full
     logistic = surface_only_model if surface_only_model and surface_only else _held_out(full)
     estimator = None if surface_only else options.estimator
     return RewardModels(
@@ -127,12 +144,13 @@ def fit_reward_models(
         surface=surface_only_model,
         full=logistic if estimator is None else _held_out_by(estimator, untrained, list(offered.values())),
         full_inputs=list(offered),
-        lead=logistic.cross_fitted,
+        lead=_cross_fit(full) if logistic.uses_grades else logistic.cross_fitted,
         estimator="" if estimator is None else estimators.name_of(estimator),
         held_out_by=folds.unit,
         responses_are_new=folds.responses_are_new,
         traits=traits,
         sampled_rows=None if sampled is usable else len(sampled),
+        has_grades=grades is not None,
     )
 
 
@@ -150,9 +168,13 @@ def _surface_models(
 
 
 def _held_out(model: RewardModel) -> HeldOut:
-    design = compact(difference(model.features))
-    rewards = model.outcomes.train(design, model.tuning)(model.features)
-    return HeldOut(model.outcomes.cross_fit(design, _FOLDS), difference(rewards), rewards.reshape(2, -1))
+    design, outcomes = compact(difference(model.features)), model.with_grades().outcomes
+    rewards = outcomes.train(design, model.tuning)(model.features)
+    return HeldOut(outcomes.cross_fit(design, _FOLDS), difference(rewards), rewards.reshape(2, -1), outcomes.slope > 0)
+
+
+def _cross_fit(model: RewardModel) -> Floats:
+    return model.outcomes.cross_fit(compact(difference(model.features)), _FOLDS)
 
 
 def _held_out_by(estimator: Any, untrained: RewardModel, blocks: list[Any]) -> HeldOut:
