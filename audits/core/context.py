@@ -179,7 +179,7 @@ class Context:
         log, models, lead = self.log, None if people else self.reward_models, np.zeros(len(self.log))
         # The people's scores owe nothing to a judge, and in a very large log next to nothing to any one vote.
         if (people or (models and models.sampled_rows)) and (board := (people or self).leaderboard):
-            left, right = board.table["score"].reindex(log.item_names).to_numpy()[log.items]
+            left, right = board.ungraded_scores.reindex(log.item_names).to_numpy()[log.items]
             lead = np.nan_to_num(left - right) * ~log.twin * ~log.gold
         if models:
             lead[log.places_of(models.log)] = models.lead

@@ -11,6 +11,7 @@ from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, 
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.log import LEFT_CREDIT, VoteLog
 from prefaudit.votes.parts import judges
+from prefaudit.votes.strength import strength_of
 
 _PRIOR_VOTES = 0.5
 _EVEN = 1e-9
@@ -143,9 +144,5 @@ def _strength(log: VoteLog) -> Floats | None:
     """Only if every vote for a side has one, as a number."""
     if not log.has("strength"):
         return None
-    strength = pd.to_numeric(log.table["strength"], errors="coerce").to_numpy(float)
-    # On a scale from left to right the sign repeats the winner. In a winner-first file, a minus speaks against it.
-    winner_first = log.equals("display_order", "unknown").all() and (log.left_credit == 1).all()
-    if not winner_first or "winner" in log.provenance.columns:
-        strength = np.abs(strength)
+    strength = strength_of(log)
     return np.where(log.decisive, strength, 0.0) if np.isfinite(strength[log.decisive]).all() else None

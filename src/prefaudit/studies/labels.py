@@ -17,6 +17,7 @@ from prefaudit.simulator.annotators import Vote
 from prefaudit.simulator.campaign import Record
 from prefaudit.simulator.responses import Pair
 from prefaudit.stats.agreement import comparisons
+from prefaudit.studies.graded_votes import graded_scores
 from prefaudit.votes.arrays import Floats, Ints, first_rows, joint_codes, sum_by
 
 _WEAK_PRIOR_SD = 5.0
@@ -87,7 +88,8 @@ class Labels:
             np.empty((len(first) + size, 0)),
             size + 1,
         )
-        scores, truth = bradley_terry.fit(votes).scores[:size].round(9), np.array(list(quality.values()))
+        scores = graded_scores(bradley_terry.fit(votes), votes, self.votes)[:size].round(9)
+        truth = np.array(list(quality.values()))
         varies = np.ptp(scores) and np.ptp(truth)
         return {
             "score_error": float(np.std(scores - truth)),
