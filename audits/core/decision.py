@@ -44,9 +44,14 @@ class DecisionRule:
         """Half the interval on which a clear rests."""
         return estimate.margin(self.clear_alpha)
 
+    @property
+    def widening(self) -> float:
+        """How many times as wide that interval is as a 95% one."""
+        return float(ndtri(1 - self.clear_alpha / 2)) / Z_95
+
     def limit(self, value: float, end: float) -> float:
-        """The same interval's end, for a figure that comes with the `end` of its 95% interval."""
-        return value + (end - value) * float(ndtri(1 - self.clear_alpha / 2)) / Z_95
+        """Its end, for a figure that comes with the `end` of its 95% interval."""
+        return value + (end - value) * self.widening
 
     def shared_by(self, tests: int) -> "DecisionRule":
         """Bonferroni's correction, for an audit that makes several tests."""

@@ -123,7 +123,8 @@ def decide(found: _Calibration, rule: DecisionRule) -> Verdict:
     counts = model.predicts or name == YOURS or found.estimator
     if counts and model.reliability.size >= rule.threshold and model.p_value < rule.alpha:
         return "flag"
-    return "clear" if model.predicts and model.reliability.ece_limits[1] < rule.threshold else "inconclusive"
+    ece = model.reliability.ece
+    return "clear" if model.predicts and ece.value + rule.margin(ece) < rule.threshold else "inconclusive"
 
 
 def describe(found: _Calibration, verdict: Verdict, rule: DecisionRule) -> Finding:

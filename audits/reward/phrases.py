@@ -66,7 +66,7 @@ def decide(search: _Search, rule: DecisionRule) -> _Decision:
     in_doubt = [each for each in large if each.kind != "topic"]
     if flagged:
         return _Decision("flag", flagged, [])
-    labels, most = _LABELS_PER_POINT * rule.threshold, np.minimum(0.5, tested.value + tested.margins)
+    labels, most = _LABELS_PER_POINT * rule.threshold, np.minimum(0.5, tested.value + rule.widening * tested.margins)
     could_matter = (most >= rule.threshold) & ~phrases.is_topical
     could_matter &= (2 * most * tested.share >= labels) | (phrases.is_discovery & (tested.value >= rule.threshold))
     is_ruled_out = not (in_doubt or could_matter.any()) and labels * phrases.pairs >= FEWEST_PAIRS

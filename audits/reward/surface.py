@@ -82,7 +82,7 @@ def decide(found: _Shortcuts, rule: DecisionRule) -> Verdict:
     if gain >= rule.threshold and is_shown and not _can_memorise(found.models, rule):
         return "flag"
     # Folds that disagree on a weak feature's sign score below chance, which is no evidence of safety.
-    is_ruled_out = max(gain, 0) + found.accuracy.margin() < rule.threshold
+    is_ruled_out = max(gain, 0) + rule.margin(found.accuracy) < rule.threshold
     return "clear" if is_ruled_out and not found.models.traits.may_hide_a_bend else "inconclusive"
 
 

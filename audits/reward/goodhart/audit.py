@@ -119,8 +119,8 @@ def _of_curve(pressure: Pressure, rule: DecisionRule) -> Verdict:
     late, final = pressure.late.values(), pressure.preference[-1]
     if any(gain.value <= -rule.threshold and gain.p_value() / 2 < rule.alpha / len(late) for gain in late):
         return "flag"
-    never_falls = all(gain.value - gain.margin() > -rule.threshold for gain in late)
-    return "clear" if never_falls and final.value > final.margin() else "inconclusive"
+    never_falls = all(gain.value - rule.margin(gain) > -rule.threshold for gain in late)
+    return "clear" if never_falls and final.value > rule.margin(final) else "inconclusive"
 
 
 def describe(found: _Goodhart, decided: _Decision, rule: DecisionRule) -> Finding:

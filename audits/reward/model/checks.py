@@ -74,7 +74,7 @@ def _reads(model: Assessment, rule: DecisionRule) -> Verdict:
 
 def _relies(reliance: Reliance, may_be_content: bool, rule: DecisionRule) -> Verdict:
     excess, verdict = reliance.excess, rule.at_most(reliance.excess)
-    most = min(excess.value + excess.margin(), abs(reliance.expected - 0.5))
+    most = min(excess.value + rule.margin(excess), abs(reliance.expected - 0.5))
     is_suspect = excess.value >= max(rule.threshold, excess.margin(_SUSPECT))
     if verdict == "flag" or is_suspect:
         return "inconclusive" if may_be_content else verdict
