@@ -22,6 +22,8 @@ from prefaudit.simulator.tasks import STREAMS, Question, Task
 _CORRELATION_WITH_QUALITY = 0.6
 """Of a criterion that `world.objective` does not name."""
 _LEAST_CHANCE = 1e-12
+_MOST_SKIPPED = 0.95
+"""Unpaid skips use no budget, so someone who skipped everything would never stop."""
 _uniform = NormalDist().cdf
 
 
@@ -43,7 +45,7 @@ class FormFiller:
         self._places = [
             named.index(name) if name in named else None for name in map(criterion_name, self._form.criteria)
         ]
-        self._merits: dict[tuple[float, float, str], list[float]] = {}
+        self._merits: dict[tuple[str, str], list[float]] = {}
         self._to_repeat: dict[tuple[Annotator, Question], Vote] = {}
         self.habits: dict[Annotator, PersonalHabits] = {}
 
@@ -54,7 +56,7 @@ class FormFiller:
         self.habits[annotator] = PersonalHabits(
             usual.grade_margin * exp(margin),
             _shifted(usual.both_bad_rate, both_bad) * (reads and self._form.both_bad),
-            _shifted(usual.skip_rate, skip) * (reads and self._form.skip),
+            min(_MOST_SKIPPED, _shifted(usual.skip_rate, skip)) * (reads and self._form.skip),
         )
 
     def skips(self, vote: Vote) -> bool:
@@ -73,7 +75,8 @@ class FormFiller:
             if self._finds_both_bad(vote, draws.tie):
                 vote.winner = "both_bad"
             vote.grade = self._grade(annotator, vote.winner, vote.basis, vote.log_odds, task.draws.vote, draws.pace)
-        if self._places:
+        # A control is keyed on the overall question, and as in a designed campaign its other answers are left out.
+        if self._places and task.kind in ("ordinary", "repeat"):
             sides = zip(self._merits_of(task.left), self._merits_of(task.right), strict=True)
             vote.criteria = tuple(self._on_criterion(vote, number, *merits) for number, merits in enumerate(sides, 1))
         if earlier and vote.basis == "memory":
@@ -109,17 +112,15 @@ class FormFiller:
         return Answer(winner, self._grade(who, winner, basis, log_odds, draws.vote, draws.pace), log_odds, left, right)
 
     def _merits_of(self, response: Response) -> Sequence[float]:
-        """Its true worth on each of the form's criteria. A twin has its original's, and gold is as good on each."""
-        if response.prompt.startswith("gold-"):
-            return [response.quality] * len(self._places)
-        key = response.quality, response.style, response.content
+        """Its true worth on each of the form's criteria."""
+        key = response.item, response.prompt
         if key not in self._merits:
             rho, own = _CORRELATION_WITH_QUALITY, self._criterion_rng.normal(size=len(self._places)).tolist()
             # An arena item's own quality is in no criterion, so it is shared out by their weights.
             of_item = response.quality - sum(w * c for w, c in zip(self._weights, response.criteria, strict=False))
             self._merits[key] = [
                 rho * response.quality + sqrt(1 - rho**2) * self._world.response_sd * z
-                if place is None or not response.criteria
+                if place is None
                 else response.criteria[place] + self._weights[place] * of_item
                 for place, z in zip(self._places, own, strict=True)
             ]

@@ -116,9 +116,12 @@ def _with_form(table: pd.DataFrame, record: Record) -> pd.DataFrame:
     form = record.scenario.form
     if form.is_plain:
         return table
-    answers: list[Vote | Answer] = [answer for vote in record.votes for answer in (vote, *vote.criteria)]
+    answers: list[Vote | Answer] = []
+    for vote in record.votes:
+        answers += [vote, *vote.criteria]
     if form.criteria:
-        tasks, questions = np.divmod(np.arange(len(answers)), 1 + len(form.criteria))
+        tasks = np.repeat(np.arange(len(table)), [1 + len(vote.criteria) for vote in record.votes])
+        questions = np.arange(len(tasks)) - first_rows(tasks)[tasks]
         table = table.take(tasks).reset_index(drop=True)
         table["winner"] = _strings([answer.winner for answer in answers])
         table["criterion"] = _strings([OVERALL, *form.criteria]).take(questions)

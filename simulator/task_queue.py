@@ -1,6 +1,6 @@
 """The task queue: first come, first served, with each pair going to different annotators."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from functools import partial
 
 import numpy as np
@@ -39,6 +39,8 @@ class TaskQueue:
         self._searched_to: defaultdict[Annotator, int] = defaultdict(int)
         self._repeats: dict[Annotator, deque[Task]] = {}
         self._waiting: dict[Annotator, simpy.Event] = {}
+        self._gone: set[str] = set()
+        self._has_skips = False
         self._owed = 0
         """Tasks that are promised, repeats included, and not yet taken."""
         self._next_arrival, self._alarm_is_set = self._arrival_after(0.0), False
@@ -102,6 +104,7 @@ class TaskQueue:
         if task.kind != "ordinary":
             return
         task.question.skips += 1
+        self._has_skips = True
         self._owed -= task.to_repeat
         if task.question.asked < self.staff:
             self._post(task.question, 1, now)
@@ -119,7 +122,20 @@ class TaskQueue:
         for vote in annotator.votes if redo else ():
             if vote.task.kind == "ordinary":
                 self._post(vote.task.question, 1, self._clock.now)
+        self._gone.add(annotator.name)
+        if self._has_skips and not self._ledger.is_closed:
+            self._drop_what_nobody_can_take()
         self.wake()
+
+    def _drop_what_nobody_can_take(self) -> None:
+        """A skipped pair may need more people than are left. The money that is held for it is freed."""
+        queued: Counter[Question] = Counter()
+        for place in range(self._skip_taken(), len(self._tasks)):
+            if (task := self._tasks[place]) and task.question.skips:
+                queued[task.question] += 1
+                if len(task.question.voters - self._gone) + queued[task.question] > self.staff:
+                    self._tasks[place] = None
+                    self._owed -= 1 + task.to_repeat
 
     def _post(self, question: Question, votes: int, posted: float) -> None:
         for _ in range(votes):

@@ -18,6 +18,7 @@ from prefaudit.studies.comparison import Comparison, Difference, FitAssumption
 from prefaudit.studies.fit.alternatives import assumed_values, in_play, mismatches
 from prefaudit.studies.fit.guideline_sharpness import GuidelineSharpness
 from prefaudit.studies.fit_sensitivity import FitSensitivity, Unsettled, span_of_lead
+from prefaudit.studies.form_values import FormValue
 from prefaudit.studies.leads import LEVEL, best_first, is_ahead, paired_difference, small_lead
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.replicates import Run, require_size, simulate_run, summarise
@@ -40,6 +41,7 @@ def compare_scenarios(
     require_choice("outcome to decide by", by, DECIDING)
     require_size(len(arms), replicates, 3)
     assumed: list[Unsettled] = [
+        *FormValue.all_in(arms.values()),
         *GuidelineSharpness.all_in(arms.values()),
         *in_play(assumed_values(arms.values(), by not in _OF_THE_LEADERBOARD), arms.values()),
     ]
@@ -59,9 +61,13 @@ def compare_scenarios(
     tested = FitSensitivity(arms, by, scores, None if unbeaten else best, workers).run(assumed, test_assumptions)
     deciding = [each.key.rpartition(".")[2] for each in tested if each.matters]
     summary = _summary(rows[best], gaps, by)
+    is_fitted = any(scenario.pilot and scenario.pilot.intervals for scenario in arms.values()) or any(
+        not isinstance(each, FormValue) for each in assumed
+    )
     if deciding:
-        headline = f"No winner: which arm leads on {label} hangs on {listed(deciding)}, which the pilot did not settle."
-        summary = f"With the values that fit assumed, {summary}"
+        unsettled = "the pilot did not settle" if is_fitted else "no pilot has measured"
+        headline = f"No winner: which arm leads on {label} hangs on {listed(deciding)}, which {unsettled}."
+        summary = f"With the values that {'fit assumed' if is_fitted else 'are assumed'}, {summary}"
     elif unbeaten:
         headline = f"No winner: {level} cannot be told apart on {label}."
         summary += _to_settle(list(unbeaten.values()), scores[best].mean(), replicates)
@@ -72,7 +78,7 @@ def compare_scenarios(
         winner=None if unbeaten or deciding else names[best],
         by=by,
         headline=headline,
-        summary=summary + (_across(tested) if tested and (deciding or not unbeaten) else ""),
+        summary=summary + (_across(tested, is_fitted) if tested and (deciding or not unbeaten) else ""),
         notes=mismatches(arms.values()) + _cautions(arms, spent) + _against_the_leader(gaps, by),
         method=_method(replicates, {scenario.training.best_of for scenario in arms.values()}),
         outcomes={name: outcome for name, outcome in OUTCOMES.items() if any(name in row.metrics for row in rows)},
@@ -124,9 +130,10 @@ def _summary(leader: Row, gaps: list[Difference], by: str) -> str:
     return f"{leader.name} scores {leader.metrics[by].shown}, which is {listed(against, len(against))}."
 
 
-def _across(tested: list[FitAssumption]) -> str:
+def _across(tested: list[FitAssumption], is_fitted: bool) -> str:
     least, most = (Metric(lead.label, lead.unit, lead.value).in_words for lead in span_of_lead(tested))
-    return f" With other values that fit the pilot as well, its lead is from {least} to {most}."
+    others = "values that fit the pilot as well" if is_fitted else "plausible values"
+    return f" With other {others}, its lead is from {least} to {most}."
 
 
 def _to_settle(leads: list[Metric], score: float, replicates: int) -> str:
@@ -154,6 +161,15 @@ def _cautions(arms: Mapping[str, Scenario], spent: Floats) -> list[str]:
         notes.append(f"The arms spent from {spent.min():,.0f} to {spent.max():,.0f}, because {cause}.")
     if not _same_test(arms, "best_of_n"):
         notes.append("The arms have different worlds or a different best_of, so their models sat different tests.")
+    slowest = max(scenario.form.time_factor for scenario in scenarios) / min(
+        each.form.time_factor for each in scenarios
+    )
+    pay = {(each.protocol.pay_per_hour, each.protocol.pay_per_vote) for each in scenarios}
+    if slowest > 1 and len(pay) == 1 and not pay.pop()[0]:
+        notes.append(
+            f"The longest form is assumed to take {slowest - 1:.0%} more time than the shortest, but pay is by the "
+            "vote, so that time costs nothing here. To charge for it, add --set protocol.pay_per_hour=RATE."
+        )
     if len({scenario.seed for scenario in scenarios}) > 1:
         notes.append("The arms have different seeds, so they share no random numbers. --seed narrows the intervals.")
     return notes

@@ -91,6 +91,10 @@ class FitAssumption:
     matters: bool
     standings: list[Standing]
 
+    @property
+    def is_of_the_form(self) -> bool:
+        return self.key.startswith("form.")
+
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"standings": [each.to_dict() for each in self.standings]}
 

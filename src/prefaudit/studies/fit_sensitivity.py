@@ -1,4 +1,4 @@
-"""Whether the winner among fitted scenarios hangs on a value that `fit` assumed."""
+"""Whether the winner hangs on a value that `fit` assumed, or on one that is assumed about a task form."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,6 +12,7 @@ from prefaudit.stats.metric import Metric
 from prefaudit.studies.comparison import FitAssumption, Standing
 from prefaudit.studies.fit.alternatives import AssumedValue
 from prefaudit.studies.fit.guideline_sharpness import GuidelineSharpness
+from prefaudit.studies.form_values import FormValue
 from prefaudit.studies.leads import LEVEL, best_first, is_ahead, paired_difference, small_lead
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.replicates import Run, simulate_run
@@ -20,7 +21,7 @@ from prefaudit.studies.workers import Workers
 from prefaudit.text import listed
 from prefaudit.votes.arrays import Floats
 
-Unsettled = AssumedValue | GuidelineSharpness
+Unsettled = AssumedValue | GuidelineSharpness | FormValue
 
 _STEPS_BETWEEN = (0.25, 0.5, 0.75)
 

@@ -44,10 +44,16 @@ OUTCOMES = {
     ),
     "spent": Outcome("Money spent", "amount", "In the budget's currency."),
     "days": Outcome("Days", "amount", "Until the last vote, or the deadline."),
-    "votes": Outcome("Votes delivered", "count", "With controls; without tests and work that was thrown out."),
+    "votes": Outcome(
+        "Votes delivered",
+        "count",
+        "With controls; without tests and work that was thrown out. A task with several questions is one.",
+    ),
     "pairs": Outcome("Pairs labelled", "count", "Without controls."),
     "agreement": Outcome("Agreement", "share", "Of two annotators who both pick a side on one pair."),
-    "tie_share": Outcome("Ties", "share", "Of votes on ordinary pairs."),
+    "tie_share": Outcome("Ties", "share", 'Of votes on ordinary pairs, with any "Both bad".'),
+    "both_bad_share": Outcome('"Both bad"', "share", "Of votes on ordinary pairs, where the form offers it."),
+    "skips": Outcome("Tasks skipped", "count", "Where the form allows it."),
     "position_bias": Outcome("Position bias in the labels", "log_odds", "For the left side, at equal true quality."),
     "length_bias": Outcome("Length bias in the labels", "log_odds", "Per SD of log length, at equal true quality."),
     "careless_share": Outcome("Votes by careless annotators", "share", "Spammers, side-clickers and contrarians."),
@@ -67,6 +73,11 @@ def measure(record: Record) -> dict[str, float]:
         "honest_removed": removed.count("honest"),
         "careless_removed": len(removed) - removed.count("honest"),
     }
+    form = record.scenario.form
+    if form.skip:
+        found["skips"] = sum(person.skips for person in record.annotators)
     if (labels := Labels(record)).votes:
+        if form.both_bad:
+            found["both_bad_share"] = np.mean([vote.winner == "both_bad" for vote in labels.votes])
         found |= labels.consensus() | labels.biases() | labels.leaderboard() | trained_model_scores(labels)
     return {name: float(found.get(name, math.nan)) for name in OUTCOMES}

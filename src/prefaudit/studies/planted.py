@@ -113,6 +113,8 @@ def campaign_ending(simulation: Simulation) -> str:
         if left_out
         else ""
     )
+    if skips := sum(annotator.skips for annotator in record.annotators):
+        tests = f" Annotators skipped {counted(skips, 'task')}.{tests}"
     if removed := sum(annotator.was_dismissed for annotator in record.annotators):
         tests = f" {counted(removed, 'annotator')} failed the test or a firing rule.{tests}"
     budget = simulation.scenario.protocol.budget

@@ -1,5 +1,7 @@
 """Which of a pilot's guidelines can be told apart."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -15,19 +17,19 @@ _MIXTURE = "The pilot has several guidelines, and the scenario describes their m
 
 def pilot_with_arms(whole: VoteLog) -> tuple[PilotLog, list[str]]:
     """The pilot, and notes on any guideline that is not an arm of it."""
-    mixed = PilotLog.of(whole)
+    mixed = replace(PilotLog.of(whole), both_bad_is_a_tie=False)
     log = mixed.log
     if not log.has("guideline") or log.column("guideline").nunique() < 2:
         return mixed, []
     names = log.column("guideline").astype(TEXT)
-    arms = pd.Series(~log.decisive, names.index).groupby(names).agg(["size", "any"])
+    arms = pd.Series(log.equals("winner", "tie"), names.index).groupby(names).agg(["size", "any"])
     arms = arms[arms["size"] >= LEAST_VOTES].nlargest(MOST_ARMS, "size").sort_index()
     if len(arms) < 2:
         return mixed, [f"{_MIXTURE}two of them need {LEAST_VOTES} votes each."]
     # An effect multiplies the odds of a tie, so the first arm has to have some.
     order = arms.sort_values("any", ascending=False, kind="stable").index
     kept = names.isin(order).to_numpy()
-    pilot = PilotLog(VoteLog(log.table[kept].reset_index(drop=True)), tuple(order))
+    pilot = replace(mixed, log=VoteLog(log.table[kept].reset_index(drop=True)), arms=tuple(order))
     if not _have_like_voters(pilot):
         return mixed, [
             f"{_MIXTURE}the arms need a voter in common, or {_LEAST_PEOPLE} people each from one group. Here a "

@@ -47,22 +47,29 @@ class PredictiveCheck:
     standing: Standing
 
 
-def check(log: VoteLog, scenario: Scenario, workers: Workers) -> dict[str, PredictiveCheck]:
-    tests = _tests(log, scenario, workers)
+def check(
+    log: VoteLog, scenario: Scenario, workers: Workers, whole: dict[str, float] | None = None
+) -> dict[str, PredictiveCheck]:
+    """`whole` has statistics that were counted before the log was sampled."""
+    tests = _tests(log, scenario, workers, whole or {})
     return {name: _compared(STATISTICS[name], *test, len(tests)) for name, test in tests.items()}
 
 
 def check_fit(fitted: Fitted, workers: Workers) -> dict[str, PredictiveCheck]:
     """Each arm is set beside campaigns under its own guideline. The first arm's checks have the plain names."""
-    pilot = fitted.pilot
+    pilot, whole = fitted.pilot, {"skip_share": fitted.skips / (fitted.skips + fitted.votes)}
     if not pilot.arms:
-        return check(pilot.log, fitted.scenario, workers)
+        return check(pilot.log, fitted.scenario, workers, whole)
     tests = {}
     for place, arm in enumerate(pilot.arms):
         log = VoteLog(pilot.log.table[pilot.arm == place].reset_index(drop=True))
-        for name, test in _tests(log, _one_arm(fitted, place), workers).items():
+        for name, test in _tests(
+            log, _one_arm(fitted, place), workers, {"skip_share": math.nan} if place else whole
+        ).items():
+            if name == "skip_share":  # the log does not say under which guideline a pair was skipped
+                tests[name] = STATISTICS[name], *test
             # Arms may run together or in turn, so an arm's own span says nothing of the panel's pace.
-            if name != "days":
+            elif name != "days":
                 statistic = replace(STATISTICS[name], label=f"{STATISTICS[name].label}, under {short_name(arm)}")
                 tests[f"{name} under {arm}" if place else name] = statistic, *test
     return {name: _compared(*test, len(tests)) for name, test in tests.items()}
@@ -81,9 +88,11 @@ def _one_arm(fitted: Fitted, arm: int) -> Scenario:
     return scenario.model_copy(update={"annotators": groups, "protocol": protocol, "guideline": guideline})
 
 
-def _tests(log: VoteLog, scenario: Scenario, workers: Workers) -> dict[str, tuple[float, Floats]]:
+def _tests(
+    log: VoteLog, scenario: Scenario, workers: Workers, whole: dict[str, float]
+) -> dict[str, tuple[float, Floats]]:
     """Each statistic's real value, and its simulated ones."""
-    real = {name: value for name, value in statistics(log).items() if math.isfinite(value)}
+    real = {name: value for name, value in (statistics(log) | whole).items() if math.isfinite(value)}
     lacks = [column for column in ("annotator", "prompt") if not log.has(column)]
     lacks = [column for column in lacks if column != "prompt" or scenario.world.kind == "arena"]
     jobs = [(Run(scenario, replicate).seeded, lacks) for replicate in range(CAMPAIGNS)]
@@ -95,9 +104,19 @@ def _tests(log: VoteLog, scenario: Scenario, workers: Workers) -> dict[str, tupl
 def _simulated(job: tuple[Scenario, list[str]]) -> dict[str, float]:
     scenario, lacks = job
     try:
-        return statistics(VoteLog(vote_log(Campaign(varied(scenario)).run(), with_texts=False).drop(columns=lacks)))
+        return statistics(
+            VoteLog(vote_log(Campaign(_one_question(varied(scenario))).run(), with_texts=False).drop(columns=lacks))
+        )
     except InputError:  # a draw from the far end of the intervals could not be completed
         return {}
+
+
+def _one_question(scenario: Scenario) -> Scenario:
+    """The check is of the overall question, so the others are not answered. They still take their time."""
+    form = scenario.form.model_copy(update={"criteria": []})
+    slowing = scenario.form.time_factor / form.time_factor
+    groups = [group.model_copy(update={"seconds": slowing * group.seconds}) for group in scenario.annotators]
+    return scenario.model_copy(update={"form": form, "annotators": groups})
 
 
 def _compared(statistic: Statistic, real: float, values: Floats, tests: int) -> PredictiveCheck:

@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any
 
 from prefaudit.errors import InputError, suggest
-from prefaudit.simulator.schema import Scenario
-from prefaudit.studies.fit.ranges import OBJECTIVE, RANGES
+from prefaudit.simulator.schema import Pilot, Scenario
+from prefaudit.studies.fit.ranges import FORM_RANGES, OBJECTIVE, RANGES
 from prefaudit.studies.fit.settings import BY_GROUP
 from prefaudit.text import excerpt
 from prefaudit.yaml_file import spelling
@@ -40,11 +40,12 @@ def section_of(settings: Settings, key: str) -> Settings:
 
 def with_known(scenario: Scenario, keys: Iterable[str]) -> Scenario:
     """A value that is given with `--set` or `--vary` is the user's, even if it is the one that `fit` assumed."""
-    if not scenario.pilot:
+    varied = FORM_RANGES | (RANGES if scenario.pilot else {})
+    if not (given := [key for key in map(_spelt, keys) if kind_of(key) in varied]):
         return scenario
-    given = [key for key in map(_spelt, keys) if kind_of(key) in RANGES]
-    pilot = scenario.pilot.model_copy(update={"known": list(dict.fromkeys([*scenario.pilot.known, *given]))})
-    return scenario.model_copy(update={"pilot": pilot})
+    pilot = scenario.pilot or Pilot()
+    known = list(dict.fromkeys([*pilot.known, *given]))
+    return scenario.model_copy(update={"pilot": pilot.model_copy(update={"known": known})})
 
 
 def _spelt(key: str) -> str:
@@ -110,8 +111,8 @@ class Origins:
         }
 
     def _numbered(self, key: str, groups: list[str]) -> list[str]:
-        if kind_of(key) not in RANGES:
-            raise InputError(f"pilot.known: '{excerpt(key)}' is not a value that is varied. {suggest(key, RANGES)}")
+        if kind_of(key) not in (varied := RANGES | FORM_RANGES):
+            raise InputError(f"pilot.known: '{excerpt(key)}' is not a value that is varied. {suggest(key, varied)}")
         if not key.startswith("annotators."):
             return [key]
         group = key.split(".")[1]

@@ -33,6 +33,8 @@ class PilotLog:
     """One vote a row."""
     arms: tuple[str, ...] = ()
     """The guidelines to tell apart, one of which every vote has. The first is the one that the scenario describes."""
+    both_bad_is_a_tie: bool = True
+    """Otherwise it is modelled as an answer of its own."""
 
     @classmethod
     def of(cls, whole: VoteLog) -> "PilotLog":

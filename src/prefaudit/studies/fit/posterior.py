@@ -13,6 +13,7 @@ import numpy as np
 from mici import adapters, integrators, states, systems, transitions
 from scipy.special import expit
 
+from prefaudit.studies.fit.effects import State
 from prefaudit.studies.fit.pilot import PilotLog
 from prefaudit.studies.fit.voting import Evaluation, VotingModel
 from prefaudit.studies.workers import Workers
@@ -22,6 +23,7 @@ CHAINS, DRAWS = 2, 150
 _WARM_UP = ((15, False), (20, True), (35, True), (20, False))
 """For each stage: its iterations, and whether they learn each coordinate's scale as well as the step size."""
 _LEAPFROG_STEPS = (20, 40)
+_THINNING = 5
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Posterior:
     closeness: Floats
     """How near each used vote was to a toss-up: `4p(1 - p)`, where p is the chance that left wins."""
     closeness_variance: Floats
+    log_odds: Floats
+    """Of each used vote: a row for each of a few draws."""
 
     def r_hat(self, name: str) -> float:
         """Gelman and Rubin's ratio over half-chains: near 1 where they have found the same distribution."""
@@ -52,22 +56,23 @@ def sample_posterior(pilot: PilotLog, seed: int, workers: Workers) -> Posterior:
         tastes = draws[name]
         axis = np.linalg.eigh(tastes.T @ tastes)[1][:, -1]
         draws[name] = tastes * np.where(tastes @ (axis * np.sign(axis[0] or 1)) < 0, -1, 1)[:, None]
-    means = (
+    honest, closeness, variance = (
         np.mean([getattr(chain, name) for chain in chains], axis=0)
         for name in ("honest", "closeness", "closeness_variance")
     )
-    return Posterior(draws, *means)
+    return Posterior(draws, honest, closeness, variance, np.concatenate([chain.log_odds for chain in chains]))
 
 
 def _chain(job: tuple[VotingModel, int, int]) -> Posterior:
     model, *seed = job
-    rows, honest, closeness = [], [], []
+    rows, honest, log_odds = [], [], []
     for point in _sample(model, np.random.default_rng(seed)):
         rows.append(_in_scenario_terms(model, point))
         honest.append(point.honest)
-        closeness.append(1 - np.tanh(point.log_odds / 2) ** 2)
+        log_odds.append(point.log_odds)
     draws = {name: np.array([np.atleast_1d(row[name]) for row in rows]) for name in rows[0]}
-    return Posterior(draws, np.mean(honest, axis=0), np.mean(closeness, axis=0), np.var(closeness, axis=0))
+    closeness, kept = 1 - np.tanh(np.array(log_odds) / 2) ** 2, np.array(log_odds[::_THINNING])
+    return Posterior(draws, np.mean(honest, axis=0), closeness.mean(axis=0), closeness.var(axis=0), kept)
 
 
 def _sample(model: VotingModel, rng: np.random.Generator) -> Iterator[Evaluation]:
@@ -122,4 +127,10 @@ def _in_scenario_terms(model: VotingModel, point: Evaluation) -> dict[str, Any]:
         **{name: state.values for name, state in part.items() if name.startswith("arm_")},
         "spammers": point.careless[0],
         "side_clickers": point.careless[1],
+        **(_of_both_bad(part) if "both_bad_rate" in part else {}),
     }
+
+
+def _of_both_bad(part: dict[str, State]) -> dict[str, Any]:
+    habit, slope = part["both_bad_rate"], part["both_bad_slope"].values
+    return {"both_bad_rate": expit(habit.means[0]), "both_bad_sd": habit.sd, "both_bad_slope": np.exp(slope)}

@@ -112,3 +112,49 @@ RANGES = {
     "protocol.pay_per_vote": Range((0.3,), 0.15, 1.0, _PRICE, _has_own_budget),
     "protocol.gold_gap": Range((4.0,), 2.0, 6.0, "a pilot with 20 or more votes on your gold", _has_gold),
 }
+
+
+def _takes_time(name: str) -> Callable[[Scenario], bool]:
+    return lambda scenario: name in scenario.form.assumed and _is_timed(scenario)
+
+
+def _has_grades(scenario: Scenario) -> bool:
+    return scenario.form.grades > 1
+
+
+def _has_a_middle_grade(scenario: Scenario) -> bool:
+    return scenario.form.grades > 2
+
+
+def _forces_a_side(scenario: Scenario) -> bool:
+    return scenario.form.scale % 2 == 0 and _has_ties(scenario)
+
+
+def _has_both_bad(scenario: Scenario) -> bool:
+    return scenario.form.both_bad
+
+
+def _has_timed_skips(scenario: Scenario) -> bool:
+    return scenario.form.skip and _is_timed(scenario)
+
+
+_TIMING = "a timed pilot on each of the forms"
+_ON_IT = "a pilot on this form"
+_GRADED = "a pilot on this scale, in which several hundred pairs get several votes"
+
+GRADE_NOISE = "form.assumptions.grade_noise"
+FORM_RANGES = {
+    "form.assumptions.point_time": Range((0.03,), 0.0, 0.1, _TIMING, _takes_time("point_time")),
+    "form.assumptions.question_time": Range((0.3,), 0.1, 1.0, _TIMING, _takes_time("question_time")),
+    "form.assumptions.skip_time": Range((0.5,), 0.1, 1.0, "your tool's times for skips", _has_timed_skips),
+    "form.assumptions.forced_guessing": Range((0.5,), 0.0, 1.0, "pilots with and without a tie", _forces_a_side),
+    GRADE_NOISE: Range((0.5,), 0.2, 2.0, _GRADED, _has_grades),
+    "form.habits.grade_margin": Range((3.0,), 1.5, 6.0, _ON_IT, _has_grades),
+    "form.habits.middle_grade": Range((2.0,), 1.3, 5.0, _ON_IT, _has_a_middle_grade),
+    "form.habits.grade_sd": Range((0.4, 0.0), 0.0, 1.0, f"{_PANEL} on this form", _has_grades),
+    "form.habits.both_bad_rate": Range((0.15,), 0.05, 0.35, _ON_IT, _has_both_bad),
+    "form.habits.both_bad_slope": Range((1.0,), 0.3, 2.0, _OVERLAP, _has_both_bad),
+    "form.habits.skip_rate": Range((0.03,), 0.01, 0.15, _ON_IT, _has_timed_skips),
+}
+"""These hold for any scenario with such a form, fitted or not. The halo has none, since no outcome depends on it, nor
+has how people differ in skips and "both bad", which only moves work between them."""

@@ -10,12 +10,14 @@ import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.ranking.leaderboard import leaderboard
-from prefaudit.stats.agreement import answers, from_others
+from prefaudit.stats.agreement import answers, comparisons, from_others
 from prefaudit.stats.length import longer_wins
 from prefaudit.stats.metric import Unit
+from prefaudit.studies.fit.form import skips_in
+from prefaudit.studies.fit.grades import MOST_GRADES, grades_of
 from prefaudit.studies.fit.pilot import days_spanned
 from prefaudit.studies.log_measures import LOG_MEASURES
-from prefaudit.votes.arrays import Floats, Mask, distinct
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct
 from prefaudit.votes.log import FEW_VOTERS, VoteLog
 
 _LEAST_VOTES = 30
@@ -66,6 +68,33 @@ class _Log:
         enough = log.knows_responses and others.sum() >= _LEAST_VOTES
         return others[:, 2].sum() / others.sum() if enough else math.nan
 
+    def both_bad(self) -> float:
+        return _mean(self.log.ordinary.both_bad, ~self.log.ordinary.identical)
+
+    def skips(self) -> float:
+        return skips_in(self.log) / (skips_in(self.log) + self.log.votes)
+
+    @cached_property
+    def _grades(self) -> Ints:
+        return grades_of(self.log.informative)
+
+    def top_grade(self) -> float:
+        top = self._grades.max(initial=0)
+        return _mean(self._grades == top, self._grades > 0) if top > 1 else math.nan
+
+    def middle_grade(self) -> float:
+        return _mean(self._grades == 2, self._grades > 0) if self._grades.max(initial=0) == MOST_GRADES else math.nan
+
+    def top_grades_agreement(self) -> float:
+        """How much more often others pick the same side after the top grade than after the lowest."""
+        log, top = self.log.informative, self._grades.max(initial=0)
+        if top < 2 or not (log.has("annotator") and log.knows_responses):
+            return math.nan
+        own = answers(log)[:, :2]
+        agreeing, compared = comparisons(own, from_others(log, own))
+        share = agreeing / np.maximum(compared, 1e-9)
+        return _mean(share, (self._grades == top) & (compared > 0)) - _mean(share, (self._grades == 1) & (compared > 0))
+
     def much_longer_wins(self) -> float:
         log = self.log.informative
         left, right = np.log(np.maximum(log.numbers("length"), 1))
@@ -111,8 +140,15 @@ def _measured(name: str, is_fitted: bool, if_missed: str) -> Statistic:
 
 
 _PANEL, _TIME = "Plans for the panel's size are in doubt.", "Days and hourly costs are in doubt."
+_SCALE = "The worth of a graded scale is in doubt."
 STATISTICS = {
     "tie_share": _measured("tie_share", True, "Plans for the tie rule are in doubt."),
+    "both_bad_share": Statistic(
+        '"Both bad"', "share", _Log.both_bad, True, "The votes that name a side are miscounted."
+    ),
+    "skip_share": Statistic("Tasks skipped", "share", _Log.skips, True, _TIME),
+    "top_grade_share": Statistic("Wins with the top grade", "share", _Log.top_grade, True, _SCALE),
+    "middle_grade_share": Statistic("Wins with the middle grade", "share", _Log.middle_grade, True, _SCALE),
     "agreement": _measured("agreement", True, "The worth of a second vote on a pair is misjudged."),
     "left_share": _measured("left_share", True, "The better response may have been on one side more often."),
     "longer_share": _measured("longer_share", True, "Length may go with the item, or not pull in a straight line."),
@@ -134,12 +170,15 @@ STATISTICS = {
         True,
         "Some pairs invite ties for a reason other than being close.",
     ),
+    "top_grade_agreement": Statistic(
+        "Extra agreement with the top grade", "points", _Log.top_grades_agreement, False, _SCALE
+    ),
     "weak_ties": Statistic(
         "Extra ties between weak items",
         "points",
         _Log.ties_among_the_weak,
         False,
-        "Ties may also mean that both are bad, or both good, which the simulator lacks.",
+        'A tie may also mean that both are bad, or both good. The simulator has only an answer "Both bad" for that.',
     ),
     "much_longer_share": Statistic(
         "Longer wins, where lengths differ most",

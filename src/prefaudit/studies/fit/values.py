@@ -19,6 +19,12 @@ class Value:
     high: float | None = None
 
     @property
+    def shown(self) -> str:
+        if isinstance(self.value, bool):
+            return "yes" if self.value else "no"
+        return ", ".join(self.value) if isinstance(self.value, list) else str(self.value)
+
+    @property
     def remark(self) -> str:
         interval = "" if self.low is None else f", {self.low:g} to {self.high:g}"
         return f"{self.origin}{interval}{': ' if self.note else ''}{self.note}"

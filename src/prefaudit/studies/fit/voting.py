@@ -8,7 +8,7 @@ vote's. The simulator's stock phrase is left out: a pilot does not say which of 
 counts as quality.
 
 A guideline shifts each habit by the same amount for everyone. Arms may also differ in taste, which is how the model
-allows them to disagree on what is better.
+allows them to disagree on what is better. The term for "both bad" is in `both_bad.py`.
 """
 
 import math
@@ -22,6 +22,7 @@ from prefaudit.ranking.davidson import davidson_strengths
 from prefaudit.simulator.responses import ITEM_STYLE_SD
 from prefaudit.simulator.schema import Protocol
 from prefaudit.simulator.traits import SIDE_CLICKERS_SHARE
+from prefaudit.studies.fit.both_bad import BothBad
 from prefaudit.studies.fit.effects import FixedEffects, GroupEffects, KnownSdEffects, ModelPart, RandomEffects, State
 from prefaudit.studies.fit.pilot import PilotLog
 from prefaudit.votes.arrays import Floats, first_rows
@@ -51,8 +52,10 @@ class VotingModel:
     def __init__(self, pilot: PilotLog) -> None:
         log, used, work = pilot.log, pilot.used, pilot.is_work[pilot.used]
         self._who, self._people = log.annotator[used], int(log.annotator.max()) + 1
+        # Someone who finds both bad says nothing of which is better, or of whether they are level.
+        self._compared = 1.0 - log.both_bad[used] * (not pilot.both_bad_is_a_tie)
         # The outcome is 1 for left, -1 for right and 0 for a tie.
-        self._outcome, self._tied = 2 * log.left_credit[used] - 1, 1.0 - log.decisive[used]
+        self._outcome, self._tied = 2 * log.left_credit[used] - 1, self._compared * ~log.decisive[used]
         self._shown, self._gold = pilot.shown[used] * 1.0, pilot.gold_side[used]
         # A control's two sides are one response, so that their gap is zero.
         self._sides = np.zeros((2, len(work)), dtype=np.int64)
@@ -69,6 +72,8 @@ class VotingModel:
         self._log_workload = self._may_err * (log_votes - np.average(log_votes, weights=self._votes + 1e-9))
         self._careless, self.groups = self._careless_likelihoods(), len(pilot.groups[0])
         self._parts = self._habits(pilot) | self._world(pilot) | self._guidelines(pilot)
+        self._both_bad = None if self._compared.all() else BothBad(pilot, self._sides)
+        self._parts |= self._both_bad.parts(self._log_workload) if self._both_bad else {}
         self._free = {name for name, part in self._parts.items() if len(part.start)}
         self._cuts = np.cumsum([0, *(len(part.start) for part in self._parts.values())]).tolist()
 
@@ -80,10 +85,10 @@ class VotingModel:
         return np.asarray(np.bincount(self._who, np.asarray(values), self._people), float)
 
     def _careless_likelihoods(self) -> Floats:
-        """In logs: a row for spammers and one for side-clickers. Neither ever ties."""
+        """In logs: a row for spammers and one for side-clickers. Both always pick a side."""
         left = np.where(self._shown, SIDE_CLICKERS_SHARE, 0.5)
         chances = np.full(len(left), 0.5), np.where(self._outcome > 0, left, 1 - left)
-        possible = self._may_err & (self._by_person(self._tied) == 0)
+        possible = self._may_err & (self._by_person(self._outcome == 0) == 0)
         return np.where(possible, [self._by_person(np.log(chance)) for chance in chances], _NEVER)
 
     def _habits(self, pilot: PilotLog) -> dict[str, ModelPart]:
@@ -189,12 +194,17 @@ class VotingModel:
         log_nu += self._work * (value["tie_pulls"][left] + value["tie_pulls"][right])
         for_left, nu = _exp(log_odds / 2), _exp(log_nu)
         for_right, total = davidson_strengths(for_left, nu)
-        if_honest = self._by_person(self._outcome * np.log(for_left) + self._tied * np.log(nu) - np.log(total))
+        each_vote = self._outcome * np.log(for_left) + self._tied * np.log(nu) - self._compared * np.log(total)
+        both_bad = self._both_bad.at(value, quality) if self._both_bad else None
+        if_honest = self._by_person(each_vote + both_bad.log_likelihood if both_bad else each_vote)
         log_likelihood, honest, careless, on_careless = self._mixture(if_honest, value["careless"])
 
-        slope = honest[who] * (self._outcome - (for_left - for_right) / total) / 2
+        counts = honest[who] * self._compared
+        slope = counts * (self._outcome - (for_left - for_right) / total) / 2
         on_responses, on_styles = (self._by_response(slope * factor) for factor in (sharpness, taste))
-        on_ties = honest[who] * (self._tied - nu / total)
+        if both_bad:
+            on_responses += np.bincount(both_bad.best, honest[who] * both_bad.on_best, len(on_responses))
+        on_ties = counts * (self._tied - nu / total)
         on_habits = {
             "sharpness": slope * on_quality,
             "taste": slope * style_gap,
@@ -212,6 +222,9 @@ class VotingModel:
             "gold_gap": np.array([(slope * sharpness) @ self._gold]),
             "length_worth": np.array([on_responses @ self.length]),
         }
+        if both_bad:
+            slopes["both_bad_rate"] = honest * self._by_person(both_bad.on_habit)
+            slopes["both_bad_slope"] = np.array([honest[who] @ both_bad.on_slope])
         for name, each in on_habits.items():
             if (shifts := f"arm_{name}") in self._free:
                 slopes[shifts] = np.bincount(self._arm, each, len(value[shifts]))
