@@ -1,4 +1,4 @@
-"""Check the task form in the simulator and in `fit`: false flags, planted habits, and two public logs."""
+"""Check the task form in the simulator and in `fit`: false flags, planted habits, a scale's worth and public logs."""
 
 import argparse
 import os
@@ -17,11 +17,13 @@ from prefaudit.studies.fit.arms import pilot_with_arms
 from prefaudit.studies.fit.fitting import fit_votes_and_times
 from prefaudit.studies.fit.form import fit_form
 from prefaudit.studies.fit.values import Value
+from prefaudit.studies.intervals import interval, student
+from prefaudit.studies.replicates import Run, simulate_run
 from prefaudit.studies.workers import Workers
+from prefaudit.votes.arrays import Floats
 from prefaudit.votes.log import VoteLog
 
 FORMS: dict[str, dict[str, Any]] = {
-    "3 points": {},
     "2 points": {"scale": 2},
     '7 points, "both bad" and skip': {"scale": 7, "both_bad": True, "skip": True},
     '6 points, "both bad", skip and a criterion': {"scale": 6, "both_bad": True, "skip": True, "criteria": ["tone"]},
@@ -101,6 +103,24 @@ def outside_the_model() -> str:
     return table(["Grades that", "`grade_noise`", "`grade_sd`"], rows)
 
 
+def worth_of_a_scale(replicates: int) -> str:
+    """Seven points less three on the scenario `seven-points`, at equal money, in paired replicates."""
+
+    def runs(settings: dict[str, Any], outcome: str) -> Floats:
+        scenario = open_scenario("seven-points", settings)
+        return np.array([simulate_run(Run(scenario, number)).outcomes[outcome] for number in range(replicates)])
+
+    cases = [(0.0, 0.5), (0.03, 0.5), (0.1, 0.5), (0.03, 2.0)]
+    rows = [[f"{4 * time:.0%}", f"{noise:g}"] for time, noise in cases]
+    for kind, outcome in (("rlhf", "accuracy"), ("arena", "score_error")):
+        three = runs({"world.kind": kind, "form.scale": 3}, outcome)
+        for row, (time, noise) in zip(rows, cases, strict=True):
+            seven = runs({"world.kind": kind, "form.assumptions": {"point_time": time, "grade_noise": noise}}, outcome)
+            change = 100 * (seven - three) / (1 if outcome == "accuracy" else three.mean())
+            row.append("{:+.1f} ({:+.1f} to {:+.1f})".format(*interval(student(change))))
+    return table(["Extra time", "`grade_noise`", "Reward-model accuracy, points", "Leaderboard's error, %"], rows)
+
+
 def public(data: Path) -> str:
     rows = []
     for name, folder in {"Tulu": "tulu", "Chatbot Arena": "arena"}.items():
@@ -120,13 +140,14 @@ def _shown(value: Value) -> str:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=["flags", "recovery", "outside", "public"])
+    parser.add_argument("study", choices=["flags", "recovery", "outside", "scale", "public"])
     parser.add_argument("--runs", type=int, default=20)
     args = parser.parse_args()
     studies = {
         "flags": lambda: false_flags(args.runs),
         "recovery": lambda: recovery(args.runs),
         "outside": outside_the_model,
+        "scale": lambda: worth_of_a_scale(args.runs),
         "public": lambda: public(Path(os.environ["PREFAUDIT_TEST_DATA"])),
     }
     print(studies[args.study]())

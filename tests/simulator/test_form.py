@@ -80,6 +80,7 @@ def test_a_forced_choice_gets_the_lowest_grade():
     assert even[~tied].equals(odd[~tied])
 
 
+@pytest.mark.slow
 def test_both_bad_follows_the_better_responses_quality():
     habits = {"both_bad_rate": 0.3, "both_bad_slope": 0.8, "both_bad_sd": 0}
     simulation = campaign({"both_bad": True, "habits": habits}, 6000)
@@ -101,6 +102,7 @@ def test_a_skipped_pair_is_counted_unpaid_and_goes_to_someone_else():
     assert set(votes.groupby("prompt")["annotator"].nunique()) == {3}
 
 
+@pytest.mark.slow
 def test_by_the_hour_a_form_costs_the_time_that_it_is_said_to_take():
     hourly, plain = {"budget": 400, "pay_per_hour": 15}, campaign({}, protocol={"budget": 400, "pay_per_hour": 15})
     longer = campaign({"scale": 7, "criteria": ["a", "b"], "assumptions": {"point_time": 0.1}}, protocol=hourly)
@@ -113,6 +115,7 @@ def test_by_the_hour_a_form_costs_the_time_that_it_is_said_to_take():
 
 
 @pytest.mark.parametrize("halo", [0, 0.6])
+@pytest.mark.slow
 def test_a_criterion_is_judged_on_itself_with_a_halo(halo):
     form = {"criteria": ["Safety", "accuracy"], "habits": {"halo": halo}}
     votes = with_truth(campaign(form, world={"objective": {"accuracy": 1}}, length_cue=0, position_bias=0))

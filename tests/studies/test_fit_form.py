@@ -9,7 +9,7 @@ from prefaudit.simulator.schema import FormAssumptions, FormHabits
 from prefaudit.studies.fit import check
 from prefaudit.studies.fit.arms import pilot_with_arms
 from prefaudit.studies.fit.criteria import fit_criteria
-from prefaudit.studies.fit.form import PilotForm, fit_skips
+from prefaudit.studies.fit.form import PilotForm, fit_form, fit_skips
 from prefaudit.studies.fit.grades import fit_grades, grades_of
 from prefaudit.studies.fit.origins import with_known
 from prefaudit.studies.fit.pilot import PilotLog
@@ -74,6 +74,7 @@ def test_the_gradient_with_both_bad_is_that_of_the_density():
 
 
 @pytest.mark.parametrize(("sd", "noise"), [(0.2, 1.2), (0.8, 0.5)])
+@pytest.mark.slow
 def test_given_the_true_odds_the_use_of_the_scale_comes_back(sd, noise):
     habits = {"grade_sd": sd, "grade_margin": 2.0, "middle_grade": 3.0}
     simulation = pilot({"scale": 7, "habits": habits, "assumptions": {"grade_noise": noise}}, 4000, spammers=0)
@@ -82,6 +83,16 @@ def test_given_the_true_odds_the_use_of_the_scale_comes_back(sd, noise):
     draws = fit_grades(log, Posterior({}, np.ones(30), odds[0], odds[0], odds), np.random.default_rng(0))
     for name, planted in (habits | {"grade_noise": noise}).items():
         assert abs(draws[name].mean() - planted) < 4 * draws[name].std() < 1.2 * max(planted, 1), name
+
+
+@pytest.mark.slow
+def test_grades_that_are_only_each_persons_habit_are_not_taken_for_evidence():
+    simulation = pilot({"scale": 5}, 1500, spammers=0)
+    votes = simulation.votes.assign(strength=np.where(simulation.votes["annotator"] < "crowd-15", "1", "2"))
+    log = PilotLog.of(VoteLog(votes))
+    odds = simulation.truth.votes["log_odds"].to_numpy()[None, log.used]
+    _, values = fit_form(log.log, log.log, log, Posterior({}, np.ones(30), odds[0], odds[0], odds), 0)
+    assert values["form.habits.grade_sd"].low > 1.5
 
 
 def test_skips_come_back_with_or_without_who_skipped():
@@ -143,3 +154,18 @@ def test_each_range_is_round_its_default():
     defaults = FormHabits().model_dump() | FormAssumptions().model_dump()
     for key, span in FORM_RANGES.items():
         assert span.least < span.assumed[0] == defaults[key.rpartition(".")[2]] < span.most
+
+
+@pytest.mark.slow
+def test_a_lead_that_hangs_on_a_forms_time_names_no_winner():
+    """The long form's money buys 2.5 times the votes at the assumed time, and a tenth fewer at the longest."""
+
+    def arm(name, budget, criteria):
+        protocol = {"budget": budget, "pay_per_hour": 20, "votes_per_pair": 1}
+        form = {"criteria": list("abcdefghij")[:criteria]}
+        return {"version": 2, "name": name, "world": {"kind": "rlhf"}, "protocol": protocol, "form": form}
+
+    report = prefaudit.compare(arm("long", 300, 10), arm("plain", 30, 0), test_assumptions=False, jobs=1)
+    assert report.winner is None
+    assert "hangs on question_time, which no pilot has measured" in report.headline
+    assert "What is assumed about the form" in report.to_html()

@@ -122,8 +122,8 @@ def compare(
         For a leaderboard, use `"kendall"` or `"score_error"`.
     test_assumptions : bool, default True
         Whether to move each of a guideline's assumptions to both ends of its range, to see if the winner changes. This
-        takes much of the time. The values that `fit` assumed are tested either way, but without this only as far as
-        it takes to settle the winner.
+        takes much of the time. What `fit` assumed, and what is assumed about a task form, is tested either way, but
+        without this only as far as it takes to settle the winner.
     judges : list of str, optional
         Annotators to treat as LLM judges, besides those that the log declares or whose ids name a model. `*` is a
         wildcard.

@@ -60,6 +60,8 @@ OUTCOMES = {
     "honest_removed": Outcome("Honest annotators removed", "amount", "By the test or a firing rule."),
     "careless_removed": Outcome("Careless annotators removed", "amount", "By the test or a firing rule."),
 }
+OF_THE_FORM = {"both_bad_share": "both_bad", "skips": "skip"}
+"""Outcomes that only some forms have, and the key that offers each."""
 
 
 def measure(record: Record) -> dict[str, float]:

@@ -13,7 +13,7 @@ from prefaudit.errors import InputError, WorkersLostError
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.grid import Cell
 from prefaudit.studies.intervals import share_of_runs
-from prefaudit.studies.outcomes import OUTCOMES
+from prefaudit.studies.outcomes import OF_THE_FORM, OUTCOMES
 from prefaudit.studies.replicates import Result, Run, require_size, simulate_run, summarise
 from prefaudit.studies.run_store import RunStore
 from prefaudit.studies.simulator_version import require_same, simulator_version
@@ -63,7 +63,7 @@ def _summarised(runs: pd.DataFrame, audits: Sequence[str]) -> CellSummary:
         flagged = int((done[f"audit.{audit}"] == "flag").sum())
         metrics[f"audit.{audit}"] = Metric(f"Flagged by {audit}", "share", *share_of_runs(flagged, len(done)))
     for name, outcome in OUTCOMES.items():
-        if mean := summarise(outcome, done[name].to_numpy(float)):
+        if name in done and (mean := summarise(outcome, done[name].to_numpy(float))):
             metrics[name] = mean
     return CellSummary(metrics, runs["error"][failed].tolist())
 
@@ -97,9 +97,12 @@ def run_sweep(
         raise WorkersLostError(f"{error}{kept if store else ''}") from error
     if all(result.error for result in results.values()):
         raise InputError(f"No campaign could be completed. The first: {results[0].error}")
+    not_offered = [
+        name for name, key in OF_THE_FORM.items() if not any(getattr(cell.scenario.form, key) for cell in cells)
+    ]
     table = pd.DataFrame(
         {"replicate": run.replicate, "seed": run.seed}
-        | {name: results[place].outcomes.get(name, math.nan) for name in OUTCOMES}
+        | {name: results[place].outcomes.get(name, math.nan) for name in OUTCOMES if name not in not_offered}
         | {f"audit.{name}": results[place].verdicts.get(name, "") for name in audits}
         | {"error": results[place].error}
         for place, run in enumerate(runs)

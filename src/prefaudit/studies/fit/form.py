@@ -85,7 +85,8 @@ def fit_form(
 ) -> tuple[Form, dict[str, Value]]:
     """The form, and its values by dotted key. `main` has the votes of `whole` on the question that `pilot` samples."""
     asked, rng = PilotForm.of(whole, pilot), np.random.default_rng(seed)
-    draws = posterior.draws | fit_skips(main, pilot, posterior.honest, rng)
+    draws = {name: each for name, each in posterior.draws.items() if np.ptp(each) > 1e-9}
+    draws |= fit_skips(main, pilot, posterior.honest, rng)
     draws |= fit_grades(pilot, posterior, rng) if asked.form.grades > 1 else {}
     return asked.form, asked.values(pilot, draws)
 
@@ -93,7 +94,7 @@ def fit_form(
 def _value(key: str, draws: dict[str, Floats], lack: str) -> Value:
     section, name = key.split(".")
     model = FormHabits if section == "habits" else FormAssumptions
-    if name in draws and np.ptp(draws[name]) > 1e-9:
+    if name in draws:
         return estimated(draws[name][:, 0], limits(model, name))
     # The rates were estimated as if everyone had the same.
     return assumed(0.0 if name.endswith("_sd") else model.model_fields[name].default, lack)

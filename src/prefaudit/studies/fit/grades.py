@@ -7,7 +7,6 @@ Beaumont, Zhang and Balding (2002).
 """
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
 from prefaudit.simulator.schema import FormAssumptions, FormHabits
@@ -16,18 +15,21 @@ from prefaudit.studies.fit.pilot import LEAST_OVERLAP, PilotLog
 from prefaudit.studies.fit.posterior import Posterior
 from prefaudit.votes.arrays import Floats, Ints, joint_codes
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.strength import strength_of
 
 MOST_GRADES = 3
 _ROUNDS, _SIMULATIONS, _KEPT = 2, 600, 150
 _MOST_SD = 2.0
+_LEAST_ROOM = 0.1
+"""Round the first estimates, so that the second round has a range to search even where they are all at a limit."""
 
 
 def strength_ranks(log: VoteLog) -> Ints:
     """Each vote's place among the strengths that sides were given, from 1; 0 for a tie or a vote without one."""
-    if not log.has("strength"):
-        return np.zeros(len(log), dtype=np.int64)
-    strength = pd.to_numeric(log.column("strength").astype(object), errors="coerce").abs().where(log.decisive)
-    return strength.rank(method="dense").fillna(0).to_numpy(np.int64)
+    strength, ranks = strength_of(log), np.zeros(len(log), dtype=np.int64)
+    graded = log.decisive & np.isfinite(strength)
+    ranks[graded] = 1 + np.unique(strength[graded], return_inverse=True)[1]
+    return ranks
 
 
 def grades_of(log: VoteLog) -> Ints:
@@ -64,8 +66,8 @@ def fit_grades(pilot: PilotLog, posterior: Posterior, rng: np.random.Generator) 
         kept, design = np.column_stack([spreads**2, cuts])[nearest], distances[nearest]
         slopes = np.linalg.lstsq(design - design.mean(axis=0), kept - kept.mean(axis=0), rcond=None)[0]
         draws = kept - design @ slopes
-        found = np.clip(np.sqrt(np.abs(draws[:, :2])), *widest)
-        box = np.clip(np.quantile(found, [0, 1], axis=0) + np.outer([-1, 1], found.std(axis=0)), *widest)
+        found = np.clip(np.sqrt(np.maximum(draws[:, :2], 0)), *widest)
+        box = np.clip(np.quantile(found, [0, 1], axis=0) + np.outer([-1, 1], found.std(axis=0) + _LEAST_ROOM), *widest)
     values = {"grade_margin": np.exp(draws[:, 2:].mean(axis=1))}
     values |= {"middle_grade": np.exp(draws[:, 3] - draws[:, 2])} if draws.shape[1] > 3 else {}
     values |= {name: found[:, place] for place, name in enumerate(("grade_sd", "grade_noise")) if free[place]}
