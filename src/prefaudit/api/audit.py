@@ -30,6 +30,7 @@ from prefaudit.report.document import Report
 from prefaudit.report.news import News
 from prefaudit.report.previous import Look, Previous
 from prefaudit.reward.options import RewardOptions
+from prefaudit.simulator.schema.form import OVERALL
 from prefaudit.simulator.simulation import Simulation
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.overview import Overview
@@ -189,7 +190,7 @@ def audit(
         for name, part in (criteria(log) if models else by_criterion).items()
     }
     findings = audit_criteria(contexts, chosen, audits, earlier.later_look(look, chosen) if earlier else None)
-    context = next(iter(contexts.values()))
+    context = contexts.get(OVERALL) or next(iter(contexts.values()))
     findings |= {name: with_pseudonyms(findings[name], key) for name in _QUOTING if name in findings}
     boards = {
         name: with_judges(each.leaderboard, each.recorded, each.everyone)
@@ -246,7 +247,7 @@ def _with_truth(report: Report, simulation: Simulation, context: Context) -> Rep
         report,
         scenario=simulation.scenario.name,
         seed=simulation.scenario.seed,
-        planted=planted_and_found(simulation, report.findings, report.overview, report.leaderboard),
+        planted=planted_and_found(simulation, report.findings, report.overview, context.leaderboard),
         truth=against_truth(simulation.truth, context, report.findings),
         outcomes=campaign_outcomes(simulation),
         ending=campaign_ending(simulation),
