@@ -1,9 +1,12 @@
 """Do annotators get the known answers right?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from prefaudit.audits.annotators.changes import wording
+from prefaudit.audits.annotators.changes.on_gold import falls_on_gold
+from prefaudit.audits.annotators.changes.search import PART_OF_ALPHA, Change, Changes, changes_in, votes_in
 from prefaudit.audits.core.audit import SUBSETS, Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
@@ -22,6 +25,7 @@ from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
 
 _MOST_LISTED = 200
+_HARDER = "had harder gold than the rest"
 _GOLD = Need(
     ["gold"],
     "The log has no gold.",
@@ -48,6 +52,7 @@ class _Gold:
     """None where the log does not say who voted."""
     abstainers: Ints
     """The annotators who tie on significantly more than half their gold."""
+    changes: Changes | None
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,11 @@ class _Decision:
     """Those who fail, then the rest from the lowest up."""
     unproven: list[int]
     """Those who keep the whole from being clear."""
+    changes: list[Change]
+    """The stretches in which someone's gold fell below the standard."""
+
+    def falls(self, *, proven: bool) -> list[Change]:
+        return [change for change in self.changes if (change.status == "changed") == proven]
 
 
 def measure(context: Context) -> _Gold:
@@ -76,19 +86,26 @@ def measure(context: Context) -> _Gold:
     records = GoldRecords.of(log, right, answered) if log.has("annotator") else None
     ties = Records.of(log, (~answered).astype(float), log.gold)
     overall = rate(log, np.where(answered, right, np.nan))
-    return _Gold(log, right, answered, overall, records, np.flatnonzero(ties.above(0.5) < 0.05))
+    abstainers = np.flatnonzero(ties.above(0.5) < 0.05)
+    return _Gold(log, right, answered, overall, records, abstainers, context.once(changes_in))
 
 
 def decide(gold: _Gold, rule: DecisionRule) -> _Decision:
+    changes = []
+    if gold.changes:
+        changes = falls_on_gold(gold.changes, rule.threshold, PART_OF_ALPHA * rule.alpha)
+        rule = replace(rule, alpha=(1 - PART_OF_ALPHA) * rule.alpha)
     overall = rule.shared_by(2).at_least(gold.accuracy)
     annotators = _decide_on_each(gold.log, gold.records, rule) if gold.records else []
-    if overall == "flag" or any(each.verdict == "flag" for each in annotators):
-        return _Decision("flag", overall, annotators, [])
+    is_failed = any(each.verdict == "flag" for each in annotators) or any(each.status == "changed" for each in changes)
+    if overall == "flag" or is_failed:
+        return _Decision("flag", overall, annotators, [], changes)
     # Among many people, some always have too few answers to be proven.
     are_many = gold.log.is_sample or rule.of_part
     doubtful = [each.code for each in annotators if (each.had_harder_gold if are_many else each.verdict != "clear")]
     unproven = doubtful if overall == "clear" else []
-    return _Decision("inconclusive" if unproven or len(gold.abstainers) else overall, overall, annotators, unproven)
+    verdict = "inconclusive" if unproven or len(gold.abstainers) or changes else overall
+    return _Decision(verdict, overall, annotators, unproven, changes)
 
 
 def _decide_on_each(log: VoteLog, gold: GoldRecords, rule: DecisionRule) -> list[_Annotator]:
@@ -112,27 +129,38 @@ def describe(gold: _Gold, decided: _Decision, rule: DecisionRule) -> Finding:
         "votes": Metric("Gold answers", "count", log.count(answered)),
         "abstentions": Metric("Ties on gold, not counted", "count", log.count(log.gold & ~answered)),
     }
-    rows = _rows(log, gold.records.own, decided.annotators) if gold.records else []
+    rows = _rows(gold, gold.records.own, decided) if gold.records else []
     summary = f"{metrics['accuracy']} of gold answers are right, against a standard of {rule.threshold:.0%}."
-    failing = [short_name(row.name) for row in rows if row.verdict == "flag"]
+    fell, may_have_fallen = decided.falls(proven=True), decided.falls(proven=False)
+    changed = [change.stretch.annotator for change in fell]
+    failing = [each.code for each in decided.annotators if each.verdict == "flag" and each.code not in changed]
     if failing and log.panel_size > 1:
-        summary += f" It is missed by {counted(len(failing), 'annotator')}: {listed(failing)}."
+        summary += f" It is missed by {counted(len(failing), 'annotator')}: {_names(log, np.array(failing))}."
+    if gold.changes and fell:
+        summary += f" After a change, it is missed by {wording.told(gold.changes, fell)}."
+    if gold.changes and may_have_fallen:
+        summary += f" It is not shown to be met on every day by {wording.told(gold.changes, may_have_fallen)}."
     if decided.unproven:
         summary += f" It is not shown to be met by {_names(log, np.array(decided.unproven))}."
     if len(gold.abstainers):
         summary += f" Most gold was answered with a tie by {_names(log, gold.abstainers)}, whose accuracy is not known."
     elif metrics["abstentions"].value:
         summary += f" Ties on gold are not counted: {metrics['abstentions'].shown}."
+    after = votes_in(log, fell, "changed")
+    usual_work = np.isin(log.annotator, changed) & ~after
     drawn = [("everyone", metrics["accuracy"]), *((row.name, row.metrics["accuracy"]) for row in rows[:15])]
     return Finding(
         decided.verdict,
         summary,
         _advice(gold, decided, rule),
-        f"{_METHOD} {by_annotator_and_content(log).describe()}",
+        f"{_METHOD}{wording.METHOD if gold.changes else ''} {by_annotator_and_content(log).describe()}",
         metrics,
         {"annotators": rows, "gold_most_often_missed": _most_missed(log.select(answered), gold.right[answered])},
         [IntervalChart("Gold accuracy, lowest first", "Right answers", drawn, rule.threshold)],
-        {"wrong on gold": log.numbering[answered & (gold.right == 0)]},
+        {
+            "wrong on gold": log.numbering[answered & (gold.right == 0) & ~usual_work],
+            "after a change": log.numbering[after],
+        },
     )
 
 
@@ -143,7 +171,7 @@ def _advice(gold: _Gold, decided: _Decision, rule: DecisionRule) -> str:
         return more_data_about_level(gold.accuracy, rule)
     return (
         "Add more gold pairs."
-        if decided.unproven
+        if decided.unproven or decided.changes
         else "Check that the gold pairs have an obvious answer, then ask why."
     )
 
@@ -152,20 +180,24 @@ def _names(log: VoteLog, codes: Ints) -> str:
     return listed([short_name(name) for name in log.annotator_names(codes)])
 
 
-def _rows(log: VoteLog, records: Records, annotators: list[_Annotator]) -> list[Row]:
-    names = log.annotator_names(np.array([each.code for each in annotators], dtype=np.int64))
-    return [
-        Row(
-            name,
-            {
-                "accuracy": records.metric(each.code, "Gold accuracy"),
-                "votes": Metric("Gold answers", "count", records.tries[each.code]),
-            },
-            each.verdict,
-            "had harder gold than the rest" if each.had_harder_gold else "",
-        )
-        for name, each in zip(names, annotators, strict=True)
-    ]
+def _rows(gold: _Gold, records: Records, decided: _Decision) -> list[Row]:
+    """Those who fail come first."""
+
+    def record(code: int) -> dict[str, Metric]:
+        answers = Metric("Gold answers", "count", records.tries[code])
+        return {"accuracy": records.metric(code, "Gold accuracy"), "votes": answers}
+
+    names = gold.log.annotator_names(np.array([each.code for each in decided.annotators], dtype=np.int64))
+    rows = {
+        each.code: Row(name, record(each.code), each.verdict, _HARDER if each.had_harder_gold else "")
+        for name, each in zip(names, decided.annotators, strict=True)
+    }
+    for proven in (False, True) if gold.changes else ():
+        for code, row in wording.rows(gold.changes, decided.falls(proven=proven)).items():
+            if proven or code not in rows or rows[code].verdict != "flag":
+                on_gold = {key: metric for key, metric in row.metrics.items() if key.startswith("gold")}
+                rows[code] = replace(row, metrics=record(code) | on_gold)
+    return sorted(rows.values(), key=lambda row: row.verdict != "flag")
 
 
 def _most_missed(log: VoteLog, right: Floats) -> list[Row]:

@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 
 from prefaudit.audits.annotators.careless.conduct import CARELESS, FAULTS, Conduct, Evidence, judge_conduct
+from prefaudit.audits.annotators.changes import wording
+from prefaudit.audits.annotators.changes.search import Change, votes_in
 from prefaudit.audits.core.audit import ANNOTATOR, Audit, has_several_voters
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
@@ -55,7 +57,7 @@ class _Panel:
     verdict: Verdict
     conduct: Conduct
     proven: float
-    """The share of votes by people who are shown to be careless."""
+    """The share of votes by people who are shown to be careless, at the time that they were."""
     possible: float
     """The share by all who are not shown to be attentive."""
 
@@ -113,16 +115,32 @@ def _decide_on_people(evidence: Evidence, rule: DecisionRule) -> _Panel | None:
     if not (conduct.left.estimable | conduct.agreeing.estimable | conduct.gold.estimable).any():
         return None
     vouched = (conduct.kind == "attentive") | ((conduct.kind == "differs") & (conduct.gold.above(0.5) < 0.01))
-    proven, possible = (
-        conduct.votes[who].sum() / evidence.log.votes for who in (np.isin(conduct.kind, FAULTS), ~vouched)
-    )
-    verdict: Verdict = "flag" if proven >= rule.threshold else "clear" if possible < rule.threshold else "inconclusive"
-    return _Panel(verdict, conduct, proven, possible)
+    log, careless = evidence.log, _careless_votes(evidence.log, conduct)
+    unproven = ~(vouched | (conduct.kind == "changed"))[log.annotator]
+    unproven |= votes_in(log, conduct.changes, "in doubt") | votes_in(log, conduct.changes, "improved")
+    proven, possible = (log.count(rows) / log.votes for rows in (careless, careless | unproven))
+    # A few days of a long campaign are a small share of its votes, however much of those days' work they spoil.
+    changed = [change for change in conduct.changes if change.status == "changed"]
+    if max(proven, _share_on_the_day(changed)) >= rule.threshold:
+        return _Panel("flag", conduct, proven, possible)
+    is_clear = max(possible, _share_on_the_day(conduct.changes)) < rule.threshold
+    return _Panel("clear" if is_clear else "inconclusive", conduct, proven, possible)
+
+
+def _careless_votes(log: VoteLog, conduct: Conduct) -> Mask:
+    return np.isin(conduct.kind, FAULTS)[log.annotator] | votes_in(log, conduct.changes, "changed")
+
+
+def _share_on_the_day(changes: list[Change]) -> float:
+    """Of the votes on the worst date."""
+    return float(np.max(sum(change.share for change in changes)))
 
 
 def describe(voters: _Voters, decided: _Decision, rule: DecisionRule) -> Finding:
     if decided.panel:
-        finding = _describe_people(voters.log, decided.panel, _METHOD + voters.sampling_note)
+        finding = _describe_people(voters.log, decided.panel, _METHOD + voters.sampling_note, rule)
+        if voters.people and voters.people.changes:
+            finding = wording.with_changes(finding, voters.people.changes, decided.panel.conduct.changes)
     elif voters.people:
         finding = Finding("not_measurable", "No annotator has enough votes to be judged.", _MORE_GOLD)
     else:
@@ -148,7 +166,7 @@ def describe(voters: _Voters, decided: _Decision, rule: DecisionRule) -> Finding
     return finding
 
 
-def _describe_people(log: VoteLog, panel: _Panel, method: str) -> Finding:
+def _describe_people(log: VoteLog, panel: _Panel, method: str, rule: DecisionRule) -> Finding:
     def names(codes: Ints) -> dict[int, str]:
         return dict(zip(codes.tolist(), log.annotator_names(codes), strict=True))
 
@@ -167,8 +185,10 @@ def _describe_people(log: VoteLog, panel: _Panel, method: str) -> Finding:
         if theirs := short_names(log.annotator_names(np.flatnonzero(conduct.kind == kind))):
             noun = f"{kind} annotator" if kind == "uninformative" else kind
             sorts.append(f"{counted(len(theirs), noun)} ({listed(theirs, most=5)})")
+    if changed := np.count_nonzero(conduct.kind == "changed"):
+        sorts.append(f"{counted(changed, 'annotator')} on days when they had stopped judging")
     summary = f"{proven:.1%} of votes come from {listed(sorts)}." if sorts else "No annotator is shown to be careless."
-    if panel.verdict == "inconclusive":
+    if panel.verdict == "inconclusive" and panel.possible >= rule.threshold:
         summary += f" There is too little evidence on those who cast {panel.possible - proven:.1%} of the votes."
     if differs.any():
         summary += f" Differing from the rest, which is no fault: {counted(differs.sum(), 'annotator')}."
@@ -181,12 +201,12 @@ def _describe_people(log: VoteLog, panel: _Panel, method: str) -> Finding:
     return Finding(
         panel.verdict,
         summary,
-        remove if sorts else NOTHING_TO_CHANGE if panel.verdict == "clear" else _MORE_GOLD,
+        remove if careless.any() else NOTHING_TO_CHANGE if panel.verdict == "clear" else _MORE_GOLD,
         method,
         metrics,
         tables,
         [IntervalChart("Who goes with the rest least often", "Votes on the expected side", drawn, 0.5)],
-        {"by careless annotators": log.numbering[careless[log.annotator]]},
+        {"by careless annotators": log.numbering[_careless_votes(log, conduct)]},
     )
 
 

@@ -4,7 +4,7 @@ Disagreeing with others is never enough. Each accusation needs evidence that an 
 that hard pairs do not explain.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from scipy.special import chdtrc
 from prefaudit.audits.annotators.careless.minorities import has_a_view
 from prefaudit.audits.annotators.careless.side_habits import ONE_SIDED, side_clicking
 from prefaudit.audits.annotators.careless.signal import PairVotes, Signal, signal
+from prefaudit.audits.annotators.changes.search import PART_OF_ALPHA, Change, changes_in
 from prefaudit.audits.core.context import Context
 from prefaudit.stats.agreement import Repeats, answers, from_others
 from prefaudit.stats.gold import GoldRecords, gold_results
@@ -40,7 +41,7 @@ class Conduct:
     """By annotator code."""
 
     kind: NDArray[np.str_]
-    """One of `FAULTS`, or `differs`, `attentive` or `unknown`."""
+    """One of `FAULTS`, or `changed`, `differs`, `attentive` or `unknown`."""
     uninformative: Mask
     """Whether or not they are also careless in some other way."""
     votes: Floats
@@ -50,6 +51,7 @@ class Conduct:
     """Votes that go with the other annotators and the reward model."""
     consistent: Records
     signal: Signal
+    changes: list[Change]
 
 
 class Evidence:
@@ -57,7 +59,7 @@ class Evidence:
 
     def __init__(self, context: Context) -> None:
         log, judged = context.log, ~np.isnan(context.agrees_with_evidence)
-        self.log = log
+        self.log, self.changes = log, context.once(changes_in)
         self.left = Records.of(log, log.left_credit, log.decisive & log.shown)
         self.gold = GoldRecords.of(log, *gold_results(log))
         self.agreeing = Records.of(log, context.agrees_with_evidence, judged)
@@ -82,12 +84,26 @@ class Evidence:
 def judge_conduct(evidence: Evidence, alpha: float) -> Conduct:
     """Once anyone is proven careless at `alpha`, the rest are named with false discoveries controlled."""
     tests = sum(map(np.any, (evidence.left.estimable, evidence.signal.testable, *[evidence.gold.own.estimable] * 2)))
-    kind, uninformative = _classify(evidence, alpha / max(1, int(tests)))
+    for_changes = PART_OF_ALPHA * alpha if evidence.changes else 0
+    kind, uninformative = _classify(evidence, (alpha - for_changes) / max(1, int(tests)))
     if np.isin(kind, FAULTS).any():
         kind, uninformative = _classify(evidence, FALSE_DISCOVERY_RATE)
+    changes = _beside(evidence.changes.decide(for_changes), np.isin(kind, FAULTS)) if evidence.changes else []
+    # Their other work stands, however bad their record looks as a whole.
+    changed = np.isin(np.arange(len(kind)), [each.stretch.annotator for each in changes if each.status == "changed"])
+    kind, uninformative = np.where(changed, "changed", kind), uninformative & ~changed
     votes = np.bincount(evidence.log.annotator, evidence.log.weight).astype(float)
     records = (evidence.left, evidence.gold.own, evidence.agreeing, evidence.consistent)
-    return Conduct(kind, uninformative, votes, *records, evidence.signal)
+    return Conduct(kind, uninformative, votes, *records, evidence.signal, changes)
+
+
+def _beside(changes: list[Change], careless: Mask) -> list[Change]:
+    """For those who are `careless` as a whole, a poor start is a fault, and a doubt adds nothing."""
+    return [
+        replace(change, status="changed") if careless[change.stretch.annotator] else change
+        for change in changes
+        if change.status != "in doubt" or not careless[change.stretch.annotator]
+    ]
 
 
 def _classify(evidence: Evidence, alpha: float) -> tuple[NDArray[np.str_], Mask]:

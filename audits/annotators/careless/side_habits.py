@@ -11,7 +11,7 @@ from prefaudit.votes.arrays import Floats
 ONE_SIDED = 0.75
 """Honest side habits stay well short of this share."""
 _STRONG = 0.7
-_BALANCED_PANEL = 0.65
+BALANCED_PANEL = 0.65
 _USUAL_SDS, _LEAST_SD = 3.0, 0.15
 """Habits reach so many of the panel's standard deviations from its middle."""
 _LEAST_PANEL, _LEAST_VOTES = 5, 20
@@ -30,7 +30,7 @@ def side_clicking(context: Context, left: Records) -> Floats:
         # Someone with a view, even a contrary one, picks this side on only one of these two kinds of pair.
         regardless = against.estimable & agreeing.estimable & (against.rate > 0.5) & (agreeing.rate > 0.5)
         no_evidence = ~against.estimable & ~agreeing.estimable
-        panel_is_balanced = (np.fmin(rest, records.typical) <= _BALANCED_PANEL) & (log.panel_size > 1)
+        panel_is_balanced = (np.fmin(rest, records.typical) <= BALANCED_PANEL) & (log.panel_size > 1)
         explained = records.rate - expected < (records.rate - 0.5) / 2
         unexplained = randomised | (panel_is_balanced & (regardless | no_evidence) & ~explained)
         always = np.where(unexplained | ~records.estimable, records.above(ONE_SIDED), 1.0)
@@ -38,8 +38,8 @@ def side_clicking(context: Context, left: Records) -> Floats:
     return np.minimum(1, 2 * np.minimum(*p_values))
 
 
-def _share_by_placement(context: Context) -> Floats:
-    """How often others, or else the model, pick the response that each annotator had on the left. NaN if unknown."""
+def left_by_placement(context: Context) -> Floats:
+    """For each vote, how often others, or else the model, pick the response that was on the left. NaN if unknown."""
     log, lead = context.log, context.model_lead
     backing, votes = from_others(
         log, np.column_stack([log.first_credit, np.ones(len(log))]) * (log.weight * log.decisive)[:, None]
@@ -47,7 +47,12 @@ def _share_by_placement(context: Context) -> Floats:
     for_first = backing / np.maximum(votes, 1)
     share = np.where(votes > 0, np.where(log.first_is_left, for_first, 1 - for_first), expit(lead))
     known = (votes > 0) | ((lead != 0) & (context.regime == "arena"))
-    placed = Records.of(log, share, known & log.decisive & log.shown)
+    return np.where(known, share, np.nan)
+
+
+def _share_by_placement(context: Context) -> Floats:
+    log, share = context.log, left_by_placement(context)
+    placed = Records.of(log, share, ~np.isnan(share) & log.decisive & log.shown)
     return np.where(placed.estimable, placed.rate, np.nan)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.audits.annotators.careless.conduct import CARELESS, Evidence, judge_conduct
+from prefaudit.audits.annotators.changes.search import votes_in
 from prefaudit.audits.core.budget import rate_of_each_audit
 from prefaudit.audits.core.context import Context
 from prefaudit.votes.arrays import Mask
@@ -41,9 +42,14 @@ def reasons_to_remove(context: Context, ruling: pd.Series, layout: str, beyond_l
     if len(context.log) and context.log.has("annotator"):
         kind = np.full(len(log), "", dtype=object)
         conduct = judge_conduct(Evidence(context), rate_of_each_audit(context))
-        kind[log.places_of(context.log)] = conduct.kind[context.log.annotator]
+        places = log.places_of(context.log)
+        kind[places] = np.where(conduct.kind == "changed", "", conduct.kind)[context.log.annotator]
+        for status in ("changed", "improved"):
+            kind[places[votes_in(context.log, conduct.changes, status)]] = status
         # A ruling stands even if only careless people voted on its pair.
         kind[ruling.notna()] = ""
         reasons |= {f"by a proven {fault}": kind == fault for fault in CARELESS}
         reasons["by an annotator whose votes carry no signal"] = kind == "uninformative"
+        reasons["by an annotator on days when they had stopped judging"] = kind == "changed"
+        reasons["by an annotator who was still near chance, before they improved"] = kind == "improved"
     return pd.Series(np.select(list(reasons.values()), list(reasons), ""), dtype=TEXT)

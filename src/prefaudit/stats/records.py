@@ -32,7 +32,7 @@ class Records:
         weight = log.weight[rows]
         who, hit, size = log.annotator[rows], hit[rows], int(log.annotator.max(initial=-1)) + 1
         if log.knows_responses or log.has("ballot"):
-            showing = joint_codes(log.annotator_and_pair[rows]) if once_a_pair else _occasions(log, rows)
+            showing = joint_codes(log.annotator_and_pair[rows]) if once_a_pair else occasions(log, rows)
             hit = np.bincount(showing, weight * hit) / np.bincount(showing, weight)
             who, weight = who[first_rows(showing)], np.ones(len(hit))
         return cls(*sum_by(who, np.column_stack([weight * hit, weight]), size).T)
@@ -72,7 +72,8 @@ class Records:
         return Metric(label, "share", self.rate[code], min(low, self.rate[code]), max(high, self.rate[code]))
 
 
-def _occasions(log: VoteLog, rows: Mask) -> Ints:
+def occasions(log: VoteLog, rows: Mask) -> Ints:
+    """A code for the votes of one ranking or page, or else of one annotator on one pair the same way round."""
     showing = joint_codes(log.annotator_and_pair[rows], log.first_is_left[rows])
     if not log.has("ballot"):
         return showing

@@ -1,0 +1,1 @@
+"""Annotators whose work changed during the campaign, for the audits `annotators` and `controls`."""

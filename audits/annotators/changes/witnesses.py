@@ -1,0 +1,140 @@
+"""Whether a fall is the annotator's own, or comes from the pairs, the company or a taste.
+
+The witnesses of a stretch are other people's trusted votes on its pairs. If the pairs got harder, they fell too.
+"""
+
+import numpy as np
+
+from prefaudit.audits.annotators.careless.minorities import has_a_view
+from prefaudit.audits.annotators.careless.side_habits import BALANCED_PANEL, ONE_SIDED, left_by_placement
+from prefaudit.audits.annotators.careless.signal import PairVotes
+from prefaudit.audits.annotators.changes.forecasts import Forecasts, log_likelihoods
+from prefaudit.audits.annotators.changes.scan import Stretch
+from prefaudit.audits.annotators.changes.workdays import Workdays
+from prefaudit.audits.core.context import Context
+from prefaudit.stats.agreement import from_others
+from prefaudit.stats.records import LEAST_VOTES
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, joint_codes
+
+_EASE, _SKILL = np.linspace(0, 1, 21), np.linspace(0, 2, 21)
+_SURE = 2.33
+"""Standard errors, for a one-sided p-value of 0.01."""
+_FEW_PEERS = 2
+_VOTES_PER_RECURRING_PROMPT = 2
+_VOTES_TO_SHOW_A_HABIT = 20
+
+
+class Witnesses:
+    def __init__(self, context: Context, days: Workdays, forecasts: Forecasts) -> None:
+        log = days.log
+        self._context, self._days, self._log, self._forecasts = context, days, log, forecasts
+        self._can_testify = forecasts.trusted & (forecasts.margin != 0) & (forecasts.slope > 0)
+        self._is_shared = from_others(log, np.ones((len(log), 1)))[:, 0] > 0
+        recur = log.has("prompt") and len(log) >= _VOTES_PER_RECURRING_PROMPT * distinct(log.prompt)
+        self._stand_in = log.prompt if recur else joint_codes(days.task, days.date)
+
+    def usual_work(self, stretch: Stretch) -> Ints:
+        rows = self._days.rows_of(stretch.annotator)
+        return rows[self._forecasts.trusted[rows]]
+
+    def shows_care(self, rows: Ints, stretch: Stretch) -> bool:
+        """Whether these other votes of theirs are free of the stretch's fault."""
+        log, weight = self._log, self._days.weight[rows] * self._log.decisive[rows]
+        if stretch.fall in ("left", "right") and not self._forecasts.margin[rows].any():
+            is_enough = weight.sum() >= _VOTES_TO_SHOW_A_HABIT
+            return is_enough and abs(np.average(log.left_credit[rows], weights=weight) - 0.5) < BALANCED_PANEL - 0.5
+        return max(self._above_chance(rows), self._above_chance(rows[log.gold[rows]])) > _SURE
+
+    def against(self, stretches: list[Stretch], *, on_gold: bool) -> tuple[float, bool]:
+        """The log-likelihood ratio for their falling further than the witnesses, and whether those kept up.
+
+        Both the ease of the pairs and the usual skill of the suspects are fitted, under each hypothesis.
+        """
+        parts = [self._like_for_like(stretch, on_gold=on_gold) for stretch in stretches]
+        rows, usual, share, witnesses = (np.concatenate(each) for each in zip(*parts, strict=True))
+        if not len(rows) or not len(witnesses):
+            return 0.0, False
+        before, ease = self._fit(usual, _SKILL, share), self._testimony(np.unique(witnesses))
+        # Two witnesses' agreement is counted under both.
+        ease = ease if on_gold else ease / 2
+        during = self._fit(rows, np.outer(_SKILL, _EASE).ravel()).reshape(len(_SKILL), len(_EASE))
+        alike, worse = ((before[:, None] + ease + own).max() for own in (during, np.maximum.accumulate(during, axis=1)))
+        return float(worse - alike), bool(ease[-1] > 0)
+
+    def _like_for_like(self, stretch: Stretch, *, on_gold: bool) -> tuple[Ints, Ints, Floats, Ints]:
+        """The votes in the stretch that can be compared, their usual ones with how far each counts, and witnesses."""
+        log = self._log
+        rows, usual = (each[log.gold[each] == on_gold] for each in (stretch.rows, self.usual_work(stretch)))
+        others = self._can_testify & (log.gold == on_gold) & (log.annotator != stretch.annotator)
+        witnesses = _sharing(log.response_pair, rows, others)
+        if on_gold:
+            return rows[self._is_shared[rows]], usual, np.ones(len(usual)), witnesses
+        unit = log.response_pair
+        # Items that recur are as far apart for one person as for another, unless the very same pairs say otherwise.
+        if self._context.regime == "arena" and self._testimony(witnesses)[-1] >= 0:
+            unit, witnesses = self._stand_in, _sharing(self._stand_in, rows, others)
+        elif len(peers := np.unique(log.annotator[witnesses])) <= _FEW_PEERS:
+            # Two new teammates may simply share another taste.
+            met = log.response_pair[others & np.isin(log.annotator, peers)]
+            usual = usual[np.isin(log.response_pair[usual], met)]
+        rows, share = _same_tasks(self._days.task, rows[np.isin(unit[rows], unit[witnesses])], usual)
+        return rows, usual, share, _sharing(unit, rows, others)
+
+    def clicks_one_side(self, stretch: Stretch) -> bool:
+        """Whether they did in this stretch, and the placement of their pairs does not explain it."""
+        log, time, rows = self._log, self._days.time, stretch.rows
+
+        def share(left: Floats, among: Ints | Mask) -> float:
+            weight = (self._days.weight * log.decisive * log.shown * ~np.isnan(left))[among]
+            if weight.sum() < LEAST_VOTES:
+                return np.nan
+            lefts = float(np.average(np.nan_to_num(left[among]), weights=weight))
+            return lefts if stretch.fall == "left" else 1 - lefts
+
+        meanwhile = (time >= np.floor(time[rows].min())) & (time < np.floor(time[rows].max()) + 1)
+        own, placed = share(log.left_credit, rows), share(self._context.once(left_by_placement), rows)
+        panel = share(log.left_credit, meanwhile & self._forecasts.trusted)
+        is_own_doing = panel <= BALANCED_PANEL and not own - placed < (own - 0.5) / 2
+        return own > ONE_SIDED and (is_own_doing or bool(log.equals("display_order", "randomised")[rows].all()))
+
+    def have_a_view(self, stretches: list[Stretch]) -> Mask:
+        """For each: in the stretch they oppose the panel, follow a taste of their own, or follow one another."""
+        log, codes = self._log, [stretch.annotator for stretch in stretches]
+        suspects = np.isin(np.arange(log.annotator.max() + 1), codes)
+        kept = self._forecasts.trusted & ~suspects[log.annotator]
+        kept[np.concatenate([stretch.rows for stretch in stretches])] = True
+        kept &= log.decisive & ~log.gold & (self._days.weight > 0)
+        opposed = np.array([self._above_chance(each.rows[~log.gold[each.rows]]) < -_SURE for each in stretches])
+        if not kept[suspects[log.annotator]].any():
+            return opposed
+        work = log.select(kept)
+        votes = PairVotes.of(work, log.annotator[kept])
+        return opposed | has_a_view(work, votes, suspects, suspects, self._context.reward_options)[codes]
+
+    def _above_chance(self, rows: Ints) -> float:
+        margin, weight = self._forecasts.margin[rows], self._days.weight[rows]
+        return float(weight @ margin / np.sqrt(max(weight @ margin**2, 1e-9)))
+
+    def _testimony(self, rows: Ints) -> Floats:
+        return self._fit(rows, _EASE, scale=self._forecasts.slope[rows])
+
+    def _fit(self, rows: Ints, slopes: Floats, share: Floats | float = 1.0, scale: Floats | float = 1.0) -> Floats:
+        margin, weight = self._forecasts.margin[rows] * scale, self._days.weight[rows] * share
+        return log_likelihoods(np.zeros(len(rows), dtype=np.int64), margin, weight, slopes, 1)[0]
+
+
+def _sharing(unit: Ints, rows: Ints, among: Mask) -> Ints:
+    return np.flatnonzero(among & (np.bincount(unit[rows], minlength=len(unit)) > 0)[unit])
+
+
+def _same_tasks(task: Ints, rows: Ints, usual: Ints) -> tuple[Ints, Floats]:
+    """The rows whose subset and guideline the usual work has too, and weights that give that work the same mix.
+
+    Someone may side with the panel on one subset and never have done so on another.
+    """
+    now, then = (np.bincount(task[each], minlength=task.max() + 1) for each in (rows, usual))
+    rows = rows[then[task[rows]] > 0]
+    if not len(rows):
+        return rows, np.zeros(len(usual))
+    typical = np.median(then[task[rows]] / now[task[rows]])
+    return rows, np.minimum(1, typical * now[task[usual]] / then[task[usual]])
