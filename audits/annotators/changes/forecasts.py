@@ -19,7 +19,7 @@ from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes
 SLOPES = np.array([-1, -0.4, 0, 0.2, 0.35, 0.5, 0.65, 0.8, 1, 1.2, 1.5, 2])
 _STEP, _MOST_STEPS = 0.05, 160
 """Margins are rounded, so that one table of likelihoods serves a log of any size."""
-_SLIPS = 0.005
+_SLIPS = 0.001
 _PEERS_WORTH_A_MODEL, _ANSWERS_WORTH_THE_USUAL_GOLD = 3, 10
 _PRIOR_SD = 5.0
 _RELIABLE_SLOPE = 0.6
@@ -54,6 +54,8 @@ class Forecasts:
     """0 for a tie, or without a forecast."""
     slope: Floats
     """The voter's own, on their trusted votes of this kind."""
+    ease: Floats
+    """Other people's slope on that subset, guideline and date. The margins already allow for it."""
 
 
 class Forecaster:
@@ -85,13 +87,15 @@ class Forecaster:
         forecast = np.where(log.gold, self._on_gold(lead, peers, weight), self._parts(lead, peers) @ self._weights)
         margin = forecast * self._vote * (self._days.weight > 0)
         # A subset, a guideline or a date counts as harder by as much as other people found it so.
+        ease = np.ones(len(log))
         for part, own_part in self._parts_of_the_work:
             own = log_likelihoods(own_part, margin, weight, SLOPES, own_part.max() + 1)
             whole = log_likelihoods(part, margin, weight, SLOPES, part.max() + 1)[part[first_rows(own_part)]]
-            margin = margin * np.maximum(softmax(whole - own + _OF_THE_PANEL, axis=1) @ SLOPES, 0)[own_part]
+            others = np.maximum(softmax(whole - own + _OF_THE_PANEL, axis=1) @ SLOPES, 0)[own_part]
+            margin, ease = margin * others, ease * others
         voter = 2 * log.annotator + log.gold
         fits = log_likelihoods(voter, margin, weight, SLOPES, voter.max() + 1)
-        return Forecasts(trusted, margin, (softmax(fits + OF_A_PERSON, axis=1) @ SLOPES)[voter])
+        return Forecasts(trusted, margin, (softmax(fits + OF_A_PERSON, axis=1) @ SLOPES)[voter], ease)
 
     def _peers(self, trusted: Mask) -> tuple[Floats, Floats]:
         """The left response's lead in other people's votes on the pair, and the number of those votes."""

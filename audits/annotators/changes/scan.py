@@ -12,20 +12,21 @@ from scipy.special import xlogy
 
 from prefaudit.audits.annotators.changes.forecasts import OF_A_PERSON, SLOPES, Forecasts, log_likelihoods
 from prefaudit.audits.annotators.changes.workdays import LEAST_DAYS, Workdays
-from prefaudit.votes.arrays import Floats, Ints, first_rows, joint_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes
 
-FALLS = {"chance": 0.6, "left": 0.05, "right": 0.05, "ties": 0.05, "partial": 0.1, "gold": 0.05, "ordinary": 0.1}
+FALLS = {"chance": 0.8, "left": 0.03, "right": 0.03, "ties": 0.02, "partial": 0.04, "gold": 0.03, "ordinary": 0.05}
 """What the votes became, with its prior. The last two fall on that kind of pair alone."""
 _ONE_ANSWER = 0.9
 _FORM = np.array([0.125, 0.25, 0.5, 0.7, 1, 1.4, 2])
 """What a good or bad day multiplies someone's slopes by."""
 _POOR_FORM = slice(1, 3)
-_SPREADS = np.array([0.25, 0.35, 0.5, 0.7, 1.0])
+_SPREADS = np.array([0.15, 0.2, 0.25, 0.35, 0.5, 0.7, 1.0])
 """Of the log of form. The panel's own is used."""
-_LOST_DAY = 0.001
+_LOST_DAY = 1e-4
 """The chance of a single day without any care, which caps what one day can prove."""
-_ONGOING = 0.75
-_WORTH_A_SCAN = 3.0
+_AS_GOOD_A_FIT = 1.0
+_ONGOING = 0.8
+_WORTH_A_SCAN = 2.5
 _WORTH_A_SECOND_LOOK = 3.0
 _MOST_STRETCHES = 3
 
@@ -49,9 +50,10 @@ class Scanner:
     def __init__(self, days: Workdays) -> None:
         self._days, self._one_answer = days, _one_answer(days)
 
-    def stretches(self, forecasts: Forecasts) -> list[Stretch]:
-        form = self._form(forecasts)
-        return [each for code in self._screen(forecasts) for each in self._of_one(int(code), forecasts.margin, form)]
+    def stretches(self, forecasts: Forecasts, first: Stretch | None) -> list[Stretch]:
+        """Whatever made the `first` suspect stop may have reached others, so that day is likelier for them."""
+        form, codes = self._form(forecasts), self._screen(forecasts).tolist()
+        return [each for code in codes for each in self._of_one(code, forecasts.margin, form, first)]
 
     def _screen(self, forecasts: Forecasts) -> Ints:
         """Those with a run of days that a coin or one answer fits better than any one slope fits all their days."""
@@ -76,7 +78,7 @@ class Scanner:
         return owner[starts][best > _WORTH_A_SCAN]
 
     def _form(self, forecasts: Forecasts) -> Floats:
-        """The log prior on `_FORM` that fits this panel's days best."""
+        """The widest log prior on `_FORM` that fits this panel's days about as well as any."""
         days = self._days
         priors = np.gradient(np.log(_FORM)) * np.exp(-((np.log(_FORM) / _SPREADS[:, None]) ** 2) / 2)
         priors /= priors.sum(axis=1, keepdims=True)
@@ -84,9 +86,10 @@ class Scanner:
         fits = log_likelihoods(days.workday, margin, weight, np.r_[0, _FORM], len(days.owner))[days.followed]
         fits = np.exp(fits - fits.max(axis=1, keepdims=True))
         # Lost days that are not yet under suspicion must not pass for everyone's spread.
-        return np.log(priors[np.log(fits[:, 1:] @ priors.T + 0.05 * fits[:, :1]).sum(axis=0).argmax()])
+        support = np.log(fits[:, 1:] @ priors.T + 0.05 * fits[:, :1]).sum(axis=0)
+        return np.log(priors[support >= support.max() - _AS_GOOD_A_FIT][-1])
 
-    def _of_one(self, annotator: int, margin: Floats, form: Floats) -> list[Stretch]:
+    def _of_one(self, annotator: int, margin: Floats, form: Floats, first: Stretch | None) -> list[Stretch]:
         days, rows = self._days, self._days.rows_of(annotator)
         workdays, day = np.unique(days.workday[rows], return_inverse=True)
         usual, falls = _day_by_day(
@@ -100,10 +103,14 @@ class Scanner:
             self._one_answer[workdays],
             form,
         )
+        is_likely_start = np.zeros(len(workdays), dtype=bool)
+        if first and first.annotator != annotator:
+            since = day[days.date[rows] >= days.date[first.rows].min()]
+            is_likely_start[np.sort(since)[:1]] = True
         found: list[Stretch] = []
         left = np.arange(len(workdays))
         while len(left) >= LEAST_DAYS and len(found) < _MOST_STRETCHES:
-            start, end, fall, evidence = _best_stretch(usual[left], falls[:, left])
+            start, end, fall, evidence = _best_stretch(usual[left], falls[:, left], is_likely_start[left])
             if found and evidence < _WORTH_A_SECOND_LOOK:
                 break
             inside, is_ongoing = rows[np.isin(day, left[start:end])], left[end - 1] == len(workdays) - 1
@@ -154,7 +161,7 @@ def _day_by_day(fits: Floats, one_answer: Floats, form: Floats) -> tuple[Floats,
     return usual.reshape(len(fits), -1), each.reshape(len(FALLS), len(fits), -1)
 
 
-def _best_stretch(usual: Floats, falls: Floats) -> tuple[int, int, str, float]:
+def _best_stretch(usual: Floats, falls: Floats, is_likely_start: Mask) -> tuple[int, int, str, float]:
     """Its first day, the day after its last, its kind, and the evidence for any stretch at all."""
     days = len(usual)
     slopes = usual.sum(axis=0) + np.add.outer(OF_A_PERSON, OF_A_PERSON).ravel()
@@ -167,14 +174,15 @@ def _best_stretch(usual: Floats, falls: Floats) -> tuple[int, int, str, float]:
     # A stretch that is over lasted two days or more. One that is not is likelier to be short, in a log read daily.
     over = _total(prior + gain[:, 2:-1] + np.logaddexp.accumulate(-gain[:, :-3], axis=1), (0, 2))
     over += np.log((1 - _ONGOING) / ((days - 1) * (days - 2) / 2))
-    recency = 1 / np.arange(days + 1, 2, -1) ** 2
-    ongoing = _total(by_start(slice(1, days), days) + np.log(_ONGOING * recency / recency.sum()), (0, 1))
-    ends = np.r_[over, ongoing]
+    length = np.arange(days - 1, 0, -1)
+    recency = length * 0.5**length / 2 + 0.5 / length / np.sum(1 / length)
+    recency = recency / recency.sum() + is_likely_start[1:]
+    ongoing = by_start(slice(1, days), days) + np.log(_ONGOING * recency / recency.sum())
+    ends = np.r_[over, _total(ongoing, (0, 1))]
     end = int(ends.argmax()) + 2
-    starts = slice(1, days) if end == days else slice(0, end - 1)
-    fits = by_start(starts, end)
+    fits = ongoing if end == days else by_start(slice(0, end - 1), end)
     start = int(_total(fits, 0).argmax())
-    return starts.start + start, end, list(FALLS)[fits[:, start].argmax()], float(_total(ends, 0))
+    return start + (end == days), end, list(FALLS)[fits[:, start].argmax()], float(_total(ends, 0))
 
 
 def _total(logs: Floats, axis: int | tuple[int, ...]) -> Floats:

@@ -3,6 +3,8 @@
 The witnesses of a stretch are other people's trusted votes on its pairs. If the pairs got harder, they fell too.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from prefaudit.audits.annotators.careless.minorities import has_a_view
@@ -19,16 +21,30 @@ from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, joint_codes
 _EASE, _SKILL = np.linspace(0, 1, 21), np.linspace(0, 2, 21)
 _SURE = 2.33
 """Standard errors, for a one-sided p-value of 0.01."""
+_NOTICEABLE = 1.0
+"""A log-likelihood ratio."""
+_AS_EASY, _MUCH_OF_THE_PANEL = 0.7, 0.4
 _FEW_PEERS = 2
 _VOTES_PER_RECURRING_PROMPT = 2
 _VOTES_TO_SHOW_A_HABIT = 20
 
 
+@dataclass(frozen=True)
+class Testimony:
+    strength: float = 0.0
+    """The log-likelihood ratio for the suspects' having fallen further than the witnesses."""
+    kept_up: bool = False
+    """The witnesses did as well as they usually do."""
+
+
 class Witnesses:
-    def __init__(self, context: Context, days: Workdays, forecasts: Forecasts) -> None:
+    def __init__(self, context: Context, days: Workdays, forecasts: Forecasts, stretches: list[Stretch]) -> None:
         log = days.log
         self._context, self._days, self._log, self._forecasts = context, days, log, forecasts
         self._can_testify = forecasts.trusted & (forecasts.margin != 0) & (forecasts.slope > 0)
+        self._suspected = np.array(
+            [(each.annotator, days.time[each.rows].min(), days.time[each.rows].max()) for each in stretches]
+        )
         self._is_shared = from_others(log, np.ones((len(log), 1)))[:, 0] > 0
         recur = log.has("prompt") and len(log) >= _VOTES_PER_RECURRING_PROMPT * distinct(log.prompt)
         self._stand_in = log.prompt if recur else joint_codes(days.task, days.date)
@@ -45,27 +61,57 @@ class Witnesses:
             return is_enough and abs(np.average(log.left_credit[rows], weights=weight) - 0.5) < BALANCED_PANEL - 0.5
         return max(self._above_chance(rows), self._above_chance(rows[log.gold[rows]])) > _SURE
 
-    def against(self, stretches: list[Stretch], *, on_gold: bool) -> tuple[float, bool]:
-        """The log-likelihood ratio for their falling further than the witnesses, and whether those kept up.
+    def fell_on_gold(self, stretch: Stretch) -> bool:
+        """Which no taste explains."""
+        rows = stretch.rows[self._log.gold[stretch.rows]]
+        return bool(self._fit(rows, np.ones(1), scale=self._forecasts.slope[rows])[0] < -_NOTICEABLE)
+
+    def against(self, stretches: list[Stretch]) -> Testimony:
+        (ordinary, agreeing), (gold, passing) = (self._on(stretches, on_gold=each) for each in (False, True))
+        shortfall = sum(each.max() - each[-1] for each in (agreeing, passing))
+        kept_up = agreeing[-1] + passing[-1] > 0 and shortfall < ordinary + gold + _NOTICEABLE
+        return Testimony(ordinary + gold, bool(kept_up) and not any(map(self._was_hard_for_all, stretches)))
+
+    def _was_hard_for_all(self, stretch: Stretch) -> bool:
+        """Then the witnesses are only those who suffered least."""
+        if (
+            np.average(~self._forecasts.trusted, weights=self._meanwhile(stretch) * self._log.weight)
+            > _MUCH_OF_THE_PANEL
+        ):
+            return True
+        gold, ease, usual = self._log.gold, self._forecasts.ease, self.usual_work(stretch)
+        kinds = ((stretch.rows[gold[stretch.rows] == each], usual[gold[usual] == each]) for each in (False, True))
+        return any(len(now) and len(then) and ease[now].mean() < _AS_EASY * ease[then].mean() for now, then in kinds)
+
+    def _on(self, stretches: list[Stretch], *, on_gold: bool) -> tuple[float, Floats]:
+        """The log-likelihood ratio for falling further than the witnesses, and theirs for each `_EASE`.
 
         Both the ease of the pairs and the usual skill of the suspects are fitted, under each hypothesis.
         """
         parts = [self._like_for_like(stretch, on_gold=on_gold) for stretch in stretches]
         rows, usual, share, witnesses = (np.concatenate(each) for each in zip(*parts, strict=True))
         if not len(rows) or not len(witnesses):
-            return 0.0, False
-        before, ease = self._fit(usual, _SKILL, share), self._testimony(np.unique(witnesses))
+            return 0.0, np.zeros(len(_EASE))
         # Two witnesses' agreement is counted under both.
-        ease = ease if on_gold else ease / 2
+        ease = self._testimony(np.unique(witnesses)) / (1 if on_gold else 2)
+        before = self._fit(usual, _SKILL, share)
         during = self._fit(rows, np.outer(_SKILL, _EASE).ravel()).reshape(len(_SKILL), len(_EASE))
         alike, worse = ((before[:, None] + ease + own).max() for own in (during, np.maximum.accumulate(during, axis=1)))
-        return float(worse - alike), bool(ease[-1] > 0)
+        return float(worse - alike), ease
+
+    def _beyond_suspicion(self, stretch: Stretch) -> Mask:
+        """By annotator code. The good days of someone who is suspected at the same time would be a biased sample."""
+        time, clear = self._days.time[stretch.rows], np.ones(self._log.annotator.max() + 1, dtype=bool)
+        suspect, first, last = self._suspected.T
+        clear[suspect[(first <= time.max()) & (last >= time.min())].astype(np.int64)] = False
+        clear[stretch.annotator] = False
+        return clear
 
     def _like_for_like(self, stretch: Stretch, *, on_gold: bool) -> tuple[Ints, Ints, Floats, Ints]:
         """The votes in the stretch that can be compared, their usual ones with how far each counts, and witnesses."""
         log = self._log
         rows, usual = (each[log.gold[each] == on_gold] for each in (stretch.rows, self.usual_work(stretch)))
-        others = self._can_testify & (log.gold == on_gold) & (log.annotator != stretch.annotator)
+        others = self._can_testify & (log.gold == on_gold) & self._beyond_suspicion(stretch)[log.annotator]
         witnesses = _sharing(log.response_pair, rows, others)
         if on_gold:
             return rows[self._is_shared[rows]], usual, np.ones(len(usual)), witnesses
@@ -80,9 +126,15 @@ class Witnesses:
         rows, share = _same_tasks(self._days.task, rows[np.isin(unit[rows], unit[witnesses])], usual)
         return rows, usual, share, _sharing(unit, rows, others)
 
+    def overlap(self, stretch: Stretch, others: list[Stretch]) -> float:
+        """The share of its pairs that are also in another person's stretch among these."""
+        pair = self._log.response_pair
+        theirs = [pair[each.rows] for each in others if each.annotator != stretch.annotator]
+        return float(np.isin(pair[stretch.rows], np.concatenate(theirs)).mean()) if theirs else 0.0
+
     def clicks_one_side(self, stretch: Stretch) -> bool:
         """Whether they did in this stretch, and the placement of their pairs does not explain it."""
-        log, time, rows = self._log, self._days.time, stretch.rows
+        log, rows = self._log, stretch.rows
 
         def share(left: Floats, among: Ints | Mask) -> float:
             weight = (self._days.weight * log.decisive * log.shown * ~np.isnan(left))[among]
@@ -91,9 +143,8 @@ class Witnesses:
             lefts = float(np.average(np.nan_to_num(left[among]), weights=weight))
             return lefts if stretch.fall == "left" else 1 - lefts
 
-        meanwhile = (time >= np.floor(time[rows].min())) & (time < np.floor(time[rows].max()) + 1)
         own, placed = share(log.left_credit, rows), share(self._context.once(left_by_placement), rows)
-        panel = share(log.left_credit, meanwhile & self._forecasts.trusted)
+        panel = share(log.left_credit, self._meanwhile(stretch) & self._forecasts.trusted)
         is_own_doing = panel <= BALANCED_PANEL and not own - placed < (own - 0.5) / 2
         return own > ONE_SIDED and (is_own_doing or bool(log.equals("display_order", "randomised")[rows].all()))
 
@@ -110,6 +161,10 @@ class Witnesses:
         work = log.select(kept)
         votes = PairVotes.of(work, log.annotator[kept])
         return opposed | has_a_view(work, votes, suspects, suspects, self._context.reward_options)[codes]
+
+    def _meanwhile(self, stretch: Stretch) -> Mask:
+        date = self._days.date
+        return (date >= date[stretch.rows].min()) & (date <= date[stretch.rows].max())
 
     def _above_chance(self, rows: Ints) -> float:
         margin, weight = self._forecasts.margin[rows], self._days.weight[rows]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.stats.records import named, occasions
-from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
 LEAST_DAYS = 3
@@ -61,6 +61,11 @@ class Workdays:
         dated = ~np.isnan(self.time[first_rows(self.workday)])
         days, votes = (np.bincount(self.owner, dated * each) for each in (1, np.bincount(self.workday, self.weight)))
         return dated & (named(self.log) & (days >= LEAST_DAYS) & (votes >= _LEAST_VOTES))[self.owner]
+
+    @cached_property
+    def people(self) -> int:
+        """How many are followed."""
+        return distinct(self.owner[self.followed])
 
     def rows_of(self, annotator: int) -> Ints:
         """Their votes that have a time."""
