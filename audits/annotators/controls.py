@@ -192,8 +192,9 @@ def _rows(gold: _Gold, records: Records, decided: _Decision) -> list[Row]:
         each.code: Row(name, record(each.code), each.verdict, _HARDER if each.had_harder_gold else "")
         for name, each in zip(names, decided.annotators, strict=True)
     }
-    for proven in (False, True) if gold.changes else ():
-        for code, row in wording.rows(gold.changes, decided.falls(proven=proven)).items():
+    for proven in (False, True):
+        changed = wording.rows(gold.changes, decided.falls(proven=proven)) if gold.changes else {}
+        for code, row in changed.items():
             if proven or code not in rows or rows[code].verdict != "flag":
                 on_gold = {key: metric for key, metric in row.metrics.items() if key.startswith("gold")}
                 rows[code] = replace(row, metrics=record(code) | on_gold)

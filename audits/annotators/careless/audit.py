@@ -185,7 +185,7 @@ def _describe_people(log: VoteLog, panel: _Panel, method: str, rule: DecisionRul
         if theirs := short_names(log.annotator_names(np.flatnonzero(conduct.kind == kind))):
             noun = f"{kind} annotator" if kind == "uninformative" else kind
             sorts.append(f"{counted(len(theirs), noun)} ({listed(theirs, most=5)})")
-    if changed := np.count_nonzero(conduct.kind == "changed"):
+    if changed := int(np.sum(conduct.kind == "changed")):
         sorts.append(f"{counted(changed, 'annotator')} on days when they had stopped judging")
     summary = f"{proven:.1%} of votes come from {listed(sorts)}." if sorts else "No annotator is shown to be careless."
     if panel.verdict == "inconclusive" and panel.possible >= rule.threshold:

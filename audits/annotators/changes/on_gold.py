@@ -13,6 +13,8 @@ def falls_on_gold(changes: Changes, standard: float, alpha: float) -> list[Chang
     found = []
     for change in changes.decide(alpha, (*CARELESS_FALLS, "partial", "gold")):
         rows = change.stretch.rows
+        if not (answered[rows].any() or answered[change.usual].any()):
+            continue
         weight = changes.days.weight[rows] * answered[rows]
         if weight @ right[rows] < standard * weight.sum():
             is_too_few = change.status == "changed" and weight.sum() < LEAST_VOTES

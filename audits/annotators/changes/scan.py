@@ -131,7 +131,11 @@ def _one_answer(days: Workdays) -> Floats:
         counts = [np.bincount(days.workday, weight * each) for each in (answer, ~answer)]
         own = [np.bincount(days.owner, each)[days.owner] for each in counts]
         panel = [np.bincount(days.date[first], each)[days.date[first]] - each for each in counts]
-        shares = [_ONE_ANSWER, 0.5, *((hits + 1) / (hits + misses + 2) for hits, misses in (own, panel))]
+        shares: list[Floats | float] = [
+            _ONE_ANSWER,
+            0.5,
+            *((hits + 1) / (hits + misses + 2) for hits, misses in (own, panel)),
+        ]
         fits = np.array([xlogy(counts[0], share) + xlogy(counts[1], 1 - share) for share in shares])
         gains.append(fits[0] - fits[1:].max(axis=0))
     return np.column_stack(gains)

@@ -59,7 +59,7 @@ class _Case:
 
 
 def _convincing(alpha: float) -> float:
-    """The testimony that rules out harder pairs. Those are rare for a few people alone, so it need not reach `alpha`."""
+    """The testimony that rules out harder pairs. Those are rare for just a few people, so it stops short of `alpha`."""
     return float(3 - np.log(alpha) / 4)
 
 
@@ -79,7 +79,7 @@ class Changes:
 
         Where nobody changed, someone is named with a chance of at most `alpha`.
         """
-        cases = [case for case in self._cases if case.stretch.fall in falls and case.is_borne_out(alpha)]
+        cases = self._borne_out([case for case in self._cases if case.stretch.fall in falls], alpha)
         # A poor start is no accusation, and must not open the way to one.
         proven = self._proven([case for case in cases if case.began_well], alpha)
         if not all(case.began_well for case in cases):
@@ -91,6 +91,21 @@ class Changes:
             elif self._is_in_doubt(case.stretch, is_explained=bool(proven)):
                 found.append(self._change(case, "in doubt"))
         return found
+
+    def _borne_out(self, cases: list[_Case], alpha: float) -> list[_Case]:
+        """By their own witnesses, or by those of teammates who fell with them and so left them few."""
+        alone = [case.stretch for case in cases if case.is_borne_out(alpha)]
+        return [
+            case
+            for case in cases
+            if case.stretch in alone or (not case.testimony.fell_too and self._overlap(case, alone) >= _MANY_PAIRS)
+        ]
+
+    def _overlap(self, case: _Case, others: list[Stretch]) -> float:
+        """The share of its pairs that are also in another person's stretch among these."""
+        pair, own = self.days.log.response_pair, case.stretch
+        theirs = [pair[each.rows] for each in others if each.annotator != own.annotator]
+        return float(np.isin(pair[own.rows], np.concatenate(theirs)).mean()) if theirs else 0.0
 
     def _proven(self, cases: list[_Case], alpha: float) -> list[_Case]:
         if not cases or not self._witnesses or self._that_anyone_changed(cases) < -np.log(alpha):
@@ -106,19 +121,19 @@ class Changes:
         unexplained = [
             case.stretch
             for case in self._cases
-            if not case.is_borne_out(alpha) and case.stretch.days > 1 and case.stretch.evidence > np.log(self._people)
+            if case not in cases and case.stretch.days > 1 and case.stretch.evidence > np.log(self._people)
         ]
 
-        def stands(case: _Case, witnesses: Witnesses) -> bool:
+        def stands(case: _Case) -> bool:
             if case.testimony.strength >= _convincing(alpha):
                 return True
             # Whatever befell those people's pairs may have befallen these.
-            if witnesses.overlap(case.stretch, unexplained) >= _SOME_PAIRS:
+            if self._overlap(case, unexplained) >= _SOME_PAIRS:
                 return False
             # Few witnesses are to be expected where someone's teammates are guessing too.
-            return case.testimony.strength >= _TELLING or witnesses.overlap(case.stretch, guessing) >= _MANY_PAIRS
+            return case.testimony.strength >= _TELLING or self._overlap(case, guessing) >= _MANY_PAIRS
 
-        return [case for case in named if stands(case, self._witnesses)]
+        return [case for case in named if stands(case)]
 
     def _that_anyone_changed(self, cases: list[_Case]) -> float:
         """The log Bayes factor, over a prior in which about one person changes, or a good part of the panel does."""
@@ -129,7 +144,7 @@ class Changes:
         return float(logsumexp(suspects + self._people * np.log1p(-chance), b=0.5 if len(best) == 1 else 0.25))
 
     def _is_in_doubt(self, stretch: Stretch, *, is_explained: bool) -> bool:
-        """`is_explained` says that someone is proven to be guessing, which accounts for their teammates' poor record."""
+        """`is_explained` says that someone is proven to guess, which accounts for their teammates' record."""
         if (stretch.days == 1 and not stretch.is_ongoing) or (is_explained and stretch in self._unwitnessed):
             return False
         return bool(stretch.evidence >= np.log(_DOUBT * self._people))
@@ -164,7 +179,7 @@ def _hear(witnesses: Witnesses, days: Workdays, stretches: list[Stretch]) -> lis
         testimony = Testimony()
         if stretch.days > 1 and (began_well or (not stretch.is_ongoing and witnesses.shows_care(usual, stretch))):
             if stretch.fall in ("left", "right") and witnesses.clicks_one_side(stretch):
-                testimony = Testimony(np.inf, kept_up=True)
+                testimony = Testimony(np.inf, kept_up=True, fell_too=False)
             elif witnesses.fell_on_gold(stretch):
                 testimony = witnesses.against([stretch])
             elif stretch.fall == "chance" and (heard := witnesses.against([stretch])).strength >= _TELLING:

@@ -12,7 +12,7 @@ from prefaudit.audits.annotators.careless.side_habits import BALANCED_PANEL, ONE
 from prefaudit.audits.annotators.careless.signal import PairVotes
 from prefaudit.audits.annotators.changes.forecasts import Forecasts, log_likelihoods
 from prefaudit.audits.annotators.changes.scan import Stretch
-from prefaudit.audits.annotators.changes.workdays import Workdays
+from prefaudit.audits.annotators.changes.workdays import Lookup, Workdays
 from prefaudit.audits.core.context import Context
 from prefaudit.stats.agreement import from_others
 from prefaudit.stats.records import LEAST_VOTES
@@ -21,8 +21,8 @@ from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, joint_codes
 _EASE, _SKILL = np.linspace(0, 1, 21), np.linspace(0, 2, 21)
 _SURE = 2.33
 """Standard errors, for a one-sided p-value of 0.01."""
-_NOTICEABLE = 1.0
-"""A log-likelihood ratio."""
+_NOTICEABLE, _CLEAR = 1.0, 3.5
+"""Log-likelihood ratios."""
 _AS_EASY, _MUCH_OF_THE_PANEL = 0.7, 0.4
 _FEW_PEERS = 2
 _VOTES_PER_RECURRING_PROMPT = 2
@@ -35,6 +35,8 @@ class Testimony:
     """The log-likelihood ratio for the suspects' having fallen further than the witnesses."""
     kept_up: bool = False
     """The witnesses did as well as they usually do."""
+    fell_too: bool = True
+    """They did clearly worse. A few witnesses may show neither."""
 
 
 class Witnesses:
@@ -47,7 +49,19 @@ class Witnesses:
         )
         self._is_shared = from_others(log, np.ones((len(log), 1)))[:, 0] > 0
         recur = log.has("prompt") and len(log) >= _VOTES_PER_RECURRING_PROMPT * distinct(log.prompt)
-        self._stand_in = log.prompt if recur else joint_codes(days.task, days.date)
+        self._pairs = Lookup(log.response_pair)
+        self._stand_in = Lookup(log.prompt if recur else joint_codes(days.task, days.date))
+        self._sided, self._is_randomised = (
+            days.weight * log.decisive * log.shown,
+            log.equals("display_order", "randomised"),
+        )
+        counts = {
+            "all": log.weight,
+            "suspect": log.weight * ~forecasts.trusted,
+            "sided": self._sided * forecasts.trusted,
+            "lefts": self._sided * forecasts.trusted * log.left_credit,
+        }
+        self._by_date = {name: np.bincount(days.date, votes).astype(float) for name, votes in counts.items()}
 
     def usual_work(self, stretch: Stretch) -> Ints:
         rows = self._days.rows_of(stretch.annotator)
@@ -58,7 +72,7 @@ class Witnesses:
         log, weight = self._log, self._days.weight[rows] * self._log.decisive[rows]
         if stretch.fall in ("left", "right") and not self._forecasts.margin[rows].any():
             is_enough = weight.sum() >= _VOTES_TO_SHOW_A_HABIT
-            return is_enough and abs(np.average(log.left_credit[rows], weights=weight) - 0.5) < BALANCED_PANEL - 0.5
+            return bool(is_enough and abs(weight @ log.left_credit[rows] / weight.sum() - 0.5) < BALANCED_PANEL - 0.5)
         return max(self._above_chance(rows), self._above_chance(rows[log.gold[rows]])) > _SURE
 
     def fell_on_gold(self, stretch: Stretch) -> bool:
@@ -70,14 +84,14 @@ class Witnesses:
         (ordinary, agreeing), (gold, passing) = (self._on(stretches, on_gold=each) for each in (False, True))
         shortfall = sum(each.max() - each[-1] for each in (agreeing, passing))
         kept_up = agreeing[-1] + passing[-1] > 0 and shortfall < ordinary + gold + _NOTICEABLE
-        return Testimony(ordinary + gold, bool(kept_up) and not any(map(self._was_hard_for_all, stretches)))
+        if any(map(self._was_hard_for_all, stretches)) or not (agreeing.any() or passing.any()):
+            return Testimony(ordinary + gold)
+        return Testimony(ordinary + gold, bool(kept_up), not kept_up and shortfall >= _CLEAR)
 
     def _was_hard_for_all(self, stretch: Stretch) -> bool:
         """Then the witnesses are only those who suffered least."""
-        if (
-            np.average(~self._forecasts.trusted, weights=self._meanwhile(stretch) * self._log.weight)
-            > _MUCH_OF_THE_PANEL
-        ):
+        meanwhile = self._meanwhile(stretch)
+        if meanwhile["suspect"].sum() > _MUCH_OF_THE_PANEL * meanwhile["all"].sum():
             return True
         gold, ease, usual = self._log.gold, self._forecasts.ease, self.usual_work(stretch)
         kinds = ((stretch.rows[gold[stretch.rows] == each], usual[gold[usual] == each]) for each in (False, True))
@@ -101,7 +115,7 @@ class Witnesses:
 
     def _beyond_suspicion(self, stretch: Stretch) -> Mask:
         """By annotator code. The good days of someone who is suspected at the same time would be a biased sample."""
-        time, clear = self._days.time[stretch.rows], np.ones(self._log.annotator.max() + 1, dtype=bool)
+        time, clear = self._days.time[stretch.rows], np.ones(self._days.owner[-1] + 1, dtype=bool)
         suspect, first, last = self._suspected.T
         clear[suspect[(first <= time.max()) & (last >= time.min())].astype(np.int64)] = False
         clear[stretch.annotator] = False
@@ -109,44 +123,41 @@ class Witnesses:
 
     def _like_for_like(self, stretch: Stretch, *, on_gold: bool) -> tuple[Ints, Ints, Floats, Ints]:
         """The votes in the stretch that can be compared, their usual ones with how far each counts, and witnesses."""
-        log = self._log
+        log, clear = self._log, self._beyond_suspicion(stretch)
         rows, usual = (each[log.gold[each] == on_gold] for each in (stretch.rows, self.usual_work(stretch)))
-        others = self._can_testify & (log.gold == on_gold) & self._beyond_suspicion(stretch)[log.annotator]
-        witnesses = _sharing(log.response_pair, rows, others)
+
+        def sharing(unit: Lookup, own: Ints) -> Ints:
+            others = unit.rows(unit.codes[own])
+            return others[self._can_testify[others] & (log.gold[others] == on_gold) & clear[log.annotator[others]]]
+
+        unit, witnesses = self._pairs, sharing(self._pairs, rows)
         if on_gold:
             return rows[self._is_shared[rows]], usual, np.ones(len(usual)), witnesses
-        unit = log.response_pair
         # Items that recur are as far apart for one person as for another, unless the very same pairs say otherwise.
         if self._context.regime == "arena" and self._testimony(witnesses)[-1] >= 0:
-            unit, witnesses = self._stand_in, _sharing(self._stand_in, rows, others)
+            unit, witnesses = self._stand_in, sharing(self._stand_in, rows)
         elif len(peers := np.unique(log.annotator[witnesses])) <= _FEW_PEERS:
             # Two new teammates may simply share another taste.
-            met = log.response_pair[others & np.isin(log.annotator, peers)]
-            usual = usual[np.isin(log.response_pair[usual], met)]
-        rows, share = _same_tasks(self._days.task, rows[np.isin(unit[rows], unit[witnesses])], usual)
-        return rows, usual, share, _sharing(unit, rows, others)
-
-    def overlap(self, stretch: Stretch, others: list[Stretch]) -> float:
-        """The share of its pairs that are also in another person's stretch among these."""
-        pair = self._log.response_pair
-        theirs = [pair[each.rows] for each in others if each.annotator != stretch.annotator]
-        return float(np.isin(pair[stretch.rows], np.concatenate(theirs)).mean()) if theirs else 0.0
+            met = sharing(unit, usual)
+            usual = usual[np.isin(unit.codes[usual], unit.codes[met[np.isin(log.annotator[met], peers)]])]
+        rows, share = _same_tasks(self._days.task, rows[np.isin(unit.codes[rows], unit.codes[witnesses])], usual)
+        return rows, usual, share, sharing(unit, rows)
 
     def clicks_one_side(self, stretch: Stretch) -> bool:
         """Whether they did in this stretch, and the placement of their pairs does not explain it."""
         log, rows = self._log, stretch.rows
 
-        def share(left: Floats, among: Ints | Mask) -> float:
-            weight = (self._days.weight * log.decisive * log.shown * ~np.isnan(left))[among]
-            if weight.sum() < LEAST_VOTES:
+        def share(lefts: Floats, votes: Floats) -> float:
+            if votes.sum() < LEAST_VOTES:
                 return np.nan
-            lefts = float(np.average(np.nan_to_num(left[among]), weights=weight))
-            return lefts if stretch.fall == "left" else 1 - lefts
+            return float((lefts if stretch.fall == "left" else votes - lefts).sum() / votes.sum())
 
-        own, placed = share(log.left_credit, rows), share(self._context.once(left_by_placement), rows)
-        panel = share(log.left_credit, self._meanwhile(stretch) & self._forecasts.trusted)
+        votes, placement = self._sided[rows], self._context.once(left_by_placement)[rows]
+        own = share(votes * log.left_credit[rows], votes)
+        placed = share(votes * np.nan_to_num(placement), votes * ~np.isnan(placement))
+        panel = share(self._meanwhile(stretch)["lefts"], self._meanwhile(stretch)["sided"])
         is_own_doing = panel <= BALANCED_PANEL and not own - placed < (own - 0.5) / 2
-        return own > ONE_SIDED and (is_own_doing or bool(log.equals("display_order", "randomised")[rows].all()))
+        return own > ONE_SIDED and (is_own_doing or bool(self._is_randomised[rows].all()))
 
     def have_a_view(self, stretches: list[Stretch]) -> Mask:
         """For each: in the stretch they oppose the panel, follow a taste of their own, or follow one another."""
@@ -162,13 +173,13 @@ class Witnesses:
         votes = PairVotes.of(work, log.annotator[kept])
         return opposed | has_a_view(work, votes, suspects, suspects, self._context.reward_options)[codes]
 
-    def _meanwhile(self, stretch: Stretch) -> Mask:
-        date = self._days.date
-        return (date >= date[stretch.rows].min()) & (date <= date[stretch.rows].max())
+    def _meanwhile(self, stretch: Stretch) -> dict[str, Floats]:
+        dates = self._days.date[stretch.rows]
+        return {name: votes[dates.min() : dates.max() + 1] for name, votes in self._by_date.items()}
 
     def _above_chance(self, rows: Ints) -> float:
         margin, weight = self._forecasts.margin[rows], self._days.weight[rows]
-        return float(weight @ margin / np.sqrt(max(weight @ margin**2, 1e-9)))
+        return float(weight @ margin / np.sqrt(weight @ margin**2 + 1e-9))
 
     def _testimony(self, rows: Ints) -> Floats:
         return self._fit(rows, _EASE, scale=self._forecasts.slope[rows])
@@ -178,16 +189,14 @@ class Witnesses:
         return log_likelihoods(np.zeros(len(rows), dtype=np.int64), margin, weight, slopes, 1)[0]
 
 
-def _sharing(unit: Ints, rows: Ints, among: Mask) -> Ints:
-    return np.flatnonzero(among & (np.bincount(unit[rows], minlength=len(unit)) > 0)[unit])
-
-
 def _same_tasks(task: Ints, rows: Ints, usual: Ints) -> tuple[Ints, Floats]:
     """The rows whose subset and guideline the usual work has too, and weights that give that work the same mix.
 
     Someone may side with the panel on one subset and never have done so on another.
     """
-    now, then = (np.bincount(task[each], minlength=task.max() + 1) for each in (rows, usual))
+    now, then = (
+        np.bincount(task[each], minlength=task[np.r_[rows, usual]].max(initial=0) + 1) for each in (rows, usual)
+    )
     rows = rows[then[task[rows]] > 0]
     if not len(rows):
         return rows, np.zeros(len(usual))

@@ -88,7 +88,7 @@ def rows(changes: Changes, found: list[Change]) -> dict[int, Row]:
     right, answered = gold_results(log)
     measures = {
         "gold_accuracy": ("Gold accuracy", right, answered),
-        "agreement": ("Goes with the rest", 1.0 * (margin > 0), (margin != 0) & ~log.gold),
+        "agreement": ("Goes with the rest", (margin > 0).astype(float), (margin != 0) & ~log.gold),
         "left_share": ("Picks left", log.left_credit, log.decisive & log.shown),
     }
     periods = {

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from prefaudit.stats.records import named, occasions
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
@@ -15,6 +16,17 @@ LEAST_DAYS = 3
 _LEAST_VOTES = 20
 _REGULAR_HOURS = 0.5
 """The length of the mean of someone's times of day, on the unit circle."""
+
+
+class Lookup:
+    """The rows that have given codes, in a time that does not grow with the log."""
+
+    def __init__(self, codes: Ints) -> None:
+        self.codes = codes
+        self._table = csr_array((np.ones(len(codes), dtype=bool), (codes, np.arange(len(codes)))))
+
+    def rows(self, codes: Ints) -> Ints:
+        return self._table[np.unique(codes)].indices.astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +81,12 @@ class Workdays:
 
     def rows_of(self, annotator: int) -> Ints:
         """Their votes that have a time."""
-        order, bounds = self._by_annotator
-        rows = order[bounds[annotator] : bounds[annotator + 1]]
+        rows = self._by_annotator.rows(np.array([annotator]))
         return rows[~np.isnan(self.time[rows])]
 
     @cached_property
-    def _by_annotator(self) -> tuple[Ints, Ints]:
-        return np.argsort(self.log.annotator, kind="stable"), np.r_[0, np.cumsum(np.bincount(self.log.annotator))]
+    def _by_annotator(self) -> Lookup:
+        return Lookup(self.log.annotator)
 
 
 def _whole(days: Floats) -> Ints:
