@@ -11,8 +11,8 @@ from pathlib import Path
 
 from error_rates import percent, table
 from joblib import Parallel, delayed
-from outside import faulty_worlds, honest_worlds, real_logs, shared_worlds
-from outside.case import COPIER, FLIPPER, GUILTS, SIDE_HABIT, Case
+from outside import changing_worlds, faulty_worlds, honest_worlds, real_logs, shared_worlds
+from outside.case import COPIER, FLIPPER, GUILTS, QUITTER, SIDE_HABIT, Case
 from outside.marking import HONEST, UNKNOWN, Marks, already_named, mark
 
 Results = dict[str, list[Marks]]
@@ -25,6 +25,7 @@ def families() -> dict[str, dict[str, Case]]:
         "Shared worlds": shared_worlds.cases(worlds) if worlds else {},
         "Honest worlds": honest_worlds.CASES,
         "Faulty worlds": faulty_worlds.CASES,
+        "Daily campaigns": changing_worlds.CASES,
         "Real logs": real_logs.cases(Path(data), worlds) if data else {},
     }
 
@@ -84,6 +85,7 @@ def total_tables(results: Results) -> list[str]:
         "Copiers named": named(reports, COPIER),
         "Busy coin-flippers named": named(reports, FLIPPER),
         "Side habits named": named(reports, SIDE_HABIT),
+        "People who gave up named": named(reports, QUITTER),
         "Honest people accused": named(reports, HONEST),
         "Named in the unplanted log, and named again": named(reports, UNKNOWN),
         **{

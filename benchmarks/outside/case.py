@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 from numpy.random import Generator
 
-RING, COPIER, FLIPPER, SIDE_HABIT = GUILTS = ("ring account", "copier", "coin-flipper", "side habit")
+GUILTS = ("ring account", "copier", "coin-flipper", "side habit", "quitter")
 """What a voter should be named for."""
+RING, COPIER, FLIPPER, SIDE_HABIT, QUITTER = GUILTS
 EXCUSED = "excused"
 """Naming them is neither needed nor wrong: the account that was copied, or someone with a milder lean."""
 ACCUSING = ("annotators", "collusion")

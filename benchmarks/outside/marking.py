@@ -11,7 +11,7 @@ import prefaudit
 from outside.case import ACCUSING, GUILTS, RING, Case
 
 HONEST, UNKNOWN = "honest", "unknown"
-_ACCUSATIONS = {"annotators": ("careless", "uninformative"), "collusion": ("accounts",)}
+_ACCUSATIONS = {"annotators": ("careless", "uninformative", "changed"), "collusion": ("accounts",)}
 
 
 @dataclass
@@ -70,7 +70,7 @@ def _mistakes(case: Case, findings: Mapping[str, Any], marks: Marks) -> Iterator
 
 
 def mark(case: Case, seed: int, unknown: set[str]) -> Marks:
-    votes = case.make(np.random.default_rng(seed))
+    votes = case.make(np.random.default_rng(seed)).drop(columns="since", errors="ignore")
     guilt = votes.pop("guilt") if "guilt" in votes else pd.Series(None, votes.index, object)
     try:
         findings = prefaudit.audit(votes, **case.options).findings

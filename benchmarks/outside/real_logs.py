@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.random import Generator
 
 import prefaudit
-from outside.case import ACCUSING, COPIER, EXCUSED, FLIPPER, RING, Case, blame
+from outside.case import ACCUSING, COPIER, EXCUSED, FLIPPER, QUITTER, RING, Case, blame
+from outside.changing_worlds import START
 from outside.voting import timed
 
 FILES = {
@@ -69,6 +70,29 @@ def with_clones(worlds: ModuleType, votes: pd.DataFrame, rng: Generator) -> pd.D
     copied = rng.choice(votes.annotator.value_counts().index[:10])
     planted = worlds.with_clones(votes, copied)
     return blame(blame(planted, planted.annotator == copied, EXCUSED), ~planted.annotator.isin(votes.annotator), COPIER)
+
+
+def in_ten_days(votes: pd.DataFrame) -> pd.DataFrame:
+    """Each person's votes in the order of the file, for a log without times."""
+    own = votes.groupby("annotator").winner
+    return votes.assign(time=START + pd.to_timedelta(10 * own.cumcount() // own.transform("size"), "D"))
+
+
+def by_day(data: Path) -> dict[str, pd.DataFrame]:
+    """Tulu has real times, and its busiest people worked on three to eight days."""
+    logs = {log: prefaudit.read_votes(data / FILES[log]) for log in (*_PUSHED, "Tulu") if (data / FILES[log]).is_file()}
+    return {log: votes if "time" in votes else in_ten_days(votes) for log, votes in logs.items()}
+
+
+def with_quitter(votes: pd.DataFrame, rng: Generator) -> pd.DataFrame:
+    """One of the five who pick a side most often clicks at random for the later half of their days, rounded up."""
+    busiest = votes.annotator[votes.winner.isin(["left", "right"])].value_counts().index[:5]
+    theirs, date = votes.annotator == rng.choice(busiest), votes.time.dt.tz_localize(None).dt.floor("D")
+    dates = sorted(set(date[theirs]))
+    day = dates[len(dates) // 2]
+    lapse = theirs & (date >= day)
+    winner = np.where(lapse, rng.choice(["left", "right"], len(votes)), votes.winner)
+    return blame(votes.assign(winner=winner, since=pd.Series(day, votes.index).where(lapse)), theirs, QUITTER)
 
 
 def _nulls(votes: pd.DataFrame) -> dict[str, Case]:

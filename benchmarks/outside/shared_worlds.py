@@ -1,12 +1,14 @@
 """The worlds in `cases/worlds.py`, which is kept beside the public logs."""
 
+from functools import partial
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
 import pandas as pd
+from numpy.random import Generator
 
-from outside.case import ACCUSING, EXCUSED, Case
+from outside.case import ACCUSING, EXCUSED, QUITTER, Case, blame
 
 
 def load_worlds(data: Path) -> ModuleType | None:
@@ -17,6 +19,12 @@ def load_worlds(data: Path) -> ModuleType | None:
     worlds = module_from_spec(spec)
     spec.loader.exec_module(worlds)
     return worlds
+
+
+def three_give_up(worlds: ModuleType, rng: Generator) -> pd.DataFrame:
+    votes, day = worlds.three_give_up(rng), worlds.START + pd.Timedelta(days=16)
+    theirs = votes.annotator.isin(["w0", "w1", "w2"])
+    return blame(votes.assign(since=pd.Series(day, votes.index).where(theirs & (votes.time >= day))), theirs, QUITTER)
 
 
 def cases(worlds: ModuleType) -> dict[str, Case]:
@@ -40,4 +48,5 @@ def cases(worlds: ModuleType) -> dict[str, Case]:
         "one_item_always_left": Case(worlds.one_item_always_left, may=("position",), scores=scores, must_cover="m3"),
         "uneven_routing": Case(worlds.uneven_routing, must_not=("cycles",)),
         "closer_pairs_later": Case(worlds.closer_pairs_later, must_not=("timing",)),
+        "three_give_up": Case(partial(three_give_up, worlds), ("annotators", "controls"), ("timing", "agreement")),
     }

@@ -8,13 +8,13 @@ lowers only the first.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array
 from scipy.special import expit, logit, softmax
 
 from prefaudit.audits.annotators.changes.workdays import Workdays
 from prefaudit.reward.logistic import fit_logistic
 from prefaudit.stats.agreement import from_others
-from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, sum_by
 
 SLOPES = np.array([-1, -0.4, 0, 0.2, 0.35, 0.5, 0.65, 0.8, 1, 1.2, 1.5, 2])
 _STEP, _MOST_STEPS = 0.05, 160
@@ -41,7 +41,7 @@ def log_likelihoods(group: Ints, margin: Floats, weight: Floats, slopes: Floats,
     if len(margin) < len(margins):
         margins, step = margins[step], np.arange(len(margin))
     table = np.log(2 * (_SLIPS + (1 - 2 * _SLIPS) * expit(np.outer(margins, slopes))))
-    return csr_array((weight, (group, step)), shape=(size, len(margins))) @ table
+    return coo_array((weight, (group, step)), shape=(size, len(margins))) @ table
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,11 @@ class Forecaster:
             self._say = (
                 self._say / np.maximum(np.bincount(log.annotator_and_pair, self._say), 1)[log.annotator_and_pair]
             )
-        self._parts_of_the_work = [
-            (part, joint_codes(part, log.annotator))
-            for part in (joint_codes(log.gold, each) for each in (days.task, days.date))
-        ]
+        self._parts_of_the_work = []
+        """One annotator's votes in one part share a code. These give each code's part, and each vote's code."""
+        for part in (joint_codes(log.gold, each) for each in (days.task, days.date)):
+            own_part = joint_codes(part, log.annotator)
+            self._parts_of_the_work.append((part[first_rows(own_part)], own_part))
         everything, fitted = np.ones(len(log), dtype=bool), log.decisive & ~log.gold & (days.weight > 0)
         parts = self._parts(*self._peers(everything))
         self._weights = np.zeros(parts.shape[1])
@@ -89,8 +90,8 @@ class Forecaster:
         # A subset, a guideline or a date counts as harder by as much as other people found it so.
         ease = np.ones(len(log))
         for part, own_part in self._parts_of_the_work:
-            own = log_likelihoods(own_part, margin, weight, SLOPES, own_part.max() + 1)
-            whole = log_likelihoods(part, margin, weight, SLOPES, part.max() + 1)[part[first_rows(own_part)]]
+            own = log_likelihoods(own_part, margin, weight, SLOPES, len(part))
+            whole = sum_by(part, own)[part]
             others = np.maximum(softmax(whole - own + _OF_THE_PANEL, axis=1) @ SLOPES, 0)[own_part]
             margin, ease = margin * others, ease * others
         voter = 2 * log.annotator + log.gold

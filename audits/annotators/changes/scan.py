@@ -26,7 +26,7 @@ _LOST_DAY = 1e-4
 """The chance of a single day without any care, which caps what one day can prove."""
 _AS_GOOD_A_FIT = 1.0
 _ONGOING = 0.8
-_WORTH_A_SCAN = 2.5
+_WORTH_A_SCAN = 2.0
 _WORTH_A_SECOND_LOOK = 3.0
 _MOST_STRETCHES = 3
 
@@ -47,16 +47,21 @@ class Stretch:
 
 
 class Scanner:
-    def __init__(self, days: Workdays) -> None:
-        self._days, self._one_answer = days, _one_answer(days)
+    def __init__(self, days: Workdays, least: float) -> None:
+        """Stretches are reported if their evidence passes `least`."""
+        self._days, self._least, self._one_answer = days, least, _one_answer(days)
 
     def stretches(self, forecasts: Forecasts, first: Stretch | None) -> list[Stretch]:
         """Whatever made the `first` suspect stop may have reached others, so that day is likelier for them."""
         form, codes = self._form(forecasts), self._screen(forecasts).tolist()
-        return [each for code in codes for each in self._of_one(code, forecasts.margin, form, first)]
+        found = (each for code in codes for each in self._of_one(code, forecasts.margin, form, first))
+        return [stretch for stretch in found if stretch.evidence > self._least]
 
     def _screen(self, forecasts: Forecasts) -> Ints:
-        """Those with a run of days that a coin or one answer fits better than any one slope fits all their days."""
+        """Those with a run of days that a coin or one answer fits better than any one slope fits all their days.
+
+        This only saves time: it is rougher than the Bayes factor, and more lenient.
+        """
         days, gold = self._days, self._days.log.gold
         slopes, owner = np.array([0.2, 0.5, 0.8, 1.2]), days.owner[days.followed]
         starts, person = np.flatnonzero(np.diff(owner, prepend=-1)), joint_codes(owner)
@@ -65,17 +70,22 @@ class Scanner:
             for rows in (~gold, gold)
         )
 
+        last, count = np.r_[starts[1:], len(owner)] - 1, np.bincount(person)
+        for_searching = np.log(np.maximum(count**2 / 10, 1))[:, None]
+
         def best_run(gains: Floats) -> Floats:
             total = np.cumsum(gains, axis=0)
             # The drop at each person's first day restarts the running minimum.
             drop = (2 * np.abs(gains).sum(axis=0).max() + 1) * person[:, None]
-            return np.maximum.reduceat(total - drop - np.minimum.accumulate(total - gains - drop), starts)
+            runs = total - drop - np.minimum.accumulate(total - gains - drop)
+            return np.maximum(runs[last], np.maximum.reduceat(runs, starts) - for_searching)
 
         best = best_run(self._one_answer[days.followed]).max(axis=1)
-        for fits in (ordinary, on_gold, ordinary + on_gold):
+        for fits, rarity in ((ordinary, _WORTH_A_SCAN), (on_gold, _WORTH_A_SCAN), (ordinary + on_gold, 0)):
             throughout = np.add.reduceat(fits, starts)
-            best = np.maximum(best, (throughout + best_run(-fits)).max(axis=1) - throughout.max(axis=1, initial=0))
-        return owner[starts][best > _WORTH_A_SCAN]
+            gain = (throughout + best_run(-fits)).max(axis=1) - throughout.max(axis=1, initial=0)
+            best = np.maximum(best, gain - rarity)
+        return owner[starts][best > self._least + _WORTH_A_SCAN]
 
     def _form(self, forecasts: Forecasts) -> Floats:
         """The widest log prior on `_FORM` that fits this panel's days about as well as any."""

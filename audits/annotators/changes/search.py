@@ -6,6 +6,7 @@ by the Benjamini-Hochberg rule on their inverses.
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -25,14 +26,15 @@ Status = Literal["changed", "improved", "in doubt"]
 PART_OF_ALPHA = 0.5
 """Of an audit's false-alarm budget, where the log can show a change."""
 CARELESS_FALLS = ("chance", "left", "right")
-_MANY = 0.2
+_PART_OF_THE_PANEL = 0.2
 _SOME_PAIRS, _MANY_PAIRS = 0.2, 0.3
+"""Shares of the pairs in a stretch."""
 _TELLING, _FOR_CHOOSING_THE_SET = 2.5, 1.0
 """Log-likelihood ratios."""
-_NOMINAL_RATE = 0.3
+_RATE_ON_THE_SAME_DAY = 0.3
 """Markov's bound is loose, and witnesses must bear each name out, so far fewer discoveries are false."""
 _DOUBT = 2.0
-"""A Bayes factor for each person who is followed."""
+"""The Bayes factor that raises a doubt is this many times the number of people who are followed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +112,7 @@ class Changes:
     def _proven(self, cases: list[_Case], alpha: float) -> list[_Case]:
         if not cases or not self._witnesses or self._that_anyone_changed(cases) < -np.log(alpha):
             return []
-        evidence = np.array([max(case.stretch.evidence, 0) for case in cases])
-        rates = adjusted(np.pad(np.exp(-evidence), (0, max(0, self._people - len(cases))), constant_values=1))
-        named = [case for case, rate in zip(cases, rates, strict=False) if rate <= _NOMINAL_RATE]
+        named = self._discoveries(cases, alpha)
         if not any(case.testimony.strength >= _convincing(alpha) for case in named):
             together = self._witnesses.against([case.stretch for case in named]) if named else Testimony()
             if together.strength < _convincing(alpha) + _FOR_CHOOSING_THE_SET:
@@ -135,10 +135,19 @@ class Changes:
 
         return [case for case in named if stands(case)]
 
+    def _discoveries(self, cases: list[_Case], alpha: float) -> list[_Case]:
+        """One proven guesser stays in the log, so the bar for the rest must rise with the number of looks too."""
+        p_values = np.exp(-np.array([max(case.stretch.evidence, 0) for case in cases]))
+        rates = adjusted(np.pad(p_values, (0, max(0, self._people - len(cases))), constant_values=1))[: len(cases)]
+        start = np.array([self.days.time[case.stretch.rows].min() // 1 for case in cases])
+        is_plain = rates <= np.sqrt(alpha)
+        is_together = (np.abs(start[:, None] - start[is_plain]) <= 1).any(axis=1) & (rates <= _RATE_ON_THE_SAME_DAY)
+        return list(compress(cases, is_plain | is_together))
+
     def _that_anyone_changed(self, cases: list[_Case]) -> float:
         """The log Bayes factor, over a prior in which about one person changes, or a good part of the panel does."""
         best = {case.stretch.annotator: case.stretch.evidence for case in reversed(cases)}
-        chance = np.array([1 / (self._people + 1), _MANY])
+        chance = np.array([1 / (self._people + 1), _PART_OF_THE_PANEL])
         suspects = np.logaddexp(0, np.add.outer(logit(chance), list(best.values()))).sum(axis=1)
         # Half of the prior is spent on their having changed on the same day.
         return float(logsumexp(suspects + self._people * np.log1p(-chance), b=0.5 if len(best) == 1 else 0.25))

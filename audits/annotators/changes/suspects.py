@@ -26,13 +26,13 @@ class Suspects:
 
 def find_suspects(days: Workdays, model: Floats) -> Suspects:
     """Sets the worst stretches aside and looks again, since a guesser makes their teammates look bad too."""
-    forecaster, scanner = Forecaster(days, model), Scanner(days)
     least = max(0.5, np.log(days.people) - 2)
+    forecaster, scanner = Forecaster(days, model), Scanner(days, least)
     aside: list[Stretch] = []
     trusted, first = np.ones(len(days.log), dtype=bool), None
     for _ in range(_MOST_ROUNDS):
         forecasts = forecaster.from_votes(trusted)
-        found = [stretch for stretch in scanner.stretches(forecasts, first) if stretch.evidence > least]
+        found = scanner.stretches(forecasts, first)
         known, still = ({stretch.annotator for stretch in each} for each in (aside, found))
         lost = [each for each in aside if each.annotator not in still and not forecasts.margin[each.rows].any()]
         bar = max((stretch.evidence for stretch in found if stretch.annotator not in known), default=0) / 2

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from prefaudit.stats.records import named, occasions
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes
@@ -23,10 +22,13 @@ class Lookup:
 
     def __init__(self, codes: Ints) -> None:
         self.codes = codes
-        self._table = csr_array((np.ones(len(codes), dtype=bool), (codes, np.arange(len(codes)))))
+        self._order, self._sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
+        self._ends = np.cumsum(self._sizes)
 
     def rows(self, codes: Ints) -> Ints:
-        return self._table[np.unique(codes)].indices.astype(np.int64)
+        codes = np.unique(codes)
+        sizes = self._sizes[codes]
+        return self._order[np.repeat(self._ends[codes] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())]
 
 
 @dataclass(frozen=True, eq=False)
