@@ -56,7 +56,9 @@ def observe(name: str, case: Case, seed: int) -> dict[str, Any]:
     }
     if "annotators" in report.findings:
         tables = report.findings["annotators"].tables
-        called = {row.name: row.note for name in ("uninformative", "careless") for row in tables.get(name, [])}
+        called = {
+            row.name: row.note for name in ("uninformative", "careless", "changed") for row in tables.get(name, [])
+        }
         panel = simulation.truth.annotators
         kinds = panel["conduct"].mask(panel["group"] == "minority", "honest minority")
         record["people"] = [(kind, called.get(person, "not accused")) for person, kind in kinds.items()]

@@ -78,7 +78,7 @@ def _agreement(planted: float, found: Metric) -> str:
 
 def _careless(annotators: pd.DataFrame, finding: Finding) -> dict[str, Planted]:
     planted = set(annotators.index[annotators["conduct"] != "honest"])
-    accused = {row.name for table in ("careless", "uninformative") for row in finding.tables.get(table, [])}
+    accused = {row.name for table in ("careless", "uninformative", "changed") for row in finding.tables.get(table, [])}
     label, note = "Careless annotators", f"Wrongly accused: {len(accused - planted)}."
     return {
         "annotators": Planted(
