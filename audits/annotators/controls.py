@@ -113,7 +113,7 @@ def _decide_on_each(log: VoteLog, gold: GoldRecords, rule: DecisionRule) -> list
     failing = discoveries(np.where(known, gold.below(rule.threshold), np.nan), rule.alpha / 2)
     excused = discoveries(np.where(known, records.below(rule.threshold), np.nan), rule.alpha / 2)
     excused &= ~failing & (gold.extra_difficulty > 0)
-    passing = records.above(rule.threshold) < 0.025
+    passing = records.above(rule.threshold) < rule.clear_alpha / 2
     codes = np.flatnonzero(records.estimable & known)
     codes = codes[np.lexsort((records.rate[codes], ~failing[codes]))][: _MOST_LISTED + failing.sum()]
     return [

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from prefaudit.audits.annotators.careless.conduct import CARELESS, FAULTS, Conduct, Evidence, judge_conduct
+from prefaudit.audits.annotators.careless.conduct import CARELESS, FAULTS, SURE, Conduct, Evidence, judge_conduct
 from prefaudit.audits.annotators.changes import wording
 from prefaudit.audits.annotators.changes.search import Change, votes_in
 from prefaudit.audits.core.audit import ANNOTATOR, Audit, has_several_voters
 from prefaudit.audits.core.context import Context
-from prefaudit.audits.core.decision import DecisionRule
+from prefaudit.audits.core.decision import CLEAR_ALPHA, DecisionRule
 from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.stats.estimate import Estimate
@@ -114,7 +114,9 @@ def _decide_on_people(evidence: Evidence, rule: DecisionRule) -> _Panel | None:
     conduct = judge_conduct(evidence, rule.alpha)
     if not (conduct.left.estimable | conduct.agreeing.estimable | conduct.gold.estimable).any():
         return None
-    vouched = (conduct.kind == "attentive") | ((conduct.kind == "differs") & (conduct.gold.above(0.5) < 0.01))
+    sure, on_gold = SURE * rule.clear_alpha / CLEAR_ALPHA, conduct.gold.above(0.5)
+    vouched = (conduct.kind == "attentive") & (np.fmin(conduct.agreeing.above(0.5), on_gold) < sure)
+    vouched |= (conduct.kind == "differs") & (on_gold < sure)
     log, careless = evidence.log, _careless_votes(evidence.log, conduct)
     unproven = ~(vouched | (conduct.kind == "changed"))[log.annotator]
     unproven |= votes_in(log, conduct.changes, "in doubt") | votes_in(log, conduct.changes, "improved")

@@ -28,7 +28,7 @@ _GOLD_STANDARD = 0.85
 _SHORTFALL = 0.05
 """How far under the typical annotator one may fall without remark."""
 _NEAR_CHANCE = 0.65
-_SURE = 0.01
+SURE = 0.01
 _NO_SIGNAL, _LITTLE_SIGNAL, _HALF_SIGNAL = 0.1, 0.4, 0.5
 """Shares of the signal that others show on the same pairs."""
 _WITHIN_CHANCE = 2.5
@@ -75,7 +75,7 @@ class Evidence:
         share = np.abs(self.signal.share)
         at_chance = share < np.clip(_WITHIN_CHANCE * self.signal.se, _NO_SIGNAL, _LITTLE_SIGNAL)
         self.has_no_signal = at_chance & (self.signal.falls_short < SUGGESTIVE)
-        self.has_no_signal &= ~(np.fmin(self.gold.own.above(0.5), self.consistent.above(0.5)) < _SURE)
+        self.has_no_signal &= ~(np.fmin(self.gold.own.above(0.5), self.consistent.above(0.5)) < SURE)
         if self.has_no_signal.any():
             dissenters = (self.signal.share < _HALF_SIGNAL) & (self.signal.falls_short < 0.5)
             self.has_no_signal &= ~has_a_view(work, votes, self.has_no_signal, dissenters, context.reward_options)
@@ -122,7 +122,7 @@ def _classify(evidence: Evidence, alpha: float) -> tuple[NDArray[np.str_], Mask]
     fails_gold = found(evidence.gold.below(min(_GOLD_STANDARD, gold.typical - _SHORTFALL)), rest)
     fails_gold &= gold.rate <= _NEAR_CHANCE
     # A coin agrees with no one and disagrees with no one: neither the panel, nor others who fail the same gold.
-    spammer = fails_gold & ~(np.fmin(agreeing.above(0.5), ordinary.below(0.5)) < _SURE / 2)
+    spammer = fails_gold & ~(np.fmin(agreeing.above(0.5), ordinary.below(0.5)) < SURE / 2)
     if spammer.any():
         spammer &= ~_agree_among_themselves(evidence.log, rest & (gold.rate <= ONE_SIDED))
 
@@ -134,7 +134,7 @@ def _classify(evidence: Evidence, alpha: float) -> tuple[NDArray[np.str_], Mask]
     uninformative = (adjusted(unexplained) <= _NOMINAL_RATE) & (any_effect(unexplained) <= alpha)
     differs = discoveries(np.where(rest, short, np.nan), FALSE_DISCOVERY_RATE) | fails_gold
     one_sided = np.abs(evidence.left.rate - 0.5) > ONE_SIDED - 0.5
-    attentive = (np.fmin(agreeing.above(0.5), gold.above(0.5)) < _SURE) & ~one_sided
+    attentive = (np.fmin(agreeing.above(0.5), gold.above(0.5)) < SURE) & ~one_sided
     kinds = [clicker, spammer, contrarian, uninformative, differs & ~evidence.has_no_signal, attentive]
     return np.select(kinds, [*FAULTS, "differs", "attentive"], "unknown"), uninformative
 
@@ -143,4 +143,4 @@ def _agree_among_themselves(log: VoteLog, suspects: Mask) -> Mask:
     inside = suspects[log.annotator]
     for_first, for_second = from_others(log, answers(log)[:, :2] * inside[:, None]).T
     agrees = (log.first_credit == (for_first > for_second)).astype(float)
-    return Records.of(log, agrees, inside & log.decisive & (for_first != for_second)).above(0.5) < _SURE
+    return Records.of(log, agrees, inside & log.decisive & (for_first != for_second)).above(0.5) < SURE

@@ -93,7 +93,7 @@ class Change:
                 return rule.two_sided(change, 0)
             if change.value <= -rule.threshold and change.p_value() < rule.alpha:
                 return "flag"
-            return "clear" if change.value - change.margin() > -rule.threshold else "inconclusive"
+            return "clear" if change.value - rule.margin(change) > -rule.threshold else "inconclusive"
 
         verdict = of(self.overall)
         if verdict == "clear" and self.context.regime == "rlhf" and self.like_for_like:

@@ -46,7 +46,7 @@ class Rushing:
 
     def _is_rare(self, rule: DecisionRule) -> bool:
         share = self.share
-        return share.value < _FEW_RUSHED and self.median > 0 and share.value + share.margin() < rule.threshold
+        return share.value < _FEW_RUSHED and self.median > 0 and share.value + rule.margin(share) < rule.threshold
 
     def decide(self, rule: DecisionRule) -> Verdict:
         if self._is_rare(rule):
