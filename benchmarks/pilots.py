@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import time
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ def fitted_to(seed: int) -> tuple[Scenario, dict[str, bool]]:
 def forecast_holds(seed: int, fitted: Scenario) -> list[bool]:
     """Plan from the fit, then carry the plan out with the true world and people."""
     (truth, values), plan = planted(seed), prefaudit.plan(fitted, jobs=1).plan
-    bought = truth | {key: plan.chosen.model_dump()[key] for key in ("protocol", "guideline")}
+    bought = truth | {key: plan.chosen.model_dump()[key] for key in ("protocol", "form", "guideline")}
     hired = {"annotators.0.size": plan.chosen.annotators[0].size, "protocol.gold_gap": values["protocol.gold_gap"]}
     (scores,) = Trials(plan.goal, _IN_PROCESS).score([open_scenario(bought, hired)], _TRUE_CAMPAIGNS, "")
     return [not plan.forecast.quality.excludes(quality) for quality in scores.quality]
@@ -86,8 +87,8 @@ def one_pilot(seed: int, *, with_plan: bool) -> tuple[dict[str, bool], list[bool
     return covered, forecast_holds(seed, scenario) if with_plan else []
 
 
-def coverage(pilots: int, plans: int) -> str:
-    results = Parallel(-1)(delayed(one_pilot)(2000 + n, with_plan=n < plans) for n in range(pilots))
+def coverage(pilots: int, plans: int, jobs: int) -> str:
+    results = Parallel(jobs)(delayed(one_pilot)(2000 + n, with_plan=n < plans) for n in range(pilots))
     return coverage_tables(results)
 
 
@@ -124,10 +125,12 @@ def held_out(name: str, path: Path) -> list[list[str]]:
 def saving(name: str, path: Path) -> list[list[str]]:
     scenario, rows = prefaudit.fit(path, jobs=1).scenario, []
     for goal in ("ranking", "accuracy"):
+        began = time.process_time()
         plan = prefaudit.plan(scenario, goal=goal, keep=["panel"], jobs=1).plan
         before, after = describe(plan.start), describe(plan.chosen)
         changes = "; ".join(f"`{key}` {value}" for key, value in after.items() if value != before[key])
-        rows.append([name, f"`{goal}`", changes or "None", str(plan.forecast.quality), str(plan.forecast.saving)])
+        results = (plan.forecast.quality, plan.forecast.saving, f"{time.process_time() - began:.0f} s")
+        rows.append([name, f"`{goal}`", changes or "None", *map(str, results)])
     return rows
 
 
@@ -135,15 +138,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pilots", type=int, default=36)
     parser.add_argument("--plans", type=int, default=12, help="how many of the pilots are also planned from")
+    parser.add_argument("--only", choices=["coverage", "held_out", "saving"])
+    parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
-    print(coverage(arguments.pilots, arguments.plans))
+    if arguments.only in (None, "coverage"):
+        print(coverage(arguments.pilots, arguments.plans, arguments.jobs))
     if folder := os.environ.get("PREFAUDIT_TEST_DATA"):
         for study, header in (
             (held_out, ["Log", "Statistic", "Other half", "Simulated (95% of campaigns)", "Miss"]),
-            (saving, ["Log", "Goal", "Changes", "Forecast", "Saving"]),
+            (saving, ["Log", "Goal", "Changes", "Forecast", "Saving", "Processor time"]),
         ):
-            parts = Parallel(-1)(delayed(study)(name, Path(folder, file)) for name, file in PUBLIC.items())
-            print(table(header, [row for part in parts for row in part]))
+            if arguments.only in (None, study.__name__):
+                calls = (delayed(study)(name, Path(folder, file)) for name, file in PUBLIC.items())
+                print(table(header, [row for part in Parallel(arguments.jobs)(calls) for row in part]))
 
 
 if __name__ == "__main__":

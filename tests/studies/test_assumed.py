@@ -20,6 +20,7 @@ from prefaudit.studies.fit.ranges import CORRELATION, RANGES
 from prefaudit.studies.log_measures import LOG_MEASURES
 from prefaudit.studies.outcomes import OUTCOMES
 from prefaudit.studies.plan.choices import CHOICES
+from prefaudit.studies.plan.delivery import Delivery
 from prefaudit.studies.plan.goals import Goal, Score
 from prefaudit.studies.plan.planning import make_plan
 from prefaudit.studies.replicates import Result
@@ -191,16 +192,18 @@ def test_no_winner_is_named_where_campaigns_fail(monkeypatch):
     assert (result.winner, [finding.count("cannot be completed") for finding in findings]) == (None, [1])
 
 
-def planned(quality, target=None, is_power=False):
+def planned(quality, target=None, is_power=False, any_rule=False):
     def score(scenario):
         value = quality(scenario) + np.random.default_rng(scenario.seed).normal(0, 0.002)
-        return Score(float(value > 0.7) if is_power else value, value, 1.0)
+        return Score(float(value > 0.7) if is_power else value, value, Delivery())
 
     start = open_scenario(FITTED, {"annotators.0.size": 8, "annotators.0.spammers": 0.1, "protocol.votes_per_pair": 3})
     start = open_scenario(start, {"pilot.known": [kind for kind in RANGES if kind.endswith(("_sd", "clickers"))]})
     keep = [choice for choice in CHOICES if choice not in ("votes_per_pair", "gold", "firing")]
     return PlanReport(
-        make_plan(start, Goal("known", "Quality", "A formula.", score, is_power), target, keep, Workers(1))
+        make_plan(
+            start, Goal("known", "Quality", "A formula.", score, is_power), target, keep, Workers(1), any_rule=any_rule
+        )
     )
 
 
@@ -209,7 +212,7 @@ def test_a_plan_makes_the_change_that_holds_and_not_the_one_that_hangs(rough_pla
         firing = bool(it.protocol.removal) * (it.protocol.gold_gap - 3) / 50
         return 0.7 + 0.03 * (it.protocol.votes_per_pair == 1) + firing - it.annotators[0].taste / 5
 
-    report = planned(quality)
+    report = planned(quality, any_rule=True)
     document = json.loads(json.dumps(report.to_dict()))
     assert (report.scenario.protocol.votes_per_pair, report.scenario.protocol.removal) == (1, None)
     assert {each["hangs_on"]["key"] for each in document["tried"] if each["hangs_on"]} == {"protocol.gold_gap"}

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from prefaudit.simulator.scenario_file import open_scenario
 from prefaudit.studies.plan import trials
 from prefaudit.studies.plan.choices import CHOICES, changed, describe, steps
 from prefaudit.studies.plan.curve import Curve
+from prefaudit.studies.plan.delivery import Delivery
 from prefaudit.studies.plan.forecast import forecast
 from prefaudit.studies.plan.goals import GOALS, Goal, Score, choose_goal
 from prefaudit.studies.plan.planning import make_plan
@@ -39,14 +41,15 @@ def formula(scenario):
     protocol, noise = scenario.protocol, np.random.default_rng(scenario.seed).normal()
     worth = protocol.budget / (1 + abs(protocol.votes_per_pair - 2)) * (2 if protocol.removal else 1)
     quality = 1 - np.sqrt(0.1**2 + 10 / worth) + 0.002 * noise
-    return Score(quality, quality, 1.0)
+    return Score(quality, quality, Delivery())
 
 
 KNOWN = Goal("known", "Quality", "", formula)
+WITH_GOLD = {"protocol.gold": 0.05}
 
 
 def test_the_search_the_curve_and_the_floor_match_a_known_formula():
-    plan = make_plan(open_scenario(ARENA), KNOWN, None, (), Workers(1))
+    plan = make_plan(open_scenario(ARENA, WITH_GOLD), KNOWN, None, (), Workers(1))
     result, best = plan.forecast, 1 - np.sqrt(0.01 + 10 / 800)
     assert (plan.chosen.protocol.votes_per_pair, bool(plan.chosen.protocol.removal)) == (2, True)
     assert describe(plan.chosen)["panel"] == "8"
@@ -60,19 +63,19 @@ def test_the_search_the_curve_and_the_floor_match_a_known_formula():
     ("target", "reach", "budget"), [(0.88, "reached", 1136), (0.7, "reached", 62.5), (0.97, "unreachable", 400)]
 )
 def test_a_target_gets_its_budget_or_is_called_out_of_reach(target, reach, budget):
-    plan = make_plan(open_scenario(ARENA), KNOWN, target, ["panel", "ties", "repeats"], Workers(1))
+    plan = make_plan(open_scenario(ARENA, WITH_GOLD), KNOWN, target, ["panel", "ties", "repeats"], Workers(1))
     assert (plan.reach, plan.chosen.protocol.budget) == (reach, pytest.approx(budget, rel=0.25))
 
 
 def test_the_forecast_is_not_flattered_by_the_search():
     def noise(scenario):
-        quality = np.random.default_rng([scenario.seed, *describe(scenario)["gold"].encode()]).normal(0.5, 0.05)
-        return Score(quality, quality, 1.0)
+        quality = np.random.default_rng([scenario.seed, *describe(scenario)["panel"].encode()]).normal(0.5, 0.05)
+        return Score(quality, quality, Delivery())
 
     gains = []
     for seed in range(12):
         plan = make_plan(
-            open_scenario(ARENA, {"seed": seed}), Goal("noise", "", "", noise), None, all_but("gold"), Workers(1)
+            open_scenario(ARENA, {"seed": seed}), Goal("noise", "", "", noise), None, all_but("panel"), Workers(1)
         )
         gains.append(plan.forecast.mean.value - 0.5)
     assert abs(np.mean(gains)) < 4.5 * np.std(gains, ddof=1) / 12**0.5
@@ -80,7 +83,7 @@ def test_the_forecast_is_not_flattered_by_the_search():
 
 def test_a_pilots_uncertainty_widens_the_forecast():
     def spread(scenario):
-        return Score(scenario.world.item_sd / 2, 0.0, 1.0)
+        return Score(scenario.world.item_sd / 2, 0.0, Delivery())
 
     scenario = open_scenario(ARENA | {"pilot": {"intervals": {"world.item_sd": [0.8, 1, 1.2]}}})
     found = forecast(scenario, scenario, None, Trials(Goal("spread", "", "", spread), Workers(1))).quality
@@ -94,6 +97,7 @@ def test_the_command_prefers_new_pairs_to_more_votes_and_writes_a_scenario(cli, 
     assert (status, out.startswith("A budget of 400 buys")) == (0, True)
     assert open_scenario(tmp_path / "prefaudit-out/plan.yaml").protocol.votes_per_pair <= 2
     assert document["gain"]["low"] > 0
+    assert document["delivery"]["usable"]["value"] == document["before"]["delivery"]["paid"]["value"] == 400
     assert document["quality"]["value"] < document["ceiling"]["value"]
     assert "Quality against cost" in (tmp_path / "prefaudit-out/plan.html").read_text()
 
@@ -126,6 +130,21 @@ def test_every_mix_of_people_and_judges_can_be_carried_out():
     shares = [(prefaudit.simulate(mix).votes["group"] == "judge").mean() for mix in mixes]
     assert shares == pytest.approx([0, 1 / 3, 2 / 3, 1], abs=0.02)
     assert all(mix.protocol.budget <= 400 for mix in mixes)
+
+
+def test_a_clear_loser_gets_few_campaigns_and_a_useless_control_none():
+    seen = Counter()
+
+    def counting(scenario):
+        seen[scenario.protocol.votes_per_pair, scenario.protocol.gold, scenario.protocol.repeats] += 1
+        return formula(scenario)
+
+    start = open_scenario(ARENA, {"protocol.votes_per_pair": 2})
+    make_plan(
+        start, Goal("known", "", "", counting), None, all_but("votes_per_pair", "gold", "firing", "repeats"), Workers(1)
+    )
+    assert seen[1, 0, 0] == seen[5, 0, 0] <= 4
+    assert not any(gold or repeats for _, gold, repeats in seen)
 
 
 def test_a_curve_gives_no_cost_for_what_it_never_reaches():

@@ -115,6 +115,7 @@ def plan(
     target: float | str | None = None,
     guidelines: Sequence[str | PathLike[str]] = (),
     keep: Collection[str] = (),
+    any_rule: bool = False,
     overrides: Mapping[str, Any] | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -126,6 +127,9 @@ def plan(
     paired seeds. The forecast then comes from other seeds. In a fitted scenario, each value that `fit` assumed is
     varied, unless you changed it, gave it in `overrides` or listed it in `pilot.known`. A change whose gain hangs on
     one is not made, and the forecast says how far each moves it.
+
+    By default the plan has no firing rule or qualification test that removes more honest people than careless ones, or
+    that rests on gold which the pilot did not have. Such a rule is dropped even if the scenario came with it.
 
     Parameters
     ----------
@@ -144,8 +148,10 @@ def plan(
     guidelines : list of paths, optional
         The YAML files of the two guidelines to tell apart.
     keep : list of str, optional
-        The choices to leave as the scenario has them, out of `"votes_per_pair"`, `"gold"`, `"firing"`, `"repeats"`,
-        `"twins"`, `"ties"`, `"panel"` and `"judges"`.
+        The choices to leave as the scenario has them, out of `"votes_per_pair"`, `"extra_votes"`, `"selection"`,
+        `"scale"`, `"ties"`, `"gold"`, `"firing"`, `"qualification"`, `"repeats"`, `"twins"`, `"panel"` and `"judges"`.
+    any_rule : bool, default False
+        Whether to consider the rules that are refused by default, on their gain in quality alone.
     overrides : dict, optional
         Values to change in the scenario, by dotted key, as in `{"protocol.budget": 900}`.
     seed : int, optional
@@ -158,8 +164,8 @@ def plan(
     Returns
     -------
     PlanReport
-        The `scenario` with the chosen protocol and budget, which `design` takes, and its forecast `quality`, with
-        `to_dict()` and `save(directory)`.
+        The `scenario` with the chosen protocol and budget, which `design` takes, and its forecast `quality` and
+        `delivery`, with `to_dict()` and `save(directory)`.
 
     Raises
     ------
@@ -171,7 +177,7 @@ def plan(
     Choose only the number of votes on each pair.
 
     >>> import prefaudit
-    >>> keep = ["gold", "firing", "repeats", "twins", "ties", "panel", "judges"]
+    >>> keep = ["extra_votes", "selection", "scale", "ties", "gold", "firing", "repeats", "twins", "panel", "judges"]
     >>> report = prefaudit.plan("clean", budget=60, goal="ranking", keep=keep, jobs=1)
     >>> report.scenario.protocol.budget
     60.0
@@ -192,5 +198,6 @@ def plan(
     start = with_known(open_scenario(scenario, changes(overrides, seed) | money), overrides or {})
     aim = choose_goal(goal, start, [load_guideline(Path(path)) for path in guidelines])
     level = None if target is None else read_target(target)
-    result = make_plan(start, aim, level, as_names(keep), Workers(jobs, progress=progress))
+    workers = Workers(jobs, progress=progress)
+    result = make_plan(start, aim, level, as_names(keep), workers, any_rule=any_rule, given=list(overrides or {}))
     return PlanReport(result, scenario_files([scenario, *guidelines], overrides))

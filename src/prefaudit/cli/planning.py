@@ -64,6 +64,10 @@ def plan(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="CHOICE,CHOICE", help="Leave these as they are, as in gold,panel.")
     ] = None,
+    any_rule: Annotated[
+        bool,
+        typer.Option("--any-rule", help="Also consider rules that mostly remove honest people, or lack known gold."),
+    ] = False,
     out: options.Out = DEFAULT_OUT,
     force: options.Force = False,
     seed: options.Seed = None,
@@ -87,6 +91,7 @@ def plan(
             target=level if target else None,
             guidelines=guidelines or (),
             keep=[name.lower().replace("-", "_") for name in options.names(keep)],
+            any_rule=any_rule,
             overrides=overrides,
             seed=seed,
             jobs=jobs,

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.audits.core.finding import CurveChart
-from prefaudit.report import plan_wording
+from prefaudit.report import plan_refusals, plan_steps, plan_wording
 from prefaudit.report.figures import pictures
 from prefaudit.report.saving import Document
 from prefaudit.report.templating import fill
@@ -19,6 +19,9 @@ from prefaudit.simulator.schema import Scenario
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.plan.choices import CHOICES, describe
 from prefaudit.studies.plan.planning import Plan
+from prefaudit.studies.plan.rounds import idle_days, rounds_of
+from prefaudit.studies.plan.rules import Refusal
+from prefaudit.studies.plan.unknowns import Doubt
 from prefaudit.text import printable
 
 
@@ -32,6 +35,9 @@ class PlanReport(Document):
         The scenario with the chosen protocol and budget, for `design` or `simulate`.
     quality : Metric
         The forecast for the goal. `low` and `high` hold 95% of campaigns or, for a power, are its 95% interval.
+    delivery : dict of str to Metric
+        The votes that are `paid`, `thrown_out`, `delivered`, on `controls` and `usable`, the `days` of labelling, and
+        the people who are `honest_removed` and `careless_removed`. `low` and `high` hold 95% of campaigns.
     headline : str
         The outcome in a sentence.
     plan : Plan
@@ -52,6 +58,10 @@ class PlanReport(Document):
         return self.plan.forecast.quality
 
     @property
+    def delivery(self) -> dict[str, Metric]:
+        return self.plan.forecast.delivery
+
+    @property
     def headline(self) -> str:
         return plan_wording.headline(self.plan)
 
@@ -69,13 +79,25 @@ class PlanReport(Document):
         return {
             "simulated": True,
             "headline": self.headline,
-            "notes": plan_wording.cautions(plan),
+            "notes": plan_refusals.refusals(plan) + plan_wording.cautions(plan),
             "goal": plan.goal.name,
             "target": plan.target,
             "reach": plan.reach,
             "budget": plan.chosen.protocol.budget,
             "protocol": describe(plan.chosen),
             **{name: metric and metric.to_dict() for name, metric in metrics.items()},
+            "delivery": {name: metric.to_dict() for name, metric in result.delivery.items()},
+            "rounds": rounds_of(plan.chosen),
+            "idle_days": idle_days(plan.chosen),
+            "before": {
+                "protocol": describe(plan.start),
+                "delivery": {name: metric.to_dict() for name, metric in result.delivery_before.items()},
+                "rounds": rounds_of(plan.start),
+                "idle_days": idle_days(plan.start),
+            },
+            "dropped": list(map(_refusal, plan.dropped)),
+            "objections": list(map(_refusal, plan.objections)),
+            "steps": [step._asdict() for step in plan_steps.steps(plan)],
             "curves": {
                 name: [{"budget": budget, **metric.to_dict()} for budget, metric in points]
                 for name, points in result.curves.items()
@@ -85,7 +107,9 @@ class PlanReport(Document):
                     "change": each.change,
                     "gain": each.gain and each.gain.to_dict(),
                     "kept": each.is_kept,
-                    "hangs_on": each.doubt and {"key": each.doubt.assumed.key, "at": each.doubt.at},
+                    "hangs_on": _doubt(each.doubt),
+                    "refused": each.refusal and _refusal(each.refusal),
+                    "needs": each.need,
                 }
                 for each in plan.tried
             ],
@@ -122,7 +146,10 @@ class PlanReport(Document):
             findings=plan_wording.findings(plan),
             cautions=plan_wording.cautions(plan),
             protocols=self._protocols,
-            in_doubt=plan_wording.in_doubt,
+            deliveries=plan_wording.deliveries(plan),
+            refusals=plan_refusals.refusals(plan),
+            steps=plan_steps.steps(plan),
+            remark=plan_refusals.remark,
             pictures=pictures([chart]),
         )
 
@@ -133,13 +160,33 @@ class PlanReport(Document):
         table = Table("", "yours", "the plan", box=None, header_style="bold", pad_edge=False)
         for title, before, after in self._protocols:
             table.add_row(title, before, Text(after, "bold" if after != before else ""))
+        table.add_row()
+        for title, *cells in plan_wording.deliveries(self.plan):
+            table.add_row(title, *(f"{value} ({ends})" if ends else value for value, ends in cells))
+        notes = plan_refusals.refusals(self.plan) + plan_wording.cautions(self.plan)
         return Group(
             Text(self.headline, "bold"),
-            Text("These campaigns are simulated."),
+            Text("These campaigns are simulated. The table's ranges hold 95% of them."),
             "",
             table,
             "",
             *(Text(f"{title}: {words}") for title, words in plan_wording.findings(self.plan)),
             "",
-            *(Text(printable(note)) for note in plan_wording.cautions(self.plan)),
+            *(Text(printable(note)) for note in notes),
+            Text("The page says how to carry the plan out."),
         )
+
+
+def _doubt(doubt: Doubt | None) -> dict[str, Any] | None:
+    return {"key": doubt.assumed.key, "at": doubt.at} if doubt else None
+
+
+def _refusal(refusal: Refusal) -> dict[str, Any]:
+    return {
+        "choice": refusal.rule.choice,
+        "rule": refusal.rule.words,
+        "reason": refusal.reason,
+        "honest_removed": refusal.honest,
+        "careless_removed": refusal.careless,
+        "hangs_on": _doubt(refusal.doubt),
+    }

@@ -1,14 +1,17 @@
 """A plan in sentences, for the page and the terminal."""
 
 import math
-from collections import defaultdict
+from dataclasses import replace
 from itertools import groupby
 
+from prefaudit.report.plan_refusals import objections, people
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.leads import is_ahead
-from prefaudit.studies.plan.assumed import Doubt, Otherwise
+from prefaudit.studies.plan.assumed import Otherwise
 from prefaudit.studies.plan.choices import describe
 from prefaudit.studies.plan.planning import Plan
+from prefaudit.studies.plan.rounds import idle_days, rounds_of
+from prefaudit.studies.plan.rules import rules_of
 from prefaudit.text import counted, listed
 
 _FEW_PROMPTS = 50
@@ -24,7 +27,7 @@ def headline(plan: Plan) -> str:
         return outcome
     least, *_, most = sorted([plan.forecast.mean, *moved], key=lambda quality: quality.value)
     budget = money(plan.chosen.protocol.budget)
-    return f"{outcome} If what fit assumed is wrong, {budget} buys from {least.shown} to {most.shown} on average."
+    return f"{outcome} If what was assumed is wrong, {budget} buys from {least.shown} to {most.shown} on average."
 
 
 def _outcome(plan: Plan) -> str:
@@ -41,26 +44,83 @@ def _outcome(plan: Plan) -> str:
     }[plan.reach or "reached"]
 
 
+def ranged(metric: Metric | None) -> tuple[str, str]:
+    """A count of votes, days or people, and its range unless every campaign gave the same."""
+    if metric is None:
+        return "not finished", ""
+    value, low, high = (
+        f"{number:,.0f}" if metric.unit == "count" else people(number)
+        for number in (metric.value, metric.low or 0, metric.high or 0)
+    )
+    return value, f"{low} to {high}" * (low != high)
+
+
+def deliveries(plan: Plan) -> list[tuple[str, tuple[str, str], tuple[str, str]]]:
+    """Rows of a table: a measure under the scenario's own protocol, and under the plan."""
+    result = plan.forecast
+    sides = [(plan.start, result.delivery_before), (plan.chosen, result.delivery)]
+    rows = []
+    for name, metric in result.delivery.items():
+        rows.append((metric.label, ranged(result.delivery_before.get(name)), ranged(metric)))
+        if name == "days" and any(idle_days(scenario) for scenario, _ in sides):
+            before, after = (ranged(_later(each.get(name), idle_days(scenario))) for scenario, each in sides)
+            rows.append(("With a day between rounds", before, after))
+    return rows
+
+
+def _later(days: Metric | None, by: float) -> Metric | None:
+    return days and replace(days, value=days.value + by, low=(days.low or 0) + by, high=(days.high or 0) + by)
+
+
+def _outlook(plan: Plan) -> str:
+    result, chosen = plan.forecast, plan.chosen
+
+    def about(metric: Metric | None, noun: str) -> str:
+        value, ends = ranged(metric)
+        return f"{value} {noun}" + f" ({ends})" * bool(ends)
+
+    delivery = result.delivery
+    sentences = [
+        f"{money(chosen.protocol.budget)} delivers {about(delivery['usable'], 'usable votes')}, and "
+        f"{plan.goal.label.lower()} of {result.quality}."
+    ]
+    if plan.target is not None and not plan.goal.is_power:
+        sentences.append(
+            f"{result.campaigns_reaching(plan.target)} of {result.campaigns} simulated campaigns met the target."
+        )
+    days = about(_later(result.days, idle_days(chosen)), "days")
+    rounds = f", in {rounds_of(chosen)} rounds" * (rounds_of(chosen) > 1)
+    sentences.append(f"At the scenario's pace, which may be assumed, that takes {days}{rounds}.")
+    honest, careless = (
+        about(delivery["honest_removed"], "honest people"),
+        about(delivery["careless_removed"], "careless ones"),
+    )
+    sentences.append(f"On average it removes {honest} and {careless}." if rules_of(chosen) else "Nobody is removed.")
+    return " ".join(sentences)
+
+
+def _against_yours(plan: Plan) -> str:
+    result = plan.forecast
+    if not result.delivery_before:
+        return "Most campaigns under your protocol could not be completed."
+    if not result.gain:
+        unless = " at every value that was tried" * any(each.doubt for each in plan.tried)
+        return f"No change that can be recommended is shown to be better{unless}."
+    gain = f"{result.gain.in_words} at the same budget."
+    if plan.dropped:
+        return f"{gain} That includes the effect of dropping your {'rule' if len(plan.dropped) == 1 else 'rules'}."
+    if is_ahead(result.gain):
+        return gain
+    return f"{gain} Fresh seeds do not bear out the search's gain, so yours may serve as well."
+
+
 def findings(plan: Plan) -> list[tuple[str, str]]:
     """Each with its title."""
-    result, budget, label = plan.forecast, plan.chosen.protocol.budget, plan.goal.label.lower()
-    days = f"{result.days.value:.2g} days" if result.days.value >= 1 else "under a day"
-    outlook = f"{money(budget)} buys about {counted(plan.chosen.expected_votes, 'vote')}, "
-    outlook += f"and {label} of {result.quality}."
-    if plan.target is not None and not plan.goal.is_power:
-        outlook += (
-            f" {result.campaigns_reaching(plan.target)} of {result.campaigns} simulated campaigns met the target."
-        )
-    found = [("The forecast", f"{outlook} At the scenario's pace, which may be assumed, that takes {days}.")]
+    result, budget = plan.forecast, plan.chosen.protocol.budget
+    found = [("The forecast", _outlook(plan))]
     if plan.otherwise:
-        found.append(("If what fit assumed is wrong", _otherwise(plan.otherwise)))
-    if result.gain:
-        doubt = " Fresh seeds do not bear out the search's gain, so yours may serve as well."
-        doubt = "" if is_ahead(result.gain) else doubt
-        found.append(("Against your protocol", f"{result.gain.in_words} at the same budget.{doubt}"))
-    else:
-        unless = " at every value that fits the pilot" * any(each.doubt for each in plan.tried)
-        found.append(("Against your protocol", f"No change that was tried is shown to be better{unless}."))
+        found.append(("If what was assumed is wrong", _otherwise(plan.otherwise)))
+    found.append(("Against your protocol", _against_yours(plan)))
     if result.saving:
         found.append(("Against yours at three votes a pair", _saving(result.saving, plan.start.protocol.budget)))
     if result.next_tenth:
@@ -86,25 +146,6 @@ def _otherwise(forecasts: list[Otherwise]) -> str:
     moving = {each.assumed for each in forecasts if each.matters}
     rest = list(dict.fromkeys(each.assumed.key for each in forecasts if each.assumed not in moving))
     return " ".join(sentences + [f"No change of a point or more is shown for {listed(rest, len(rest))}."] * bool(rest))
-
-
-def in_doubt(doubt: Doubt) -> str:
-    return (
-        f"it gains with {doubt.assumed.key} at the assumed {doubt.assumed.value:g}, and shows no gain at {doubt.at:g}"
-    )
-
-
-def _withheld(plan: Plan) -> list[str]:
-    """One note for each value that changes hang on."""
-    by_value = defaultdict(list)
-    for each in plan.tried:
-        if each.doubt:
-            by_value[each.doubt.assumed].append((each.change, each.doubt))
-    return [
-        f"“{changes[0][0]}” is not recommended: {in_doubt(changes[0][1])}. To settle it takes {assumed.remedy}. "
-        f"If you know the value, {assumed.how_to_give}."
-        for assumed, changes in by_value.items()
-    ]
 
 
 def _points(gain: Metric) -> str:
@@ -146,7 +187,7 @@ def cautions(plan: Plan) -> list[str]:
     blind = {
         name: f"--set protocol.{key}={value} --keep {key}" for name, (key, value, has) in checks.items() if not has
     }
-    failed = result.failed_campaigns
+    failed, slowing = result.failed_campaigns, chosen.form.time_factor / plan.start.form.time_factor
     notes = {
         "The plan below is for the scenario's own budget.": plan.reach in ("unreachable", "beyond the budgets tried"),
         f"{failed} of {result.campaigns} campaigns could not be completed, and are left out. "
@@ -166,10 +207,19 @@ def cautions(plan: Plan) -> list[str]:
         ),
         "How people answer when ties are forbidden is assumed (guideline.assumptions.forced_guessing), and no pilot "
         "with ties shows it.": before["ties"] != after["ties"],
+        "How people would use the new scale is assumed, since no pilot on it was fitted. Try a small batch first.": (
+            chosen.form.grades > 1 and before["scale"] != after["scale"]
+        ),
+        f"A vote on this scale is taken to be {slowing - 1:.0%} slower, at the same price. Ask for a quote.": (
+            slowing > 1 and not protocol.pay_per_hour
+        ),
+        f"The deadline in plan.yaml is {protocol.deadline_days or 0:g} days, which leaves a day between the rounds.": (
+            protocol.deadline_days != plan.start.protocol.deadline_days
+        ),
         "Judges are so cheap that only a part of the budget was simulated. The curve shows what more would buy.": (
             protocol.budget < plan.start.protocol.budget
         ),
         f"An audit of this campaign could not measure {listed(list(blind), joiner='or')}. To pay for that, ask for "
         f"it, as in {next(iter(blind.values()), '')}.": blind,
     }
-    return plan.notes + _withheld(plan) + [note for note, applies in notes.items() if applies]
+    return objections(plan) + plan.notes + [note for note, applies in notes.items() if applies]

@@ -1,4 +1,4 @@
-"""What the values that `fit` assumed do to a plan: to a change that it would make, and to its forecast."""
+"""What the values that were assumed do to a plan: to a change that it would make, and to its forecast."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ import numpy as np
 
 from prefaudit.simulator.schema import Scenario
 from prefaudit.stats.metric import Metric
-from prefaudit.studies.fit.alternatives import AssumedValue, in_play
 from prefaudit.studies.leads import small_lead
 from prefaudit.studies.plan.trials import FIRST_FRESH, Trials, replicates_for
+from prefaudit.studies.plan.unknowns import Doubt, Unknown, Unknowns
 from prefaudit.studies.replicates import gain_of
-from prefaudit.studies.robustness import SCREENING, is_complete, lead_holds, mean_lead
+from prefaudit.studies.robustness import CONFIRMING, SCREENING, is_complete, lead_holds, mean_lead
 from prefaudit.votes.arrays import Floats
 
 _LEVEL = 0.95
@@ -20,18 +20,10 @@ _REPLICATES = 12
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """A value at which a change no longer pays."""
-
-    assumed: AssumedValue
-    at: float
-
-
-@dataclass(frozen=True)
 class Otherwise:
     """The forecast at another value."""
 
-    assumed: AssumedValue
+    assumed: Unknown
     at: float
     change: Metric | None
     """In the mean quality. None if most campaigns could not be completed."""
@@ -43,22 +35,21 @@ class Otherwise:
 
 
 def doubt_about(
-    rival: Scenario, incumbent: Scenario, assumed: Sequence[AssumedValue], trials: Trials, replicates: int
+    rival: Scenario, incumbent: Scenario, unknowns: Unknowns, trials: Trials, replicates: int
 ) -> Doubt | None:
-    """The rival was shown to gain on so many replicates, with the values that `fit` assumed."""
+    """The rival was shown to gain on so many replicates, with the values that were assumed."""
 
-    def gains(each: AssumedValue, at: float, count: int) -> Floats:
+    def gains(each: Unknown, at: float, count: int) -> Floats:
         pair = [each.at(at, scenario) for scenario in (rival, incumbent)]
         new, old = trials.score(pair, range(count), f"Trying the change with {each.key} at {at:g}")
         return new.surrogate - old.surrogate
 
-    # A value that only the change brings into play is the likeliest to undo it, so it is tried first.
-    for each in sorted(in_play(assumed, [rival, incumbent]), key=lambda each: each.range.in_play(incumbent)):
+    for each in unknowns.behind(rival, incumbent):
         for at in each.others:
             moved = partial(gains, each, at)
             if trials.goal.is_power:
                 # Where there is nothing to detect, or detection is sure, no protocol gains. Only a loss counts.
-                holds = not all(_loses(moved(count)) for count in (SCREENING, replicates))
+                holds = not all(_loses(moved(count)) for count in (SCREENING, max(CONFIRMING, replicates)))
             else:
                 holds = lead_holds(moved, partial(gains, each, each.value), replicates, small_lead("share", 1), _LEVEL)[
                     0
@@ -72,14 +63,12 @@ def _loses(gains: Floats) -> bool:
     return not is_complete(gains) or mean_lead(gains, _LEVEL)[2] < 0
 
 
-def forecasts_otherwise(
-    chosen: Scenario, mean: Metric, assumed: Sequence[AssumedValue], trials: Trials
-) -> list[Otherwise]:
+def forecasts_otherwise(chosen: Scenario, mean: Metric, assumed: Sequence[Unknown], trials: Trials) -> list[Otherwise]:
     """Each change is measured on a few paired replicates, and added to the mean of all of them."""
-    places = [(each, at) for each in in_play(assumed, [chosen]) for at in each.others]
+    places = [(each, at) for each in assumed for at in each.others]
     replicates = replicates_for(chosen, _REPLICATES, FIRST_FRESH)
     scenarios = [chosen, *(each.at(at, chosen) for each, at in places)]
-    stated, *moved = trials.score(scenarios, replicates, "Varying what fit assumed")
+    stated, *moved = trials.score(scenarios, replicates, "Varying what was assumed")
     found = []
     for (each, at), scores in zip(places, moved, strict=True):
         changes = np.asarray(scores.quality - stated.quality)

@@ -10,9 +10,11 @@ from prefaudit.simulator.schema import Scenario
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.intervals import interval, share_of_runs, student
 from prefaudit.studies.plan.curve import Curve
+from prefaudit.studies.plan.delivery import CAMPAIGNS_FOR_A_RANGE, ranges
 from prefaudit.studies.plan.goals import Goal
 from prefaudit.studies.plan.trials import FIRST_FRESH, Scores, Trials, replicates_for
 from prefaudit.studies.replicates import gain_of
+from prefaudit.studies.robustness import is_complete
 from prefaudit.votes.arrays import Floats
 
 _REPLICATES, _FOR_A_POWER, _FOR_THE_CURVE = 30, 40, 12
@@ -27,7 +29,10 @@ class Forecast:
     quality: Metric
     """The mean, with the range of 95% of campaigns; for a power, with its confidence interval."""
     mean: Metric
-    days: Metric
+    delivery: dict[str, Metric]
+    """Votes, days and removals, each with the range of 95% of campaigns."""
+    delivery_before: dict[str, Metric]
+    """The same under the protocol that the scenario came with. Empty if most of its campaigns failed."""
     gain: Metric | None
     """Over the protocol that the scenario came with."""
     curves: dict[str, list[tuple[float, Metric]]]
@@ -37,6 +42,10 @@ class Forecast:
     """The quality with unlimited money; for a power, with the largest budget tried."""
     saving: Metric | None
     """The share of the money not needed to match the usual protocol."""
+
+    @property
+    def days(self) -> Metric:
+        return self.delivery["days"]
 
     @property
     def campaigns(self) -> int:
@@ -57,16 +66,29 @@ class Forecast:
         return Metric("", "share", 1 - ceiling.value, 1 - (ceiling.high or 1), 1 - (ceiling.low or 0))
 
 
+def fresh_scores(scenario: Scenario, trials: Trials) -> Scores:
+    """Raises if most campaigns could not be completed."""
+    (scores,) = trials.score([scenario], _fresh(scenario, trials.goal), _DOING)
+    if not is_complete(scores.quality):
+        raise InputError(f"Most campaigns could not be completed. {scores.error}")
+    return scores
+
+
+def _fresh(scenario: Scenario, goal: Goal) -> range:
+    wanted = len(replicates_for(scenario, _FOR_A_POWER if goal.is_power else _REPLICATES))
+    return range(FIRST_FRESH, FIRST_FRESH + max(wanted, CAMPAIGNS_FOR_A_RANGE))
+
+
 def forecast(chosen: Scenario, start: Scenario, usual: Scenario | None, trials: Trials) -> Forecast:
     """`usual` is the starting protocol at three votes a pair, where that is possible."""
     goal, budget = trials.goal, chosen.protocol.budget
-    many = replicates_for(chosen, _FOR_A_POWER if goal.is_power else _REPLICATES, FIRST_FRESH)
     few = replicates_for(chosen, _FOR_THE_CURVE, FIRST_FRESH)
-    (scores,) = trials.score([chosen], many, _DOING)
+    scores = fresh_scores(chosen, trials)
     done = np.isfinite(scores.quality)
-    if done.sum() < len(many) / 2:
-        raise InputError(f"Most campaigns could not be completed. {scores.error}")
-    (before,) = trials.score([start], many[: 2 * len(few)], _DOING)
+    (before,) = trials.score(
+        [start], _fresh(chosen, goal)[: None if start == chosen else CAMPAIGNS_FOR_A_RANGE], _DOING
+    )
+    gains = scores.quality[: len(before.quality)] - before.quality
     mean = _mean(goal, scores.quality[done])
 
     multiples = [multiple for multiple in _MULTIPLES if multiple * chosen.expected_votes >= _LEAST_VOTES]
@@ -95,8 +117,9 @@ def forecast(chosen: Scenario, start: Scenario, usual: Scenario | None, trials: 
         scores,
         mean if goal.is_power else goal.metric(*interval(student(scores.quality[done], prediction=True))),
         mean,
-        Metric("Days", "amount", *np.exp(interval(student(np.log(scores.days[done]), prediction=True))).tolist()),
-        None if start == chosen else gain_of(goal.label, scores.quality[: len(before.quality)] - before.quality),
+        ranges(scores.deliveries),
+        ranges(before.deliveries) if is_complete(before.quality) else {},
+        gain_of(goal.label, gains) if start != chosen and is_complete(gains) else None,
         curves,
         next_tenth,
         ceiling,

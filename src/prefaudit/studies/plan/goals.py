@@ -19,6 +19,7 @@ from prefaudit.simulator.simulation import vote_log
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.compare_logs import compare_logs
 from prefaudit.studies.labels import Labels
+from prefaudit.studies.plan.delivery import Delivery
 from prefaudit.studies.trained_model import trained_model_scores
 from prefaudit.votes.log import VoteLog
 
@@ -31,7 +32,7 @@ class Score(NamedTuple):
     """From 0 to 1. For a power, whether this campaign showed the effect."""
     surrogate: float
     """What the search maximises. It rises with the quality, and is less noisy."""
-    days: float
+    delivery: Delivery
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def _labels(record: Record) -> Labels:
 def _accuracy(scenario: Scenario) -> Score:
     record = Campaign(scenario).run()
     scores = trained_model_scores(_labels(record))
-    return Score(scores["accuracy"], scores.get("spearman", 0.0), record.days)
+    return Score(scores["accuracy"], scores.get("spearman", 0.0), Delivery.of(record))
 
 
 def _ranking(scenario: Scenario) -> Score:
@@ -66,7 +67,7 @@ def _ranking(scenario: Scenario) -> Score:
     # With few items, the share of their pairs in the right order is very noisy. Its expectation is used in its place,
     # which for jointly normal scores and truths with correlation r is 1 - arccos(r) / pi.
     share = 1 - math.acos(min(1.0, np.nan_to_num(_labels(record).leaderboard()["correlation"]))) / math.pi
-    return Score(share, share, record.days)
+    return Score(share, share, Delivery.of(record))
 
 
 def _bias_is_flagged(audit: str, metric: str, scenario: Scenario) -> Score:
@@ -74,7 +75,7 @@ def _bias_is_flagged(audit: str, metric: str, scenario: Scenario) -> Score:
     context = Context(VoteLog(vote_log(record, with_texts=False)))
     finding = run_audits(context, choose_thresholds([audit], {}))[audit]
     evidence = _evidence(finding.metrics[metric], 0.5) if metric in finding.metrics else 0.0
-    return Score(float(finding.verdict == "flag"), evidence, record.days)
+    return Score(float(finding.verdict == "flag"), evidence, Delivery.of(record))
 
 
 def _told_apart(guidelines: Sequence[Guideline], scenario: Scenario) -> Score:
@@ -93,7 +94,7 @@ def _told_apart(guidelines: Sequence[Guideline], scenario: Scenario) -> Score:
     evidence = max(
         (_evidence(metric, 0) for name, metric in difference.metrics.items() if name != "seconds"), default=0
     )
-    return Score(float(evidence > 1), evidence, max(record.days for record in records))
+    return Score(float(evidence > 1), evidence, Delivery.of(*records))
 
 
 def _evidence(metric: Metric, null: float) -> float:

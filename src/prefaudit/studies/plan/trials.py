@@ -13,6 +13,7 @@ import numpy as np
 from prefaudit.errors import InputError
 from prefaudit.simulator.schema import Scenario
 from prefaudit.simulator.variation import varied
+from prefaudit.studies.plan.delivery import Delivery
 from prefaudit.studies.plan.goals import Goal, Score
 from prefaudit.studies.replicates import Run
 from prefaudit.studies.workers import Workers
@@ -30,7 +31,8 @@ class Scores:
 
     quality: Floats
     surrogate: Floats
-    days: Floats
+    deliveries: list[Delivery]
+    """Of the completed campaigns only."""
     error: str
 
 
@@ -75,5 +77,6 @@ def _score(job: tuple[Goal, Run]) -> Score | str:
 
 
 def _gathered(results: list[Score | str]) -> Scores:
-    table = np.array([(math.nan,) * 3 if isinstance(result, str) else result for result in results])
-    return Scores(table[:, 0], table[:, 1], table[:, 2], next((each for each in results if isinstance(each, str)), ""))
+    table = np.array([(math.nan,) * 2 if isinstance(result, str) else result[:2] for result in results])
+    deliveries = [result.delivery for result in results if not isinstance(result, str)]
+    return Scores(table[:, 0], table[:, 1], deliveries, next((each for each in results if isinstance(each, str)), ""))
