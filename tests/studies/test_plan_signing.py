@@ -146,6 +146,7 @@ def test_a_rule_that_a_later_change_makes_unfair_is_taken_back():
     removed = by_gold(lambda it: (it.annotators[0].size // 12, 2))
     report = planned(GOLD, lambda it: stricter_is_better(it) + it.annotators[0].size / 999, (*RULES, "panel"), removed)
     assert (report.scenario.annotators[0].size, report.scenario.protocol.removal) == (48, None)
+    assert "with the plan's other choices, it removes 4 honest people for 2" in notes(report)
 
 
 def test_a_rule_that_only_the_targets_budget_makes_unfair_is_taken_back():
@@ -163,9 +164,10 @@ def test_a_rule_that_leaves_nobody_is_dropped():
         "protocol.gold_gap": 0.1,
         "protocol.removal": {"gold_accuracy": 1, "after_gold": 1},
     }
-    keep = [choice for choice in CHOICES if choice != "firing"]
-    report = prefaudit.plan(CAMPAIGN, budget=90, keep=keep, overrides=settings | {"annotators.0.size": 4}, jobs=1)
-    assert [each.reason for each in report.plan.dropped] == ["unfinished campaigns"]
+    keep = [choice for choice in CHOICES if choice not in ("firing", "qualification")]
+    settings |= {"annotators.0.size": 4, "protocol.qualification": {"tasks": 1, "pass_mark": 0}}
+    report = prefaudit.plan(CAMPAIGN, budget=90, keep=keep, overrides=settings, jobs=1)
+    assert [(each.rule.choice, each.reason) for each in report.plan.dropped] == [("firing", "unfinished campaigns")]
     assert "Most campaigns under your protocol could not be completed" in report.to_html()
 
 

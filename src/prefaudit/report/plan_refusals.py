@@ -12,9 +12,13 @@ from prefaudit.text import counted
 _KNOW_YOUR_GOLD = f"Put gold in a pilot and fit that, or give its gap in quality with --set {GOLD_GAP}=VALUE."
 
 
-def people(number: float) -> str:
-    """An average, of which a small one must not look like none."""
+def rough(number: float) -> str:
+    """A small average must not look like none."""
     return f"{number:,.0f}" if number >= 10 else f"{number:.2g}"
+
+
+def _people(number: float, kind: str) -> str:
+    return f"{rough(number)} {kind} {'person' if rough(number) == '1' else 'people'}"
 
 
 def remark(tried: Tried) -> str:
@@ -55,9 +59,9 @@ def _name(rule: Rule) -> str:
 
 
 def _why(refusal: Refusal, plan: Plan) -> str:
-    where = (
-        f"with {refusal.doubt.assumed.key} at {refusal.doubt.at:g}, which the pilot allows, " if refusal.doubt else ""
-    )
+    where = "with the plan's other choices, " * refusal.is_late
+    if doubt := refusal.doubt:
+        where = f"with {doubt.assumed.key} at {doubt.at:g}, which the pilot allows, "
     if refusal.reason == "unmeasured gold":
         return _unmeasured(plan)
     if refusal.reason == "too few gold pairs":
@@ -66,10 +70,8 @@ def _why(refusal: Refusal, plan: Plan) -> str:
     if refusal.honest is None or refusal.careless is None:
         return f"{where}it leaves too few people to finish most campaigns"
     close = "" if refusal.honest > refusal.careless else ", which is too close to call it fair"
-    return (
-        f"{where}it removes {people(refusal.honest)} honest people for {people(refusal.careless)} careless ones in an "
-        f"average campaign{close}"
-    )
+    honest, careless = _people(refusal.honest, "honest"), _people(refusal.careless, "careless")
+    return f"{where}it removes {honest} for {careless} in an average campaign{close}"
 
 
 def _unmeasured(plan: Plan) -> str:

@@ -89,7 +89,8 @@ def _after(plan: Plan) -> Iterator[Step]:
         )
         yield Step(
             "Write the second round",
-            f"Each pair whose votes disagree gets {counted(protocol.extra_votes, 'more vote')}.",
+            f"The forecast gives {counted(protocol.extra_votes, 'more vote')} to each pair whose votes disagree. The "
+            "sheets take the pairs of review.csv in their place, as far as the money goes.",
             f"prefaudit design prefaudit-out/review.csv --scenario plan.yaml --out round-2 "
             f"--set protocol.votes_per_pair={protocol.extra_votes} --set protocol.extra_votes=0 "
             f"--set protocol.budget={_amount(plan.spending.second_round)}" + " --gold gold.csv" * bool(protocol.gold),

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from itertools import groupby
 
-from prefaudit.report.plan_refusals import objections, people
+from prefaudit.report.plan_refusals import objections, rough
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.leads import is_ahead
 from prefaudit.studies.plan.assumed import Otherwise
@@ -49,7 +49,7 @@ def ranged(metric: Metric | None) -> tuple[str, str]:
     if metric is None:
         return "not finished", ""
     value, low, high = (
-        f"{number:,.0f}" if metric.unit == "count" else people(number)
+        f"{number:,.0f}" if metric.unit == "count" else rough(number)
         for number in (metric.value, metric.low or 0, metric.high or 0)
     )
     return value, f"{low} to {high}" * (low != high)
@@ -75,25 +75,25 @@ def _later(days: Metric | None, by: float) -> Metric | None:
 def _outlook(plan: Plan) -> str:
     result, chosen = plan.forecast, plan.chosen
 
-    def about(metric: Metric | None, noun: str) -> str:
+    def about(metric: Metric | None, one: str, several: str) -> str:
         value, ends = ranged(metric)
-        return f"{value} {noun}" + f" ({ends})" * bool(ends)
+        return f"{value} {one if value == '1' else several}" + f" ({ends})" * bool(ends)
 
     delivery = result.delivery
     sentences = [
-        f"{money(chosen.protocol.budget)} delivers {about(delivery['usable'], 'usable votes')}, and "
+        f"{money(chosen.protocol.budget)} delivers {about(delivery['usable'], 'usable vote', 'usable votes')}, and "
         f"{plan.goal.label.lower()} of {result.quality}."
     ]
     if plan.target is not None and not plan.goal.is_power:
         sentences.append(
             f"{result.campaigns_reaching(plan.target)} of {result.campaigns} simulated campaigns met the target."
         )
-    days = about(_later(result.days, idle_days(chosen)), "days")
+    days = about(_later(result.days, idle_days(chosen)), "day", "days")
     rounds = f", in {rounds_of(chosen)} rounds" * (rounds_of(chosen) > 1)
     sentences.append(f"At the scenario's pace, which may be assumed, that takes {days}{rounds}.")
     honest, careless = (
-        about(delivery["honest_removed"], "honest people"),
-        about(delivery["careless_removed"], "careless ones"),
+        about(delivery["honest_removed"], "honest person", "honest people"),
+        about(delivery["careless_removed"], "careless one", "careless ones"),
     )
     sentences.append(f"On average it removes {honest} and {careless}." if rules_of(chosen) else "Nobody is removed.")
     return " ".join(sentences)

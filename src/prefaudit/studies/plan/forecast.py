@@ -26,13 +26,15 @@ _DOING = "Scoring on fresh seeds"
 @dataclass(frozen=True)
 class Forecast:
     scores: Scores
+    scores_before: Scores
+    """Under the protocol that the scenario came with."""
     quality: Metric
     """The mean, with the range of 95% of campaigns; for a power, with its confidence interval."""
     mean: Metric
     delivery: dict[str, Metric]
     """Votes, days and removals, each with the range of 95% of campaigns."""
     delivery_before: dict[str, Metric]
-    """The same under the protocol that the scenario came with. Empty if most of its campaigns failed."""
+    """Empty if most of those campaigns could not be completed."""
     gain: Metric | None
     """Over the protocol that the scenario came with."""
     curves: dict[str, list[tuple[float, Metric]]]
@@ -115,6 +117,7 @@ def forecast(chosen: Scenario, start: Scenario, usual: Scenario | None, trials: 
                 saving = _saving(curve, theirs.at(usual.protocol.budget), usual.protocol.budget)
     return Forecast(
         scores,
+        before,
         mean if goal.is_power else goal.metric(*interval(student(scores.quality[done], prediction=True))),
         mean,
         ranges(scores.deliveries),

@@ -106,7 +106,7 @@ def make_plan(
         reach,
         otherwise,
         mismatches([start]),
-        dropped,
+        [refusal.recounted(result.scores_before) for refusal in dropped],
         vetting.objections(chosen, result.scores),
     )
 

@@ -1,6 +1,6 @@
 """Rules that remove people, and why a plan refuses to recommend one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ from prefaudit.simulator.scenario_file import validate
 from prefaudit.simulator.schema import Scenario
 from prefaudit.studies.plan.trials import Scores, Trials, replicates_for
 from prefaudit.studies.plan.unknowns import Doubt, Unknowns
-from prefaudit.studies.robustness import SCREENING, mean_lead
+from prefaudit.studies.robustness import SCREENING, is_complete, mean_lead
 from prefaudit.votes.arrays import Floats
 
 _CONFIRMING = 24
@@ -39,6 +39,13 @@ class Refusal:
     careless: float | None = None
     doubt: Doubt | None = None
     """The end of an assumed value's range at which it was found, if it took one."""
+    is_late: bool = False
+    """Whether it was found only in the finished protocol."""
+
+    def recounted(self, scores: Scores) -> "Refusal":
+        """With the counts of these campaigns, where they show the same fault, so that a plan gives one figure."""
+        as_stated = self.reason == "wrongful removals" and not (self.doubt or self.is_late) and scores.deliveries
+        return (as_stated and _on_average(self.rule, scores)) or self
 
 
 def rules_of(scenario: Scenario) -> list[Rule]:
@@ -94,7 +101,7 @@ class Vetting:
         """Whether the finished protocol has a rule to refuse. A change to the panel or the budget can make one so."""
         refusal = next(filter(None, (_on_average(rule, fresh) for rule in self._rules(chosen))), None)
         if refusal := refusal or self.at_every_end(chosen):
-            self._barred[refusal.rule] = refusal
+            self._barred[refusal.rule] = replace(refusal, is_late=True)
         return refusal is not None
 
     def objections(self, chosen: Scenario, fresh: Scores) -> list[Refusal]:
@@ -116,9 +123,9 @@ class Vetting:
         moved = end.assumed.at(end.at, scenario) if end else scenario
         for rule in self._rules(scenario):
             for count in (SCREENING, max(SCREENING, len(replicates_for(scenario, _CONFIRMING)))):
-                (scores,) = self.trials.score([moved], range(count), "Counting whom a rule removes")
-                if len(scores.deliveries) <= count / 2:
-                    return Refusal(rule, "unfinished campaigns", doubt=end)
+                if not (scores := self._finished(moved, count)):
+                    to_blame = (each for each in self._rules(moved) if self._finished(without(moved, each), count))
+                    return Refusal(next(to_blame, rule), "unfinished campaigns", doubt=end)
                 honest, careless = _removed(rule, scores)
                 _, low, high = mean_lead(careless - honest, _LEVEL)
                 if low >= 0 or high < 0:
@@ -126,6 +133,10 @@ class Vetting:
             if low < 0:
                 return Refusal(rule, "wrongful removals", float(honest.mean()), float(careless.mean()), end)
         return None
+
+    def _finished(self, scenario: Scenario, replicates: int) -> Scores | None:
+        (scores,) = self.trials.score([scenario], range(replicates), "Counting whom a rule removes")
+        return scores if is_complete(scores.quality) else None
 
 
 def _removed(rule: Rule, scores: Scores) -> Floats:
