@@ -184,7 +184,7 @@ def test_a_longer_scale_must_gain_with_noisy_grades_and_with_its_time_paid_for(w
     def quality(it):
         return worth(it) * (it.form.scale == 7) + np.log(it.protocol.budget / 400) / 10
 
-    report = planned({}, quality, ["scale"], given=given)
+    report = planned({"pilot": {"known": given}}, quality, ["scale"])
     assert report.scenario.form.scale == scale
     assert {each.doubt.assumed.key for each in report.plan.tried if each.doubt} == {hangs_on} - {None}
     assert ("12% slower, at the same price" in notes(report)) == (scale == 7)

@@ -6,7 +6,7 @@ from prefaudit.studies.plan.planning import Plan
 from prefaudit.studies.plan.rules import Refusal, Rule
 from prefaudit.studies.plan.screening import screen_accuracy
 from prefaudit.studies.plan.search import Tried
-from prefaudit.studies.plan.unknowns import GOLD_GAP, SCREENING_NOISE, Doubt, Unknown
+from prefaudit.studies.plan.unknowns import GOLD_GAP, SCREENING_NOISE, Doubt, PaidTime
 from prefaudit.text import counted
 
 _KNOW_YOUR_GOLD = f"Put gold in a pilot and fit that, or give its gap in quality with --set {GOLD_GAP}=VALUE."
@@ -75,7 +75,7 @@ def _why(refusal: Refusal, plan: Plan) -> str:
 
 
 def _unmeasured(plan: Plan) -> str:
-    lack = "the pilot had too little gold to show" if plan.start.pilot else "the scenario has no gold to show"
+    lack = "the pilot had too little gold to show" if plan.uncertain else "the scenario has no gold to show"
     return f"{lack} how often honest people would fail yours"
 
 
@@ -95,19 +95,19 @@ def _out_of_reach(plan: Plan) -> list[str]:
 
 
 def _in_doubt(doubt: Doubt) -> str:
-    return (
-        f"it gains with {doubt.assumed.key} at the assumed {doubt.assumed.value:g}, and shows no gain at {doubt.at:g}"
-    )
+    assumed = doubt.assumed
+    paid = ", if that time is paid for" * isinstance(assumed, PaidTime)
+    return f"it gains with {assumed.key} at the assumed {assumed.value:g}, and shows no gain at {doubt.at:g}{paid}"
 
 
 def _withheld(plan: Plan) -> list[str]:
     """One note for each value that changes hang on."""
-    by_value: defaultdict[Unknown, list[tuple[str, Doubt]]] = defaultdict(list)
+    by_value: defaultdict[str, list[tuple[str, Doubt]]] = defaultdict(list)
     for each in plan.tried:
         if each.doubt:
-            by_value[each.doubt.assumed].append((each.change, each.doubt))
+            by_value[each.doubt.assumed.key].append((each.change, each.doubt))
     return [
-        f"“{changes[0][0]}” is not recommended: {_in_doubt(changes[0][1])}. To settle it takes {assumed.remedy}. "
-        f"If you know the value, {assumed.how_to_give}."
-        for assumed, changes in by_value.items()
+        f"“{change}” is not recommended: {_in_doubt(doubt)}. To settle it takes {doubt.assumed.remedy}. "
+        f"If you know the value, {doubt.assumed.how_to_give}."
+        for (change, doubt), *_ in by_value.values()
     ]

@@ -143,8 +143,8 @@ def _otherwise(forecasts: list[Otherwise]) -> str:
             f"{assumed.key} is assumed to be {assumed.value:g}, and the forecast is {listed(there)}. "
             f"To settle it takes {assumed.remedy}."
         )
-    moving = {each.assumed for each in forecasts if each.matters}
-    rest = list(dict.fromkeys(each.assumed.key for each in forecasts if each.assumed not in moving))
+    moving = {each.assumed.key for each in forecasts if each.matters}
+    rest = list(dict.fromkeys(each.assumed.key for each in forecasts if each.assumed.key not in moving))
     return " ".join(sentences + [f"No change of a point or more is shown for {listed(rest, len(rest))}."] * bool(rest))
 
 

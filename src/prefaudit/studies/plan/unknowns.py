@@ -2,55 +2,37 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from prefaudit.simulator.scenario_file import validate
-from prefaudit.simulator.schema import Scenario
+from prefaudit.simulator.schema import Protocol, Scenario
 from prefaudit.studies.fit.alternatives import AssumedValue, assumed_values, in_play
+from prefaudit.studies.fit.origins import name_of
+from prefaudit.studies.fit.ranges import FORM_RANGES
+from prefaudit.studies.form_values import FormValue
 from prefaudit.studies.plan.trials import with_budget
 from prefaudit.yaml_file import spelling
 
 GOLD_GAP, SCREENING_NOISE, POINT_TIME = "protocol.gold_gap", "protocol.screening_noise", "form.assumptions.point_time"
-_OF_A_SCALE = {
-    "form.assumptions.grade_noise": ([0.2, 1.5], "a pilot on that scale"),
-    "form.habits.grade_sd": ([1.0], "a pilot on that scale"),
-    POINT_TIME: ([0.0, 0.1], "a pilot that times both scales, and your vendor's price for each"),
-}
-"""The other values to try, which are a matter of judgement, and what would measure each."""
 
 Need = Literal["a screening model", "live selection"]
 
 
-@dataclass(frozen=True, eq=False)
-class Premise:
-    """A default that a change of scale rests on. It is varied as an `AssumedValue` is."""
+@dataclass(frozen=True)
+class PaidTime(FormValue):
+    """A longer scale's time, with pay by the vote rising in step, as it will once a vendor sets a price."""
 
-    key: str
-    value: float
-    others: list[float]
-    remedy: str
     own_scale: int
 
-    @property
-    def how_to_give(self) -> str:
-        return f"give it with --set {self.key}=VALUE"
-
-    def moves(self, value: float) -> dict[str, float]:
-        return {self.key: value}
-
     def at(self, value: float, scenario: Scenario) -> Scenario:
-        if value == self.value:
-            return scenario
+        if value == self.value or scenario.form.scale == self.own_scale:
+            return super().at(value, scenario)
         moved = validate(scenario.model_dump(), self.moves(value))
-        if self.key != POINT_TIME or moved.protocol.pay_per_hour:
-            return moved
-        # Pay by the vote hides the cost of a slower task only until the vendor sets a price for it.
         slowing = moved.form.time_factor / moved.form.model_copy(update={"scale": self.own_scale}).time_factor
-        return with_budget(moved, moved.protocol.budget / max(1.0, slowing))
+        return with_budget(moved, moved.protocol.budget / slowing)
 
 
-Unknown = AssumedValue | Premise
+Unknown = AssumedValue | FormValue
 
 
 @dataclass(frozen=True)
@@ -64,7 +46,6 @@ class Doubt:
 @dataclass(frozen=True)
 class Unknowns:
     fitted: list[AssumedValue]
-    premises: list[Premise]
     gold_is_known: bool
     """Whether anything says how hard the user's gold is."""
     has_a_screen: bool
@@ -73,21 +54,17 @@ class Unknowns:
     def of(cls, start: Scenario, given: Collection[str], trains_a_model: bool) -> Self:
         """`given` are the keys that the user set, which are theirs even at the default value."""
         fitted, protocol = assumed_values([start], trains_a_model), start.protocol
-        stated = {*map(spelling, given), *(start.pilot.intervals if start.pilot else ())}
+        stated = set(map(spelling, given))
 
         def is_default(key: str) -> bool:
-            return key not in stated and _value(start, key) == _value(Scenario(), key)
+            name = name_of(key)
+            return key not in stated and getattr(protocol, name) == Protocol.model_fields[name].default
 
         if start.pilot and start.pilot.votes:
             gold_is_known = all(each.kind != GOLD_GAP for each in fitted)
         else:
             gold_is_known = bool(protocol.gold or protocol.qualification) or not is_default(GOLD_GAP)
-        premises = [
-            Premise(key, _value(start, key), others, remedy, start.form.scale)
-            for key, (others, remedy) in _OF_A_SCALE.items()
-            if is_default(key)
-        ]
-        return cls(fitted, premises, gold_is_known, is_screened(start) or not is_default(SCREENING_NOISE))
+        return cls(fitted, gold_is_known, is_screened(start) or not is_default(SCREENING_NOISE))
 
     def fitted_in(self, scenario: Scenario) -> list[AssumedValue]:
         return in_play(self.fitted, [scenario])
@@ -95,11 +72,10 @@ class Unknowns:
     def behind(self, new: Scenario, old: Scenario) -> list[Unknown]:
         """Those that only the change brings into play come first, as the likeliest to undo it."""
         fitted = sorted(in_play(self.fitted, [new, old]), key=lambda each: each.range.in_play(old))
-        return [*(self.premises if new.form.scale != old.form.scale else ()), *fitted]
+        return [*_behind_a_scale(new, old), *fitted]
 
     def in_forecast(self, chosen: Scenario, start: Scenario) -> list[Unknown]:
-        has_new_grades = chosen.form.grades > 1 and chosen.form.scale != start.form.scale
-        return [*self.fitted_in(chosen), *(self.premises if has_new_grades else ())]
+        return [*self.fitted_in(chosen), *(_behind_a_scale(chosen, start) if chosen.form.grades > 1 else ())]
 
     def need_of(self, new: Scenario, old: Scenario) -> Need | None:
         """What the change takes that a user cannot be expected to have."""
@@ -120,5 +96,14 @@ def is_live(scenario: Scenario) -> bool:
     return scenario.protocol.selection in ("closest", "greedy", "explore") and not is_screened(scenario)
 
 
-def _value(scenario: Scenario, key: str) -> Any:
-    return reduce(getattr, key.split("."), scenario)
+def _behind_a_scale(new: Scenario, old: Scenario) -> list[FormValue]:
+    if new.form.scale == old.form.scale:
+        return []
+    found, span, time = FormValue.all_in([new, old]), FORM_RANGES[POINT_TIME], new.form.assumptions.point_time
+    is_given = time not in span.assumed or (new.pilot is not None and POINT_TIME in new.pilot.known)
+    if new.protocol.pay_per_hour or new.form.time_factor <= old.form.time_factor or is_given:
+        return found
+    return [
+        PaidTime(POINT_TIME, time, [span.most], old.form.scale),
+        *(each for each in found if each.key != POINT_TIME),
+    ]
