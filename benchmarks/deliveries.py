@@ -21,7 +21,10 @@ CASES: dict[str, tuple[Any, dict[str, Any]]] = {
     "A strict rule, kept": ({"version": 2, "protocol": _STRICT}, {"keep": list(CHOICES)}),
     "The same, by default": ({"version": 2, "protocol": _STRICT}, {"keep": _BUT_RULES}),
     "Hourly pay, a test and extra votes, kept": ({"version": 2, "protocol": _BY_THE_HOUR}, {"keep": list(CHOICES)}),
-    "Fitted to a simulated pilot with gold": (_FITTED, {"budget": 1200, "keep": ["panel"]}),
+    "Fitted to a simulated pilot with gold, as an arena": (
+        _FITTED,
+        {"budget": 900, "keep": _BUT_RULES, "overrides": {"world.kind": "arena", "annotators.0.size": 30}},
+    ),
 }
 _MEASURES = ("usable", "days", "honest_removed", "careless_removed")
 
@@ -50,7 +53,7 @@ def rows_for(name: str, runs: int, folder: Path) -> list[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100, help="of each plan")
+    parser.add_argument("--runs", type=int, default=60, help="of each plan")
     parser.add_argument("--out", type=Path, help="a folder in which to keep the plans")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -149,6 +149,7 @@ def test_a_rule_that_a_later_change_makes_unfair_is_taken_back():
     assert "with the plan's other choices, it removes 4 honest people for 2" in notes(report)
 
 
+@pytest.mark.slow
 def test_a_rule_that_only_the_targets_budget_makes_unfair_is_taken_back():
     def quality(it):
         return stricter_is_better(it) / 9 + np.log(it.protocol.budget / 400) / 20

@@ -1,19 +1,21 @@
 """What a plan does not know: the values that `fit` assumed, and those behind a scale, gold or screen that is new."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from prefaudit.simulator.scenario_file import validate
 from prefaudit.simulator.schema import Protocol, Scenario
 from prefaudit.studies.fit.alternatives import AssumedValue, assumed_values, in_play
 from prefaudit.studies.fit.origins import name_of
-from prefaudit.studies.fit.ranges import FORM_RANGES
+from prefaudit.studies.fit.ranges import FORM_RANGES, GRADE_NOISE
 from prefaudit.studies.form_values import FormValue
 from prefaudit.studies.plan.trials import with_budget
 from prefaudit.yaml_file import spelling
 
 GOLD_GAP, SCREENING_NOISE, POINT_TIME = "protocol.gold_gap", "protocol.screening_noise", "form.assumptions.point_time"
+_ONLY_HARMS = (POINT_TIME, GRADE_NOISE, "form.habits.grade_sd")
+"""Less of these can only help a longer scale, so their low ends are not simulated."""
 
 Need = Literal["a screening model", "live selection"]
 
@@ -100,6 +102,11 @@ def _behind_a_scale(new: Scenario, old: Scenario) -> list[FormValue]:
     if new.form.scale == old.form.scale:
         return []
     found, span, time = FormValue.all_in([new, old]), FORM_RANGES[POINT_TIME], new.form.assumptions.point_time
+    if new.form.scale > old.form.scale:
+        found = [
+            replace(each, others=[at for at in each.others if at > each.value]) if each.key in _ONLY_HARMS else each
+            for each in found
+        ]
     is_given = time not in span.assumed or (new.pilot is not None and POINT_TIME in new.pilot.known)
     if new.protocol.pay_per_hour or new.form.time_factor <= old.form.time_factor or is_given:
         return found
