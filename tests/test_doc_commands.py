@@ -28,7 +28,7 @@ QUICKLY = {
     "sweep": "--replicates 1 --jobs 1",
     "run": "--only integrity",
     "fit": "--jobs 1",
-    "plan": "--jobs 1 --keep gold,firing,panel,repeats",
+    "plan": "--jobs 1 --keep gold,firing,panel,repeats,scale,selection,extra_votes",
     "audit": "--only position",
     "trial": "--probes 2 --repeats 2",
 }

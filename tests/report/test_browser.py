@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from scripted_judges import CITE, Judge, guideline, pairs
 
 import prefaudit
+from prefaudit.studies.plan.choices import CHOICES
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="install Chromium to test the pages")]
@@ -40,7 +41,7 @@ def reports(folder):
     yield prefaudit.compare(SMALL, SMALL | {"guideline": {"ties": "forbid"}}, test_assumptions=False, **once)
     yield prefaudit.sweep(SMALL, {"protocol.budget": [30, 60]}, **once)
     yield prefaudit.fit(prefaudit.simulate(SMALL).votes, name=MARKUP, jobs=1)
-    yield prefaudit.plan(SMALL, keep=["gold", "firing", "panel", "twins", "repeats", "votes_per_pair"], jobs=1)
+    yield prefaudit.plan(SMALL, keep=[choice for choice in CHOICES if choice != "ties"], jobs=1)
 
 
 def test_each_page_loads_nothing_runs_nothing_and_fits(rough_fit, rough_plan, tmp_path):
