@@ -31,6 +31,7 @@ def concatenate(tables: list[pd.DataFrame]) -> pd.DataFrame:
         unused=list(dict.fromkeys(name for part in parts for name in part.unused)),
         skipped=dict(sum((Counter(part.skipped) for part in parts), Counter())),
         skipped_answers=dict(sum((Counter(part.skipped_answers) for part in parts), Counter())),
+        skips=dict(sum((Counter(part.skips) for part in parts), Counter())),
         formats=list(dict.fromkeys(title for part in parts for title in part.formats)),
         rows_used=None if rows_used == len(combined) else rows_used,
         case_kept=len(parts) == 1 and parts[0].case_kept,

@@ -18,6 +18,7 @@ from prefaudit.readers.notes import encoding_notes, folder_notes
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.rows.accounting import without_votes
 from prefaudit.readers.rows.criteria import only_of
+from prefaudit.readers.rows.skips import Skips, skips_in, with_skips
 from prefaudit.readers.rows.voters import with_declared_voters
 from prefaudit.readers.shapes.ratings import tournament
 from prefaudit.readers.standardise import NoVotesError
@@ -45,16 +46,19 @@ def read_files(
     paths = reader.vote_files(paths)
     encodings: Encodings = {}
     tables: list[pd.DataFrame] = []
+    skips: list[Skips] = []
     for path, source in open_in_order(paths, options, encodings, progress):
         with naming_file(path):
             try:
                 table = reader.read(source, options, path)
             except NoVotesError:
-                # Among several exports, one may hold nothing but superseded or withdrawn answers.
-                if len(source.cells) or not source.dropped or (path == paths[-1] and not any(map(len, tables))):
+                # Among several exports, one may hold nothing but superseded, withdrawn or skipped answers.
+                is_spent = source.passed or (source.dropped and not len(source.cells))
+                if not is_spent or (path == paths[-1] and not any(map(len, tables))):
                     raise
                 table = without_votes(source)
             tables.append(spelt_out(with_spare_columns(table, source, options)))
+        skips.append(skips_in(source, options))
         if trace:
             trace.add(str(path) if len(paths) > 1 else path.name, source)
     table = unify_cases(concatenate(tables), options.id_case)
@@ -71,7 +75,7 @@ def read_files(
         could_fill={role: found for role, found in provenance.could_fill.items() if role not in joined},
         files=[str(path.absolute()) for path in (*paths, *side_tables)],
     )
-    return _as_asked(reader.finish(provenance.attach(votes)), options, trace)
+    return _as_asked(with_skips(reader.finish(provenance.attach(votes)), skips), options, trace)
 
 
 def read_frame(
@@ -94,7 +98,8 @@ def _read_coded(frame: Any, options: ReadOptions, reader: TableReader | None, tr
     votes = votes if was_read else with_spare_columns(votes, source, options)
     if trace:
         trace.add("", source)
-    return _as_asked(unify_cases(votes, options.id_case, in_python=True), options, trace)
+    votes = unify_cases(votes, options.id_case, in_python=True)
+    return _as_asked(with_skips(votes, [skips_in(source, options)]), options, trace)
 
 
 def _as_asked(votes: pd.DataFrame, options: ReadOptions, trace: Trace | None) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from pathlib import Path
 from prefaudit.errors import InputError, require_choice
 from prefaudit.files import check_encoding
 from prefaudit.readers.columns.names import PROMPT_PART_SPELLINGS, RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS
-from prefaudit.votes.schema import ORDERS, WINNERS, is_score
+from prefaudit.votes.schema import ORDERS, REFERENCES, WINNERS, is_score
 
 _CHOICES = {"order": ORDERS, "id_case": ("keep", "merge"), "date_order": ("dmy", "mdy", "ymd")}
 
@@ -41,7 +41,7 @@ class ReadOptions:
                 require_choice(f"--{option.replace('_', '-')}", getattr(self, option), choices)
         if self.encoding is not None:
             check_encoding(self.encoding)
-        vote_roles = [*SPELLINGS, *PROMPT_PART_SPELLINGS, *SHAPE_ROLES, *self.feature_columns]
+        vote_roles = [*SPELLINGS, *PROMPT_PART_SPELLINGS, *SHAPE_ROLES, *REFERENCES, *self.feature_columns]
         vote_roles += filter(is_score, self.columns)
         roles = [*RATING_SPELLINGS] if self.format == "ratings" else vote_roles
         for role in self.columns:
@@ -59,6 +59,6 @@ class ReadOptions:
 
     @property
     def own_columns(self) -> dict[str, str]:
-        """The mapping, without the roles that a side table fills."""
-        elsewhere = {"name", *(["group"] if self.annotators else [])}
+        """The mapping, without the roles that a side table fills, or that take no column from another role."""
+        elsewhere = {"name", *REFERENCES, *(["group"] if self.annotators else [])}
         return {role: name for role, name in self.columns.items() if role not in elsewhere}

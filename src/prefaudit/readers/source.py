@@ -17,6 +17,9 @@ from prefaudit.text import excerpt
 
 Roles = dict[str, pd.Series]
 
+_CHOSEN_SKIPS = ("labelled skip", "cancelled", "discarded", "task rejected or ignored")
+"""The reasons which mean that an annotator saw a pair and passed it over."""
+
 
 @dataclass
 class Source:
@@ -41,6 +44,8 @@ class Source:
     """Once read, the column behind each role."""
     superseded: set[Hashable] = field(default_factory=set)
     """The answers of which another file holds a later version."""
+    passed: list["Source"] = field(default_factory=list)
+    """The entries that annotators chose to skip, as they stood when they were left out."""
 
     @property
     def names(self) -> list[str]:
@@ -114,6 +119,13 @@ class Source:
     def note_skipped(self, entries: pd.Series, reason: str) -> None:
         if entries.any():
             self.dropped.append((reason, self.places(entries.index[entries.to_numpy(bool)])))
+        if reason in _CHOSEN_SKIPS:
+            self.note_passed(entries)
+
+    def note_passed(self, entries: pd.Series) -> None:
+        if len(rows := entries.index[entries.to_numpy(bool)]):
+            roles = {role: values.reindex(rows) for role, values in self.roles.items()}
+            self.passed.append(Source(self.cells.loc[rows], roles=roles, reserved=self.reserved, origins=self.origins))
 
     def skip(self, entries: pd.Series, reason: str) -> None:
         self.note_skipped(entries, reason)

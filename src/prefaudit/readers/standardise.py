@@ -11,8 +11,10 @@ from prefaudit.readers.columns.prompts import with_whole_prompt
 from prefaudit.readers.columns.references import add_references
 from prefaudit.readers.columns.roles import vote_roles
 from prefaudit.readers.columns.scores import with_named_scores, with_scores
+from prefaudit.readers.columns.task_ids import task_ids
 from prefaudit.readers.display_order import fill_display_order
 from prefaudit.readers.formats import recognise
+from prefaudit.readers.io.own_tables import refuse_own_table
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.rows.accounting import RowCounts, updated_provenance
 from prefaudit.readers.rows.rulings import with_rulings
@@ -39,6 +41,7 @@ class NoVotesError(InputError):
 def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     """Items, winners, annotators and the display order may come as categoricals; `cells.spelt_out` makes them text."""
     earlier, had_rows = Provenance.of(source.cells), len(source.cells) > 0
+    refuse_own_table(source.names)
     if source.dropped:
         _require_votes(source.cells, source)
     source.cells.attrs = {}  # pandas would copy them at every step
@@ -87,6 +90,8 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
         table = as_displayed(cells.spelt_out(table), roles["swapped"])
 
     origins = {role: str(column.name) for role, column in roles.items() if column.name and role in table}
+    for role, ids in task_ids(source, options).items():
+        table[role] = table[role] if role in table else _kept(ids, table)
     source.kept, source.read_as = table.index, origins
     formats = earlier.formats or ([known.title] if known else [])
     earlier = replace(

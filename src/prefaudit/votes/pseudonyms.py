@@ -38,7 +38,11 @@ class Pseudonyms:
 
     def __init__(self, table: pd.DataFrame, key: Mapping[str, str] | None = None) -> None:
         self.by_id = {real: pseudonym for pseudonym, real in (key or {}).items()}
-        taken = {*(key or ()), *_ids(table, (*_NAMING_PEOPLE, *_ITEMS), _PSEUDONYM.pattern)}
+        taken = {
+            *(key or ()),
+            *_ids(table, (*_NAMING_PEOPLE, *_ITEMS), _PSEUDONYM.pattern),
+            *Provenance.of(table).skips,
+        }
         self._unused = (name for number in count(1) if (name := f"person-{number}") not in taken)
 
     @property
@@ -91,12 +95,16 @@ def pseudonymised(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
         # Annotators keep their order, which a fit's random draws depend on.
         order = [names.get(value, value) for value in sorted(written["annotator"].dropna().unique())]
         renamed["annotator"] = renamed["annotator"].astype(pd.CategoricalDtype(order))
-    return table.assign(**renamed), pseudonyms.key
+    shown, read = table.assign(**renamed), Provenance.of(table)
+    if read.skips:
+        shown = replace(read, skips={names.get(who, who): skips for who, skips in read.skips.items()}).attach(shown)
+    return shown, pseudonyms.key
 
 
 def _personal_ids(table: pd.DataFrame) -> list[str]:
-    from_mturk = Provenance.of(table).columns.get("annotator") == "WorkerId"
-    voters = personal.personal_voters(_ids(table, ["annotator"]), from_mturk=from_mturk)
+    read = Provenance.of(table)
+    everyone = dict.fromkeys([*_ids(table, ["annotator"]), *filter(_MAY_BE_PERSONAL.search, read.skips)])
+    voters = personal.personal_voters(list(everyone), from_mturk=read.columns.get("annotator") == "WorkerId")
     known, workers = set(voters), {word for voter in voters for word in personal.like_worker_ids(voter)}
     named = [
         each
@@ -110,13 +118,15 @@ def _personal_ids(table: pd.DataFrame) -> list[str]:
     are_workers = clear and (
         any(map(personal.is_mturk_id, voters)) or 2 * clear > pd.concat([table[side] for side in _ITEMS]).nunique()
     )
-    return named + [
+    named += [
         item
         for item in items
         if item.lower() in workers
         or personal.is_address(item)
         or (are_workers and personal.is_mturk_id(item, expected=True))
     ]
+    # Those who only skipped come last.
+    return named + voters
 
 
 def _ids(table: pd.DataFrame, columns: Iterable[str], pattern: str = personal.MAY_BE_PERSONAL) -> list[str]:

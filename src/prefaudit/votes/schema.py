@@ -1,7 +1,7 @@
 """The vote log's columns and values, and what it remembers of where it came from."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import pandas as pd
 
@@ -49,11 +49,20 @@ NUMBER_COLUMNS = (
     *("seconds", "count", "soft_label"),
 )
 COLUMNS = (*ID_COLUMNS, "winner", *TEXT_COLUMNS, *SIDE_COLUMNS, *NUMBER_COLUMNS, "time", "display_order")
+REFERENCES = ("task_id", "pair_id", "seat")
+"""Further columns, which say where a vote came from. They have no part in any verdict, score or label."""
 
 
 def is_score(column: str) -> bool:
     """`left_score` or `right_score`, or one of those with a further reward model's name after it."""
     return bool(re.fullmatch(r"(left|right)_score(_.+)?", column))
+
+
+class _Shared(dict[str, int]):
+    """pandas copies a table's `attrs` at every step, which is slow with an entry for each of many annotators."""
+
+    def __deepcopy__(self, memo: object) -> "_Shared":
+        return self
 
 
 @dataclass
@@ -98,5 +107,5 @@ class Provenance:
         return cls(**{"case_kept": bool(stored), **stored})
 
     def attach(self, table: pd.DataFrame) -> pd.DataFrame:
-        table.attrs = {"prefaudit": asdict(self)}
+        table.attrs = {"prefaudit": asdict(replace(self, skips={})) | {"skips": _Shared(self.skips)}}
         return table

@@ -18,6 +18,7 @@ def _prepare(source: Source, options: ReadOptions) -> None:
         took = as_time(submitted, source, options.date_order) - as_time(started, source, options.date_order)
         source.fill(seconds=(took.dt.total_seconds() / page.map(page.value_counts())).rename(submitted.name))
     status = as_id(source.get("ASSIGNMENT:status"), source).str.lower()
+    source.note_passed(status == "skipped")
     source.skip(status == "rejected", "rejected assignment")
     source.skip(status[source.cells.index].isin(_UNFINISHED), "unfinished assignment")
     source.skip(as_id(source.get("HINT:text"), source).notna(), "training task")

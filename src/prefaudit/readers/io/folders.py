@@ -5,6 +5,7 @@ from os.path import realpath
 from pathlib import Path
 
 from prefaudit.errors import InputError
+from prefaudit.readers.io.own_tables import PAGES_FOLDER, REVIEW_KEY_FILE, is_own_table
 from prefaudit.readers.io.saved_dataset import DESCRIPTIONS, shards
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls")
@@ -65,10 +66,10 @@ def _entries(folder: Path, *, is_inner: bool = False) -> Iterator[tuple[Path, bo
     for path in entries:
         name = path.name.lower()
         if name.startswith((".", "~$", "__macosx")) or name.endswith(
-            (KEY_FILE, REMOVED_SUFFIX, IMPORT_SUFFIX, CHECK_SUFFIX)
+            (KEY_FILE, REVIEW_KEY_FILE, REMOVED_SUFFIX, IMPORT_SUFFIX, CHECK_SUFFIX)
         ):
             continue
-        if name in (ROSTER_FILE, *DESCRIPTIONS) or path.name in ours:
+        if name in (ROSTER_FILE, PAGES_FOLDER, *DESCRIPTIONS) or path.name in ours or is_own_table(path):
             continue
         if not path.is_dir():
             yield path, name.removesuffix(".gz").endswith(_SUFFIXES) and name not in _LIKE_OUTPUT

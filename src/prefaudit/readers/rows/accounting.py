@@ -35,7 +35,7 @@ class RowCounts:
 
 def without_votes(source: Source) -> pd.DataFrame:
     """For a file whose rows were all skipped."""
-    return Provenance(skipped=dict(RowCounts.of(source, source.cells.index).skipped)).attach(pd.DataFrame())
+    return Provenance(skipped=dict(RowCounts.of(source, source.cells.index[:0]).skipped)).attach(pd.DataFrame())
 
 
 def updated_provenance(earlier: Provenance, source: Source, table: pd.DataFrame, origins: dict[str, str]) -> Provenance:
