@@ -5,6 +5,7 @@ import stat
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from prefaudit.errors import InputError
@@ -14,10 +15,17 @@ _LOCK_NAME, _DRAFT_PREFIX = ".prefaudit-outputs.lock", ".prefaudit-draft-"
 _LOCK_SECONDS = 120
 
 
-def check_targets(directory: Path, names: Iterable[str], inputs: Iterable[Path], force: bool = False) -> None:
+def check_targets(
+    directory: Path,
+    names: Iterable[str],
+    inputs: Iterable[Path],
+    force: bool = False,
+    *,
+    optional: Collection[str] = (),
+) -> None:
     """Refuse, before any long work, what `write_files` would refuse. `names` includes the key's, if any."""
     with _writing_to(directory):
-        _check_without_trace(directory, dict.fromkeys(names), list(inputs), force)
+        _check_without_trace(directory, dict.fromkeys([*names, *_on_record(directory, optional)]), list(inputs), force)
 
 
 def write_files(
@@ -28,18 +36,21 @@ def write_files(
     force: bool = False,
     *,
     lasting: Collection[str] = (),
+    optional: Collection[str] = (),
 ) -> None:
     """Write all the files, or none. Without `force`, only prefaudit's own unedited files are replaced.
 
     `private` files are for the user's eyes alone, and belong to the first of the other files. One that is not in
     `contents` is left from an earlier run, and is removed. `lasting` files are protected as if the user wrote them.
+    `optional` has patterns for files that only some runs write. Those on record from an earlier run are removed.
     """
     digests = dict.fromkeys(private) | {name: digest(content) for name, content in contents.items()}
     sources = list(inputs)
     with _writing_to(directory):
-        _check_without_trace(directory, digests, sources, force)
+        _check_without_trace(directory, _on_record(directory, optional) | digests, sources, force)
         directory.mkdir(parents=True, exist_ok=True)
         with _locked(directory):
+            digests = _on_record(directory, optional) | digests
             _check(directory, digests, sources, force)
             _replace(directory, contents, digests, private, lasting)
 
@@ -48,6 +59,16 @@ def write_unrecorded(path: Path, content: bytes) -> None:
     """For a file whose name is a hash, and so cannot be anyone else's."""
     with _writing_to(path.parent):
         _write_whole(path, content)
+
+
+def _on_record(directory: Path, patterns: Collection[str]) -> dict[str, str | None]:
+    """The record is a file like any other, and must not lead out of the folder."""
+    names = OutputRecord.of(directory).files if patterns and directory.is_dir() else {}
+    return {
+        name: None
+        for name in names
+        if any(fnmatchcase(name, each) and name.count("/") == each.count("/") for each in patterns) and "\\" not in name
+    }
 
 
 @contextmanager
@@ -149,6 +170,8 @@ def _replace(
             _draft(drafts, directory / name, content, 0o600 if name in private else 0o666)
         _draft(drafts, directory / RECORD_NAME, after.to_bytes())
         _write_whole(directory / RECORD_NAME, during.to_bytes())
+        for name in digests.keys() - {*contents, *private}:
+            (directory / name).unlink(missing_ok=True)
         if any(_differs(directory / name, digests[name]) for name in private):
             for name in public:
                 (directory / name).unlink(missing_ok=True)

@@ -11,7 +11,7 @@ _VOTES, _TRUTH, _SCENARIO = "votes.parquet", "truth.json", "scenario.resolved.ya
 
 
 def check_run_folder(directory: Path, inputs: list[Path], force: bool) -> None:
-    check_targets(directory, [*Report.targets(), _VOTES, _TRUTH, _SCENARIO], inputs, force)
+    check_targets(directory, [*Report.targets(), _VOTES, _TRUTH, _SCENARIO], inputs, force, optional=Report.OPTIONAL)
 
 
 def save_run(directory: Path, simulation: Simulation, report: Report, force: bool) -> Path:

@@ -42,6 +42,10 @@ class Document:
     """The page, the JSON, and any others."""
     KEY_NAME: ClassVar[str] = ""
     """The file for the key, which no other command writes. Empty where there are never pseudonyms."""
+    OPTIONAL: ClassVar[tuple[str, ...]] = ()
+    """Patterns for the files that only some reports have, which must not be left beside a later one."""
+    PRIVATE: ClassVar[tuple[str, ...]] = ()
+    """Other files than the key that are for the user's eyes alone."""
     inputs: list[Path]
     key: Mapping[str, str] = MappingProxyType({})
     """From each pseudonym to the id that it stands for."""
@@ -49,7 +53,7 @@ class Document:
     @classmethod
     def targets(cls) -> list[str]:
         """Every name that saving may replace."""
-        return [*cls.FILES, *filter(None, [cls.KEY_NAME])]
+        return [*cls.FILES, *filter(None, [cls.KEY_NAME]), *cls.PRIVATE]
 
     @property
     def headline(self) -> str:
@@ -102,8 +106,10 @@ class Document:
 
     def save_with(self, directory: Path, others: Mapping[str, bytes], force: bool) -> Path:
         key = {self.KEY_NAME: key_file(self.key)} if self.key else {}
-        private = [self.KEY_NAME] if self.KEY_NAME else []
-        write_files(directory, {**self.contents(), **others, **key}, self.inputs, private, force)
+        private = [*filter(None, [self.KEY_NAME]), *self.PRIVATE]
+        write_files(
+            directory, {**self.contents(), **others, **key}, self.inputs, private, force, optional=self.OPTIONAL
+        )
         return directory / self.FILES[0]
 
     def _repr_html_(self) -> str:

@@ -1,5 +1,6 @@
 """Filling a page's template. Users' text is escaped, and its control characters spelt out."""
 
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +13,12 @@ from prefaudit.text import excerpt, printable, short_names
 
 
 def fill(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+@cache
+def _environment() -> Environment:
+    """It keeps the templates compiled, which counts where there is a page for each annotator."""
     environment = Environment(
         loader=PackageLoader("prefaudit.report"),
         autoescape=True,
@@ -21,9 +28,8 @@ def fill(template: str, **values: Any) -> str:
         finalize=_printable,
     )
     environment.filters |= {"excerpt": excerpt, "labels": _labels, "short_names": short_names}
-    return environment.get_template(template).render(
-        verdict_words=VERDICT_WORDS, version=version("prefaudit"), **values
-    )
+    environment.globals |= {"verdict_words": VERDICT_WORDS, "version": version("prefaudit")}
+    return environment
 
 
 def _printable(value: Any) -> Any:
