@@ -4,7 +4,7 @@ import copy
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import cycle, islice, repeat
 
@@ -27,9 +27,17 @@ def by_arm(seats: Sequence[Seat]) -> list[list[Seat]]:
 
 
 def assign_pairs(
-    pairs: Iterable[Pair], seats: Sequence[Seat], protocol: Protocol, maker: TaskMaker, rng: np.random.Generator
+    pairs: Iterable[Pair],
+    seats: Sequence[Seat],
+    protocol: Protocol,
+    maker: TaskMaker,
+    rng: np.random.Generator,
+    have_seen: Callable[[int], set[Seat]] = lambda _: set(),
 ) -> None:
-    """Arms take turns at the pairs. In an arm, a pair goes to the seats that would be free first."""
+    """Arms take turns at the pairs. In an arm, a pair goes to the seats that would be free first.
+
+    `have_seen` gives the seats that must not get the pair of this number. If too few are left, it gets fewer votes.
+    """
     budget, work_share = round(protocol.budget * PARTS), 1 - protocol.gold - protocol.twins
     spent = Counter[str]()
 
@@ -37,24 +45,33 @@ def assign_pairs(
         # The noise keeps the same few seats from always sharing their pairs.
         return (len(seat.tasks) + rng.random()) * seat.seconds * (1 + seat.group.rest), seat.name, seat
 
-    queues = [sorted(map(entry, arm)) for arm in by_arm(seats)]
-    for pair, queue in zip(pairs, cycle(queues)):
-        question, chosen = maker.question(pair), []
-        for _ in range(protocol.votes_per_pair):
+    arms = [(set(arm), sorted(map(entry, arm))) for arm in by_arm(seats)]
+    turns = cycle(arms)
+    for pair in pairs:
+        barred = have_seen(int(pair[0].prompt))
+        arm, queue = next(turn for turn in islice(turns, len(arms)) if not turn[0] <= barred)
+        question, chosen, waiting = maker.question(pair), [], []
+        votes = min(protocol.votes_per_pair, len(arm) - len(arm & barred))
+        for _ in range(votes):
             task = maker.ordinary(question, 0.0)
             while queue:
-                seat = heapq.heappop(queue)[-1]
+                first = heapq.heappop(queue)
+                if (seat := first[-1]) in barred:
+                    waiting.append(first)
+                    continue
                 # Money is set aside for the task's repeat, and for its share of the controls.
                 cost = (1 + task.to_repeat) * math.ceil(seat.price / work_share)
                 if spent[seat.group.name] + cost <= seat.group.budget_share * budget:
                     spent[seat.group.name] += cost
                     chosen.append((seat, task))
                     break
-        if len(chosen) < protocol.votes_per_pair or spent.total() > budget:
+        if len(chosen) < votes or spent.total() > budget:
             return
         for seat, task in chosen:
             seat.tasks.append(task)
             heapq.heappush(queue, entry(seat))
+        for passed_over in waiting:
+            heapq.heappush(queue, passed_over)
 
 
 def assign_controls(

@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 
+from prefaudit.actions.review_key import ReviewKey, ReviewTable, fingerprint
 from prefaudit.designs.key import ContextRole, Kind, StoredPair, StoredResponse
 from prefaudit.designs.pool import PairPool
+from prefaudit.designs.review_reading import REVIEW_COLUMNS, is_review, read_review
 from prefaudit.errors import InputError
 from prefaudit.readers.columns.names import KNOWN_NAMES, SPELLINGS, plain
 from prefaudit.readers.columns.references import add_references
@@ -28,6 +30,7 @@ from prefaudit.votes.dtypes import TEXT
 _TEXTS = ("left_text", "right_text", "chosen", "rejected")
 _ABOUT_A_VOTE = ("annotator", "time", "seconds", "count", "soft_label", "strength", "rationale", "display_order")
 _PROMPT_IDS = ("promptid", "questionid", "queryid")
+_CONTEXT: tuple[ContextRole, ...] = ("prompt", "prompt_text", "prompt_messages", "turn", "subset")
 _PLACE = ["file", "unit", "number"]
 
 
@@ -36,10 +39,10 @@ def read_pairs(tables: Mapping[Kind, Any], options: ReadOptions) -> PairPool:
     names = {
         kind: str(table) if isinstance(table, str | PathLike) else f"{kind} pairs" for kind, table in tables.items()
     }
-    header_names = KNOWN_NAMES | set(map(plain, options.columns.values()))
+    header_names = KNOWN_NAMES | set(map(plain, [*options.columns.values(), *REVIEW_COLUMNS]))
     sources: dict[Kind, Source] = {}
     encodings: dict[Path, str | None] = {}
-    parts, trace = [], Trace()
+    parts, trace, earlier = [], Trace(), None
     try:
         for kind, table in tables.items():
             if isinstance(table, str | PathLike):
@@ -49,14 +52,22 @@ def read_pairs(tables: Mapping[Kind, Any], options: ReadOptions) -> PairPool:
             add_references(sources[kind], options)
         mappings = _mappings(sources, options.columns)
         for kind, source in sources.items():
-            parts.append(_read(source, kind, replace(options, columns=mappings[kind])))
+            if kind == "ordinary" and is_review(source):
+                given = tables[kind]
+                path = Path(given) if isinstance(given, str | PathLike) else None
+                part, earlier = read_review(source, path, given.review_key if isinstance(given, ReviewTable) else None)
+            else:
+                part = _read(source, kind, replace(options, columns=mappings[kind]))
+            parts.append(part)
             trace.add(Path(names[kind]).name, source)
     except InputError as error:
         raise InputError(f"{names[kind]}: {error}") from error
-    columns = [*get_args(ContextRole), "left_score", "right_score", "left_messages", "right_messages", "shared_history"]
+    columns = [*_CONTEXT, "left_score", "right_score", "left_messages", "right_messages", "shared_history"]
+    columns += ["pair_id", "task_id", "criterion", "attachments"]
     rows = pd.concat(parts, ignore_index=True).join(trace.kept())
     rows[columns] = rows.reindex(columns=columns).astype(object)
     rows["reason"] = _reasons(rows)
+    criteria = _as_a_next_round(rows, earlier) if earlier else {}
     kept = rows[rows["reason"] == ""]
     return PairPool(
         [_pair(row) for row in kept.astype(object).where(kept.notna(), None).to_dict("records")],
@@ -65,7 +76,23 @@ def read_pairs(tables: Mapping[Kind, Any], options: ReadOptions) -> PairPool:
         sum((source.skipped for source in sources.values()), Counter()),
         encoding_notes(encodings, options.encoding),
         offers_twins="twin" in tables or bool((rows["kind"] == "twin").any()),
+        earlier=earlier,
+        criteria=criteria,
     )
+
+
+def _as_a_next_round(rows: pd.DataFrame, earlier: ReviewKey) -> dict[int, set[str]]:
+    """Add the reasons that only a further round has. Returns the criteria of each review pair that is kept."""
+    texts = rows[["prompt", "left_text", "right_text"]].astype(TEXT).fillna("").to_numpy(object)
+    marks = pd.Series([fingerprint(prompt, sides) for prompt, *sides in texts], rows.index, TEXT)
+    is_open, is_listed = rows["reason"] == "", rows["kind"] == "ordinary"
+    rows.loc[is_open & (rows["kind"] == "gold") & marks.isin(earlier.wrong_gold), "reason"] = "gold to check"
+    rows.loc[is_open & is_listed & rows["attachments"].notna(), "reason"] = "attachments, which a sheet cannot show"
+    criteria: dict[str, set[str]] = {}
+    for mark, name in zip(marks[is_listed], rows.loc[is_listed, "criterion"].astype(TEXT).fillna(""), strict=True):
+        criteria.setdefault(mark, set()).add(name)
+    kept = rows.index[rows["reason"] == ""]
+    return {place: criteria[marks[row]] for place, row in enumerate(kept) if is_listed[row]}
 
 
 def _mappings(sources: Mapping[Kind, Source], columns: Mapping[str, str]) -> dict[Kind, dict[str, str]]:
@@ -140,7 +167,11 @@ def _pair(row: Mapping[str, Any]) -> StoredPair:
         )
         for side in ("left", "right")
     )
-    context = {role: row[role] for role in get_args(ContextRole) if row[role]}
+    context = {role: row[role] for role in _CONTEXT if row[role]}
     return StoredPair(
-        kind=row["kind"], context=context, responses=(left, right) if row["first"] == "left" else (right, left)
+        kind=row["kind"],
+        context=context,
+        responses=(left, right) if row["first"] == "left" else (right, left),
+        id=row["pair_id"] or row["task_id"],
+        criterion=row["criterion"] if row["kind"] == "gold" else None,
     )
