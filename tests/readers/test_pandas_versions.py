@@ -8,6 +8,7 @@ import pytest
 from pyarrow import parquet
 
 from prefaudit import InputError, read_votes
+from prefaudit.votes.dtypes import TEXT, replaced
 from prefaudit.votes.log import VoteLog
 
 VOTES = {"left": ["a", "b", "c"], "right": ["b", "c", "a"], "winner": ["left", "right", "tie"]}
@@ -41,3 +42,9 @@ def test_parquet_keeps_long_ids_beside_a_gap(tmp_path):
     table = pa.table(VOTES | {"annotator": [2**60 + 1, None, 2**60 + 2]})
     parquet.write_table(table, tmp_path / "votes.parquet")
     assert read_votes(tmp_path / "votes.parquet")["annotator"].dropna().tolist() == [str(2**60 + 1), str(2**60 + 2)]
+
+
+def test_texts_are_replaced_in_the_right_rows_of_a_column_with_gaps():
+    sides = pd.Series(["right", None, "left", "tie"] * 3, dtype=TEXT)
+    turned = replaced(sides, {"left": "right", "right": "left"})
+    pd.testing.assert_series_equal(turned, pd.Series(["left", None, "right", "tie"] * 3, dtype=TEXT))

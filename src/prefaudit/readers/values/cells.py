@@ -14,7 +14,7 @@ from prefaudit.readers.values.nested import each
 from prefaudit.readers.values.written import as_written
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Ints
-from prefaudit.votes.dtypes import TEXT
+from prefaudit.votes.dtypes import TEXT, replaced
 from prefaudit.votes.patterns import fullmatch
 from prefaudit.votes.schema import COLUMNS
 
@@ -121,7 +121,7 @@ def unify_case(ids: pd.Series, role: str, id_case: str | None, *, in_python: boo
             f"the {role} names '{excerpt(commonest[differs].iloc[0])}' and '{excerpt(spellings[differs].iloc[0])}' "
             f"differ only in letter case. {fix}"
         )
-    return ids.replace(dict(zip(spellings[differs], commonest[differs], strict=True)))
+    return replaced(ids, dict(zip(spellings[differs], commonest[differs], strict=True)))
 
 
 def as_number(values: pd.Series, source: Source, *, whole: bool = False) -> pd.Series:
