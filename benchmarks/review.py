@@ -13,6 +13,7 @@ from scipy.special import expit
 
 import prefaudit
 from prefaudit.votes.arrays import first_rows
+from prefaudit.votes.dtypes import replaced
 from prefaudit.votes.log import VoteLog
 
 SHARE = 0.2
@@ -89,7 +90,7 @@ def with_wrong_gold(votes: pd.DataFrame, share: float, seed: int) -> dict[str, f
     log = VoteLog(votes)
     gold = np.unique(log.response_pair[log.gold])
     turned = np.random.default_rng(seed).choice(gold, round(share * len(gold)), replace=False)
-    keys = votes["gold"].mask(np.isin(log.response_pair, turned), votes["gold"].replace(_OTHER_SIDE))
+    keys = votes["gold"].mask(np.isin(log.response_pair, turned), replaced(votes["gold"], _OTHER_SIDE))
     review = reviewed(votes.assign(gold=keys))
     listed = log.response_pair[first_votes(review[review["action"] == "check_gold"])] if len(review) else []
     return {"gold": len(gold), "planted": len(turned), "listed": len(listed), "found": np.isin(listed, turned).sum()}

@@ -41,13 +41,14 @@ def test_a_page_has_its_own_misses_and_nobody_elses_data(tmp_path):
         marks = ["person-1", "../bo", "Cy()", "di&lt;", "CON", "Éd"]
         assert [mark for mark in marks if mark in page] == [marks[place]]
         assert "<i>" not in page
-    public = [path for path in tmp_path.rglob("*.*") if "key" not in path.name]
+    public = [path for path in tmp_path.rglob("*.*") if path.name != "private-key.csv"]
     assert not any("ann@example.com" in path.read_text() for path in public)
     assert (tmp_path / "review-key.json").stat().st_mode & 0o077 == 0
     assert "'=Cy()" in pd.read_csv(tmp_path / "annotators.csv")["annotator"].tolist()
     assert set(pd.read_csv(tmp_path / "review.csv")["response_a"]) == {"'=1+1"}
 
 
+@pytest.mark.slow
 def test_a_small_panels_level_is_kept_off_the_pages(tmp_path):
     log = votes(["ann", "bo"]).assign(seconds=lambda log: log["annotator"].map({"ann": 11, "bo": 77}))
     report(log).save(tmp_path, annotator_pages=True)

@@ -71,6 +71,7 @@ def test_votes_by_a_proven_side_clicker_do_not_count():
     assert (log["annotator"][study.first_votes(theirs)] == 2).all()
 
 
+@pytest.mark.slow
 def test_a_label_is_about_as_often_wrong_as_is_said():
     log = rlhf(0, prompts=4000)
     rows = prefaudit.audit(log, only="repeats").review

@@ -49,10 +49,14 @@ def test_harder_pairs_show_in_what_peers_managed():
     is_hard = pair < 1000
     who = np.tile(np.arange(3), 3000) + np.where(is_hard, 0, 3 + 3 * (pair % 3))
     log = pd.DataFrame({"prompt": pair, "left": "a", "right": "b", "annotator": who})
-    rows = card(log.assign(winner=cast(rng, rng.normal(size=3000)[pair] * np.where(is_hard, 0.3, 5))))
+    log["winner"] = cast(rng, rng.normal(size=3000)[pair] * np.where(is_hard, 0.3, 5))
+    rows = card(log)
     specialists = rows.loc[["0", "1", "2"]]
     assert (specialists["agreement_high"] < specialists["panel_agreement"] - 0.15).all()
     assert (rows["agreement"] - rows["peers_agreement"]).abs().max() < 0.08
+    two_a_pair = card(log[log.index % 3 > 0])
+    assert two_a_pair["peers_agreement"].isna().all()
+    assert two_a_pair.loc[["1", "2"], "note"].str.contains("may be harder").all()
 
 
 def test_a_lean_that_placement_explains_shows_in_what_peers_picked():
@@ -70,6 +74,7 @@ def test_judges_and_other_criteria_change_nothing_for_people():
     pd.testing.assert_frame_equal(rows.drop("gpt-4").query("criterion == 'helpful'"), card(log))
 
 
+@pytest.mark.slow
 def test_row_order_and_mirroring_change_only_the_side():
     log = rlhf(0, prompts=100, annotators=6)
     log = pd.concat([log, mirrored(log.head(90))], ignore_index=True)
@@ -79,6 +84,7 @@ def test_row_order_and_mirroring_change_only_the_side():
     pd.testing.assert_frame_equal(*(each.filter(regex="^(?!.*left)") for each in (rows, turned)))
 
 
+@pytest.mark.slow
 def test_the_accused_come_first_and_lower_nobody_else():
     log = with_gold(rlhf(0, prompts=900, annotators=8))
     log["gold"] = log["gold"].where((log["left_quality"] - log["right_quality"]).abs() > 2)

@@ -12,7 +12,16 @@ from prefaudit import InputError
 from prefaudit.votes.log import VoteLog
 
 STORED = Path(__file__).parents[1] / "stored/version-2/review"
-AWKWARD = ["=1+1", "'quoted", "-\tcode\n\tmore ", "1/2", "007", "Ünï\x1b[0m", "long " * 8000]
+AWKWARD = [
+    "=1+1",
+    "'quoted",
+    "-\tcode\n\tmore ",
+    "1/2",
+    "007",
+    "person-1 is ann@example.com",
+    "Ünï\x1b[0m",
+    "long " * 8000,
+]
 
 
 def scenario(size, **protocol):
@@ -42,6 +51,7 @@ def pairs_and_repeats(*files):
     return len(np.unique(log.response_pair)), log.repeats
 
 
+@pytest.mark.slow
 def test_two_designed_rounds_are_one_campaign(cli, tmp_path):
     pairs, gold = panels.pairs(40).assign(id=[f"mine-{n}" for n in range(40)]), panels.controls(30)["gold"]
     settings = scenario(5, gold=0.2) | {"name": "pilot"}
@@ -109,6 +119,11 @@ def test_a_seat_is_its_earlier_annotators_even_under_a_pseudonym(tmp_path, write
     log = pd.concat([split_log(6, ("ann@example.com", "bo")), split_log(7, ("cy", "di")).loc[[6]]])
     first = write(log.to_csv(index=False))
     design = prefaudit.design(audit(first).review, scenario(4))
+    audit(first).save(tmp_path / "audit")
+    assert prefaudit.design(tmp_path / "audit/review.csv", scenario(4)).id == design.id
+    (tmp_path / "audit/private-key.csv").write_text("pseudonym,id\nperson-1,someone@example.com\n")
+    with pytest.raises(InputError, match="same audit's private-key"):
+        prefaudit.design(tmp_path / "audit/review.csv", scenario(4))
     second = answered(design, tmp_path / "two")
     assert sorted(design.seats["annotator"]) == ["bo", "cy", "di", "person-1"]
     assert pairs_and_repeats(first, second) == (7, 0)
@@ -145,6 +160,7 @@ def test_gold_that_is_probably_wrong_is_not_used_again():
     assert set(design.tasks["seat"][design.tasks["prompt"].isin(gold["prompt"])]) <= {"seat-104", "seat-105"}
 
 
+@pytest.mark.slow
 def test_answers_count_for_the_criterion_that_was_reviewed(tmp_path, write):
     first = write(split_log(criterion="safety").to_csv(index=False))
     design = prefaudit.design(audit(first).review, scenario(4, gold=0.3), gold=panels.controls(1)["gold"])

@@ -16,7 +16,7 @@ from prefaudit.stats.gold import gold_results
 from prefaudit.stats.records import LEAST_VOTES, Records
 from prefaudit.votes.arrays import Floats, Mask
 
-_COVERED = 0.8
+_COVERED = 0.5
 """The share of someone's pairs that peers must have voted on. Those with more votes are often the disputed ones."""
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.actions.panel import Panel
-from prefaudit.actions.quoting import quoted
+from prefaudit.actions.quoting import quoted, with_marks
 from prefaudit.actions.wrong_gold import GoldCheck
 from prefaudit.votes.arrays import first_rows, joint_codes
 from prefaudit.votes.dtypes import TEXT
@@ -30,4 +30,4 @@ def missed_gold(panels: Sequence[Panel], gold: Sequence[GoldCheck], key: Mapping
         texts = {f"{side}_text": table[f"{side}_text"].fillna(table[side]) for side in ("left", "right")}
         parts.append(table.assign(**texts)[_COLUMNS])
     missed = pd.concat(parts, ignore_index=True)
-    return missed.assign(**{name: quoted(missed[name], key, _WIDTH) for name in _COLUMNS[4:]})
+    return missed.assign(**{name: quoted(with_marks(missed[name], key), _WIDTH) for name in _COLUMNS[4:]})

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.actions.panel import Panel
-from prefaudit.actions.quoting import quoted
-from prefaudit.actions.review_key import ListedPair, ReviewKey, ReviewTable, Voter, fingerprint
+from prefaudit.actions.quoting import quoted, with_marks
+from prefaudit.actions.review_key import ListedPair, ReviewKey, ReviewTable, Voter, checksum, fingerprint
 from prefaudit.actions.suspects import CHECK_GOLD, MOST_PAIRS, suspects
 from prefaudit.actions.wrong_gold import GoldCheck
 from prefaudit.readers.io.own_tables import REVIEW_ID
@@ -51,19 +51,22 @@ def review(panels: Sequence[Panel], gold: Sequence[GoldCheck], key: Mapping[str,
     ranked = ranked.join(about)
     size = pd.concat([ranked[name].str.len() for name in _KEPT], axis=1).sum(axis=1)
     ranked = ranked[size.cumsum() - size < _MOST_CHARACTERS]
-    pairs = [_stored(row, key) for row in ranked.to_dict("records")]
+    marked = ranked.assign(**{name: with_marks(ranked[name], key) for name in (*_KEPT, "task_ids")})
+    pairs = [_stored(row) for row in marked.to_dict("records")]
     ids = [_pair_id(pair) for pair in pairs]
 
-    texts = {column: quoted(ranked[role], key, _WIDTH) for role, column in _SHOWN.items()}
-    texts |= {name: quoted(ranked[name], key, _WIDTH) for name in ("pair_id", "task_ids")}
+    texts = {column: quoted(marked[role], _WIDTH) for role, column in _SHOWN.items()}
+    texts |= {name: quoted(marked[name], _WIDTH) for name in ("pair_id", "task_ids")}
     table = ReviewTable(ranked.assign(rank=ranked.index + 1, **texts, **{REVIEW_ID: ids})[list(_COLUMNS)])
-    voters = _voters(panels, key)
+    voters = _voters(panels)
     table.review_key = ReviewKey(
         voters=voters,
         last_seat=max((int(number) for panel in panels for number in _seat_numbers(panel.log)), default=0),
         pairs=dict(zip(ids, pairs, strict=True)),
         seen=_seen(panels, ranked, voters),
         wrong_gold=_fingerprints(ranked[ranked["action"] == CHECK_GOLD]),
+        ids_checksum=checksum(key),
+        ids=dict(key),
     )
     return table
 
@@ -92,11 +95,10 @@ def _about(log: VoteLog, rows: pd.Series) -> pd.DataFrame:
     return table.assign(task_ids=gathered("task_id"), vote_numbers=gathered("number")).set_axis(rows.index)
 
 
-def _stored(row: Mapping[str, Any], key: Mapping[str, str]) -> ListedPair:
+def _stored(row: Mapping[str, Any]) -> ListedPair:
     cells = {name: row[name] for name in _KEPT if isinstance(row[name], str)}
-    real = {name: key[cells[name]] for name in ("left", "right", "subset", "criterion") if cells.get(name) in key}
     left, right = (row[name] if np.isfinite(row[name]) else None for name in ("left_score", "right_score"))
-    return ListedPair(cells=cells | real, scores=(left, right))
+    return ListedPair(cells=cells, scores=(left, right))
 
 
 def _pair_id(pair: ListedPair) -> str:
@@ -115,7 +117,7 @@ def _seat_numbers(log: VoteLog) -> list[str]:
     return [found[1] for seat in seats if (found := re.match(r"seat-(\d{1,9})\b", str(seat)))]
 
 
-def _voters(panels: Sequence[Panel], key: Mapping[str, str]) -> list[Voter]:
+def _voters(panels: Sequence[Panel]) -> list[Voter]:
     """Each with the seat, group and guideline of most of their votes. Nobody who is flagged is seated again."""
     flagged, parts = set().union(*(panel.flagged for panel in panels)), []
     names = ["annotator", "seat", "group", "guideline"]
@@ -127,22 +129,12 @@ def _voters(panels: Sequence[Panel], key: Mapping[str, str]) -> list[Voter]:
         return []
     table = pd.concat(parts).sort_values("votes", ascending=False, kind="stable").dropna(subset="annotator")
     table = table[~table["annotator"].isin(flagged)].drop_duplicates("annotator").head(_MOST_VOTERS).fillna("")
-    return [
-        Voter(
-            id=key.get(row.annotator, row.annotator),
-            shown=row.annotator,
-            seat=row.seat,
-            group=key.get(row.group, row.group),
-            guideline=key.get(row.guideline, row.guideline),
-            is_judge=row.is_judge,
-        )
-        for row in table.itertuples()
-    ]
+    return [Voter.model_validate(row) for row in table.rename(columns={"annotator": "name"}).to_dict("records")]
 
 
 def _seen(panels: Sequence[Panel], ranked: pd.DataFrame, voters: list[Voter]) -> dict[str, list[int]]:
     seen: dict[str, set[int]] = {}
-    places = {voter.shown: place for place, voter in enumerate(voters)}
+    places = {voter.name: place for place, voter in enumerate(voters)}
     listed = set(_fingerprints(ranked)) if voters else set()
     for log in (panel.log for panel in panels if voters):
         # The same texts may stand under another criterion, or other items' names.

@@ -1,19 +1,19 @@
 """The private key of a review, from which `design` makes the next round. It is a stored format.
 
-A spreadsheet alters texts, and a report must not name people. So review.csv only points to its pairs, and the key
-holds them as the log has them, with who has voted on each.
+A spreadsheet alters texts. So review.csv only points to its pairs, and the key holds them as the log has them, with
+who has voted on each. Like the report it has pseudonyms, and the report's own key leads back to the ids.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, Self
 
 import pandas as pd
-from pydantic import BaseModel, NonNegativeInt, ValidationError, model_validator
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError, model_validator
 
 from prefaudit.errors import InputError
 from prefaudit.readers.values.written import digest
-from prefaudit.text import excerpt
+from prefaudit.text import excerpt, spreadsheet_cell
 
 _MARK = "prefaudit_review_key"
 
@@ -23,11 +23,13 @@ def fingerprint(prompt: str | None, texts: Iterable[str]) -> str:
     return digest([(prompt or "").strip(), *sorted(text.strip() for text in texts)])
 
 
+def checksum(ids: Mapping[str, str]) -> str:
+    """Of the key to a report's pseudonyms. It is too short to confirm a guess at anyone's id."""
+    return digest(sorted((name, spreadsheet_cell(real)) for name, real in ids.items()))[:3] if ids else ""
+
+
 class Voter(BaseModel):
-    id: str
-    """As in the log."""
-    shown: str
-    """As in the report."""
+    name: str
     seat: str = ""
     group: str = ""
     guideline: str = ""
@@ -53,6 +55,13 @@ class ReviewKey(BaseModel):
     """By the fingerprint of a listed pair or a control: the places in `voters` of those who have voted on it."""
     wrong_gold: list[str]
     """Fingerprints."""
+    ids_checksum: str
+    """Empty where there are no pseudonyms."""
+    ids: dict[str, str] = Field(default={}, exclude=True)
+    """By pseudonym. They are never written here."""
+
+    def real(self, name: str) -> str:
+        return self.ids.get(name, name)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -67,6 +67,7 @@ def _card(panel: Panel, gold: GoldCheck, skips: Mapping[str, int]) -> pd.DataFra
     figures["close_pairs"] = close_pairs(panel)
     figures["panel_close_pairs"] = usual(figures["close_pairs"])
     shown = names.iloc[codes].tolist()
+    looks_low = (figures["agreement_high"] < figures["panel_agreement"]) & np.isnan(figures["peers_agreement"])
     words = {
         "annotator": shown,
         "seat": _each_value(log, "seat", codes),
@@ -74,7 +75,7 @@ def _card(panel: Panel, gold: GoldCheck, skips: Mapping[str, int]) -> pd.DataFra
         "group": _each_value(log, "group", codes),
         "criterion": log.column("criterion").iloc[0] if log.has("criterion") else None,
         "verdict": ["flag" if flagged else None for flagged in is_flagged[codes]],
-        "note": [_note(panel.remarks.get(name, [])) for name in shown],
+        "note": [_note(panel.remarks.get(name, []), low) for name, low in zip(shown, looks_low[codes], strict=True)],
     }
     return pd.DataFrame(words | {name: values[codes] for name, values in figures.items()})
 
@@ -98,8 +99,9 @@ def _each_value(log: VoteLog, column: str, codes: Ints) -> list[str | None]:
     return [", ".join([*values[:10], *["…"] * (len(values) > 10)]) or None for values in found.values()]
 
 
-def _note(remarks: list[tuple[str, Row]]) -> str | None:
+def _note(remarks: list[tuple[str, Row]], looks_low: bool) -> str | None:
     def told(audit: str, row: Row) -> str:
         return f"{audit}: {', '.join(filter(None, [(row.verdict or '').replace('_', ' '), row.note]))}"
 
-    return "; ".join(dict.fromkeys(told(*remark) for remark in remarks)) or None
+    caution = ["their pairs may be harder, which too few other votes can show"] if looks_low else []
+    return "; ".join([*dict.fromkeys(told(*remark) for remark in remarks), *caution]) or None

@@ -1,15 +1,20 @@
 """Reading an audit's review.csv as the pairs of the next round. The file chooses the pairs, and its key has them."""
 
+import csv
+import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from prefaudit import files
-from prefaudit.actions.review_key import ListedPair, ReviewKey
+from prefaudit.actions.quoting import restored
+from prefaudit.actions.review_key import ListedPair, ReviewKey, checksum
 from prefaudit.actions.suspects import ACTIONS, CHECK_GOLD, RULE
 from prefaudit.errors import InputError
 from prefaudit.readers import limits
+from prefaudit.readers.io.folders import KEY_FILE
 from prefaudit.readers.io.own_tables import REVIEW_ID, REVIEW_KEY_FILE
 from prefaudit.readers.source import Source
 from prefaudit.readers.values.cells import as_id, as_number
@@ -45,13 +50,15 @@ def read_review(source: Source, path: Path | None, key: ReviewKey | None) -> tup
             "the audited log had no texts, so there is nothing to show. Audit it with its texts, or pick these pairs "
             "from your own file by their task ids."
         )
-    return _rows(pairs), key
+    return _rows(pairs, key), key
 
 
-def _rows(pairs: list[ListedPair]) -> pd.DataFrame:
-    table = pd.DataFrame([pair.cells for pair in pairs], dtype=TEXT)
+def _rows(pairs: list[ListedPair], key: ReviewKey) -> pd.DataFrame:
+    table = pd.DataFrame([{name: restored(cell, key.ids) for name, cell in pair.cells.items()} for pair in pairs])
     needed = ["left_text", "right_text", "prompt", "prompt_text"]
     table = table.reindex(columns=list(dict.fromkeys([*table, *needed]))).astype(TEXT)
+    for name in {"left", "right", "subset", "criterion"}.intersection(table):
+        table[name] = table[name].map(key.real, na_action="ignore").astype(TEXT)
     scores = {f"{side}_score": [pair.scores[place] for pair in pairs] for place, side in enumerate(("left", "right"))}
     return table.assign(kind="ordinary", first="left", **scores)
 
@@ -66,7 +73,7 @@ def _find_key(ids: set[str], path: Path | None) -> ReviewKey:
             problems.append(f" {candidate}: {error}")
             continue
         if (held := len(ids & key.pairs.keys())) > most:
-            best, most = key, held
+            best, most = (key, candidate), held
         if most == len(ids):
             break
     if best is None:
@@ -74,7 +81,22 @@ def _find_key(ids: set[str], path: Path | None) -> ReviewKey:
             f"the texts of this review's pairs are in the {REVIEW_KEY_FILE} that was written with it. Put that beside "
             f"this file, or run the audit again.{''.join(problems[:5])}"
         )
-    return best
+    return _with_ids(*best)
+
+
+def _with_ids(key: ReviewKey, path: Path) -> ReviewKey:
+    """The next round's answers must count for the ids behind the pseudonyms."""
+    if not key.ids_checksum:
+        return key
+    beside = path.with_name(KEY_FILE)
+    text = files.decode(files.read_bytes(beside, limits.MOST_BYTES)) if beside.is_file() else ""
+    rows = [row for row in csv.reader(io.StringIO(text, newline="")) if len(row) > 1][1:]
+    ids = {name: re.sub("^'(?=[=+@-])", "", real) for name, real, *_ in rows}
+    if checksum(ids) != key.ids_checksum:
+        raise InputError(
+            f"{path} has pseudonyms. Put the same audit's {KEY_FILE} beside it, unedited, or run the audit again."
+        )
+    return key.model_copy(update={"ids": ids})
 
 
 def _candidates(path: Path | None) -> Iterator[Path]:

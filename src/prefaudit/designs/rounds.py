@@ -72,8 +72,9 @@ class Round:
         has_groups = any(voter.group for voter in self.earlier.voters)
         stored = []
         for seat, each in zip(seats, key.seats, strict=True):
-            holder = self.holder(seat) or Voter(id=seat.name, shown="", group=each.group * has_groups)
-            stored.append(each.model_copy(update={"annotator": holder.id, "group": holder.group}))
+            holder = self.holder(seat) or Voter(name=seat.name, group=each.group * has_groups)
+            annotator, group = map(self.earlier.real, (holder.name, holder.group))
+            stored.append(each.model_copy(update={"annotator": annotator, "group": group}))
         pairs = key.pairs
         if name := self.criterion:
             pairs = [
@@ -85,7 +86,7 @@ class Round:
         return key.model_copy(update={"design": design, "seats": stored, "pairs": pairs})
 
     def in_roster(self, seat: Seat) -> dict[str, str]:
-        return {"annotator": holder.shown if (holder := self.holder(seat)) else ""} if self.earlier else {}
+        return {"annotator": holder.name if (holder := self.holder(seat)) else ""} if self.earlier else {}
 
     def notes(self, seats: Sequence[Seat], pairs: Sequence[StoredPair]) -> Iterator[str]:
         if not self.earlier:
@@ -164,6 +165,6 @@ def _rename(panel: Sequence[Seat], found: Round, last_seat: int) -> None:
     """No name passes to another person. New ones start at the next hundred, past any seat that is yet to answer."""
     numbers, taken = count(last_seat // 100 * 100 + 101), set()
     for seat in [*found.holders, *(seat for seat in panel if seat not in found.holders)]:
-        own = (holder.seat or holder.id) if (holder := found.holder(seat)) else ""
+        own = (holder.seat or holder.name) if (holder := found.holder(seat)) else ""
         seat.name = own if _SEAT.fullmatch(own) and own not in taken else f"seat-{next(numbers)}"
         taken.add(seat.name)

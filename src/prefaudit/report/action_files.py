@@ -133,11 +133,10 @@ def _pages(actions: Actions) -> dict[str, bytes]:
     counted = card[list(_MEASURES)].notna().mul(card["verdict"].isna(), axis=0)
     is_large = counted.groupby(card["criterion"].fillna("")).transform("sum") >= _LEAST_PANEL
     card = card.assign(**{f"panel_{name}": card[f"panel_{name}"].where(is_large[name]) for name in _MEASURES})
+    about = {"measures": _MEASURES, "most": MOST_MISSES, "simulated": actions.panels[0].log.provenance.simulated}
     rows, missed = _by_annotator(card), _by_annotator(actions.missed_gold)
     return {
-        page_name(name): fill(
-            "annotator.html", name=name, rows=own, missed=missed.get(name, []), measures=_MEASURES, most=MOST_MISSES
-        ).encode()
+        page_name(name): fill("annotator.html", name=name, rows=own, missed=missed.get(name, []), **about).encode()
         for name, own in rows.items()
     }
 
