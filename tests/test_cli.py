@@ -16,6 +16,7 @@ def test_run_writes_files_that_reproduce_it(cli, tmp_path):
     assert status == 0
     assert "100 simulated votes" in out
     names = {"votes.parquet", "truth.json", "scenario.resolved.yaml", "report.html", "report.json"}
+    names |= {"annotators.csv", "review.csv", "review-key.json"}
     assert {path.name for path in (tmp_path / "a").glob("[!.]*")} == names
     assert cli("run", "a/scenario.resolved.yaml", "--only", "position", "--out", "b")[0] == 0
     pd.testing.assert_frame_equal(pd.read_parquet("a/votes.parquet"), pd.read_parquet("b/votes.parquet"))

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from prefaudit.actions.results import Actions
 from prefaudit.api.arguments import Paths, as_names, inputs_of
 from prefaudit.api.errors import file_errors
 from prefaudit.api.held_out import read_held_out
@@ -199,13 +200,12 @@ def audit(
     }
     headings = {name: audits[name].heading(threshold) for name, threshold in chosen.items()}
     inputs = [file for each in (log, *(each.log for each in held_out)) for file in inputs_of(each.table)]
-    overview = with_pseudonyms(Overview.of(log), key)
+    overview, actions = with_pseudonyms(Overview.of(log), key), Actions.of(contexts, findings, key)
     settlements = {name: settlement(board, look.alpha) for name, board in boards.items()}
-    report = Report(overview, findings, chosen, headings, boards, settlements, look, inputs, key=key)
+    report = Report(overview, findings, chosen, headings, boards, settlements, look, inputs, key=key, actions=actions)
     if earlier:
-        news = News.of(
-            earlier, look.number, votes_gone, overview, findings, chosen, boards, None if real_names else key
-        )
+        pseudonyms = None if real_names else key
+        news = News.of(earlier, look.number, votes_gone, overview, findings, chosen, boards, pseudonyms)
         report = replace(report, news=news)
     if blind_spots:
         report = _with_blind_spots(report, context, jobs, progress)

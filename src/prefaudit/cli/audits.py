@@ -133,21 +133,28 @@ def audit(
     blind_spots: Annotated[
         bool, typer.Option("--blind-spots", help="Also find the smallest faults that this log would have revealed.")
     ] = False,
+    annotator_pages: Annotated[
+        bool, typer.Option("--annotator-pages", help="Also write a page for each person. It reveals their missed gold.")
+    ] = False,
     jobs: options.Jobs = None,
     real_names: options.RealNames = False,
 ) -> None:
     """Audit a vote log, and write report.html and report.json."""
     with show_progress() as progress:
         from prefaudit.api.held_out import TestFile
+        from prefaudit.report.action_files import require_people
         from prefaudit.report.document import Report
         from prefaudit.votes.log import VoteLog
 
         thresholds = auditing.thresholds()
-        check_targets(out, Report.targets(), [*files, *(test or ()), *reading.side_tables, *auditing.files], force)
+        inputs = [*files, *(test or ()), *reading.side_tables, *auditing.files]
+        check_targets(out, Report.targets(), inputs, force, optional=Report.OPTIONAL)
         surface, content = options.names(features), options.names(content)
         votes = prefaudit.read_votes(
             files, features=surface + content, real_names=real_names, progress=progress, **reading.arguments()
         )
+        if annotator_pages:
+            require_people(VoteLog(votes))
         report = prefaudit.audit(
             VoteLog(votes),
             only=thresholds,
@@ -166,7 +173,7 @@ def audit(
             progress=progress,
         )
         progress("Writing the report")
-        page = report.save(out, force=force)
+        page = report.save(out, force=force, annotator_pages=annotator_pages)
     options.note_key(report.key, out / report.KEY_NAME)
     _conclude(report, page, auditing.fail_on)
 
@@ -176,6 +183,8 @@ def _conclude(report: "Report", page: Path, fail_on: FailOn | None) -> None:
 
     stdout.print(summary(report))
     say(f"Report: {page}", stdout)
+    if tables := report.action_tables:
+        say(f"To act on: {', '.join(str(page.parent / name) for name in tables)}", stdout)
     failing = {
         FailOn.new: report.new_flags,
         FailOn.flag: report.flags,

@@ -46,7 +46,7 @@ def one_entry_a_question(
     if "winner" not in roles and source.column("data") is None and not source.roles:
         require_roles(["winner"], source.cells)
     written, annotator = (as_id(roles.get(role, source.series(None)), source) for role in ("winner", "annotator"))
-    source.roles |= {"winner": written, "annotator": annotator.fillna(asked["seat"]).rename(annotator.name or "seat")}
+    source.roles |= {"winner": written, "annotator": annotator.fillna(asked["holder"]).rename(annotator.name or "seat")}
     if not _has_criteria(forms):
         return asked.assign(question=CHOICE)
 

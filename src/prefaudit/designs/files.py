@@ -81,6 +81,7 @@ class Design:
         return pd.DataFrame(
             {
                 "seat": seat.name,
+                **self.sheet.round.in_roster(seat),
                 "group": seat.group.name,
                 "guideline": seat.arm.name,
                 "tasks": len(seat.tasks),

@@ -19,7 +19,7 @@ SHOWN_AS = {"prompt": "prompt", "left_text": "response_a", "right_text": "respon
 """The sheet's name for each role that annotators see."""
 
 Kind = Literal["ordinary", "gold", "twin"]
-ContextRole = Literal["prompt", "prompt_text", "prompt_messages", "turn", "subset"]
+ContextRole = Literal["prompt", "prompt_text", "prompt_messages", "turn", "subset", "criterion"]
 
 
 class _Part(BaseModel):
@@ -40,6 +40,8 @@ class StoredPair(_Part):
     """For gold, the right answer comes first; for twins, the padded one."""
     criterion: str | None = None
     """The question that gold is the answer to, unless that is the overall one."""
+    id: str | None = None
+    """The user's own."""
 
     def shown(self, swapped: bool) -> dict[str, Any]:
         """In a vote log's columns."""
@@ -56,6 +58,7 @@ class StoredPair(_Part):
             "gold": first_side if self.kind == "gold" else None,
             "padded": first_side if self.kind == "twin" else None,
             "keyed_on": self.criterion,
+            "pair_id": self.id,
             **{str(role): value for role, value in self.context.items()},
         }
 
@@ -68,6 +71,8 @@ class StoredSeat(_Part):
     tasks: list[tuple[NonNegativeInt, bool]]
     """In the order of work: the pair's place in the key, and whether its second response is on the left."""
     kind: Literal["llm_judge"] | None = None
+    annotator: str | None = None
+    """In a further round: whose answers these are, unless the file names someone."""
 
 
 class Key(_Part):
@@ -117,7 +122,8 @@ class Key(_Part):
                 yield {
                     "task_id": f"pa-{self.design}-{seat.name}-{place:0{digits}}",
                     "seat": seat.name,
-                    "group": seat.group,
+                    "holder": seat.annotator,
+                    "group": seat.group or None,
                     "annotator_kind": seat.kind,
                     "guideline": seat.guideline or None,
                     **self.pairs[number].shown(swapped),

@@ -41,6 +41,8 @@ def text_columns(source: Source) -> list[str]:
 
 def _is_designed(source: Source) -> bool:
     names = {plain(name) for name in source.names}
+    if names >= {"left", "right", "winner", "displayorder"}:  # a vote log keeps the ids of the sheet that it came from
+        return False
     if _task_ids(source) is not None:
         return True
     if names >= {"seat", *map(plain, _RESPONSES)} and each(source.get("seat"), word).str.fullmatch(r"seat-\d+").any():
@@ -73,7 +75,7 @@ class SheetReader(TableReader):
         self._skips: set[tuple[str, str, str]] = set()
         self._seats: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         self._kinds: dict[str, None] = {}
-        self._reviews = 0
+        self._reviews, self._first_design = 0, ""
         self._has_other_tables = self._lacks_skips = False
 
     def vote_files(self, paths: Sequence[Path]) -> list[Path]:
@@ -152,8 +154,11 @@ class SheetReader(TableReader):
         tables = []
         for design in designs.dropna().unique():
             tasks = self.keyring.tasks(design, path).assign(design=design)
-            is_first = design == next(iter(self.keyring.used))
-            tables.append(tasks if is_first else tasks.assign(seat=tasks["seat"] + f" of {design}"))
+            if "holder" not in tasks:  # a further round has the seats of the first
+                self._first_design = self._first_design or design
+                seats = tasks["seat"] + ("" if design == self._first_design else f" of {design}")
+                tasks = tasks.assign(seat=seats, holder=seats)
+            tables.append(tasks)
         tasks = pd.concat(tables)
         is_unknown = ids.str.startswith("pa-", na=False) & ~ids.isin(tasks.index)
         source.refuse(written, is_unknown, "is not a task in the design's key. Restore the id.")
@@ -214,7 +219,7 @@ def _fill_roles(source: Source, options: ReadOptions, asked: pd.DataFrame, answe
     source.fill(winner=answers["winner"].rename(column))
     if "strength" not in options.columns:
         source.fill(strength=answers["strength"].rename(column))
-    hidden = asked.drop(columns=["task_id", "seat", "design", "question", "keyed_on"], errors="ignore")
+    hidden = asked.drop(columns=["holder", "design", "question", "keyed_on"], errors="ignore")
     hidden["display_order"] = "randomised"
     # A hidden control stays one, whatever a lead says of it.
     is_control = hidden.reindex(columns=["gold", "padded"]).notna().any(axis=1)

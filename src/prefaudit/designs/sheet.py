@@ -17,6 +17,7 @@ from prefaudit.designs.key import Key, Kind, StoredPair, StoredSeat
 from prefaudit.designs.made_twins import keep_from_originals, with_made_twins
 from prefaudit.designs.ordering import put_in_order
 from prefaudit.designs.pool import PairPool
+from prefaudit.designs.rounds import Round, next_round
 from prefaudit.designs.seats import Seat, seats_of
 from prefaudit.designs.simulator_pairs import GivenControls, pair_number, simulator_pair
 from prefaudit.errors import InputError
@@ -42,6 +43,7 @@ class Sheet:
     notes: list[str]
     rows_used: int
     """The key's pairs, without the twins that were made for it."""
+    round: Round
 
 
 def make_sheet(pool: PairPool, scenario: Scenario, arms: Sequence[Arm]) -> Sheet:
@@ -49,11 +51,14 @@ def make_sheet(pool: PairPool, scenario: Scenario, arms: Sequence[Arm]) -> Sheet
     makes_twins = protocol.twins > 0 and not pool.offers_twins
     _require_pairs(pool, protocol.model_copy(update={"twins": 0}) if makes_twins else protocol)
     sampling, seating, making, assigning, controlling, ordering, padding = np.random.default_rng(scenario.seed).spawn(7)
+    panel = seats_of(scenario, arms, seating)
+    pool, this_round = next_round(pool, panel, scenario.form)
     ordinary, gold, twins = (sampling.permutation(pool.of_kind(kind)).tolist() for kind in _KINDS)
     controls = GivenControls(pool, gold[: protocol.gold_pairs], twins)
-    maker, panel = TaskMaker(protocol, controls, making), seats_of(scenario, arms, seating)
+    maker, ordinary = TaskMaker(protocol, controls, making), this_round.in_order(ordinary)
 
-    assign_pairs((simulator_pair(pool, number) for number in ordinary), panel, protocol, maker, assigning)
+    offered = (simulator_pair(pool, number) for number in ordinary)
+    assign_pairs(offered, panel, protocol, maker, assigning, lambda number: this_round.have_seen(pool.pairs[number]))
     seats = [seat for seat in panel if seat.tasks]
     if len({seat.arm for seat in seats}) < len(arms):
         raise InputError(
@@ -72,14 +77,17 @@ def make_sheet(pool: PairPool, scenario: Scenario, arms: Sequence[Arm]) -> Sheet
         lost_controls += dropped
         if not any(task.kind == "twin" for seat in seats if not seat.is_judge for task in seat.tasks):
             raise _no_twins(protocol, "Every seat would also meet the reply that was padded. More pairs or seats help")
+    lost_controls += this_round.keep_from_seen(seats, controls, maker)
     lost_repeats = sum(put_in_order(seat, maker, ordering) for seat in seats)
 
     used = sorted({pair_number(task) for seat in seats for task in seat.tasks})
     key, left_out = _key(pool, used, scenario, arms, seats), _left_out(pool, used, protocol)
+    key = this_round.in_key(key, seats)
     kinds = {pair.kind for pair in key.pairs}
     made = sum(number >= len(pool.places) for number in used)
     absent = [name for kind, name, share in _controls(protocol) if share and kind not in kinds]
     remarks = [
+        *this_round.notes(seats, key.pairs),
         *notes.on_protocol(scenario),
         *notes.on_arms(arms, "gold" in kinds),
         *notes.on_texts(key.pairs),
@@ -88,7 +96,7 @@ def make_sheet(pool: PairPool, scenario: Scenario, arms: Sequence[Arm]) -> Sheet
         *notes.on_shortfalls(len(panel) - len(seats), lost_repeats, lost_controls, absent),
     ]
     reasons = Counter(left_out["reason"]) + pool.unnumbered
-    return Sheet(scenario, arms, seats, key, left_out, reasons, [*pool.notes, *remarks], len(used) - made)
+    return Sheet(scenario, arms, seats, key, left_out, reasons, [*pool.notes, *remarks], len(used) - made, this_round)
 
 
 def _no_twins(protocol: Protocol, reason: str) -> InputError:
@@ -151,8 +159,8 @@ def _key(pool: PairPool, used: list[int], scenario: Scenario, arms: Sequence[Arm
     )
     # The id rests on what is shown, and to whom, so that a lost key can be written again under the same id.
     unshown: dict[str, Any] = {
-        "seats": {"__all__": {"kind"}},
-        "pairs": {"__all__": {"criterion": True, "responses": {"__all__": {"messages"}}}},
+        "seats": {"__all__": {"kind", "annotator"}},
+        "pairs": {"__all__": {"criterion": True, "id": True, "responses": {"__all__": {"messages"}}}},
     }
     content = key.model_dump_json(exclude=unshown | ({"form": True} if is_usual else {}))
     return key.model_copy(update={"design": blake2b(content.encode(), digest_size=5).hexdigest()})

@@ -8,7 +8,7 @@ import pandas as pd
 from prefaudit.exports.layouts import messages_in
 from prefaudit.readers.values.conversations import is_one_turn, prompt_text
 from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, pair_codes
-from prefaudit.votes.dtypes import TEXT
+from prefaudit.votes.dtypes import TEXT, replaced
 from prefaudit.votes.log import LEFT_CREDIT, VoteLog
 from prefaudit.votes.parts import judges
 from prefaudit.votes.strength import strength_of
@@ -63,7 +63,7 @@ def rulings(log: VoteLog, pairing: Pairing) -> pd.Series:
         return pd.Series(None, range(len(log)), TEXT)
 
     def turned(sides: pd.Series) -> pd.Series:
-        return sides.where(pairing.first_is_left, sides.replace({"left": "right", "right": "left"}))
+        return sides.where(pairing.first_is_left, replaced(sides, {"left": "right", "right": "left"}))
 
     on_pair = turned(log.column("ruling").astype(TEXT).reset_index(drop=True)).groupby(pairing.pair)
     return turned(on_pair.transform("first")).mask(on_pair.transform("nunique") > 1, "disputed")

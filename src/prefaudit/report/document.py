@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from prefaudit.actions.results import Actions
 from prefaudit.audits.core.audit import Heading
 from prefaudit.audits.core.finding import Finding
 from prefaudit.ranking.leaderboard import Leaderboard
 from prefaudit.ranking.settled import Settlement
 from prefaudit.readers.io.folders import KEY_FILE
+from prefaudit.report.action_files import WithActions
 from prefaudit.report.news import News
 from prefaudit.report.previous import Look
-from prefaudit.report.saving import Document
 from prefaudit.report.wording import VERDICT_WORDS
 from prefaudit.stats.metric import Metric, json_number
 from prefaudit.studies.against_truth import AgainstTruth
@@ -25,7 +26,7 @@ if TYPE_CHECKING:  # it brings in the sampler and the workers, which a plain aud
 
 
 @dataclass(frozen=True, repr=False)
-class Report(Document):
+class Report(WithActions):
     """The result of `prefaudit.audit`. In a notebook it shows itself as the page.
 
     Attributes
@@ -60,6 +61,8 @@ class Report(Document):
         For a simulation, each planted effect beside what was found.
     key : mapping of str to str
         From each pseudonym to the id that it stands for.
+    annotators, review : pandas.DataFrame
+        A scorecard for each annotator, and the pairs that most deserve another vote or a ruling.
 
     Examples
     --------
@@ -92,6 +95,7 @@ class Report(Document):
     ending: str = ""
     blind_spots: "BlindSpots | None" = None
     key: Mapping[str, str] = field(default_factory=dict)
+    actions: Actions = field(default_factory=Actions, compare=False)
 
     @property
     def flags(self) -> list[str]:
