@@ -1,6 +1,7 @@
 """Scenario YAML: finding it, reading it, and saying where it is wrong."""
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -172,7 +173,8 @@ def _override(data: Any, key: str, value: Any, where: Location = ()) -> list[Loc
         return [place for at in steps for place in _override(data[at], rest, value, (*where, at))]
     is_optional = type(None) in get_args(_annotation((*where, steps[0]), optional=True))
     for at in steps:
-        data[at] = None if is_optional and str(value).lower() in ("none", "null") else value
+        # A later key may reach into the value, which is the caller's own.
+        data[at] = None if is_optional and str(value).lower() in ("none", "null") else deepcopy(value)
     return [(*where, at) for at in steps]
 
 

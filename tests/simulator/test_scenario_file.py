@@ -2,7 +2,7 @@ import pytest
 
 from prefaudit import InputError
 from prefaudit.scenarios import bundled
-from prefaudit.simulator.scenario_file import dump_scenario, load_scenario, locate
+from prefaudit.simulator.scenario_file import dump_scenario, load_scenario, locate, open_scenario
 
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))
 
@@ -84,3 +84,9 @@ def test_an_llm_judge_has_its_own_defaults(write):
     path = write("annotators: [{kind: LLM judge, position_bias: -0.4}]\nprotocol: {votes_per_pair: 1}\n", "s.yaml")
     (judge,) = load_scenario(path, {"annotators.judge.sharpness": 2}).annotators
     assert (judge.size, judge.position_bias, judge.length_cue, judge.sharpness) == (1, -0.4, 0.6, 2)
+
+
+def test_overrides_leave_the_callers_values_alone():
+    test = {"tasks": 5}
+    scenario = open_scenario({"version": 2}, {"protocol.qualification": test, "protocol.qualification.tasks": 9})
+    assert (scenario.protocol.qualification.tasks, test) == (9, {"tasks": 5})
