@@ -167,3 +167,18 @@ def test_the_first_releases_report_serves_as_the_previous_one():
     folder = STORED / "version-1"
     report = prefaudit.audit(folder / "votes.parquet", only="position", previous=folder)
     assert (report.look.number, report.news.new_votes) == (2, 0)
+
+
+@pytest.mark.parametrize("first_shows_names", [False, True])
+def test_people_keep_their_pseudonyms_and_nobody_who_left_is_exposed(tmp_path, first_shows_names):
+    def work(who, right, start):
+        return gold(right, 60 - right, start, annotator=f"{who}@example.org")
+
+    leaver, poor, newcomer = work("=leaver", 10, 0), work("poor", 10, 1000), work("new", 58, 2000)
+    panel = [work(f"w{n}", 58, 100 * n) for n in range(1, 9)]
+    first = prefaudit.audit(pd.concat([leaver, *panel, poor]), only="controls", real_names=first_shows_names)
+    first.save(tmp_path)
+    second = prefaudit.audit(pd.concat([poor, newcomer, *panel]), only="controls", previous=tmp_path)
+    assert first.key.items() <= second.key.items()
+    assert [change.kind for change in second.news.changes] == ["flag_narrowed"]
+    assert "@" not in json.dumps(second.to_dict())

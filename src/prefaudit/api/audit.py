@@ -172,7 +172,8 @@ def audit(
         criterion=criterion,
     )
     earlier = None if previous is None else _read_previous(previous)
-    log, key = load_log(votes.votes if isinstance(votes, Simulation) else votes, reading, real_names, progress)
+    source = votes.votes if isinstance(votes, Simulation) else votes
+    log, key = load_log(source, reading, real_names, progress, earlier.key if earlier else None)
     look, votes_gone = earlier.followed_by(log) if earlier else (Look.first(log), 0)
     _require_kept(log, needed)
     reward_options.check(log)

@@ -62,15 +62,19 @@ def load_table(
 
 
 def load_log(
-    votes: Paths | Any, options: ReadOptions, real_names: bool, progress: Progress = silent
+    votes: Paths | Any,
+    options: ReadOptions,
+    real_names: bool,
+    progress: Progress = silent,
+    earlier_key: Mapping[str, str] | None = None,
 ) -> tuple[VoteLog, dict[str, str]]:
-    """A log for models and audits, and the key to its pseudonyms."""
+    """A log for models and audits, and the key to its pseudonyms, which extends the earlier one."""
     if (paths := as_paths(votes)) is not None:
         table = load_table(paths, options, real_names, progress)
     else:
         with reading_errors(real_names):
             table = read_log(votes, options, SheetReader()).table
-    table, key = with_shown_names(table, real_names)
+    table, key = with_shown_names(table, real_names, earlier_key)
     return VoteLog(table), key
 
 
@@ -82,6 +86,8 @@ def load_pairs(pairs: Any, gold: Any, twins: Any, options: ReadOptions) -> PairP
         return read_pairs(given, options)
 
 
-def with_shown_names(table: pd.DataFrame, real_names: bool) -> tuple[pd.DataFrame, dict[str, str]]:
+def with_shown_names(
+    table: pd.DataFrame, real_names: bool, earlier_key: Mapping[str, str] | None = None
+) -> tuple[pd.DataFrame, dict[str, str]]:
     """The table with pseudonyms, unless real names were asked for, and their key."""
-    return (table, {}) if real_names else pseudonymised(table)
+    return (table, {}) if real_names else pseudonymised(table, earlier_key)

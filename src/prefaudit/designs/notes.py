@@ -24,8 +24,8 @@ def on_protocol(scenario: Scenario) -> Iterator[str]:
         )
     if protocol.extra_votes:
         yield (
-            "Extra votes are not carried out, and no money is kept for them. Design a second round from the pairs "
-            "whose votes disagree."
+            "Extra votes are not carried out, and no money is kept for them. Audit the answers, and design a second "
+            "round from the audit's review.csv."
         )
     if protocol.removal:
         yield (

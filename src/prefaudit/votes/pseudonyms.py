@@ -82,11 +82,11 @@ class Pseudonyms:
         )
 
 
-def pseudonymised(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The table, and the key from pseudonym to id."""
+def pseudonymised(table: pd.DataFrame, key: Mapping[str, str] | None = None) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The table, and the key from pseudonym to id. Those in an earlier `key` keep their pseudonyms."""
     if not (found := _personal_ids(table)):
-        return table, {}
-    pseudonyms = Pseudonyms(table)
+        return table, dict(key or {})
+    pseudonyms = Pseudonyms(table, key)
     names = {real: pseudonyms.of(real) for real in found}
     columns = [name for name in (*_NAMING_PEOPLE, *_ITEMS) if name in table and table[name].isin(names).any()]
     written = table[columns].astype(TEXT)
