@@ -38,13 +38,17 @@ def choice(task, rng, position=0.0, length=0.0, sharpness=1.5):
     return "A" if rng.random() < expit(sharpness * gap + position + length * np.log(len(left) / len(right))) else "B"
 
 
-def label_studio_export(folder, habits):
-    """The full JSON export of every seat's import. `habits` gives the arguments of `choice` for a seat's name."""
+def label_studio_export(folder, habits, done=1.0):
+    """The full JSON export of every seat's import. `habits` gives the arguments of `choice` for a seat's name.
+
+    Each person has `done` this share of their tasks.
+    """
     rng, export = np.random.default_rng(0), []
-    for user, path in enumerate(sorted(folder.glob("seats/*.import.json")), 1):
-        for task in json.loads(path.read_text()):
+    for path in sorted(folder.glob("seats/*.import.json")):
+        user, tasks = int(re.search(r"\d+", path.name)[0]), json.loads(path.read_text())
+        for place, task in enumerate(tasks):
             value = {"choices": [choice(task["data"], rng, **habits(task["data"]["seat"]))]}
             result = [{"from_name": "choice", "to_name": "response_a", "type": "choices", "value": value}]
             note = {"id": len(export) + 1, "completed_by": user, "result": result, "lead_time": rng.lognormal(3.5, 0.4)}
-            export.append({"id": len(export) + 1, **task, "annotations": [note]})
+            export.append({"id": len(export) + 1, **task, "annotations": [note] * (place < done * len(tasks))})
     return json.dumps(export)

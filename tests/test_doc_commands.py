@@ -1,5 +1,6 @@
 """Every command in the docs runs, on made-up files of the names that it uses."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -33,6 +34,13 @@ QUICKLY = {
     "trial": "--probes 2 --repeats 2",
 }
 """Fewer campaigns and audits, for speed."""
+ANSWERS = {
+    "export.json": ("prefaudit-out", 1),
+    "day1.json": ("round1", 0.5),
+    "day2.json": ("round1", 1),
+    "round2.json": ("round2", 1),
+}
+"""The design that each file answers, and how much of it."""
 
 
 def by_the_alphabet(model, messages):
@@ -86,15 +94,28 @@ def test_the_commands_run(page, cli, tmp_path, rough_fit, rough_plan, monkeypatc
     for line in re.findall(r"^prefaudit (.*)", blocks, re.MULTILINE):
         command, _, target = line.partition(" > ")
         name, *arguments = shlex.split(command, comments=True)
-        if "export.json" in arguments:
-            (tmp_path / "export.json").write_text(panels.label_studio_export(tmp_path / "prefaudit-out", lambda _: {}))
+        for answers in ANSWERS.keys() & arguments:
+            design, done = ANSWERS[answers]
+            (tmp_path / answers).write_text(panels.label_studio_export(tmp_path / design, lambda _: {}, done))
         if name == "plan":
             arguments = [word.replace("pay_per_vote=0.5", "pay_per_vote=8") for word in arguments]
         extra = QUICKLY.get(name, "").split() + ["--jobs", "1"] * ("--blind-spots" in arguments)
+        extra = [] if page.name == "campaigns.md" else extra
         with serving(by_the_alphabet) as server:
             status, out, error = cli(name, *(word.replace(ENDPOINT, server.url) for word in arguments), *extra)
-        assert status == 0, (line, error)
+        assert status == 0 or (status == 1 and "--fail-on new" in line and "New flag" in out), (line, error)
         if target:
             (tmp_path / target).write_text(out)
         if "rubric.yaml" in arguments and name == "compare":
             assert out.startswith("rubric wins")
+    if page.name == "campaigns.md":
+        assert_both_rounds_are_joined(tmp_path)
+
+
+def assert_both_rounds_are_joined(folder):
+    report = json.loads((folder / "report/report.json").read_text())
+    second_round = len(pd.read_csv(folder / "round2/sheet.csv"))
+    assert (report["look"]["number"], report["log"]["annotators"]) == (3, 6)
+    assert (report["since_previous"]["new_votes"], report["since_previous"]["votes_gone"]) == (second_round, 0)
+    pairs = pd.read_json(folder / "train.jsonl", lines=True)
+    assert (pairs["votes"].max(), pairs["prompt"].astype(str).is_unique) == (5, True)
