@@ -178,3 +178,25 @@ def test_a_key_alone_is_neither_a_log_nor_an_arm(campaign):
     for function in (prefaudit.read_votes, prefaudit.compare):
         with pytest.raises(InputError, match="key holds no votes"):
             function(campaign / "design-key.json")
+
+
+def test_a_leads_gold_corrects_the_key_and_leaves_twins_alone(tmp_path):
+    design = prefaudit.design(panels.pairs(20), panels.scenario(3), **panels.controls(10))
+    design.save(tmp_path)
+    key, sheet = design.sheet.key.tasks(), design.tasks.assign(choice="A")
+    right = key["gold"].reindex(sheet["task_id"]).map({"left": "B", "right": "A"}).to_numpy(object)
+    is_twin = key["padded"].reindex(sheet["task_id"]).notna().to_numpy()
+    sheet.assign(gold=np.where(is_twin, "A", right)).to_csv(tmp_path / "back.csv", index=False)
+    read = prefaudit.read_votes(tmp_path / "back.csv").set_index("task_id")["gold"].dropna()
+    assert len(read) > 0
+    assert read.to_dict() == key["gold"].dropna().map({"left": "right", "right": "left"}).to_dict()
+
+
+def test_the_report_gives_the_seat_of_a_flagged_user(tmp_path):
+    design = prefaudit.design(panels.pairs(200), panels.scenario(6, gold=0.3, twins=0), gold=CONTROLS["gold"])
+    design.save(tmp_path)
+    export = panels.label_studio_export(tmp_path, lambda seat: {"sharpness": -2 if seat.endswith("3") else 2})
+    (tmp_path / "export.json").write_text(export.replace('"completed_by": 3', '"completed_by": 55'))
+    assert prefaudit.audit(tmp_path / "export.json", only="controls").things_to_act_on["seats"] == (
+        "Of those flagged, annotator 55 had seat-3."
+    )

@@ -47,15 +47,15 @@ def one_entry_a_question(
         require_roles(["winner"], source.cells)
     written, annotator = (as_id(roles.get(role, source.series(None)), source) for role in ("winner", "annotator"))
     source.roles |= {"winner": written, "annotator": annotator.fillna(asked["holder"]).rename(annotator.name or "seat")}
+    source.roles |= shape_roles(source, options, {role: SPELLINGS[role] for role in _VERDICTS})
     if not _has_criteria(forms):
         return asked.assign(question=CHOICE)
 
-    # A column of the lead's own speaks of the pair, and so of the overall question.
-    source.roles |= shape_roles(source, options, {role: SPELLINGS[role] for role in _VERDICTS})
     questions = [list(forms[design].questions) for design in asked["design"]]
     rows = asked.index.repeat(list(map(len, questions)))
     question = source.split(source.series(questions), "unanswered")
     asked = asked.loc[rows].set_axis(question.index).assign(question=question)
+    # A column of the lead's own speaks of the pair, and so of the overall question.
     for role in source.roles.keys() & _VERDICTS:
         source.roles[role] = source.roles[role].where(question == CHOICE)
     for column in question[question != CHOICE].unique():

@@ -227,7 +227,9 @@ def _fill_roles(source: Source, options: ReadOptions, asked: pd.DataFrame, answe
         if role in source.roles:
             source.roles[role] = source.roles[role].astype(object).mask(is_control, nothing)
     if "gold" in hidden and "gold" in source.roles:
-        hidden["gold"] = hidden["gold"].astype(object).fillna(source.roles["gold"])
+        # The lead may correct a wrong key.
+        said = source.roles["gold"].astype(object).mask(is_control & hidden["gold"].isna())
+        hidden["gold"] = said.where(said.isin(WINNERS), hidden["gold"].astype(object))
     source.fill(**{role: hidden[role].rename(_FROM_KEY) for role in hidden if role not in options.own_columns})
     sheet = {plain(name) for name in (*SHOWN_AS.values(), "seat", "schema_version")}
     sheet -= set(map(plain, options.columns.values()))
