@@ -5,6 +5,7 @@ from planted import rlhf
 
 import prefaudit
 from prefaudit.actions import review, suspects
+from prefaudit.actions.wrong_gold import without_wrong_gold
 
 
 def log_of(**pairs):
@@ -51,6 +52,13 @@ def test_gold_that_careful_people_fail_is_listed_and_merely_hard_gold_is_not():
     assert report.review[["action", "prompt"]].to_numpy().tolist() == [["check_gold", "Ask wrong?"]]
     assert "it says A, and 5 of 6 careful annotators disagree" in report.review["reason"][0]
     assert report.annotators["doubtful_gold_missed"].sum() == 5
+
+
+def test_a_fit_is_spared_the_gold_that_people_doubt_but_not_that_which_judges_do():
+    log = log_of(**{f"easy{number}": "LLLLLL" for number in range(10)}, wrong="RRRRRL").assign(gold="left")
+    sound, notes = without_wrong_gold(prefaudit.VoteLog(prefaudit.read_votes(log)))
+    assert (len(sound), "Ask wrong?" in set(sound.column("prompt")), "6 votes" in notes[0]) == (60, False, True)
+    assert without_wrong_gold(prefaudit.VoteLog(prefaudit.read_votes(log, judges=["*"])))[1] == []
 
 
 def test_gold_that_only_the_careless_fail_is_not_listed():

@@ -10,8 +10,12 @@ import numpy as np
 from scipy.special import betaln, expit, logit
 
 from prefaudit.actions.panel import Panel
+from prefaudit.audits.core.context import Context
 from prefaudit.stats.gold import gold_results
+from prefaudit.text import counted
 from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes
+from prefaudit.votes.log import VoteLog
+from prefaudit.votes.parts import criteria
 
 _CAREFUL, _SHORTFALL = 0.7, 0.05
 """The accuracy on other gold that makes a voter careful, or how far under the panel's it may be."""
@@ -52,6 +56,20 @@ def check_gold(panel: Panel) -> GoldCheck:
     return GoldCheck(
         missed, doubted, rows[first_rows(key)][listed], misses[listed], (hits + misses)[listed], chance[listed]
     )
+
+
+def without_wrong_gold(log: VoteLog) -> tuple[VoteLog, list[str]]:
+    """With a note, if any was left out. A fit would take unanimous misses for a strong bias."""
+    doubted = np.zeros(len(log), dtype=bool)
+    for criterion, part in criteria(log).items() if log.gold.any() else ():
+        # Judges often share a mistake, so only people can put a key in doubt.
+        if not part.by_judge.all():
+            panel = Panel.of(Context(part, may_have_copies=False), criterion, {})
+            doubted[log.places_of(part)] = check_gold(panel).doubted
+    if not doubted.any():
+        return log, []
+    told = f"Left out: {counted(log.count(doubted), 'vote')} on gold whose key is probably wrong. `audit` lists it."
+    return log.apart(~doubted), [told]
 
 
 def _is_careful(who: Ints, cell: Ints, right: Floats, say: Floats) -> Mask:

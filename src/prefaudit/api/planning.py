@@ -89,6 +89,7 @@ def fit(
     >>> scenario.name, scenario.protocol.order
     ('first-batch', 'random')
     """
+    from prefaudit.actions.wrong_gold import without_wrong_gold
     from prefaudit.report.fit import FitReport
     from prefaudit.studies.fit.check import check_fit
     from prefaudit.studies.fit.fitting import fit_scenario
@@ -100,7 +101,9 @@ def fit(
     )
     table, key = with_shown_names(table, real_names)
     log, workers = VoteLog(table), Workers(jobs, progress=progress)
-    fitted = fit_scenario(without_copies(log), name, seed, workers, overall)
+    sound, notes = without_wrong_gold(without_copies(log))
+    fitted = fit_scenario(sound, name, seed, workers, overall)
+    fitted = replace(fitted, notes=[*notes, *fitted.notes])
     checks = check_fit(fitted, workers)
     report = FitReport(fitted, checks, with_pseudonyms(Overview.of(log), key), inputs_of(table))
     return replace(report, key=used_in(str(report.to_dict()), key))
