@@ -83,6 +83,11 @@ def test_a_stricter_test_neither_clears_by_default_nor_lets_a_weak_name_in(earli
     assert Standing.of(at_later_look(single, lambda: strict, Standing.of(earlier))) == Standing.of(expected)
 
 
+def test_a_flag_that_is_held_back_says_whom_to_watch():
+    held = at_later_look(finding("flag", "ann"), lambda: finding("inconclusive"), Standing())
+    assert "A single audit would flag ann," in held.summary
+
+
 def test_only_the_newly_named_are_news():
     def work(who, right, start):
         return gold(right, 60 - right, start, annotator=who)

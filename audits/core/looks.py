@@ -8,16 +8,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from prefaudit.audits.core.finding import Finding, Verdict
+from prefaudit.text import listed, short_names
 
 Named = frozenset[tuple[str, str]]
 """The rows that a finding flags, each as its table and its name."""
 
 _RECUT = "weeks"
 """The periods are cut afresh as the log grows, so their names cannot be matched."""
-_AWAITING = {
-    "flag": "A single audit would flag this, but a new flag takes more evidence after repeated looks.",
-    "clear": "A single audit would clear this, but a new clear takes more evidence after repeated looks.",
-}
 
 
 def flagged_rows(rows: Iterable[tuple[str, str, Verdict | None]]) -> Named:
@@ -57,7 +54,9 @@ def at_later_look(single: Finding, examine_strictly: Callable[[], Finding], earl
         return single
     # Where a flag is all that stands in the way of a clear, a stricter test would clear what a single one flags.
     held = strict if strict.verdict == "inconclusive" else _without_accusations(single)
-    return replace(held, summary=f"{held.summary} {_AWAITING[verdict]}", awaiting=verdict)
+    whom = listed(short_names(sorted({name for _, name in named}))) or "this"
+    reason = f"A single audit would {verdict} {whom}, but after repeated looks that takes more evidence."
+    return replace(held, summary=f"{held.summary} {reason}", awaiting=verdict)
 
 
 def _without_accusations(finding: Finding) -> Finding:

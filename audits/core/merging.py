@@ -166,11 +166,17 @@ def over_criteria(audit: AnyAudit, each: dict[str, Finding]) -> Finding:
         Row(name, {key: found.metrics[key] for key in headline if key in found.metrics}, found.verdict)
         for name, found in each.items()
     ]
+    advised: dict[str, list[str]] = {}
+    for name in order:
+        if each[name].verdict == "flag":
+            advised.setdefault(each[name].advice, []).append(short_name(name))
+    on_each = " ".join(f"On {listed(names)}: {advice}" for advice, names in list(advised.items())[:3])
     method = max((finding.method for finding in each.values()), key=len)
     return replace(
         worst,
         verdict=verdict,
         summary=" ".join(told),
+        advice=on_each if len(advised) > 1 else worst.advice,
         method=method,
         tables={"criteria": rows} | worst.tables,
         criteria=each,

@@ -182,7 +182,8 @@ def test_criteria_take_the_figures_of_the_worst_and_tell_of_every_one():
     )
     each = {name: found(name, verdict, value) for value, (name, verdict) in enumerate(verdicts.items())}
     finding = over_criteria(AUDIT, each | {"harm": each["safety"]})
-    assert (finding.metrics, finding.advice) == (each["safety"].metrics, "<safety advice>")
+    assert finding.metrics == each["safety"].metrics
+    assert finding.advice.startswith("On safety and harm: <safety advice> On truth: <truth advice>")
     assert quoted(finding, *each) == ["safety", "truth", "tact"]
     assert finding.summary.startswith("On safety and harm: ")
     assert finding.summary.endswith("On style: flag. On depth: not measurable. On tone: clear.")

@@ -16,6 +16,7 @@ from prefaudit.actions.suspects import ACTIONS, MOST_PAIRS
 from prefaudit.errors import InputError
 from prefaudit.readers.io.own_tables import PAGES_FOLDER, REVIEW_FILE, REVIEW_KEY_FILE, SCORECARD_FILE
 from prefaudit.report.saving import Document, csv_bytes
+from prefaudit.text import listed, short_name
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.schema import LLM_JUDGE
 
@@ -110,6 +111,7 @@ def _outline(actions: Actions) -> dict[str, Any]:
     return {
         "annotators": card["annotator"].nunique() if len(card) else 0,
         "flagged": card.dropna(subset="verdict")["annotator"].nunique() if len(card) else 0,
+        "seats": _seats_of_the_flagged(card),
         "has_review": len(review.columns) > 0,
         "pairs": {action: int((review["action"] == action).sum()) for action in ACTIONS} if len(review) else {},
         "first": _records(review.head(_PAIRS_SHOWN)),
@@ -117,6 +119,19 @@ def _outline(actions: Actions) -> dict[str, Any]:
         "most_annotators": MOST_ANNOTATORS,
         "most_pairs": MOST_PAIRS,
     }
+
+
+def _seats_of_the_flagged(card: pd.DataFrame) -> str:
+    """A tool's user 5 is easily taken for seat 5."""
+    if not len(card):
+        return ""
+    flagged = card.dropna(subset=["verdict", "seat"]).drop_duplicates("annotator")
+    seated = [
+        f"annotator {short_name(name)} had {short_name(seat)}"
+        for name, seat in flagged[["annotator", "seat"]].to_numpy(object)
+        if name != seat
+    ]
+    return f"Of those flagged, {listed(seated, 20)}." if seated else ""
 
 
 def page_name(annotator: str) -> str:

@@ -35,6 +35,7 @@ def summary(report: Report) -> Group:
         *_news(report),
         findings,
         "",
+        *([Text(seats)] if (seats := report.things_to_act_on["seats"]) else []),
         *(
             Text(printable(f"On {short_name(name)}: {each.summary}" if name else each.summary))
             for name, each in report.settlements.items()
