@@ -15,6 +15,7 @@ import pandas as pd
 from error_rates import table
 from joblib import Parallel, delayed
 from numpy.random import Generator
+from outside.shared_worlds import load_worlds
 from scipy.special import expit
 
 import prefaudit
@@ -133,6 +134,19 @@ def verdict_rows(campaigns: int, whole: int, jobs: int, chosen: str) -> Iterator
             ]
 
 
+def are_named(data: Path, seed: int) -> tuple[bool, bool]:
+    """Whether on day 19 the three who gave up on day 17 are flagged, and whether anyone else is.
+
+    A later look's bar depends only on how far the log has grown, so the days between are passed over.
+    """
+    votes, audits = load_worlds(data).three_give_up(np.random.default_rng(seed)), ["annotators", "controls"]
+    day = (votes["time"] - votes["time"].min()).dt.days + 1
+    first = prefaudit.audit(votes[day == 1], only=audits)
+    card = prefaudit.audit(votes[day <= 19], only=audits, previous=first).annotators
+    flagged, guessing = set(card["annotator"][card["verdict"].notna()]), {"w0", "w1", "w2"}
+    return guessing <= flagged, bool(flagged - guessing)
+
+
 def settling(scores: np.ndarray, seed: int) -> tuple[bool, float]:
     """Whether a place was ever wrongly called settled, and day 2's forecast of the votes over those that it took."""
     votes, is_wrong, forecast, taken = arena(np.random.default_rng(seed), scores, 20_000), False, np.nan, np.inf
@@ -163,11 +177,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--campaigns", type=int, default=100, help="for each case with one audit")
     parser.add_argument("--whole", type=int, default=20, help="for each case with every audit")
-    parser.add_argument("--only", default="", help="run the cases whose names hold this, or those of `settled`")
+    parser.add_argument("--only", default="", help="part of the name of a case, or `give up`, or `settled`")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     if rows := list(verdict_rows(options.campaigns, options.whole, options.jobs, options.only)):
         print(table(["Campaigns", "Separate audits", "With `--previous`"], rows))
+    if options.only in ("", "give up") and (data := os.environ.get("PREFAUDIT_TEST_DATA")):
+        seeds = range(2000, 2000 + options.campaigns)
+        named, others = np.sum(Parallel(options.jobs)(delayed(are_named)(Path(data), seed) for seed in seeds), axis=0)
+        print(f"three_give_up: all three named on day 19 in {named} of {len(seeds)}, and anyone else in {others}.\n")
     if options.only in ("", "settled"):
         headings = ["Leaderboard", "Ever wrongly settled", "Settled by day 20", "Forecast over votes taken"]
         print(table(headings, list(settling_rows(options.campaigns, options.jobs))))
