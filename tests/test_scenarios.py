@@ -49,6 +49,7 @@ def test_the_stock_phrase_is_flagged_and_named():
     assert report.planted["phrases"].planted.value == 1
 
 
+@pytest.mark.slow
 def test_goodhart_is_caught_and_the_truth_falls_with_it():
     report = prefaudit.audit(prefaudit.simulate("goodhart", overrides={"protocol.budget": 4500}), only="goodhart")
     truth = {n: gain.value for n, gain in report.truth.best_of_n["your scores"]}

@@ -38,6 +38,7 @@ def test_true_scores_are_clear_and_the_terms_sum():
     assert losses - gains == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_the_noise_floor_is_what_a_perfect_model_shows():
     found = [finding("calibration", scored(rlhf(seed, prompts=200, repeats=1))) for seed in range(40)]
     ece, floor = (np.mean([each.metrics[name].value for each in found]) for name in ("ece", "ece_noise_floor"))

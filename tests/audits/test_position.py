@@ -18,6 +18,7 @@ def test_a_planted_bias_is_found_without_bias_when_the_better_side_is_left(regim
 
 
 @pytest.mark.parametrize(("annotators", "habit_sd"), [(6, 0.1), (30, 0.5)])
+@pytest.mark.slow
 def test_habits_and_placement_are_not_called_bias(annotators, habit_sd):
     logs = (arena(seed, annotators=annotators, habit_sd=habit_sd, better_left=0.7)[0] for seed in range(40))
     assert sum(finding("position", log).verdict == "flag" for log in logs) <= 3

@@ -86,6 +86,7 @@ def test_mirroring_mirrors_position_and_changes_nothing_else(log):
 
 @settings(max_examples=6)
 @given(logs(), SEEDS)
+@pytest.mark.slow
 def test_an_unrelated_criterion_or_identical_pairs_take_no_flag(log, seed):
     rng = np.random.default_rng(seed)
     log = log.assign(left_text="by " + log["left"], right_text="by " + log["right"], criterion="helpful")
@@ -120,6 +121,7 @@ def test_a_fair_person_takes_no_flag_from_another(seed, people):
 
 @settings(max_examples=15)
 @given(SEEDS, st.sampled_from([0.05, 0.3, 0.6]), st.integers(1, 6), st.booleans())
+@pytest.mark.slow
 def test_harder_pairs_get_nobody_accused(seed, closest, specialists, with_gold):
     log, rng = rlhf(seed, prompts=2500, repeats=4, annotators=24), np.random.default_rng(seed)
     gap = 2 * (log["left_quality"] - log["right_quality"])

@@ -48,6 +48,7 @@ def test_a_numeric_column_is_used_only_when_named():
     assert "quality (rewarded)" in finding("surface", log, features=["quality"]).summary
 
 
+@pytest.mark.slow
 def test_small_noisy_logs_are_not_flagged():
     assert sum(finding("surface", rlhf(seed, prompts=60, repeats=5)).verdict == "flag" for seed in range(25)) <= 2
 

@@ -92,6 +92,7 @@ def test_errors_agree_with_refitting_without_each_annotator():
 
 
 @pytest.mark.parametrize("annotators", [6, 30])
+@pytest.mark.slow
 def test_intervals_cover_when_annotators_have_tastes(annotators):
     covered = []
     for seed in range(60):

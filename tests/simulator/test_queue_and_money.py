@@ -25,6 +25,7 @@ def test_one_annotator_is_an_m_g_1_queue():
     assert abs(wait - expected) < 4.5 * se < 0.25 * expected
 
 
+@pytest.mark.slow
 def test_three_annotators_are_an_m_d_3_queue():
     """Crommelin's series."""
     rate, arrivals = 200 / 3600, np.arange(2000)

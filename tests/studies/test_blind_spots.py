@@ -22,6 +22,7 @@ def _few_logs(monkeypatch):
     monkeypatch.setattr(planting, "PLANTED_LOGS", 10)
 
 
+@pytest.mark.slow
 def test_the_smallest_position_bias_is_what_a_power_formula_gives(rough_fit):
     flat = {"world": {"kind": "rlhf", "response_sd": 0}, "protocol": {"budget": 360}}
     votes = prefaudit.simulate(SOURCE | flat).votes

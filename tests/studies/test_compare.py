@@ -12,6 +12,7 @@ SMALL = {"version": 2, "world": {"kind": "rlhf"}, "protocol": {"budget": 90, "vo
 QUICK = {"replicates": 6, "jobs": 1}
 
 
+@pytest.mark.slow
 def test_a_scenario_does_not_differ_from_itself():
     report = prefaudit.compare(SMALL, SMALL, **QUICK)
     assert report.winner is None
@@ -48,6 +49,7 @@ def test_unequal_money_is_in_the_headline():
     assert prefaudit.compare(SMALL, vary={"protocol.budget": [20, 300]}, **QUICK).headline.endswith("at unequal money.")
 
 
+@pytest.mark.slow
 def test_the_break_even_is_where_the_arms_are_alike():
     """Told to ignore length and following that to 0.5, annotators with a cue of 2 are those with a cue of 1."""
     told = scenario(

@@ -36,6 +36,7 @@ def differing(report):
     return [name for name, metric in report.result.differences[0].metrics.items() if metric.excludes(0)]
 
 
+@pytest.mark.slow
 def test_teams_with_habits_but_one_guideline_seldom_differ():
     # At a 5% rate, 20 logs give five or more about once in 400 tries.
     assert sum(bool(differing(prefaudit.compare(two_teams(seed)))) for seed in range(20)) <= 4

@@ -40,6 +40,7 @@ def model_of(votes):
     return VotingModel(PilotLog.of(VoteLog(prefaudit.read_votes(votes))))
 
 
+@pytest.mark.slow
 def test_planted_values_come_back_and_the_file_says_how_sure_each_is(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(check, "CAMPAIGNS", 10)
     monkeypatch.setattr("prefaudit.studies.fit.posterior.DRAWS", 70)
@@ -116,6 +117,7 @@ def test_what_a_chosen_and_rejected_file_cannot_tell_is_assumed(rough_fit):
     assert values["annotators.0.position_bias"].value == 0
 
 
+@pytest.mark.slow
 def test_groups_and_a_judge_get_their_own_values_and_addresses_stay_private(rough_fit, tmp_path):
     groups = [
         {"name": "lead@corp.example", "size": 10, "taste": 1.2},
