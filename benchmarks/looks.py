@@ -134,17 +134,19 @@ def verdict_rows(campaigns: int, whole: int, jobs: int, chosen: str) -> Iterator
             ]
 
 
-def are_named(data: Path, seed: int) -> tuple[bool, bool]:
-    """Whether on day 19 the three who gave up on day 17 are flagged, and whether anyone else is.
+def are_named(data: Path, seed: int) -> list[tuple[bool, bool]]:
+    """On days 19 and 20: whether the three who gave up on day 17 are flagged, and whether anyone else is.
 
-    A later look's bar depends only on how far the log has grown, so the days between are passed over.
+    A later look's bar depends only on how far the log has grown, so the days before are passed over.
     """
     votes, audits = load_worlds(data).three_give_up(np.random.default_rng(seed)), ["annotators", "controls"]
-    day = (votes["time"] - votes["time"].min()).dt.days + 1
-    first = prefaudit.audit(votes[day == 1], only=audits)
-    card = prefaudit.audit(votes[day <= 19], only=audits, previous=first).annotators
-    flagged, guessing = set(card["annotator"][card["verdict"].notna()]), {"w0", "w1", "w2"}
-    return guessing <= flagged, bool(flagged - guessing)
+    day, guessing, found = (votes["time"] - votes["time"].min()).dt.days + 1, {"w0", "w1", "w2"}, []
+    report = prefaudit.audit(votes[day == 1], only=audits)
+    for last in (19, 20):
+        report = prefaudit.audit(votes[day <= last], only=audits, previous=report)
+        flagged = set(report.annotators.dropna(subset="verdict")["annotator"])
+        found.append((guessing <= flagged, bool(flagged - guessing)))
+    return found
 
 
 def settling(scores: np.ndarray, seed: int) -> tuple[bool, float]:
@@ -184,8 +186,9 @@ def main() -> None:
         print(table(["Campaigns", "Separate audits", "With `--previous`"], rows))
     if options.only in ("", "give up") and (data := os.environ.get("PREFAUDIT_TEST_DATA")):
         seeds = range(2000, 2000 + options.campaigns)
-        named, others = np.sum(Parallel(options.jobs)(delayed(are_named)(Path(data), seed) for seed in seeds), axis=0)
-        print(f"three_give_up: all three named on day 19 in {named} of {len(seeds)}, and anyone else in {others}.\n")
+        counts = np.sum(Parallel(options.jobs)(delayed(are_named)(Path(data), seed) for seed in seeds), axis=0)
+        rows = [[day, *(f"{n} of {len(seeds)}" for n in each)] for day, each in zip(("19", "20"), counts, strict=True)]
+        print(table(["Day of `three_give_up`", "All three named", "Anyone else named"], rows))
     if options.only in ("", "settled"):
         headings = ["Leaderboard", "Ever wrongly settled", "Settled by day 20", "Forecast over votes taken"]
         print(table(headings, list(settling_rows(options.campaigns, options.jobs))))

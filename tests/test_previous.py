@@ -187,3 +187,9 @@ def test_people_keep_their_pseudonyms_and_nobody_who_left_is_exposed(tmp_path, f
     assert first.key.items() <= second.key.items()
     assert [change.kind for change in second.news.changes] == ["flag_narrowed"]
     assert "@" not in json.dumps(second.to_dict())
+
+
+def test_a_stored_look_still_knows_its_votes():
+    folder = STORED / "version-2/looks"
+    report = prefaudit.audit(folder / "votes.csv", only="ties", previous=folder)
+    assert (report.look.number, report.look.growth, report.news.new_votes, report.news.votes_gone) == (3, 3, 4, 0)

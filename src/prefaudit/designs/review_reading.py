@@ -1,8 +1,5 @@
 """Reading an audit's review.csv as the pairs of the next round. The file chooses the pairs, and its key has them."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +13,7 @@ from prefaudit.errors import InputError
 from prefaudit.readers import limits
 from prefaudit.readers.io.folders import KEY_FILE
 from prefaudit.readers.io.own_tables import REVIEW_ID, REVIEW_KEY_FILE
+from prefaudit.readers.io.private_key import private_key_beside
 from prefaudit.readers.source import Source
 from prefaudit.readers.values.cells import as_id, as_number
 from prefaudit.text import listed
@@ -88,10 +86,7 @@ def _with_ids(key: ReviewKey, path: Path) -> ReviewKey:
     """The next round's answers must count for the ids behind the pseudonyms."""
     if not key.ids_checksum:
         return key
-    beside = path.with_name(KEY_FILE)
-    text = files.decode(files.read_bytes(beside, limits.MOST_BYTES)) if beside.is_file() else ""
-    rows = [row for row in csv.reader(io.StringIO(text, newline="")) if len(row) > 1][1:]
-    ids = {name: re.sub("^'(?=[=+@-])", "", real) for name, real, *_ in rows}
+    ids = private_key_beside(path)
     if checksum(ids) != key.ids_checksum:
         raise InputError(
             f"{path} has pseudonyms. Put the same audit's {KEY_FILE} beside it, unedited, or run the audit again."

@@ -1,6 +1,5 @@
 """An earlier report on the same campaign, read from the report.json that any release wrote."""
 
-import csv
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,11 +8,12 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, PositiveInt, ValidationError
 
+from prefaudit import files
 from prefaudit.audits.core.decision import CLEAR_ALPHA
 from prefaudit.audits.core.finding import Verdict
 from prefaudit.audits.core.looks import LaterLook, Standing, flagged_rows
 from prefaudit.errors import InputError
-from prefaudit.readers.io.folders import KEY_FILE
+from prefaudit.readers.io.private_key import private_key_beside
 from prefaudit.readers.limits import MOST_BYTES
 from prefaudit.stats.sequential import level_at
 from prefaudit.text import excerpt
@@ -100,9 +100,11 @@ class Previous:
         file = path / _JSON_FILE if path.is_dir() else path.with_suffix(".json") if path.suffix == ".html" else path
         if not file.is_file():
             raise InputError(f"There is no earlier report at {file}. For a campaign's first audit, drop --previous.")
-        if file.stat().st_size > MOST_BYTES:
-            raise InputError(f"{file} is past the limit of {MOST_BYTES >> 20:,} MiB.")
-        return cls(_parse(file.read_bytes(), str(file)), _read_key(file.with_name(KEY_FILE)))
+        try:
+            content = files.read_bytes(file, MOST_BYTES)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from error
+        return cls(_parse(content, str(file)), private_key_beside(file))
 
     @classmethod
     def of(cls, document: Mapping[str, Any], key: Mapping[str, str]) -> Self:
@@ -145,14 +147,3 @@ def _parse(content: bytes, source: str) -> StoredReport:
         raise InputError(
             f"{source} is not a report.json as `audit` writes it ({where}: {excerpt(problem['msg'])})."
         ) from None
-
-
-def _read_key(file: Path) -> dict[str, str]:
-    if not file.is_file():
-        return {}
-    try:
-        with file.open(encoding="utf-8-sig", newline="") as lines:
-            # The apostrophe kept a spreadsheet from running the id as a formula.
-            return {row["pseudonym"]: row["id"].removeprefix("'") for row in csv.DictReader(lines, restval="")}
-    except (KeyError, UnicodeDecodeError, csv.Error):
-        raise InputError(f"{file} is no longer as `audit` wrote it. Restore it, or move it away.") from None
