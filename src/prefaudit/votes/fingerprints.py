@@ -9,7 +9,7 @@ import pandas as pd
 from prefaudit.votes.log import VoteLog
 
 _COLUMNS = ("left", "right", "winner", "prompt", "time")
-_SAMPLE = 200
+_SAMPLE, _ROWS_AT_ONCE = 200, 100_000
 
 
 def sample_fingerprints(log: VoteLog) -> tuple[list[str], list[str]]:
@@ -20,7 +20,9 @@ def sample_fingerprints(log: VoteLog) -> tuple[list[str], list[str]]:
 
 
 def share_held(log: VoteLog, columns: Sequence[str], fingerprints: Sequence[str]) -> float:
-    missing = set(fingerprints).difference(_fingerprints(log.table, columns))
+    missing = set(fingerprints)
+    for start in range(0, len(log), _ROWS_AT_ONCE):
+        missing.difference_update(_fingerprints(log.table.iloc[start : start + _ROWS_AT_ONCE], columns))
     return sum(each not in missing for each in fingerprints) / len(fingerprints)
 
 
