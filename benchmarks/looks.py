@@ -169,7 +169,8 @@ def settling_rows(campaigns: int, jobs: int) -> Iterator[list[str]]:
         "Eight equal items, and one 0.25 ahead": np.append(np.zeros(8), 0.25),
     }
     for name, scores in worlds.items():
-        wrong, ratio = np.array(Parallel(jobs)(delayed(settling)(scores, seed) for seed in range(campaigns))).T
+        seeds = range(1000, 1000 + campaigns)
+        wrong, ratio = np.array(Parallel(jobs)(delayed(settling)(scores, seed) for seed in seeds)).T
         ends = np.nanquantile(ratio, [0.5, 0.1, 0.9]) if np.isfinite(ratio).any() else None
         forecast = "" if ends is None else "{:.1f} ({:.1f} to {:.1f})".format(*ends)
         yield [name, f"{wrong.sum():.0f} of {campaigns}", f"{np.isfinite(ratio).sum()} of {campaigns}", forecast]

@@ -87,3 +87,9 @@ def test_a_long_leaderboard_is_judged_on_its_first_hundred_places():
 def test_a_lead_that_a_side_lean_may_explain_is_not_settled():
     assert settled(duels(("a", "b", 300, 200), ("b", "a", 200, 300))).is_settled
     assert not settled(duels(("a", "b", 600, 400), ("b", "a", 5, 5))).is_settled
+
+
+def test_a_lead_takes_more_proof_where_more_items_could_have_had_it_by_luck():
+    assert settled(duels(("a", "b", 210, 200))).settled_places == 2
+    others = [(top, low, 1, 0) for top in "ab" for low in "cdef"] + [("b", low, 9900, 100) for low in "cdef"]
+    assert settled(duels(("a", "b", 210, 200), *others).query("count > 0")).settled_places == 0

@@ -1,7 +1,8 @@
 """Whether a leaderboard's order would survive more votes, and how many it would take.
 
 Two items of equal quality can never be ordered, so a place is settled when no item below it can be better by enough to
-matter. This is the indifference zone of Bechhofer (1954). The chances of each such pair are added up.
+matter. This is the indifference zone of Bechhofer (1954). The chances of all such pairs are added up, and each is
+also held to a Bonferroni share.
 """
 
 import math
@@ -79,12 +80,16 @@ def settlement(board: Leaderboard, alpha: float) -> Settlement:
     if obstacle := _obstacle(table, gaps):
         return Settlement(len(table), len(table), 0, obstacle=obstacle)
     assert gaps is not None
-    judged = int(gaps.upper.max()) + 1
+    judged, neighbours = int(gaps.upper.max()) + 1, int((table["status"] == "ok").sum()) - 1
+    by_place = np.argsort(gaps.upper, kind="stable")
+    starts = np.searchsorted(gaps.upper[by_place], np.arange(judged))
 
     def doubt(growth: float) -> Floats:
         """That the places down to each are wrong."""
         chances = stdtr(gaps.df * growth, -(gaps.size + TOLERANCE) * math.sqrt(growth) / gaps.se)
-        return np.bincount(gaps.upper, chances).cumsum()
+        largest = np.maximum.reduceat(chances[by_place], starts)
+        # Any of the neighbours might have been the pair that luck turned round, so each gets only its share.
+        return np.maximum(np.bincount(gaps.upper, chances).cumsum(), neighbours * np.maximum.accumulate(largest))
 
     def more_votes(place: int) -> int | None:
         if doubt(1)[place] <= alpha:
@@ -96,7 +101,7 @@ def settlement(board: Leaderboard, alpha: float) -> Settlement:
         return int(float(f"{more:.2g}"))
 
     # The last place follows from those above it, and an item without a score is past the others' reach.
-    places = len(table) if judged == (table["status"] == "ok").sum() - 1 else judged
+    places = len(table) if judged == neighbours else judged
     settled = int((doubt(1) <= alpha).sum())
     settled = places if settled == judged else settled
     return Settlement(len(table), places, settled, more_votes(0), more_votes(-1), gaps.design_effect > _CLUSTERED)
