@@ -38,7 +38,8 @@ _METHOD = (
 )
 _ADVICE = (
     "First read the gold pairs that are most often missed: a wrong or taste-dependent key fails honest annotators. "
-    "If the key holds, retrain or replace those who fail, and relabel their work."
+    "If the key holds, retrain or replace those who fail, and relabel their work. "
+    "For someone who changed, that is only their work on the days given."
 )
 
 
