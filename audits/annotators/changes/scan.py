@@ -8,7 +8,7 @@ however small p is. The average pays for the search.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import logsumexp, xlogy
 
 from prefaudit.audits.annotators.changes.forecasts import OF_A_PERSON, SLOPES, Forecasts, log_likelihoods
 from prefaudit.audits.annotators.changes.workdays import LEAST_DAYS, Workdays
@@ -159,16 +159,16 @@ def _day_by_day(fits: Floats, one_answer: Floats, form: Floats) -> tuple[Floats,
     ordinary, gold = fits[:, 0, :, :, None], fits[:, 1, :, None, :]
     form = form[:, None, None]
     left, right, ties = one_answer.T[:, :, None, None]
-    careful = _total(form + ordinary + gold, 1)
-    lost = np.log(_LOST_DAY) + _total(np.column_stack([np.zeros(len(fits)), one_answer]), 1)[:, None, None]
+    careful = logsumexp(form + ordinary + gold, 1)
+    lost = np.log(_LOST_DAY) + logsumexp(np.column_stack([np.zeros(len(fits)), one_answer]), 1)[:, None, None]
     falls = {
         "chance": np.zeros(1),
         "left": left,
         "right": right,
         "ties": ties + np.minimum(careful, 0),
-        "partial": _total((ordinary + gold)[:, _POOR_FORM], 1) - np.log(2),
-        "gold": _total(form + ordinary, 1) + _total(gold[:, : _POOR_FORM.stop], 1) - np.log(_POOR_FORM.stop),
-        "ordinary": _total(form + gold, 1),
+        "partial": logsumexp((ordinary + gold)[:, _POOR_FORM], 1) - np.log(2),
+        "gold": logsumexp(form + ordinary, 1) + logsumexp(gold[:, : _POOR_FORM.stop], 1) - np.log(_POOR_FORM.stop),
+        "ordinary": logsumexp(form + gold, 1),
     }
     usual = np.logaddexp(careful, lost)
     each = np.array([np.broadcast_to(falls[name], usual.shape) for name in FALLS])
@@ -179,27 +179,21 @@ def _best_stretch(usual: Floats, falls: Floats, is_likely_start: Mask) -> tuple[
     """Its first day, the day after its last, its kind, and the evidence for any stretch at all."""
     days = len(usual)
     slopes = usual.sum(axis=0) + np.add.outer(OF_A_PERSON, OF_A_PERSON).ravel()
-    prior = np.log(list(FALLS.values()))[:, None, None] + slopes - _total(slopes, 0)
+    prior = np.log(list(FALLS.values()))[:, None, None] + slopes - logsumexp(slopes, 0)
     gain = np.concatenate([np.zeros_like(falls[:, :1]), np.cumsum(falls - usual, axis=1)], axis=1)
 
     def by_start(starts: slice, end: int) -> Floats:
-        return _total(prior + gain[:, end, None] - gain[:, starts], 2)
+        return logsumexp(prior + gain[:, end, None] - gain[:, starts], 2)
 
     # A stretch that is over lasted two days or more. One that is not is likelier to be short, in a log read daily.
-    over = _total(prior + gain[:, 2:-1] + np.logaddexp.accumulate(-gain[:, :-3], axis=1), (0, 2))
+    over = logsumexp(prior + gain[:, 2:-1] + np.logaddexp.accumulate(-gain[:, :-3], axis=1), (0, 2))
     over += np.log((1 - _ONGOING) / ((days - 1) * (days - 2) / 2))
     length = np.arange(days - 1, 0, -1)
     recency = length * 0.5**length / 2 + 0.5 / length / np.sum(1 / length)
     recency = recency / recency.sum() + is_likely_start[1:]
     ongoing = by_start(slice(1, days), days) + np.log(_ONGOING * recency / recency.sum())
-    ends = np.r_[over, _total(ongoing, (0, 1))]
+    ends = np.r_[over, logsumexp(ongoing, (0, 1))]
     end = int(ends.argmax()) + 2
     fits = ongoing if end == days else by_start(slice(0, end - 1), end)
-    start = int(_total(fits, 0).argmax())
-    return start + (end == days), end, list(FALLS)[fits[:, start].argmax()], float(_total(ends, 0))
-
-
-def _total(logs: Floats, axis: int | tuple[int, ...]) -> Floats:
-    """`scipy.special.logsumexp` costs several times more on arrays this small."""
-    most = logs.max(axis=axis, keepdims=True)
-    return np.log(np.exp(logs - most).sum(axis=axis)) + most.squeeze(axis)
+    start = int(logsumexp(fits, 0).argmax())
+    return start + (end == days), end, list(FALLS)[fits[:, start].argmax()], float(logsumexp(ends, 0))

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
 from scipy.stats import binom
 
 from prefaudit.actions.panel import Panel
 from prefaudit.stats.agreement import Repeats, from_others
 from prefaudit.stats.gold import gold_results
-from prefaudit.stats.records import LEAST_VOTES, Records
+from prefaudit.stats.records import LEAST_VOTES, Records, jeffreys_interval
 from prefaudit.votes.arrays import Floats, Mask
 
 _COVERED = 0.5
@@ -35,7 +34,7 @@ class Measure:
     def of_share(cls, own: Records, peers: Records | None = None) -> "Measure":
         value, bounds = np.where(own.estimable, own.rate, np.nan), np.full((2, len(own.tries)), np.nan)
         hits, misses = (records.hits[own.estimable].clip(0) for records in (own, own.misses))
-        bounds[:, own.estimable] = betaincinv(hits + 0.5, misses + 0.5, [[0.025], [0.975]])
+        bounds[:, own.estimable] = jeffreys_interval(hits, misses)
         others = np.where(own.estimable & (peers.tries >= _COVERED * own.tries), peers.rate, np.nan) if peers else None
         return cls(value, np.minimum(bounds[0], value), np.maximum(bounds[1], value), own.tries, others)
 

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ class WithActions(Document):
         """The pairs that deserve another look, ranked. `prefaudit.design` takes it, or any of its rows."""
         return self.actions.review.copy()
 
-    @property
+    @cached_property
     def things_to_act_on(self) -> dict[str, Any]:
         return _outline(self.actions)
 

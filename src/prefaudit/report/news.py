@@ -1,6 +1,5 @@
 """What is new since the previous report on a campaign."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self, get_args
@@ -11,7 +10,7 @@ from prefaudit.ranking.leaderboard import Leaderboard
 from prefaudit.report.previous import Previous, StoredFinding
 from prefaudit.text import counted, listed, short_name, short_names
 from prefaudit.votes.overview import Overview
-from prefaudit.votes.pseudonyms import hide_addresses
+from prefaudit.votes.pseudonyms import PSEUDONYM, hide_addresses
 
 Kind = Literal["new_flag", "flag_widened", "flag_narrowed", "awaiting_flag", "clear_lost", "flag_lifted", "new_clear"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -25,7 +24,6 @@ _WORDS: dict[Kind, tuple[str, Verdict]] = {
     "flag_lifted": ("No longer flagged", "not_measurable"),
     "new_clear": ("Now clear", "clear"),
 }
-_PSEUDONYM = re.compile(r"person-\d+")
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,8 @@ class Change:
 
     @property
     def text(self) -> str:
-        told = f"{listed(short_names(self.names), 12)}." if self.kind in KINDS[1:3] else self.summary
+        is_about_names = self.kind in ("flag_widened", "flag_narrowed")
+        told = f"{listed(short_names(self.names), 12)}." if is_about_names else self.summary
         return f"On {short_name(self.criterion)}: {told}" if self.criterion else told
 
 
@@ -123,7 +122,7 @@ class _Names:
 
     def now(self, name: str) -> str:
         real = self._ids.get(name, name)
-        self.met_unknown |= name not in self._ids and bool(_PSEUDONYM.fullmatch(name))
+        self.met_unknown |= name not in self._ids and bool(PSEUDONYM.fullmatch(name))
         return real if self._pseudonyms is None else self._pseudonyms.get(real, hide_addresses(name))
 
 

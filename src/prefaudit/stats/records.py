@@ -68,8 +68,13 @@ class Records:
 
     def metric(self, code: int, label: str) -> Metric:
         """With a Jeffreys interval."""
-        low, high = betaincinv(self.hits[code] + 0.5, self.tries[code] - self.hits[code] + 0.5, [0.025, 0.975])
+        low, high = jeffreys_interval(self.hits[code], self.tries[code] - self.hits[code])
         return Metric(label, "share", self.rate[code], min(low, self.rate[code]), max(high, self.rate[code]))
+
+
+def jeffreys_interval(hits: Floats, misses: Floats) -> Floats:
+    """The lower ends and the upper, at 95%."""
+    return np.array([betaincinv(hits + 0.5, misses + 0.5, level) for level in (0.025, 0.975)])
 
 
 def occasions(log: VoteLog, rows: Mask) -> Ints:

@@ -18,7 +18,7 @@ from prefaudit.votes.schema import Provenance
 Shown = TypeVar("Shown")
 
 _NAMING_PEOPLE, _ITEMS = ("annotator", "group", "subset", "guideline", "criterion"), ("left", "right")
-_PSEUDONYM = re.compile(r"person-\d+")
+PSEUDONYM = re.compile(r"person-\d+")
 _OTHER_PEOPLE = r"annotated|prolific|review|viewer|contributor|author|person|(?<![a-z])(?:pid|by)(?![a-z])"
 _ABOUT_PEOPLE = re.compile("|".join([*ANNOTATORS, *PANELLISTS, *PARTICIPANTS, _OTHER_PEOPLE]))
 _ABOUT_THEIR_WORK = re.compile(r"study|session|submission|assignment|task|item|project|hit")
@@ -40,7 +40,7 @@ class Pseudonyms:
         self.by_id = {real: pseudonym for pseudonym, real in (key or {}).items()}
         taken = {
             *(key or ()),
-            *_ids(table, (*_NAMING_PEOPLE, *_ITEMS), _PSEUDONYM.pattern),
+            *_ids(table, (*_NAMING_PEOPLE, *_ITEMS), PSEUDONYM.pattern),
             *Provenance.of(table).skips,
         }
         self._unused = (name for number in count(1) if (name := f"person-{number}") not in taken)
@@ -160,7 +160,7 @@ def with_pseudonyms(shown: Shown, key: Mapping[str, str]) -> Shown:
 
 def used_in(text: str, key: Mapping[str, str]) -> dict[str, str]:
     """The part of the key that a reader of this text needs."""
-    used = set(_PSEUDONYM.findall(text))
+    used = set(PSEUDONYM.findall(text))
     return {pseudonym: real for pseudonym, real in key.items() if pseudonym in used}
 
 
