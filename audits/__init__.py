@@ -3,7 +3,7 @@
 from prefaudit.audits.core.audit import Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict
+from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Row, Verdict
 from prefaudit.errors import NotMeasurable
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
@@ -15,6 +15,7 @@ __all__ = [
     "DecisionRule",
     "Estimate",
     "Finding",
+    "Gauge",
     "IntervalChart",
     "Metric",
     "Need",

@@ -39,12 +39,15 @@ class Need:
         What the log lacks, and what would supply it.
     is_met : callable, optional
         A test of the `Context`, in place of looking for the columns in `context.log`.
+    takes_labelling : bool, default False
+        Whether supplying it means collecting new votes.
     """
 
     columns: Sequence[str]
     summary: str
     advice: str
     is_met: Callable[[Context], object] | None = None
+    takes_labelling: bool = False
 
     @classmethod
     def of(cls, column: str) -> "Need":

@@ -20,6 +20,7 @@ from prefaudit.stats.accuracy import credit
 from prefaudit.stats.agreement import from_others
 from prefaudit.votes.arrays import Floats, Mask
 from prefaudit.votes.copies import copied, repeated_rows
+from prefaudit.votes.finished import is_finished
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.token_counts import TokenCounts
 
@@ -113,6 +114,11 @@ class Context:
     @property
     def regime(self) -> str:
         return (self.whole or self).log.ordinary.regime
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether nobody can be asked for more of these votes, so that advice must work with those at hand."""
+        return is_finished(self.recorded)
 
     @property
     def can_be_predicted(self) -> bool:

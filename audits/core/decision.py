@@ -39,6 +39,8 @@ class DecisionRule:
     """How many people stand for annotators in general, if the verdict is about those."""
     clear_alpha: float = CLEAR_ALPHA
     """The chance that the interval on which a clear rests misses the truth. It is smaller after an earlier look."""
+    can_collect: bool = True
+    """Whether more votes can be had. It changes the advice, and never the verdict."""
 
     def margin(self, estimate: Estimate) -> float:
         """Half the interval on which a clear rests."""

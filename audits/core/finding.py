@@ -61,6 +61,54 @@ Chart = IntervalChart | CurveChart
 
 
 @dataclass(frozen=True)
+class Gauge:
+    """The figure that a verdict rests on, and where it starts to matter. A report opens with one for each audit.
+
+    Parameters
+    ----------
+    metric : Metric
+        The figure. Its label is a few words that a newcomer can follow, such as "Left side wins".
+    least, most : float, optional
+        Below `least` and above `most`, the figure is a problem. With neither, it cannot decide the audit by itself.
+    note : str
+        A few words on why the verdict is not the one that the picture suggests, such as "too few annotators to clear".
+    part : str
+        The judge, group, subset, week or criterion that the figure is of, if it is not of the whole log.
+    """
+
+    metric: Metric
+    least: float | None = None
+    most: float | None = None
+    note: str = ""
+    part: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.metric.to_dict() | {"least": self.least, "most": self.most, "note": self.note, "part": self.part}
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A command that mends what was flagged.
+
+    Parameters
+    ----------
+    does : str
+        One sentence on what it gives, and on what it leaves unmended.
+    command : str
+        Such as "export".
+    options : tuple of str
+        Its options, one word each and unquoted.
+    reads_log : bool, default True
+        Whether the report puts the user's files and reading options before the options.
+    """
+
+    does: str
+    command: str
+    options: tuple[str, ...] = ()
+    reads_log: bool = True
+
+
+@dataclass(frozen=True)
 class Finding:
     """What one audit found.
 
@@ -88,6 +136,12 @@ class Finding:
         Votes to read, by what they show. Each has the vote's number, its prompt, its texts and its winner.
     awaiting : {"flag", "clear"} or None
         After an earlier report: the verdict that a single audit would give, if repeated looks hold it back.
+    gauge : Gauge or None
+        The one figure that the verdict rests on, with the limits that it is held to.
+    remedy : Remedy or None
+        The command that mends the fault, where there is one.
+    takes_labelling : bool
+        Where the audit is not measurable: whether that takes new votes, and not only a column, a file or an option.
 
     Examples
     --------
@@ -109,6 +163,9 @@ class Finding:
     criteria: dict[str, "Finding"] = field(default_factory=dict)
     examples: dict[str, list[Example]] = field(default_factory=dict)
     awaiting: Verdict | None = None
+    gauge: Gauge | None = None
+    remedy: Remedy | None = None
+    takes_labelling: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -122,6 +179,7 @@ class Finding:
                 reason: (rows[:MOST_VOTES_LISTED] + 1).tolist() for reason, rows in self.votes.items() if len(rows)
             },
             "examples": self.examples,
+            "gauge": self.gauge and self.gauge.to_dict(),
         } | ({"criteria": {name: each.to_dict() for name, each in self.criteria.items()}} if self.criteria else {})
 
 

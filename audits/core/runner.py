@@ -23,7 +23,10 @@ _Measure = Callable[[Context], Measurement]
 _VOTERS = {"judges": parts.judges, "groups": parts.groups, "heavy voters": parts.heavy_voters, "others": parts.crowd}
 _DESCRIBED = ("judges", "subsets", "guidelines")
 _ALL_IDENTICAL = Finding(
-    "not_measurable", "Every pair has the same thing on both sides.", "Collect votes on pairs that differ."
+    "not_measurable",
+    "Every pair has the same thing on both sides.",
+    "Collect votes on pairs that differ.",
+    takes_labelling=True,
 )
 
 
@@ -62,7 +65,10 @@ def run_audits(
         alpha = budget.rate_of_each_audit(context, audits)
         for name, threshold in thresholds.items():
             context.progress(f"Auditing {name}")
-            audit, rule = audits[name], DecisionRule(threshold, budget_share * alpha)
+            audit, rule = (
+                audits[name],
+                DecisionRule(threshold, budget_share * alpha, can_collect=not context.is_finished),
+            )
             # A later look holds the same measurements to two rules.
             measure = cache(partial(Measurement, audit)) if look else partial(Measurement, audit)
             examine = partial(scope.examine, audit, measure)

@@ -15,10 +15,10 @@ class Measurement:
         self._lack: Finding | None = None
         try:
             if need := audit.unmet_need(context):
-                raise NotMeasurable(need.summary, need.advice)
+                raise NotMeasurable(need.summary, need.advice, need.takes_labelling)
             self._measured = audit.measure(context)
         except NotMeasurable as lack:
-            self._lack = Finding("not_measurable", lack.summary, lack.advice)
+            self._lack = Finding("not_measurable", lack.summary, lack.advice, takes_labelling=lack.takes_labelling)
 
     def verdict(self, rule: DecisionRule) -> Verdict:
         return self._lack.verdict if self._lack else self._decide(rule.on(self._log))[1]

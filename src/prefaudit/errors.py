@@ -21,11 +21,13 @@ class NotMeasurable(Exception):
         What the log lacks.
     advice : str
         What would supply it.
+    takes_labelling : bool, default False
+        Whether that means collecting new votes, and not only adding a column, a file or an option.
     """
 
-    def __init__(self, summary: str, advice: str) -> None:
-        super().__init__(summary, advice)
-        self.summary, self.advice = summary, advice
+    def __init__(self, summary: str, advice: str, takes_labelling: bool = False) -> None:
+        super().__init__(summary, advice, takes_labelling)
+        self.summary, self.advice, self.takes_labelling = summary, advice, takes_labelling
 
 
 def describe_os_error(error: OSError) -> str:

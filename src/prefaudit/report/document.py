@@ -173,7 +173,7 @@ class Report(WithActions):
     def to_html(self) -> str:
         from prefaudit.report.page import render  # seaborn is slow to import, and only a page needs it
 
-        return render(self, self.truth.chart)
+        return render(self)
 
 
 def _score_rows(leaderboard: Leaderboard, criterion: str) -> list[dict[str, Any]]:
