@@ -3,7 +3,9 @@
 import base64
 import io
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import matplotlib as mpl
 import numpy as np
@@ -43,16 +45,21 @@ def pictures(charts: list[Chart]) -> list[Picture]:
 
 
 def draw(chart: Chart) -> Picture:
+    if isinstance(chart, IntervalChart):
+        return picture(chart.title, (_WIDTH_INCHES, 0.9 + 0.28 * len(chart.rows)), partial(_intervals, chart=chart))
+    return picture(chart.title, (_WIDTH_INCHES, 3.3), partial(_curves, chart=chart))
+
+
+def picture(title: str, inches: tuple[float, float], paint: Callable[[Axes], str]) -> Picture:
+    """`paint` draws, and returns the picture in words."""
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        height = 0.9 + 0.28 * len(chart.rows) if isinstance(chart, IntervalChart) else 3.3
-        figure = Figure((_WIDTH_INCHES, height), layout="constrained")
-        axes = figure.subplots()
-        alt = _intervals(axes, chart) if isinstance(chart, IntervalChart) else _curves(axes, chart)
+        figure = Figure(inches, layout="constrained")
+        alt = paint(figure.subplots())
         sns.despine(figure, left=True, bottom=True)
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
-    return Picture(chart.title, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}", alt)
+    return Picture(title, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}", alt)
 
 
 def _percent(share: float, _place: float) -> str:
