@@ -3,7 +3,7 @@
 from prefaudit.audits.core.audit import Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Row, Verdict
+from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Remedy, Row, Verdict
 from prefaudit.errors import NotMeasurable
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
@@ -20,6 +20,7 @@ __all__ = [
     "Metric",
     "Need",
     "NotMeasurable",
+    "Remedy",
     "Row",
     "Verdict",
     "mean",

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import prefaudit
+from prefaudit.report.levels import MEASURED
 
 
 @cache
@@ -158,3 +159,25 @@ def test_reprohum_habit_on_identical_pairs_is_told_apart(data):
 
 def test_topmodel_tastes_differ_by_age(data):
     assert prefaudit.audit(prefaudit.read_votes(data / "topmodel", columns={"group": "age"})).flags == ["groups"]
+
+
+PEOPLES_LOGS = {
+    "LLMFAO": ("llmfao/crowd-with-text.parquet", {}),
+    "MT-Bench": ("mtbench/human.jsonl", {}),
+    "Tulu": ("tulu", {}),
+    "ReproHum": ("reprohum/votes.csv", {}),
+    "Melodies": ("mturk", {"s": "tie"}),
+    "hh-rlhf": ("hh_rlhf/harmless-base-test.jsonl.gz", {}),
+}
+
+
+@pytest.mark.slow
+def test_the_levels_that_reports_quote_are_those_of_every_public_log_that_has_them(data):
+    found = {}
+    for name, (path, labels) in PEOPLES_LOGS.items():
+        votes = prefaudit.read_votes(data / path, labels=labels)
+        findings = prefaudit.audit(votes, only={audit for audit, _ in MEASURED}).findings
+        for audit, key in MEASURED:
+            if key in findings[audit].metrics:
+                found.setdefault((audit, key), {})[name] = pytest.approx(findings[audit].metrics[key].value, abs=4e-3)
+    assert found == MEASURED

@@ -82,6 +82,11 @@ class Gauge:
     note: str = ""
     part: str = ""
 
+    @property
+    def is_past_a_limit(self) -> bool:
+        value = self.metric.value
+        return (self.least is not None and value < self.least) or (self.most is not None and value >= self.most)
+
     def to_dict(self) -> dict[str, Any]:
         return self.metric.to_dict() | {"least": self.least, "most": self.most, "note": self.note, "part": self.part}
 

@@ -56,7 +56,8 @@ def at_later_look(single: Finding, examine_strictly: Callable[[], Finding], earl
     held = strict if strict.verdict == "inconclusive" else _without_accusations(single)
     whom = listed(short_names(sorted({name for _, name in named}))) or "this"
     reason = f"A single audit would {verdict} {whom}, but after repeated looks that takes more evidence."
-    return replace(held, summary=f"{held.summary} {reason}", awaiting=verdict)
+    gauge = held.gauge and replace(held.gauge, note=f"a single audit would {verdict} this")
+    return replace(held, summary=f"{held.summary} {reason}", awaiting=verdict, gauge=gauge)
 
 
 def _without_accusations(finding: Finding) -> Finding:
@@ -65,4 +66,4 @@ def _without_accusations(finding: Finding) -> Finding:
         for name, rows in finding.tables.items()
     }
     advice = "Audit again when more votes are in."
-    return replace(finding, verdict="inconclusive", advice=advice, tables=tables, votes={})
+    return replace(finding, verdict="inconclusive", advice=advice, tables=tables, votes={}, examples={}, remedy=None)

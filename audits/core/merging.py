@@ -7,9 +7,9 @@ from itertools import combinations
 
 from scipy.special import ndtri
 
-from prefaudit.audits.core.audit import AnyAudit
+from prefaudit.audits.core.audit import SUBSETS, AnyAudit
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import VERDICTS, Finding, IntervalChart, Row, Verdict
+from prefaudit.audits.core.finding import VERDICTS, Finding, Gauge, IntervalChart, Row, Verdict
 from prefaudit.stats.estimate import Z_95
 from prefaudit.stats.metric import Metric
 from prefaudit.text import listed, short_name
@@ -39,6 +39,10 @@ class Part:
     @property
     def title(self) -> str:
         return _KINDS[self.kind][2].format(short_name(self.name))
+
+    @property
+    def gauge(self) -> Gauge | None:
+        return _of_part(self.finding.gauge, self.title)
 
     def row(self, headline: tuple[str, ...]) -> Row:
         metrics, is_voter = self.finding.metrics, _KINDS[self.kind][0] == "judges"
@@ -76,20 +80,42 @@ def with_parts(audit: AnyAudit, whole: Finding, parts: list[Part], rule: Decisio
         if stands:
             # A judge's own summary is quoted beside the other judges', which its subsets would bury.
             summary = whole.summary if rule.of_part else f"{whole.summary}{spread} {summary}"
+        else:
+            finding = _illustrated_by(flagged[0], finding, charts.get(_KINDS[flagged[0].kind][0]))
         return replace(finding, verdict="flag", summary=summary, advice=advice)
     if whole.verdict == "not_measurable":
         told = f"{whole.summary} For {measured[0].title}: {measured[0].finding.summary}"
-        return replace(finding, verdict="inconclusive", summary=told)
+        return replace(finding, verdict="inconclusive", summary=told, gauge=measured[0].gauge)
     if whole.verdict != "clear":
         return replace(finding, summary=whole.summary + spread)
     if unsettled := [part for part in parts if not part.is_cleared]:
         names = listed([part.title for part in unsettled], most=4)
         summary = f"{whole.summary}{spread} That holds on average, and is not settled for {names}."
+        note = f"not settled for {listed([part.title for part in unsettled], most=1)}"
         advice = f"For {unsettled[0].title}: {unsettled[0].finding.advice}"
-        return replace(finding, verdict="inconclusive", summary=summary, advice=advice)
+        return replace(finding, verdict="inconclusive", summary=summary, advice=advice, gauge=_noted(whole.gauge, note))
     by_less = any(part.finding.verdict != "clear" or part.threshold != rule.threshold for part in parts)
     told = f"Each {each} is cleared too{', though some only by a looser threshold' if by_less else ''}."
     return replace(finding, summary=f"{whole.summary}{spread} {told}")
+
+
+def _illustrated_by(part: Part, finding: Finding, chart: IntervalChart | None) -> Finding:
+    """Where only a part is at fault, the whole's figure and pairs would not show it."""
+    own = part.finding
+    examples = {f"{subject}, for {part.title}": votes for subject, votes in own.examples.items()}
+    charts = sorted(finding.charts, key=lambda each: each is not chart)
+    # Leaving faulty rows out works wherever they are. Balancing the whole would not balance the part.
+    mends_anywhere = own.remedy and not own.remedy.options and part.kind in SUBSETS
+    remedy = finding.remedy if finding.verdict == "flag" else own.remedy if mends_anywhere else None
+    return replace(finding, gauge=part.gauge, examples=examples or finding.examples, charts=charts, remedy=remedy)
+
+
+def _of_part(gauge: Gauge | None, name: str) -> Gauge | None:
+    return gauge and replace(gauge, part=", ".join(filter(None, (name, gauge.part))))
+
+
+def _noted(gauge: Gauge | None, note: str) -> Gauge | None:
+    return gauge and replace(gauge, note=note)
 
 
 def _headline(audit: AnyAudit, findings: Iterable[Finding]) -> tuple[str, ...]:
@@ -172,8 +198,16 @@ def over_criteria(audit: AnyAudit, each: dict[str, Finding]) -> Finding:
             advised.setdefault(each[name].advice, []).append(short_name(name))
     on_each = " ".join(f"On {listed(names)}: {advice}" for advice, names in list(advised.items())[:3])
     method = max((finding.method for finding in each.values()), key=len)
+    gauged = next((name for name in order if each[name].verdict != "not_measurable"), order[0])
+    gauge, remedy = _of_part(each[gauged].gauge, short_name(gauged)), worst.remedy
+    if each[gauged].verdict != verdict:
+        gauge = _noted(gauge, f"not measurable on {short_name(order[0])}")
+    if remedy and remedy.reads_log:
+        remedy = replace(remedy, options=("--criterion", order[0], *remedy.options))
     return replace(
         worst,
+        gauge=gauge,
+        remedy=remedy,
         verdict=verdict,
         summary=" ".join(told),
         advice=on_each if len(advised) > 1 else worst.advice,

@@ -31,16 +31,19 @@ def more_data(estimate: Estimate, null: float, rule: DecisionRule, votes: str = 
     source = ", from new prompts or annotators," if estimate.clustered_se > 1.2 * estimate.independent_se else ""
     if not ratio <= 10:
         return f"Only far more {votes}{source} would settle it."
-    return f"About {max(2, math.ceil(ratio**2))} times as many {votes}{source} would settle it."
+    needed = f"About {max(2, math.ceil(ratio**2))} times as many {votes}{source} would settle it"
+    return f"{needed}." if rule.can_collect else f"{needed}, so audit any other files of this data set with it."
 
 
 def more_data_about_level(estimate: Estimate, rule: DecisionRule) -> str:
     """Advice for an `at_least` or `at_most` test that was inconclusive."""
-    return more_data(estimate, rule.threshold, DecisionRule(1e-9, rule.alpha))
+    return more_data(estimate, rule.threshold, DecisionRule(1e-9, rule.alpha, can_collect=rule.can_collect))
 
 
 def reliability_advice(rate: Estimate, verdict: Verdict, rule: DecisionRule) -> str:
     """For the verdict of `DecisionRule.reliable`."""
+    if verdict == "flag" and not rule.can_collect:
+        return "Train on the pairs where several votes agree, since single labels are too noisy to rely on."
     if verdict == "flag":
         return (
             "Single labels are too noisy to rely on. Check the annotators against gold; if they pass, sharpen the "
@@ -50,7 +53,7 @@ def reliability_advice(rate: Estimate, verdict: Verdict, rule: DecisionRule) -> 
         return NOTHING_TO_CHANGE
     return {
         "flag": "Add a prompt column: votes on the same two items may be about different prompts.",
-        "clear": "This is above guessing but low. Gold would tell close pairs from careless votes.",
+        "clear": "This is above guessing but low. Only gold can tell close pairs from careless votes.",
     }.get(rule.at_least(rate)) or more_data_about_level(rate, rule)
 
 

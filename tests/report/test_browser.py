@@ -65,3 +65,16 @@ def test_each_page_loads_nothing_runs_nothing_and_fits(rough_fit, rough_plan, tm
                 assert page.evaluate(SPILLS) == 0, (path.name, width)
             # Paper does not scroll.
             assert page.evaluate(CUT_OFF) == 0, path.name
+
+
+def test_the_first_screen_has_the_first_step_and_a_picture_of_every_flag(quickstart, tmp_path):
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 1280, "height": 720})
+        page.goto(quickstart.save(tmp_path).as_uri())
+        boxes = [each.bounding_box() for each in page.locator("#first, .gauge.flag svg").all()]
+        assert len(boxes) == 1 + len(quickstart.flags)
+        assert all(box["height"] > 15 and box["y"] + box["height"] < 720 for box in boxes)
+        assert not page.locator("#missing li").first.is_visible()
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        page.set_viewport_size({"width": 360, "height": 720})
+        assert page.evaluate(SPILLS) == 0

@@ -43,9 +43,9 @@ def test_the_page_is_self_contained_and_leads_with_what_is_wrong(quickstart):
     assert all(link.startswith(("data:", "#")) for link in links)
     assert all(attrs["alt"] for tag, attrs in page.tags if tag == "img")
     assert len(page.figures()) >= 5
-    landmarks = ["problems found", "What to do", "Planted and found", "How the log was read", "Evidence and methods"]
+    landmarks = ["problems found", "Do this first", "What to do", "Planted and found", "How the log was read"]
     assert sorted(landmarks, key=page.text.index) == landmarks
-    assert len(re.findall(r"Vote \d+:", page.text.partition("Evidence and methods")[0])) == 3
+    assert len(re.findall(r"Vote \d+:", page.text.partition("How the log was read")[2])) == 3
     assert "simulated votes" in page.text
 
 

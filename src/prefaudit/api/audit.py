@@ -9,13 +9,14 @@ from typing import Any
 import pandas as pd
 
 from prefaudit.actions.results import Actions
-from prefaudit.api.arguments import Paths, as_names, inputs_of
+from prefaudit.api.arguments import Paths, as_names, as_paths, inputs_of
 from prefaudit.api.errors import file_errors
 from prefaudit.api.held_out import read_held_out
 from prefaudit.api.reading import load_log, read_options
 from prefaudit.audits.catalogue import AUDITS, by_id
 from prefaudit.audits.core.audit import AnyAudit
 from prefaudit.audits.core.context import Context
+from prefaudit.audits.core.finding import Finding
 from prefaudit.audits.core.runner import audit_criteria
 from prefaudit.audits.core.thresholds import choose_thresholds
 from prefaudit.errors import InputError
@@ -27,6 +28,7 @@ from prefaudit.progress import Progress, silent
 from prefaudit.ranking.settled import settlement
 from prefaudit.ranking.standings import with_judges
 from prefaudit.readers.columns.names import plain
+from prefaudit.report.commands import LogArguments
 from prefaudit.report.document import Report
 from prefaudit.report.news import News
 from prefaudit.report.previous import Look, Previous
@@ -40,7 +42,7 @@ from prefaudit.votes.pseudonyms import with_pseudonyms
 from prefaudit.votes.schema import COLUMNS
 
 _QUOTING = ("phrases", "leakage", "reward_model", "goodhart")
-"""These quote the texts, which may name a voter. The others may list too many voters to search them all."""
+"""Only these quote the texts outside their examples. The others may list too many voters to search them all."""
 
 
 def audit(
@@ -172,7 +174,8 @@ def audit(
         criterion=criterion,
     )
     earlier = None if previous is None else _read_previous(previous)
-    source = votes.votes if isinstance(votes, Simulation) else votes
+    paths = as_paths(votes)
+    source = votes.votes if isinstance(votes, Simulation) else votes if paths is None else paths
     log, key = load_log(source, reading, real_names, progress, earlier.key if earlier else None)
     look, votes_gone = earlier.followed_by(log) if earlier else (Look.first(log), 0)
     _require_kept(log, needed)
@@ -193,7 +196,7 @@ def audit(
     }
     findings = audit_criteria(contexts, chosen, audits, earlier.later_look(look, chosen) if earlier else None)
     context = contexts.get(OVERALL) or next(iter(contexts.values()))
-    findings |= {name: with_pseudonyms(findings[name], key) for name in _QUOTING if name in findings}
+    findings = {name: _naming_nobody(finding, key, name in _QUOTING) for name, finding in findings.items()}
     boards = {
         name: with_judges(each.leaderboard, each.recorded, each.everyone)
         for name, each in contexts.items()
@@ -204,6 +207,9 @@ def audit(
     overview, actions = with_pseudonyms(Overview.of(log), key), Actions.of(contexts, findings, key)
     settlements = {name: settlement(board, look.alpha) for name, board in boards.items()}
     report = Report(overview, findings, chosen, headings, boards, settlements, look, inputs, key=key, actions=actions)
+    given = {"order": [order], "judge": reading.judges, "person": reading.people, "criterion": [criterion]}
+    words = [word for name, values in given.items() for value in values if value for word in (f"--{name}", value)]
+    report = replace(report, log_arguments=LogArguments(paths or (), words), is_finished=context.is_finished)
     if earlier:
         pseudonyms = None if real_names else key
         news = News.of(earlier, look.number, votes_gone, overview, findings, chosen, boards, pseudonyms)
@@ -211,6 +217,13 @@ def audit(
     if blind_spots:
         report = _with_blind_spots(report, context, jobs, progress)
     return _with_truth(report, votes, context) if isinstance(votes, Simulation) else report
+
+
+def _naming_nobody(finding: Finding, key: Mapping[str, str], quotes_texts: bool) -> Finding:
+    if quotes_texts:
+        return with_pseudonyms(finding, key)
+    each = {name: _naming_nobody(part, key, quotes_texts) for name, part in finding.criteria.items()}
+    return replace(finding, examples=with_pseudonyms(finding.examples, key), criteria=each)
 
 
 @file_errors()

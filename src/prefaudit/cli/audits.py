@@ -1,6 +1,6 @@
 """The commands that audit a log, real or simulated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -77,7 +77,7 @@ def run(
     """Simulate a labelling campaign and audit its votes."""
     with show_progress() as progress:
         from prefaudit.api.arguments import scenario_files
-        from prefaudit.report.run_files import check_run_folder, save_run
+        from prefaudit.report.run_files import check_run_folder, of_saved_votes, save_run
 
         thresholds = auditing.thresholds()
         overrides = assignments("--set", settings)
@@ -86,6 +86,7 @@ def run(
         report = prefaudit.audit(
             simulation, only=thresholds, thresholds=thresholds, nonlinear=auditing.nonlinear, progress=progress
         )
+        report = of_saved_votes(report, out)
         progress("Writing the report")
         page = save_run(out, simulation, report, force)
     options.note_key(report.key, out / report.KEY_NAME)
@@ -143,6 +144,7 @@ def audit(
     with show_progress() as progress:
         from prefaudit.api.held_out import TestFile
         from prefaudit.report.action_files import require_people
+        from prefaudit.report.commands import LogArguments
         from prefaudit.report.document import Report
         from prefaudit.votes.log import VoteLog
 
@@ -172,6 +174,7 @@ def audit(
             real_names=real_names,
             progress=progress,
         )
+        report = replace(report, log_arguments=LogArguments(files, reading.words()))
         progress("Writing the report")
         page = report.save(out, force=force, annotator_pages=annotator_pages)
     options.note_key(report.key, out / report.KEY_NAME)
@@ -179,9 +182,11 @@ def audit(
 
 
 def _conclude(report: "Report", page: Path, fail_on: FailOn | None) -> None:
-    from prefaudit.report.terminal import summary
+    from prefaudit.report.terminal import summary, what_to_do
 
     stdout.print(summary(report))
+    for line in what_to_do(report):
+        say(line, stdout)
     say(f"Report: {page}", stdout)
     if tables := report.action_tables:
         say(f"To act on: {', '.join(str(page.parent / name) for name in tables)}", stdout)

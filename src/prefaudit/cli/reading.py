@@ -59,6 +59,19 @@ class Reading:
     ] = None
     criterion: Criterion = None
 
+    def words(self) -> list[str | Path]:
+        """The options as they were typed, for a command that must read the log in the same way."""
+        spelt = {"columns": "map", "labels": "label", "judges": "judge", "people": "person"}
+        return [
+            word
+            for name, given in vars(self).items()
+            for value in (given if isinstance(given, list) else [] if given is None else [given])
+            for word in (
+                f"--{spelt.get(name, name).replace('_', '-')}",
+                value if isinstance(value, Path) else str(value),
+            )
+        ]
+
     @property
     def side_tables(self) -> list[Path]:
         return [path for path in (self.items, self.annotators) if path]

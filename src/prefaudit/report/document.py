@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prefaudit.actions.results import Actions
 from prefaudit.audits.core.audit import Heading
-from prefaudit.audits.core.finding import Finding
+from prefaudit.audits.core.finding import Finding, Remedy
 from prefaudit.ranking.leaderboard import Leaderboard
 from prefaudit.ranking.settled import Settlement
 from prefaudit.readers.io.folders import KEY_FILE
 from prefaudit.report.action_files import WithActions
+from prefaudit.report.commands import LogArguments
+from prefaudit.report.first_step import Addition, FirstStep, additions, first_step
+from prefaudit.report.levels import Level
 from prefaudit.report.news import News
 from prefaudit.report.previous import Look
 from prefaudit.report.wording import VERDICT_WORDS
@@ -96,6 +100,8 @@ class Report(WithActions):
     blind_spots: "BlindSpots | None" = None
     key: Mapping[str, str] = field(default_factory=dict)
     actions: Actions = field(default_factory=Actions, compare=False)
+    log_arguments: LogArguments = field(default_factory=LogArguments)
+    is_finished: bool = False
 
     @property
     def flags(self) -> list[str]:
@@ -123,6 +129,22 @@ class Report(WithActions):
         return [(name, self.headings[name].title, self.findings[name]) for name in order]
 
     @property
+    def first_step(self) -> FirstStep | None:
+        return first_step(self.findings, self.new_flags)
+
+    @property
+    def additions(self) -> list[Addition]:
+        return additions(self.findings)
+
+    @cached_property
+    def levels(self) -> dict[str, Level]:
+        return {name: level for name, finding in self.findings.items() if (level := Level.of(name, finding))}
+
+    def command(self, remedy: Remedy, *, shared: bool = False) -> str:
+        """The remedy as a line for the shell."""
+        return self.log_arguments.command(remedy, self.key, shared=shared)
+
+    @property
     def headline(self) -> str:
         unsettled = len(self.unsettled)
         rest = f"{unsettled} of {len(self.findings)} audits" if len(self.findings) > 1 else "the audit"
@@ -130,19 +152,26 @@ class Report(WithActions):
         if not self.flags:
             return f"Nothing is flagged, but {rest}" if unsettled else "Nothing is flagged, and every audit is clear."
         new, old = self.new_flags, [name for name in self.flags if name not in self.new_flags]
-        found = f"{counted(len(new), 'new problem' if self.news else 'problem')} found: {self._titles(new)}."
-        told = [found if new else "No new problem.", *([f"Still flagged: {self._titles(old)}."] if old else [])]
+        found = f"{counted(len(new), 'new problem' if self.news else 'problem')} found: {self.titles(new)}."
+        told = [found if new else "No new problem.", *([f"Still flagged: {self.titles(old)}."] if old else [])]
         return " ".join([*told, *([rest] if unsettled else [])])
 
-    def _titles(self, names: list[str]) -> str:
+    def titles(self, names: list[str]) -> str:
         return listed([self.headings[name].in_sentence for name in names], most=len(names))
+
+    def _finding_json(self, name: str, finding: Finding) -> dict[str, Any]:
+        remedy, level = finding.remedy if finding.verdict == "flag" else None, self.levels.get(name)
+        return finding.to_dict() | {
+            "remedy": remedy and {"command": self.command(remedy, shared=True), "does": remedy.does},
+            "level": level and level.to_dict(),
+        }
 
     def _json_body(self) -> dict[str, Any]:
         leaderboards = self.leaderboards
         document: dict[str, Any] = {
             "log": self.overview.to_dict(),
             "thresholds": self.thresholds,
-            "findings": {name: finding.to_dict() for name, finding in self.findings.items()},
+            "findings": {name: self._finding_json(name, finding) for name, finding in self.findings.items()},
             "scores": [
                 row for criterion, leaderboard in leaderboards.items() for row in _score_rows(leaderboard, criterion)
             ],

@@ -41,7 +41,11 @@ class Picture:
 
 
 def pictures(charts: list[Chart]) -> list[Picture]:
-    return [draw(chart) for chart in charts if (chart.rows if isinstance(chart, IntervalChart) else chart.curves)]
+    return [draw(chart) for chart in charts if has_points(chart)]
+
+
+def has_points(chart: Chart) -> bool:
+    return bool(chart.rows if isinstance(chart, IntervalChart) else chart.curves)
 
 
 def draw(chart: Chart) -> Picture:

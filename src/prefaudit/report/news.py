@@ -53,6 +53,14 @@ class Change:
         told = f"{listed(short_names(self.names), 12)}." if is_about_names else self.summary
         return f"On {short_name(self.criterion)}: {told}" if self.criterion else told
 
+    @property
+    def in_brief(self) -> str:
+        """For a page, which tells of a new flag in full just below."""
+        if self.kind != "new_flag":
+            return self.text
+        where = [f"On {short_name(self.criterion)}."] if self.criterion else []
+        return " ".join([*where, *([f"It names {listed(short_names(self.names), 12)}."] if self.names else [])])
+
 
 @dataclass(frozen=True)
 class News:

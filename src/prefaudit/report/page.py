@@ -1,29 +1,63 @@
 """The report as one self-contained HTML page."""
 
+from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from prefaudit.audits.core.budget import FALSE_ALARM_RATE
-from prefaudit.audits.core.finding import Finding
+from prefaudit.audits.core.finding import Chart, Finding
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
-from prefaudit.report.figures import pictures
+from prefaudit.report.commands import PLACEHOLDER
+from prefaudit.report.figures import has_points, pictures
+from prefaudit.report.gauges import Strip, limits_in_words
 from prefaudit.report.scores_section import scores_section
 from prefaudit.report.templating import fill
+from prefaudit.text import counted
+from prefaudit.votes.examples import Example
+
+_MOST_EXAMPLES = 3
 
 
 def render(report: Any) -> str:
+    """`report` is an audit's. Only the templates read its fields, so this module need not know its class."""
     return fill(
         "report.html",
         report=report,
         pictures=pictures,
-        has_evidence=_has_evidence,
+        exhibit=_exhibit,
+        exhibit_rest=_rest,
+        strip_of=Strip.of,
+        limits_in_words=limits_in_words,
+        counted=counted,
         leaderboards=scores_section(report.leaderboards, report.settlements),
         truth_pictures=pictures([report.truth.chart]),
         nothing_to_change=NOTHING_TO_CHANGE,
+        placeholder=PLACEHOLDER,
         false_alarm_rate=FALSE_ALARM_RATE,
     )
 
 
-def _has_evidence(finding: Finding) -> bool:
-    """Whether it gets a part of its own on the page. A flag always does, so that its threshold is stated."""
-    shown = (finding.method, finding.metrics, finding.charts, *finding.tables.values(), *finding.votes.values())
-    return finding.verdict == "flag" or any(map(len, shown)) or any(map(_has_evidence, finding.criteria.values()))
+@dataclass(frozen=True)
+class _Exhibit:
+    charts: list[Chart]
+    examples: dict[str, list[Example]]
+
+
+def _exhibit(finding: Finding) -> _Exhibit:
+    """What a flag shows unfolded: one chart, and the first examples of its first subjects."""
+    subjects = {subject: votes for subject, votes in finding.examples.items() if votes}
+    turns = zip_longest(*([subject] * len(votes) for subject, votes in subjects.items()))
+    picked = [subject for turn in turns for subject in turn if subject is not None][:_MOST_EXAMPLES]
+    examples = {subject: votes[: picked.count(subject)] for subject, votes in subjects.items()}
+    return _Exhibit(list(filter(has_points, finding.charts))[:1], examples)
+
+
+def _rest(finding: Finding, shown: _Exhibit | None) -> _Exhibit:
+    shown = shown or _Exhibit([], {})
+    return _Exhibit(
+        [chart for chart in finding.charts if not any(chart is each for each in shown.charts)],
+        {
+            subject: [vote for vote in votes if vote not in shown.examples.get(subject, ())]
+            for subject, votes in finding.examples.items()
+        },
+    )

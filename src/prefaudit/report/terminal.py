@@ -1,10 +1,14 @@
 """The terminal summary. Everything goes through `Text`, so users' words are never markup."""
 
+from collections.abc import Collection
+
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from prefaudit.audits.core.finding import Finding, Verdict
 from prefaudit.report.document import Report
+from prefaudit.report.gauges import in_one_line
 from prefaudit.report.wording import VERDICT_WORDS
 from prefaudit.text import printable, short_name
 
@@ -12,15 +16,6 @@ _COLOURS = {"flag": "bold red", "inconclusive": "yellow", "not_measurable": "dim
 
 
 def summary(report: Report) -> Group:
-    findings = _two_columns()
-    told = {change.audit for change in report.news.changes if change.kind == "new_flag"} if report.news else set()
-    for name, _, finding in report.worst_first:
-        if finding.verdict == "flag" and (name not in told or finding.criteria):
-            findings.add_row(Text("Flag", _COLOURS["flag"]), Text(printable(f"{name}: {finding.summary}")))
-    for verdict, word in VERDICT_WORDS.items():
-        names = [name for name, finding in report.findings.items() if finding.verdict == verdict]
-        if names and verdict != "flag":
-            findings.add_row(Text(word, _COLOURS[verdict]), Text(printable(", ".join(names))))
     planted = [
         Text(f"{effect.planted.label}: planted {effect.planted}, found {effect.found}")
         for effect in report.planted.values()
@@ -33,7 +28,7 @@ def summary(report: Report) -> Group:
         Text(printable(report.headline), "bold"),
         "",
         *_news(report),
-        findings,
+        _verdicts(report),
         "",
         *([Text(seats)] if (seats := report.things_to_act_on["seats"]) else []),
         *(
@@ -44,6 +39,45 @@ def summary(report: Report) -> Group:
         *planted,
         *([Text(_campaign(report))] if report.outcomes else []),
     )
+
+
+def _verdicts(report: Report) -> Table:
+    table = _two_columns()
+
+    def add(verdict: Verdict, lines: list[str]) -> None:
+        for place, line in enumerate(lines):
+            word = VERDICT_WORDS[verdict] if verdict == "flag" or not place else ""
+            table.add_row(Text(word, _COLOURS[verdict]), Text(printable(line)))
+
+    def having(verdict: Verdict) -> dict[str, Finding]:
+        return {name: finding for name, finding in report.findings.items() if finding.verdict == verdict}
+
+    told = {change.audit for change in report.news.changes if change.kind == "new_flag"} if report.news else set()
+    flags, clear = having("flag"), having("clear")
+    add("flag", [f"{name}: {each.summary}" for name, each in flags.items() if name not in told or each.criteria])
+    add("inconclusive", [f"{name}: {_figures(each)}" for name, each in having("inconclusive").items()])
+    add("not_measurable", _in_a_line(having("not_measurable")))
+    low = [f"{name}: {level.in_brief}" for name, level in report.levels.items() if name in clear and level.is_low]
+    add("clear", _in_a_line(clear) + low)
+    return table
+
+
+def _in_a_line(names: Collection[str]) -> list[str]:
+    return [", ".join(names)] if names else []
+
+
+def _figures(finding: Finding) -> str:
+    return in_one_line(finding.gauge) if finding.gauge else finding.summary
+
+
+def what_to_do(report: Report) -> list[str]:
+    """Lines to print unbroken, so that the command can be copied."""
+    if not (step := report.first_step):
+        return []
+    return [
+        f"Do this first ({step.audit}): {step.advice}",
+        *([f"  {report.command(step.remedy)}"] if step.remedy else []),
+    ]
 
 
 def _news(report: Report) -> list[Text | Table]:

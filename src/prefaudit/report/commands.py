@@ -1,0 +1,54 @@
+"""The commands that a report offers, ready to paste."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from prefaudit.audits.core.finding import Remedy
+from prefaudit.votes.pseudonyms import hide_addresses, with_pseudonyms
+
+PLACEHOLDER = "FILE"
+_MOST_FILES = 8
+
+
+@dataclass(frozen=True)
+class LogArguments:
+    """What makes another command read the same votes: the files, and the options for reading them."""
+
+    files: Sequence[Path] = ()
+    options: Sequence[str | Path] = ()
+
+    @property
+    def names_the_files(self) -> bool:
+        names = [file.name for file in self.files]
+        return 0 < len(names) <= _MOST_FILES and list(map(hide_addresses, names)) == names
+
+    def command(self, remedy: Remedy, key: Mapping[str, str], *, shared: bool) -> str:
+        """What may be `shared` does not say where a file is, beyond the working folder."""
+
+        def shown(word: str | Path) -> str:
+            text = _path(word, shared) if isinstance(word, Path) else word
+            return hide_addresses(with_pseudonyms(text, key))
+
+        files = self.files if self.names_the_files else [PLACEHOLDER]
+        log = map(shown, [*files, *self.options]) if remedy.reads_log else ()
+        return shlex.join(["prefaudit", remedy.command, *log, *remedy.options])
+
+
+def _path(path: Path, shared: bool) -> str:
+    here, full = Path.cwd(), path.absolute()
+    if full.is_relative_to(here) and here != here.parent:
+        return re.sub("^-", "./-", str(full.relative_to(here)))
+    return full.name if shared else str(full)
+
+
+def combined(remedies: Iterable[Remedy]) -> Remedy:
+    """One run of the first's command that does what they all do, since a second run would undo the first."""
+    first, *rest = remedies
+    options: list[tuple[str, ...]] = []
+    for word in (word for remedy in (first, *rest) for word in remedy.options):
+        options += [(word,)] if word.startswith("--") or not options else [(*options.pop(), word)]
+    words = tuple(word for option in dict.fromkeys(options) for word in option)
+    return Remedy(first.does, first.command, words, first.reads_log)
