@@ -4,7 +4,9 @@ from pathlib import Path
 import make_reference
 import numpy as np
 import planted
+import pytest
 
+import prefaudit
 from prefaudit.audits.catalogue import AUDITS
 from prefaudit.simulator.schema.section import Section
 
@@ -30,6 +32,47 @@ def test_the_scenario_reference_is_current_and_whole():
 
 def test_every_audit_is_documented():
     assert all(f"| `{name}` | {audit.threshold} |" in page("docs/audits.md") for name, audit in AUDITS.items())
+
+
+def audit_sections():
+    return dict(re.findall(r"^### (\w+)\n(.*?)(?=^#)", page("docs/audits.md"), re.DOTALL | re.MULTILINE))
+
+
+def test_every_audit_has_its_question_its_needs_and_what_to_do():
+    sections = audit_sections()
+    assert sections.keys() == AUDITS.keys()
+    for name, section in sections.items():
+        assert re.match(r"\*\*[^*]+\?\*\* It needs .* If flagged, ", " ".join(section.split())), name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("audit", "log", "verdict", "shares"),
+    [
+        ("length", "tulu", "inconclusive", ["longer_share"]),
+        ("surface", "tulu", "flag", ["surface_accuracy", "full_accuracy"]),
+        ("phrases", "hh_rlhf", "flag", ["win_share"]),
+        ("controls", "reprohum", "clear", ["accuracy"]),
+        ("agreement", "llmfao/crowd-with-text.parquet", "clear", ["agreement"]),
+        ("agreement", "mtbench", "clear", ["agreement"]),
+        ("judges", "mtbench", "flag", ["judge_share", "panel_share"]),
+    ],
+)
+def test_the_audits_examples_are_what_public_logs_give(data, audit, log, verdict, shares):
+    found = prefaudit.audit(data / log, only=audit).findings[audit]
+    assert found.verdict == verdict
+    for share in shares:
+        assert f"{found.metrics[share].value:.0%}" in audit_sections()[audit]
+
+
+def test_every_page_is_linked_from_another():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    linked = {
+        (path.parent / target).resolve()
+        for path in pages
+        for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8"))
+    }
+    assert not {path.resolve() for path in pages[1:]} - linked
 
 
 def test_every_link_leads_somewhere():
