@@ -42,7 +42,7 @@ def test_every_audit_has_its_question_its_needs_and_what_to_do():
     sections = audit_sections()
     assert sections.keys() == AUDITS.keys()
     for name, section in sections.items():
-        assert re.match(r"\*\*[^*]+\?\*\* It needs .* If flagged, ", " ".join(section.split())), name
+        assert re.match(r"\*\*[^*]+\?\*\* The audit needs .* If flagged, ", " ".join(section.split())), name
 
 
 @pytest.mark.slow
