@@ -1,12 +1,14 @@
 """Logs with known truth, drawn without the product's simulator so that it cannot share a mistake with an audit."""
 
 import re
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import prefaudit
+from prefaudit.audits.core.steps import Measurement
 
 
 def votes(*rows, columns=("left", "right", "winner", "count")):
@@ -79,5 +81,34 @@ def recovers(metric, truth, *, at_worst):
     return abs(metric.value - truth) < 4 * metric.se < at_worst
 
 
+def assert_gauge_agrees(found):
+    """The picture must not contradict the verdict, and needs a note wherever it suggests another."""
+    if not (gauge := found.gauge):
+        return
+    metric = gauge.metric
+    assert len(metric.label) <= 45, metric.label
+    if gauge.least is None and gauge.most is None:
+        assert gauge.note, gauge
+        return
+    least, most = -np.inf if gauge.least is None else gauge.least, np.inf if gauge.most is None else gauge.most
+    low, high = (metric.value if end is None else end for end in (metric.low, metric.high))
+    if found.verdict == "flag":
+        assert not least + 1e-9 < metric.value < most - 1e-9, gauge
+    elif found.verdict == "clear":
+        assert least <= metric.value <= most, gauge
+        assert (least <= low and high <= most) or gauge.note, gauge
+    else:
+        assert low <= least <= high or low <= most <= high or gauge.note, gauge
+
+
 def finding(name, log, **options):
-    return prefaudit.audit(log, only=[name], **options).findings[name]
+    """Checks the gauge of the whole and of every part, each as its audit describes it, before they are merged."""
+    describe = Measurement.finding
+
+    def checked(measurement, rule):
+        found = describe(measurement, rule)
+        assert_gauge_agrees(found)
+        return found
+
+    with patch.object(Measurement, "finding", checked):
+        return prefaudit.audit(log, only=[name], **options).findings[name]

@@ -1,27 +1,79 @@
-"""Single votes, cut short for a reader."""
+"""Single votes, cut short for a reader, and the choice of a few that stand for many."""
 
 import re
+from collections.abc import Callable
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
 
 from prefaudit.text import excerpt
+from prefaudit.votes.arrays import Floats, Mask
 from prefaudit.votes.log import VoteLog
 
 Example = dict[str, Any]
-"""The vote's number, from 1, and its cells by column."""
+"""The vote's number, from 1, its cells by column, and perhaps a `note` on what to see in it."""
 
+MOST_EXAMPLES = 3
 _WIDTH = 240
-_SHOWN = ("prompt", "left", "right", "winner", "left_text", "right_text", "annotator", "criterion")
+_TEXTS = ("left_text", "right_text")
+_SHOWN = ("prompt", "left", "right", "winner", *_TEXTS, "annotator", "criterion")
 
 
-def example(log: VoteLog, row: int, phrase: str = "") -> Example:
-    """A text that has `phrase` further on is shown from just before it."""
+def example(log: VoteLog, row: int, phrase: str = "", note: str = "") -> Example:
+    """A long text is shown from just before `phrase`, or else from just before it parts from the other text."""
     vote = log.select(np.array([row])).table.iloc[0].dropna()
     cells = {name: str(vote[name]) for name in _SHOWN if name in vote}
-    if phrase:
-        pattern = re.compile(r"(?<!\w)" + r"\W*".join(re.findall(r"\w+", phrase)) + r"(?!\w)", re.IGNORECASE)
-        for name in cells.keys() & {"left_text", "right_text"}:
-            if (found := pattern.search(cells[name])) and found.end() > _WIDTH - 20:
-                cells[name] = "…" + cells[name][max(0, found.start() - _WIDTH // 3) :]
-    return {"vote": int(log.numbering[row]) + 1} | {name: excerpt(cell, _WIDTH) for name, cell in cells.items()}
+    texts = {name: cells[name] for name in _TEXTS if name in cells}
+    shared = len(commonprefix(list(texts.values()))) if len(set(texts.values())) == 2 else 0
+    pattern = re.compile(r"(?<!\w)" + r"\W*".join(re.findall(r"\w+", phrase)) + r"(?!\w)", re.IGNORECASE)
+    for name, text in texts.items():
+        start, end = found.span() if phrase and (found := pattern.search(text)) else (shared, shared)
+        if end > _WIDTH - 20:
+            cells[name] = "…" + text[max(0, start - _WIDTH // 3) :]
+    shown = {name: excerpt(cell, _WIDTH) for name, cell in cells.items()}
+    return {"vote": int(log.numbering[row]) + 1} | shown | ({"note": note} if note else {})
+
+
+def typical_rows(log: VoteLog, rows: Mask, size: Floats | None = None, most: int = MOST_EXAMPLES) -> list[int]:
+    """A few of `rows`, each on another pair and where possible another prompt, whatever the order of the file.
+
+    Parameters
+    ----------
+    log : VoteLog
+        The votes.
+    rows : ndarray of bool
+        Those that show the fault.
+    size : ndarray of float, optional
+        How strongly each row of the log shows it. The rows nearest the median are taken.
+    most : int
+        How many to take.
+
+    Returns
+    -------
+    list of int
+        Places in `log`.
+    """
+    places = np.flatnonzero(rows if size is None else rows & np.isfinite(size))
+    if not len(places):
+        return []
+    distance = np.zeros(len(places)) if size is None else np.abs(size[places] - np.median(size[places])).round(6)
+    pair = log.response_pair[places]
+    # Codes follow the alphabet, whose first prompts are seldom typical. The golden ratio spreads them evenly.
+    scattered = (pair + 1) * 0.6180339887498949 % 1
+    places = places[np.lexsort((log.annotator[places], log.first_credit[places], scattered, distance))]
+    places = places[np.sort(np.unique(log.response_pair[places], return_index=True)[1])]
+    opens_a_prompt = np.zeros(len(places), dtype=bool)
+    opens_a_prompt[np.unique(log.prompt[places], return_index=True)[1]] = True
+    return places[np.argsort(~opens_a_prompt, kind="stable")][:most].tolist()
+
+
+def typical_examples(
+    log: VoteLog,
+    rows: Mask,
+    size: Floats | None = None,
+    note: Callable[[int], str] | None = None,
+    most: int = MOST_EXAMPLES,
+) -> list[Example]:
+    """The votes that `typical_rows` picks. `note` is given a vote's place in `log`, and says what to see in it."""
+    return [example(log, row, note=note(row) if note else "") for row in typical_rows(log, rows, size, most)]
