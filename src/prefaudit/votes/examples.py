@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -16,16 +15,17 @@ Example = dict[str, Any]
 
 MOST_EXAMPLES = 3
 _WIDTH = 240
+_SHORTLIST = 200
 _TEXTS = ("left_text", "right_text")
 _SHOWN = ("prompt", "left", "right", "winner", *_TEXTS, "annotator", "criterion")
 
 
 def example(log: VoteLog, row: int, phrase: str = "", note: str = "") -> Example:
     """A long text is shown from just before `phrase`, or else from just before it parts from the other text."""
-    vote = log.select(np.array([row])).table.iloc[0].dropna()
-    cells = {name: str(vote[name]) for name in _SHOWN if name in vote}
+    vote = log.select(np.array([row]))
+    cells = {name: str(vote.column(name).iloc[0]) for name in _SHOWN if vote.has(name)}
     texts = {name: cells[name] for name in _TEXTS if name in cells}
-    shared = len(commonprefix(list(texts.values()))) if len(set(texts.values())) == 2 else 0
+    shared = _shared_opening(*texts.values()) if len(set(texts.values())) == 2 else 0
     pattern = re.compile(r"(?<!\w)" + r"\W*".join(re.findall(r"\w+", phrase)) + r"(?!\w)", re.IGNORECASE)
     for name, text in texts.items():
         start, end = found.span() if phrase and (found := pattern.search(text)) else (shared, shared)
@@ -33,6 +33,11 @@ def example(log: VoteLog, row: int, phrase: str = "", note: str = "") -> Example
             cells[name] = "…" + text[max(0, start - _WIDTH // 3) :]
     shown = {name: excerpt(cell, _WIDTH) for name, cell in cells.items()}
     return {"vote": int(log.numbering[row]) + 1} | shown | ({"note": note} if note else {})
+
+
+def _shared_opening(one: str, other: str) -> int:
+    differing = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
 
 
 def typical_rows(log: VoteLog, rows: Mask, size: Floats | None = None, most: int = MOST_EXAMPLES) -> list[int]:
@@ -60,8 +65,13 @@ def typical_rows(log: VoteLog, rows: Mask, size: Floats | None = None, most: int
     distance = np.zeros(len(places)) if size is None else np.abs(size[places] - np.median(size[places])).round(6)
     pair = log.response_pair[places]
     # Codes follow the alphabet, whose first prompts are seldom typical. The golden ratio spreads them evenly.
-    scattered = (pair + 1) * 0.6180339887498949 % 1
-    places = places[np.lexsort((log.annotator[places], log.first_credit[places], scattered, distance))]
+    rank = distance + 1e-7 * ((pair + 1) * 0.6180339887498949 % 1)
+    best = np.full(pair.max() + 1, np.inf)
+    np.minimum.at(best, pair, rank)
+    last = min(_SHORTLIST, len(best) - 1)
+    is_listed = (rank == best[pair]) & (rank <= np.partition(best, last)[last])
+    places, rank = places[is_listed], rank[is_listed]
+    places = places[np.lexsort((log.annotator[places], log.first_credit[places], rank))]
     places = places[np.sort(np.unique(log.response_pair[places], return_index=True)[1])]
     opens_a_prompt = np.zeros(len(places), dtype=bool)
     opens_a_prompt[np.unique(log.prompt[places], return_index=True)[1]] = True
