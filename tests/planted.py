@@ -1,6 +1,7 @@
 """Logs with known truth, drawn without the product's simulator so that it cannot share a mistake with an audit."""
 
 import re
+from contextlib import contextmanager
 from unittest.mock import patch
 
 import numpy as np
@@ -101,8 +102,9 @@ def assert_gauge_agrees(found):
         assert low <= least <= high or low <= most <= high or gauge.note, gauge
 
 
-def finding(name, log, **options):
-    """Checks the gauge of the whole and of every part, each as its audit describes it, before they are merged."""
+@contextmanager
+def checking_gauges():
+    """Those of the whole and of every part, each as its audit describes it, before they are merged."""
     describe = Measurement.finding
 
     def checked(measurement, rule):
@@ -111,4 +113,9 @@ def finding(name, log, **options):
         return found
 
     with patch.object(Measurement, "finding", checked):
+        yield
+
+
+def finding(name, log, **options):
+    with checking_gauges():
         return prefaudit.audit(log, only=[name], **options).findings[name]

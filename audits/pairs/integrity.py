@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, IntervalChart, Verdict
+from prefaudit.audits.core.finding import Finding, IntervalChart, Remedy, Verdict
+from prefaudit.audits.core.remedies import can_export
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import clustered_rate
@@ -17,6 +20,7 @@ from prefaudit.text import listed
 from prefaudit.votes.arrays import Mask
 from prefaudit.votes.broken import KINDS, broken_pairs
 from prefaudit.votes.clusters import by_content
+from prefaudit.votes.examples import MOST_EXAMPLES, Example, example, typical_rows
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.token_counts import TokenCounts
 
@@ -52,6 +56,7 @@ class _Broken:
     rows: Mask
     share: Estimate
     tokens: TokenCounts | None
+    context: Context
 
 
 def measure(context: Context) -> _Broken:
@@ -67,7 +72,8 @@ def measure(context: Context) -> _Broken:
     def share(rows: Mask) -> Estimate:
         return clustered_rate(rows.astype(float), log.weight, by_content(log))
 
-    return _Broken(log, by_kind, {kind: share(rows) for kind, rows in by_kind.items()}, broken, share(broken), tokens)
+    shares = {kind: share(rows) for kind, rows in by_kind.items()}
+    return _Broken(log, by_kind, shares, broken, share(broken), tokens, context)
 
 
 def decide(broken: _Broken, rule: DecisionRule) -> Verdict:
@@ -91,7 +97,8 @@ def describe(broken: _Broken, verdict: Verdict, rule: DecisionRule) -> Finding:
 
     if found := tally(broken.by_kind):
         summary = f"Broken pairs make up {total.shown} of votes: {found}."
-        advice = "Leave these votes out of training, and look for their cause in the pipeline; report.json lists them."
+        advice = "Leave the broken pairs out of training. They are listed in report.json"
+        advice += ", so that you can look for their cause in the pipeline." if rule.can_collect else "."
         if tokens and counts["too_long"].value:
             summary += f" Those that are too long include {lost}." if (lost := tally(_ONCE_CUT)) else ""
             advice = _about_the_limit(broken, tokens)
@@ -102,7 +109,10 @@ def describe(broken: _Broken, verdict: Verdict, rule: DecisionRule) -> Finding:
     if verdict == "inconclusive":
         unchecked = [_WORDS[kind] for kind in _KINDS if kind not in broken.by_kind]
         summary += f" The log cannot show {listed(unchecked, 9, 'or')} pairs."
-        advice = "Add the texts, prompt, annotator and time of each vote." + (f" {advice}" if found else "")
+        advice = (
+            f"{advice} " if found else ""
+        ) + "To check for the rest, add each vote's texts, prompt, annotator and time."
+    counted_share = Metric(total.label, total.unit, total.value)
     return Finding(
         verdict,
         summary,
@@ -111,7 +121,41 @@ def describe(broken: _Broken, verdict: Verdict, rule: DecisionRule) -> Finding:
         {"broken_share": total, "broken_votes": Metric("Their number", "count", log.count(broken.rows))} | counts,
         charts=[IntervalChart("Broken pairs", "Share of votes", list(shares.items()), rule.threshold)],
         votes={kind: log.numbering[each] for kind, each in rows.items()},
+        examples={"broken pairs": _examples(broken, kinds)} if verdict == "flag" else {},
+        gauge=gauges.at_most(counted_share, verdict, rule, "the log cannot show every kind"),
+        remedy=_remedy(broken) if verdict == "flag" else None,
     )
+
+
+def _remedy(broken: _Broken) -> Remedy | None:
+    found = {kind for kind, rows in broken.by_kind.items() if rows.any()}
+    if not (can_export(broken.context) and found - {"too_long"}):
+        return None
+    does = "It writes training pairs without the broken ones, and lists each row that it left out."
+    return Remedy(does + " Pairs that are only too long stay." * ("too_long" in found), "export")
+
+
+def _examples(broken: _Broken, kinds: dict[str, str]) -> list[Example]:
+    """The kinds take turns, the commonest first."""
+    log, notes = broken.log, dict[int, str]()
+    order = sorted(broken.by_kind, key=lambda kind: -broken.shares[kind].value)
+    for turn in zip_longest(*(typical_rows(log, broken.by_kind[kind]) for kind in order)):
+        for kind, row in zip(order, turn, strict=True):
+            if row is not None and len(notes) < MOST_EXAMPLES:
+                notes.setdefault(row, _note(log, row, kind, kinds[kind]))
+    return [example(log, row, note=note) for row, note in notes.items()]
+
+
+def _note(log: VoteLog, row: int, kind: str, words: str) -> str:
+    if kind not in ("duplicated", "contradictory"):
+        return f"It has {words}."
+    is_copy = kind == "duplicated"
+    credit = log.first_credit[row] if is_copy else 1 - log.first_credit[row]
+    matches = (log.repeat_group == log.repeat_group[row]) & (log.first_credit == credit)
+    # Rows that match only apart from spacing or letter case are different pairs to the log.
+    if not matches.any() or (other := matches.argmax()) == row:
+        return f"It is {words}."
+    return f"Vote {log.numbering[other] + 1:,} has the same pair and the {'same' if is_copy else 'other'} winner."
 
 
 def _once_cut(broken: _Broken, tokens: TokenCounts) -> dict[str, Mask]:
@@ -125,8 +169,8 @@ def _about_the_limit(broken: _Broken, tokens: TokenCounts) -> str:
     lengths, weight = tokens.tokens[too_long], broken.log.weight[too_long]
     enough = np.quantile(lengths, 0.9, weights=weight, method="inverted_cdf")
     return (
-        "TRL's RewardTrainer drops a pair that is too long, and its DPOTrainer cuts it. "
-        f"A limit of {enough:,.0f} tokens would hold 90% of them, and the longest has {lengths.max():,}."
+        f"Raise the trainer's limit: {enough:,.0f} tokens would hold 90% of the pairs that are too long, and the "
+        f"longest has {lengths.max():,}. TRL's RewardTrainer drops such a pair, and its DPOTrainer cuts it."
     )
 
 

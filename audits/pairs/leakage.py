@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict, worst
+from prefaudit.audits.core.finding import Finding, IntervalChart, Remedy, Row, Verdict, worst
+from prefaudit.audits.core.remedies import can_export
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import NotMeasurable
 from prefaudit.matching.leaks import EARLIER_TURN, KINDS, LATER_TURN, find_leaks
@@ -16,6 +18,8 @@ from prefaudit.matching.rows import HeldOut, rows_of
 from prefaudit.stats.metric import Metric
 from prefaudit.text import counted, excerpt, listed, short_name
 from prefaudit.votes.arrays import Ints, distinct
+from prefaudit.votes.examples import Example, typical_examples
+from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import hide_addresses
 
 _HOW = {
@@ -26,6 +30,7 @@ _HOW = {
 }
 _ABOUT_A_PAIR = {"swapped": "with its sides swapped", "reversed": "with the opposite label"}
 _PAIRS_UNDER_A_HEADING = 20
+_PROMPTS_TO_SPLIT = 20
 _EXAMPLES_OF_EACH_KIND, _SHOWN, _LEAD_IN = 2, 90, 30
 _METHOD = (
     "These are counts of the test file's rows, not tests. Prompts are compared as written, then without letter case, "
@@ -34,6 +39,12 @@ _METHOD = (
     "either order, or under any prompt if both responses do and one of them is long and no stock reply."
 )
 _ADD_PROMPTS = "Give both files the prompts' texts, and name that column with --map prompt=COLUMN."
+_SPLIT_AFRESH = Remedy(
+    "It splits the training data by prompt, and writes a test file that shares none with the rest. Use that in place "
+    "of your test set, which still overlaps.",
+    "export",
+    ("--test-share", "0.1"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +54,16 @@ class _Overlap:
     found: pd.DataFrame
     """Row for row with the test set, as `find_leaks` gives it."""
     training: pd.DataFrame
-    numbering: Ints
-    """Of the training rows."""
+    context: Context
+
+    @property
+    def log(self) -> VoteLog:
+        """Row for row with `training`."""
+        return self.context.recorded
+
+    @property
+    def can_be_split(self) -> bool:
+        return distinct(self.log.prompt) >= _PROMPTS_TO_SPLIT and can_export(self.context)
 
     @property
     def share(self) -> float:
@@ -74,7 +93,7 @@ def measure(context: Context) -> list[_Overlap]:
         can_compare |= any(
             all((side[name] != "").any() for side in (training, rows)) for name in ("prompt", "left_text")
         )
-        overlaps.append(_Overlap(test, rows, find_leaks(training, rows), training, log.numbering))
+        overlaps.append(_Overlap(test, rows, find_leaks(training, rows), training, context))
     if not can_compare:
         raise NotMeasurable("The two files have no texts to compare, and ids that match prove nothing.", _ADD_PROMPTS)
     return overlaps
@@ -88,8 +107,8 @@ def describe(overlaps: list[_Overlap], verdict: Verdict, rule: DecisionRule) -> 
     """The headline figures are those of the test set with the most leaks, among those that have this verdict."""
     overlaps = sorted(overlaps, key=lambda overlap: (overlap.verdict(rule) != verdict, -overlap.share))
     advice = (
-        "Scores on this test set will be too good. Take the rows that report.json lists out of one side, or split "
-        "afresh with prefaudit export --test-share."
+        "Take the shared rows out of the training data or the test set, since scores on it will be too good. "
+        "They are listed in report.json."
     )
     if verdict != "flag":
         few = "Leave out the few test rows that report.json lists." if overlaps[0].share else NOTHING_TO_CHANGE
@@ -105,7 +124,28 @@ def describe(overlaps: list[_Overlap], verdict: Verdict, rule: DecisionRule) -> 
         {"test_sets": files, "examples": [row for overlap in overlaps for row in _examples(overlap)]},
         [IntervalChart("Test rows in the training data", "Share of rows", shares, rule.threshold)],
         votes={reason: rows for overlap in overlaps for reason, rows in _places(overlap).items()},
+        examples={"training pairs that the test set shares": _leaked(overlaps[0])} if verdict == "flag" else {},
+        gauge=gauges.at_most(shares[0][1], verdict, rule, "rows without a prompt could hide more"),
+        remedy=_SPLIT_AFRESH if verdict == "flag" and overlaps[0].can_be_split else None,
     )
+
+
+def _leaked(overlap: _Overlap) -> list[Example]:
+    found, log = overlap.found, overlap.log
+    test_row, leaked = np.full(len(log), -1), np.flatnonzero(found["leaked"])[::-1]
+    test_row[_training_row(found)[leaked]] = leaked
+
+    def note(row: int) -> str:
+        match = found.iloc[test_row[row]]
+        what = "pair" if match["pair"] else "prompt"
+        how = _ABOUT_A_PAIR["reversed"] if match["reversed"] else _HOW[match[what]]
+        if match[what] == EARLIER_TURN:
+            return (
+                f"Row {test_row[row] + 1:,} of {short_name(overlap.test.name)} is an earlier turn of this conversation."
+            )
+        return f"Row {test_row[row] + 1:,} of {short_name(overlap.test.name)} has this {what}, {how}."
+
+    return typical_examples(log, test_row >= 0, note=note)
 
 
 def _totals(overlap: _Overlap) -> dict[str, Metric]:
@@ -160,7 +200,9 @@ def _places(overlap: _Overlap) -> dict[str, Ints]:
     kinds |= {f"{kind} pair": found["pair"] == kind for kind in KINDS} | {"reversed pair": found["reversed"]}
     for kind, rows in kinds.items():
         places[f"{kind.replace('_', ' ')}: rows of {name}"] = np.flatnonzero(rows)
-        places[f"{kind.replace('_', ' ')}: training rows for {name}"] = overlap.numbering[_training_row(found)[rows]]
+        places[f"{kind.replace('_', ' ')}: training rows for {name}"] = overlap.log.numbering[
+            _training_row(found)[rows]
+        ]
     return places
 
 
@@ -174,7 +216,7 @@ def _examples(overlap: _Overlap) -> list[Row]:
         how = f"The prompt is there {_HOW[match['prompt']]}" if column == "prompt" else "Both responses are there"
         numbers = {
             "test_row": Metric("Test row", "count", place + 1),
-            "training_row": Metric("Training row", "count", int(overlap.numbering[match["row"]]) + 1),
+            "training_row": Metric("Training row", "count", int(overlap.log.numbering[match["row"]]) + 1),
         }
         note = f"{short_name(overlap.test.name)}. {how}" + ("." if mine == theirs else f": {theirs}")
         examples.append(Row(mine, numbers, note=note))
@@ -201,7 +243,7 @@ AUDIT = Audit(
         Need(
             (),
             "No test set was given.",
-            "Name the file that you test your model on with --test FILE. prefaudit export --test-share makes one.",
+            "Name the file that you test your model on with --test FILE.",
             lambda context: context.test,
         )
     ],

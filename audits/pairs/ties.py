@@ -1,14 +1,16 @@
 """How common are ties, do they mark close pairs, and how much does dropping them flatter a model?"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import CurveChart, Finding, IntervalChart, Row, Verdict
+from prefaudit.audits.core.finding import CurveChart, Finding, Gauge, IntervalChart, Remedy, Row, Verdict
+from prefaudit.audits.core.remedies import can_export, if_collecting
 from prefaudit.audits.core.wording import more_data_about_level
 from prefaudit.ranking import bradley_terry
 from prefaudit.ranking.comparisons import Comparisons
@@ -22,6 +24,7 @@ from prefaudit.stats.rates import rate
 from prefaudit.text import counted
 from prefaudit.votes.arrays import Floats, quantile_bins
 from prefaudit.votes.clusters import by_annotator, by_annotator_and_content
+from prefaudit.votes.examples import typical_examples
 
 _GAP_BINS = 5
 _METHOD = (
@@ -29,6 +32,11 @@ _METHOD = (
     "votes less its accuracy on all votes with ties as half right. "
     "Davidson's nu sets the odds of a tie between equals. "
     "Votes of 'both bad' are left out."
+)
+_KEEP_TIES = Remedy(
+    "It writes tied pairs both ways round with a soft label of a half, so that training and testing both see them.",
+    "export",
+    ("--keep-ties",),
 )
 
 
@@ -47,6 +55,7 @@ class _Dropping:
 
 @dataclass(frozen=True)
 class _Ties:
+    context: Context
     both_bad: int
     share: Estimate | None = None
     """None where there is no tie."""
@@ -57,12 +66,13 @@ def measure(context: Context) -> _Ties:
     log = context.log.ordinary
     both_bad, log = log.count(log.both_bad), log.select(~log.both_bad)
     if log.decisive.all():
-        return _Ties(both_bad)
+        return _Ties(context, both_bad)
     share = rate(log, ~log.decisive)
     models = context.reward_models and context.reward_models.take(~context.reward_models.log.both_bad)
     if models is None or models.decisive.log.votes < LEAST_VOTES:
-        return _Ties(both_bad, share)
-    return _Ties(both_bad, share, _Dropping(models, *_inflation(models), _log_nu(context, models), _by_gap(models)))
+        return _Ties(context, both_bad, share)
+    dropping = _Dropping(models, *_inflation(models), _log_nu(context, models), _by_gap(models))
+    return _Ties(context, both_bad, share, dropping)
 
 
 def _inflation(models: RewardModels) -> tuple[Estimate, float]:
@@ -107,13 +117,14 @@ def describe(ties: _Ties, verdict: Verdict, rule: DecisionRule) -> Finding:
         return Finding(
             verdict,
             f"The log has no ties: either a choice was forced, or ties were removed.{apart}",
-            "If ties were removed, audit the log with them: accuracy measured without them is too high.",
+            "Put back any ties that were removed, since accuracy without them is too high.",
             metrics={"both_bad": both_bad} if ties.both_bad else {},
         )
     share = Metric.of("Ties", "share", ties.share)
     metrics = {"tie_share": share, "both_bad": both_bad}
     if ties.dropping:
-        return _describe_dropping(ties.dropping, metrics, verdict, rule)
+        finding = _describe_dropping(ties.dropping, metrics, verdict, rule)
+        return _flagged(finding, ties.dropping.models, can_export(ties.context)) if verdict == "flag" else finding
     return Finding(
         verdict,
         f"{share.shown} of votes are ties{': the log has only ties' if share.value == 1 else ''}. "
@@ -122,6 +133,16 @@ def describe(ties: _Ties, verdict: Verdict, rule: DecisionRule) -> Finding:
         "Votes of 'both bad' are left out.",
         metrics,
         charts=[IntervalChart("Ties", "Share of votes", [("all votes", share)])],
+        gauge=Gauge(share, note="no reward model to show their effect"),
+    )
+
+
+def _flagged(finding: Finding, models: RewardModels, is_exportable: bool) -> Finding:
+    return replace(
+        finding,
+        summary=f"Ties are so common that leaving them out would flatter a reward model. {finding.summary}",
+        examples={"ties": typical_examples(models.log, ~models.log.decisive, np.abs(models.full.cross_fitted))},
+        remedy=_KEEP_TIES if is_exportable else None,
     )
 
 
@@ -136,8 +157,8 @@ def _describe_dropping(found: _Dropping, metrics: dict[str, Metric], verdict: Ve
     }
     curve = [(gap, Metric.of("Ties", "share", share)) for gap, share in found.by_gap]
     advice = {
-        "flag": "Keep ties when you report accuracy, and train on them as soft labels or with Davidson's model. "
-        "So many ties also mean that much of the budget goes on pairs that annotators cannot tell apart.",
+        "flag": "Keep the ties when you report accuracy, and train on them as soft labels."
+        + if_collecting(rule, "pick pairs that differ more: much of the budget goes on pairs that look equal."),
         "clear": "State whether ties were dropped whenever you quote an accuracy.",
     }.get(verdict) or more_data_about_level(found.inflation, rule)
     return Finding(
@@ -151,6 +172,7 @@ def _describe_dropping(found: _Dropping, metrics: dict[str, Metric], verdict: Ve
         metrics,
         {"by_score_gap": [Row(f"{gap:.2f}", {"tie_share": share}) for gap, share in curve]},
         [CurveChart("Ties against score gap", "Predicted gap, log-odds", "Ties", {"observed": curve})],
+        gauge=gauges.at_most(metrics["accuracy_inflation"].labelled("Accuracy added by dropping ties"), verdict, rule),
     )
 
 

@@ -6,12 +6,14 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 from scipy.special import expit
 
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import CurveChart, Finding, Row, Verdict
+from prefaudit.audits.core.finding import CurveChart, Finding, Gauge, Row, Verdict
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, how_to_add_scores, more_data, your_model
-from prefaudit.errors import NotMeasurable
+from prefaudit.audits.reward.lacks import no_model
+from prefaudit.audits.reward.reliability import error_beyond_noise, examples, favourite_wins
 from prefaudit.ranking.regression import weights
 from prefaudit.reward.models import LEAST_VOTES, RewardModels
 from prefaudit.reward.proxies import FITTED, YOURS
@@ -38,7 +40,8 @@ class _Model:
     reliability: Reliability
     p_value: float
     accuracy: Estimate
-    votes: int
+    log: VoteLog
+    log_odds: Floats
     slope: Estimate | None
     """What the log-odds should be multiplied by."""
     brier: float
@@ -82,10 +85,7 @@ def measure(context: Context) -> _Calibration:
     too_few_scored = context.log.score_names and YOURS not in by_name
     if not by_name or too_few_scored:
         lack = "with both scores" if too_few_scored else "with scores, texts or recurring items to predict them from"
-        raise NotMeasurable(
-            f"It takes {LEAST_VOTES} decisive votes {lack}.",
-            f"Audit a larger log, or add left_text and right_text. {how_to_add_scores(context.log)}",
-        )
+        raise no_model(context, f"It takes {LEAST_VOTES} decisive votes {lack}.")
     never_differ = bool(scores and not scores.gaps.any())
     return _Calibration(context.log, by_name, fitted, never_differ, your_model(context.users_models))
 
@@ -112,7 +112,7 @@ def _assess(log_odds: Floats, log: VoteLog) -> _Model:
     )
     bins = (np.tile(found.bin_of_vote + 1, 2) * np.sign(both_ways[0] - 0.5)).astype(np.int64)
     decomposed = brier(*both_ways), murphy(*both_ways, bins), corp(*both_ways)
-    return _Model(found, found.p_value(), accuracy(log_odds, log), log.votes, slope, *decomposed)
+    return _Model(found, found.p_value(), accuracy(log_odds, log), log, log_odds, slope, *decomposed)
 
 
 def decide(found: _Calibration, rule: DecisionRule) -> Verdict:
@@ -136,7 +136,7 @@ def describe(found: _Calibration, verdict: Verdict, rule: DecisionRule) -> Findi
     method = "left_score minus right_score is read as log-odds; score only votes that your model did not train on. "
     models = [Row(each, _metrics(other)) for each, other in found.by_name.items()]
     curves = {
-        each: [(part.confidence, _wins(part)) for part in other.reliability.bins]
+        each: [(part.confidence, favourite_wins(part)) for part in other.reliability.bins]
         for each, other in found.by_name.items()
     }
     return Finding(
@@ -151,7 +151,16 @@ def describe(found: _Calibration, verdict: Verdict, rule: DecisionRule) -> Findi
                 "Reliability diagram", "Confidence in the favourite", "Favourite wins", curves, "perfect calibration"
             )
         ],
+        examples=examples(model.reliability, model.log, model.log_odds) if verdict == "flag" else {},
+        gauge=_gauge(model, verdict, rule),
     )
+
+
+def _gauge(model: _Model, verdict: Verdict, rule: DecisionRule) -> Gauge:
+    error = error_beyond_noise(model.reliability)
+    if verdict == "inconclusive" and not model.predicts:
+        return Gauge(error, note="the model predicts too little for this to count")
+    return gauges.at_most(error, verdict, rule)
 
 
 def _metrics(model: _Model) -> dict[str, Metric]:
@@ -161,7 +170,7 @@ def _metrics(model: _Model) -> dict[str, Metric]:
         "ece_noise_floor": Metric("Its noise floor", "share", found.noise_floor),
         "overconfidence": Metric.of("Confidence minus accuracy", "points", found.overconfidence),
         "accuracy": Metric.of("Accuracy", "share", model.accuracy),
-        "votes": Metric("Decisive votes used", "count", model.votes),
+        "votes": Metric("Decisive votes used", "count", model.log.votes),
     }
     if model.slope:
         metrics["slope"] = Metric.of("Calibration slope (1 is right)", "number", model.slope)
@@ -172,13 +181,9 @@ def _metrics(model: _Model) -> dict[str, Metric]:
     return metrics
 
 
-def _wins(part: Bin) -> Metric:
-    return Metric.of("Favourite wins", "share", replace(part.excess, value=part.confidence - part.excess.value))
-
-
 def _bin_row(part: Bin) -> Row:
     confidence, votes = Metric("Confidence", "share", part.confidence), Metric("Votes", "count", part.votes)
-    return Row(f"{part.confidence:.1%}", {"confidence": confidence, "wins": _wins(part), "votes": votes})
+    return Row(f"{part.confidence:.1%}", {"confidence": confidence, "wins": favourite_wins(part), "votes": votes})
 
 
 def _summary(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdict, rule: DecisionRule) -> str:
@@ -187,7 +192,7 @@ def _summary(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdic
     model = "Y" + measured.yours[1:] if name == YOURS else fitted
     found, right = judged.reliability, metrics["accuracy"]
     facts = (
-        f"it is on average {right.value + found.overconfidence.value:.1%} sure and right {right.shown} "
+        f"It is on average {right.value + found.overconfidence.value:.1%} sure and right {right.shown} "
         f"of the time. Its calibration error is {100 * found.ece.value:.1f} points, "
         f"where noise alone would give {100 * found.noise_floor:.1f}."
     )
@@ -196,30 +201,30 @@ def _summary(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdic
         fault = (
             ("overconfident" if found.overconfidence.value > 0 else "underconfident") if one_way else "miscalibrated"
         )
-        return f"{model} is {fault}: {facts}"
+        return f"{model} is {fault}. {facts}"
     if verdict == "clear":
-        return f"{model} is calibrated to within {100 * rule.threshold:g} points: {facts}"
+        return f"{model} is calibrated to within {100 * rule.threshold:g} points. {facts}"
     if not judged.predicts:
-        return f"{model} is not shown to predict the votes at all, so its calibration means little: {facts}"
-    return f"{model} is neither shown to be miscalibrated nor cleared: {facts}"
+        return f"{model} is not shown to predict the votes at all, so its calibration means little. {facts}"
+    return f"{model} is neither shown to be miscalibrated nor cleared. {facts}"
 
 
 def _advice(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdict, rule: DecisionRule) -> str:
     name, judged = measured.judged
     if verdict == "flag" and measured.estimator:
-        return "The fault may be the estimator's and not the labels'. Regularise or recalibrate it."
+        return "Regularise or recalibrate the estimator, since the fault may be its own and not the labels'."
     if verdict == "flag" and name == FITTED:
-        return "Expect the same of models trained on these votes: recalibrate them on held-out prompts."
+        return "Recalibrate any model that you train on these votes, using held-out prompts."
     if verdict == "flag":
         slope = metrics.get("slope")
         if slope and slope.value < 0 and slope.excludes(0):
-            return "The lower score usually wins. Check that the scores are not swapped or negated."
+            return "Check that the scores are not swapped or negated, since the lower one usually wins."
         rewards = measured.log.numbers(measured.log.score_names[0])
         if not ((rewards < 0) | (rewards > 1)).any():
-            return "The scores lie between 0 and 1. If they are probabilities, give their logits, and audit again."
+            return "If the scores are probabilities, as their range of 0 to 1 suggests, audit their logits instead."
         if slope and slope.excludes(0) and slope.excludes(1):
             return f"Multiply the scores by {slope.value:.2g} before reading their differences as log-odds."
-        return "Rescaling will not repair this. Recalibrate on held-out prompts, by isotonic regression for instance."
+        return "Recalibrate on held-out prompts, by isotonic regression for instance: rescaling will not repair this."
     if not judged.predicts and metrics["accuracy"].margin < rule.threshold:
         return "Do not rely on it." + (" Check that the scores belong to these responses." if name == YOURS else "")
     advice = NOTHING_TO_CHANGE

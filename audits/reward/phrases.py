@@ -1,28 +1,31 @@
 """Is there a phrase that a model could add to any reply, and win more often for it?"""
 
-import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import SUBSETS, Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict
+from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Remedy, Row, Verdict
+from prefaudit.audits.core.remedies import ADD_TEXTS, ADD_VOTES, balancing, can_export, if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import NotMeasurable
 from prefaudit.probes.exchanges import prompts_are_ids
 from prefaudit.reward.models import LEAST_VOTES
 from prefaudit.reward.phrases import FEWEST_PAIRS, Phrase, Phrases
+from prefaudit.reward.words import EDGE, WORD, as_read
 from prefaudit.stats.jackknife import clustered_share
 from prefaudit.stats.metric import Metric
 from prefaudit.text import counted, listed
 from prefaudit.votes.clusters import ENOUGH_UNITS, Clusters
-from prefaudit.votes.examples import Example, example
+from prefaudit.votes.examples import Example, example, typical_rows
 
 _LABELS_PER_POINT = 0.2
 """At the default threshold, a phrase that cannot be deciding 2% of the labels does not stand in the way of a clear."""
 _USUALLY_ENOUGH = 5000
+_SHORT = 0.4
 _WITH_EXAMPLES, _EXAMPLES_OF_EACH, _MOST_DRAWN = 5, 2, 15
 _METHOD = (
     "Every word, pair of words and first or last word that sets {fewest} or more pairs apart is tested on decisive "
@@ -37,6 +40,7 @@ _METHOD = (
 class _Search:
     phrases: Phrases
     is_sample: bool
+    context: Context
 
 
 @dataclass(frozen=True)
@@ -45,14 +49,20 @@ class _Decision:
     flagged: list[Phrase]
     in_doubt: list[Phrase]
 
+    @property
+    def most_suspect(self) -> Phrase | None:
+        return min(self.flagged or self.in_doubt, key=lambda each: each.kind != "stock", default=None)
+
 
 def measure(context: Context) -> _Search:
     if context.phrases is None:
+        is_enough = context.log.informative.votes >= LEAST_VOTES and not context.log.has("prompt")
         raise NotMeasurable(
             f"It takes {LEAST_VOTES} decisive votes, on {ENOUGH_UNITS} or more prompts or unrelated pairs.",
-            "Audit a larger log, with a prompt column.",
+            "Add a prompt column." if is_enough else ADD_VOTES,
+            takes_labelling=not is_enough,
         )
-    return _Search(context.phrases, len(context.phrases.log) < len(context.log.informative))
+    return _Search(context.phrases, len(context.phrases.log) < len(context.log.informative), context)
 
 
 def decide(search: _Search, rule: DecisionRule) -> _Decision:
@@ -108,7 +118,37 @@ def describe(search: _Search, decided: _Decision, rule: DecisionRule) -> Finding
         ],
         {f"won with {each.quoted}": phrases.log.numbering[phrases.goes_with(each)] for each in decided.flagged[:3]},
         examples={each.quoted: _examples(phrases, each) for each in order[:_WITH_EXAMPLES]},
+        gauge=_gauge(phrases, decided, rule),
+        remedy=_remedy(decided.flagged) if decided.flagged and can_export(search.context) else None,
     )
+
+
+def _gauge(phrases: Phrases, decided: _Decision, rule: DecisionRule) -> Gauge:
+    if phrase := decided.most_suspect:
+        gain = Metric.of("Extra wins for the leading phrase", "points", phrase.gain)
+        gauge = gauges.at_most(gain, decided.verdict, rule, "the length that it adds may earn more")
+        notes = {"stock": gauge.note, "signature": "it may only mark the items that use it"}
+        return replace(gauge, note=notes.get(phrase.kind, "it may be content, and no habit"))
+    tested = phrases.tested
+    most = tested.value + tested.margins
+    is_common = ~phrases.is_topical & (2 * most * tested.share >= _LABELS_PER_POINT * rule.threshold)
+    if decided.verdict == "clear" and is_common.any():
+        best = tested[int(np.where(is_common, most, -np.inf).argmax())]
+        return gauges.at_most(Metric.of("Extra wins for the best common word", "points", best), "clear", rule)
+    note = "a rare one could still be found" if decided.verdict == "clear" else "too few pairs to rule one out"
+    return Gauge(Metric(f"Stock phrases that gain {rule.points}", "count", 0), note=note)
+
+
+def _remedy(flagged: list[Phrase]) -> Remedy | None:
+    """A phrase that is shown cut short, or with an address hidden, would match no reply."""
+    whole = [
+        each
+        for each in flagged
+        if WORD.findall(as_read(each.text.lower())) == [word for word in each.words if word != EDGE]
+    ]
+    does = "It drops training pairs until a reply with such a phrase wins half of the time against one without."
+    left_out = " A phrase that is not shown whole must be added by hand." * (whole != flagged)
+    return balancing(does + left_out, (f"phrase:{each.typed}" for each in whole)) if whole else None
 
 
 def _row(phrases: Phrases, phrase: Phrase, is_flagged: bool) -> Row:
@@ -125,12 +165,12 @@ def _row(phrases: Phrases, phrase: Phrase, is_flagged: bool) -> Row:
 
 
 def _examples(phrases: Phrases, phrase: Phrase) -> list[Example]:
-    """The shortest pairs, which can be read whole."""
-    log, rows = phrases.log, np.flatnonzero(phrases.goes_with(phrase))
-    rows = rows[np.unique(phrases.units[rows], return_index=True)[1]]
-    shortest = rows[np.argsort(log.numbers("length").sum(axis=0)[rows], kind="stable")]
-    # The very shortest are seldom typical.
-    return [example(log, row, phrase.text) for row in shortest[len(shortest) // 5 :][:_EXAMPLES_OF_EACH]]
+    """Short pairs, which can be read whole. The very shortest are seldom typical."""
+    log, rows, length = phrases.log, phrases.goes_with(phrase), np.nan_to_num(phrases.log.numbers("length").sum(axis=0))
+    if rows.any():
+        rows &= length <= np.quantile(length[rows], _SHORT)
+    note = f"Only the {'winner' if phrase.gain.value > 0 else 'loser'} has {phrase.quoted}."
+    return [example(log, row, phrase.text, note) for row in typical_rows(log, rows, length, _EXAMPLES_OF_EACH)]
 
 
 def _wins(phrase: Phrase, row: Row) -> str:
@@ -148,31 +188,33 @@ def _conclusion(phrases: Phrases, decided: _Decision, rows: dict[Phrase, Row], r
         caution = "" if has_prompts else " Without the prompts' texts, a right answer can pass for a stock phrase."
         also = f" The same goes for {_with_shares(rest, rows)}." if rest else ""
         return (
-            f"The labels reward a stock phrase. {_wins(first, rows[first])}{also}",
-            "A reward model can learn the phrase in place of whatever it stood for, and a policy can then add it to "
-            "every reply. Read the examples. If the phrase is no merit, say so in the guideline, and balance the "
-            f"training pairs with prefaudit export --balance {shlex.quote(first.typed)}.{caution}",
+            f"The labels reward a stock phrase, {first.quoted}. {_wins(first, rows[first])}{also}",
+            "Read the examples, and if the phrase is no merit, balance the training pairs on it. A reward model can "
+            f"learn it in place of whatever it stood for, and a policy can then add it to every reply.{caution}"
+            + if_collecting(rule, "say in the guideline what the phrase is worth."),
         )
     if decided.verdict == "clear":
         share = f"{100 * _LABELS_PER_POINT * rule.threshold:g}%"
         summary = f"No stock phrase gains {rule.points}, unless it is too rare to decide {share} of the labels."
         return summary, NOTHING_TO_CHANGE
-    if not decided.in_doubt:
+    if not (suspect := decided.most_suspect):
+        enough = max(_USUALLY_ENOUGH, 2 * phrases.pairs)
         return (
             f"No stock phrase is shown to gain {rule.points}. {counted(phrases.pairs, 'pair')} cannot rule one out.",
-            f"That takes more pairs with a winner, on new prompts: try {max(_USUALLY_ENOUGH, 2 * phrases.pairs):,}.",
+            "Nothing here calls for a change." + if_collecting(rule, f"aim for {enough:,} pairs, on new prompts."),
         )
-    first = min(decided.in_doubt, key=lambda each: each.kind != "stock")
-    doubt, advice = {
-        "stock": ("That is short of proof among so many tests.", "More votes on new prompts would settle it.")
-        if first.gain.value >= rule.threshold
-        else ("It may owe the rest to the length that it adds.", "Padded twins would show what length alone earns."),
+    doubt, later = {
+        "stock": ("That is short of proof among so many tests.", "use new prompts, which would settle it.")
+        if suspect.gain.value >= rule.threshold
+        else ("It may owe the rest to the length that it adds.", "add padded twins to show what length alone earns."),
         "signature": (
             "The items that use it win about as often without it, or never do without it.",
-            "Collect votes on the same items' replies with the phrase and without it.",
+            "compare the same items' replies with the phrase and without it.",
         ),
-    }.get(first.kind, ("It may be content, or a habit that a model could copy.", "Read the examples to tell which."))
-    return f"No stock phrase is shown to be rewarded. {_wins(first, rows[first])} {doubt}", advice
+    }.get(suspect.kind, ("It may be content, or a habit that a model could copy.", ""))
+    advice = f"Read the examples of {suspect.quoted}, to see whether it is a merit or a habit."
+    summary = f"No stock phrase is shown to be rewarded. {_wins(suspect, rows[suspect])} {doubt}"
+    return summary, advice + (later and if_collecting(rule, later))
 
 
 def _others(rows: dict[Phrase, Row], decided: _Decision) -> list[str]:
@@ -192,7 +234,7 @@ AUDIT = Audit(
     id="phrases",
     title="Stock phrases",
     threshold=0.1,
-    needs=[Need(["left_text"], "The log has no texts.", "Add left_text and right_text.")],
+    needs=[Need(["left_text"], "The log has no texts.", ADD_TEXTS)],
     measure=measure,
     decide=decide,
     describe=describe,

@@ -1,13 +1,17 @@
 """Could a reward model win by length and formatting alone?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import SUBSETS, Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict
+from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Row, Verdict
+from prefaudit.audits.core.length_examples import with_lengths
+from prefaudit.audits.core.remedies import ADD_TEXTS, ADD_VOTES, balancing, can_export, if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, more_data
 from prefaudit.errors import NotMeasurable
 from prefaudit.ranking.regression import weights
@@ -20,13 +24,13 @@ from prefaudit.stats.metric import Metric
 from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import distinct
 from prefaudit.votes.clusters import by_annotator_and_content
+from prefaudit.votes.examples import Example, typical_examples
 
-_ADVICE = (
-    "A reward model trained on these labels can gain from these features without reading, whether the cause is "
-    "annotators' bias or a real link with quality. Balance the training pairs on them or control for them in "
-    "training, and watch them when you optimise against the model."
+_WATCH = (
+    "Watch them as you optimise against the model, too. It gains from them without reading, whether the cause is "
+    "annotators' bias or a real link with quality."
 )
-_BALANCE_LENGTH = " For length, prefaudit export --balance length does so, though any real merit of length goes too."
+_MOST_NAMED = 4
 _FEWEST_VOTES_DRAWN = 20
 """A feature that differs in fewer has an interval that would dwarf the others."""
 
@@ -43,6 +47,7 @@ class _Shortcuts:
     weights: list[Estimate]
     """Of each feature, beside all the others."""
     bends: dict[str, str]
+    context: Context
 
 
 def _has_features(context: Context) -> bool:
@@ -57,7 +62,8 @@ def measure(context: Context) -> _Shortcuts:
     if models is None or models.surface is None or models.log.votes < LEAST_VOTES:
         raise NotMeasurable(
             f"It takes {LEAST_VOTES} decisive votes, on responses that differ in some surface feature.",
-            "Audit a larger log.",
+            ADD_VOTES,
+            takes_labelling=True,
         )
     log, surface, features = models.log, models.surface, models.surface_features
     pooled = accuracy(surface.cross_fitted, log)
@@ -73,6 +79,7 @@ def measure(context: Context) -> _Shortcuts:
         best.estimator,
         weights(log, difference(features.to_numpy()), by_annotator_and_content(log)),
         bends(features, surface.rewards.ravel()),
+        context,
     )
 
 
@@ -104,11 +111,10 @@ def describe(found: _Shortcuts, verdict: Verdict, rule: DecisionRule) -> Finding
         metrics["shortcut_share"] = Metric("Share of the full model's gain over chance", "share", gain)
     features = _feature_rows(found)
     drawn = [row for row in features if row.metrics["votes"].value >= _FEWEST_VOTES_DRAWN]
-    ending, advice = _conclusion(found, features, verdict, rule)
-    return Finding(
+    finding = Finding(
         verdict,
-        f"{_result(found, metrics, rule)} {ending}",
-        advice,
+        _result(found, metrics, rule),
+        NOTHING_TO_CHANGE,
         f"{models.describe()} The full model may use {listed(models.full_inputs)}. Equal scores get half credit. "
         f"The flag is tested on one half that the model never saw. {by_annotator_and_content(models.log).describe()}",
         metrics,
@@ -128,7 +134,20 @@ def describe(found: _Shortcuts, verdict: Verdict, rule: DecisionRule) -> Finding
                 0.0,
             ),
         ],
+        gauge=_gauge(found, metrics["surface_accuracy"], verdict, rule),
     )
+    return _flagged(finding, found) if verdict == "flag" else _not_flagged(finding, found, rule)
+
+
+def _gauge(found: _Shortcuts, accuracy: Metric, verdict: Verdict, rule: DecisionRule) -> Gauge:
+    limit = replace(rule, threshold=0.5 + rule.threshold)
+    gauge = gauges.at_most(accuracy.labelled("Votes predicted without reading"), verdict, limit)
+    is_unsure = verdict == "inconclusive" and _has_too_few(found.models, rule)
+    return replace(gauge, note="so few items that features identify them") if is_unsure else gauge
+
+
+def _has_too_few(models: RewardModels, rule: DecisionRule) -> bool:
+    return _can_memorise(models, rule) or models.traits.may_hide_a_bend
 
 
 def _feature_rows(found: _Shortcuts) -> list[Row]:
@@ -160,31 +179,67 @@ def _result(found: _Shortcuts, metrics: dict[str, Metric], rule: DecisionRule) -
     )
 
 
-def _conclusion(found: _Shortcuts, features: list[Row], verdict: Verdict, rule: DecisionRule) -> tuple[str, str]:
-    """The summary's last sentence, and the advice."""
-    models, limit = found.models, f"{0.5 + rule.threshold:.0%}"
-    if verdict == "clear":
-        return f"A shortcut to {limit} through these features is ruled out.", NOTHING_TO_CHANGE
-    if verdict == "inconclusive":
-        ending = f"A shortcut to {limit} is neither shown nor ruled out."
-        if _can_memorise(models, rule) or models.traits.may_hide_a_bend:
-            remedy = "more items" if models.responses_are_new else "a prompt column or more responses"
-            return ending, f"Add {remedy}: with so few, their features identify them."
-        return ending, more_data(found.accuracy, 0.5, rule)
-    by_name, bent = {row.name: row.metrics["weight"] for row in features}, found.bends
-    straight = {name: "rewarded" if weight.value > 0 else "penalised" for name, weight in by_name.items()}
-    certain = list(dict.fromkeys([*bent, *(name for name, weight in by_name.items() if weight.excludes(0))]))
-    named = [f"{short_name(name)} ({bent.get(name, straight[name])})" for name in certain[:4]]
-    named = named or ["a mix of features, none of which does much alone"]
-    can_balance = "length" in certain and "length" not in bent
-    return f"It relies on {listed(named)}.", _ADVICE + (_BALANCE_LENGTH if can_balance else "")
+def _not_flagged(finding: Finding, found: _Shortcuts, rule: DecisionRule) -> Finding:
+    opening = f"{finding.summary} A shortcut to {0.5 + rule.threshold:.0%}"
+    if finding.verdict == "clear":
+        return replace(finding, summary=f"{opening} through these features is ruled out.")
+    advice = more_data(found.accuracy, 0.5, rule)
+    if _has_too_few(found.models, rule):
+        are_new = found.models.responses_are_new
+        advice = "Read little into this figure" if are_new else "Add a prompt column, if there are several prompts"
+        advice += f": with so few {'items' if are_new else 'responses'}, their features identify them."
+        advice += if_collecting(rule, f"add more {'items' if are_new else 'responses'}.")
+    return replace(finding, summary=f"{opening} is neither shown nor ruled out.", advice=advice)
+
+
+def _flagged(finding: Finding, found: _Shortcuts) -> Finding:
+    weight, bent = {row.name: row.metrics["weight"] for row in finding.tables["features"]}, found.bends
+    how = {name: "rewarded" if each.value > 0 else "penalised" for name, each in weight.items()} | bent
+    certain = list(dict.fromkeys([*bent, *(name for name, each in weight.items() if each.excludes(0))]))[:_MOST_NAMED]
+    named = listed([f"{short_name(name)} ({how[name]})" for name in certain])
+    named = named or "a mix of features, none of which does much alone"
+    # Balancing evens out more against less, which does nothing about a taste for the middle.
+    straight = [] if bent else certain
+    does = (
+        f"It drops training pairs until the side with more {listed(list(map(short_name, straight)), joiner='or')} "
+        "wins half of the time. Any real merit of these features goes too."
+    )
+    first = (
+        "Balance the training pairs on these features, or control for them"
+        if straight
+        else "Control for these features"
+    )
+    examples = _examples(found.models, {name: weight[name].value for name in straight})
+    return replace(
+        finding,
+        summary=f"A reward model could take a shortcut through {named}. {finding.summary}",
+        advice=f"{first} in training. {_WATCH}",
+        charts=finding.charts[::-1],
+        examples={"votes that the shortcut predicts": examples},
+        remedy=balancing(does, straight) if straight and can_export(found.context) else None,
+    )
+
+
+def _examples(models: RewardModels, weights: dict[str, float]) -> list[Example]:
+    """Votes that the surface-only model predicts, and that the first of these features would by itself."""
+    assert models.surface
+    log, for_winner = models.log, 2 * models.log.left_credit - 1
+    sureness = expit(for_winner * models.surface.cross_fitted)
+    if not weights:
+        told = "Without reading, the model gives the winner a chance of {:.0%}."
+        return typical_examples(log, sureness > 0.5, sureness, lambda row: told.format(sureness[row]))
+    name, weight = next(iter(weights.items()))
+    lead = for_winner * difference(models.surface_features[name].to_numpy())
+    rows = (lead * weight > 0) & (sureness > 0.5)
+    if name == "length":
+        return with_lengths(log, rows)
+    return typical_examples(
+        log, rows, lead, lambda _: f"The {'winner' if weight > 0 else 'loser'} has more {short_name(name)}."
+    )
 
 
 _FEATURES = Need(
-    ["left_length"],
-    "The log has no texts, lengths or named features.",
-    "Add left_text and right_text, or name numeric left_X and right_X columns with --feature X.",
-    is_met=_has_features,
+    ["left_length"], "The log has no texts, lengths or features named with --feature.", ADD_TEXTS, _has_features
 )
 
 

@@ -3,6 +3,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+import planted
 import pytest
 
 import prefaudit
@@ -29,7 +30,7 @@ def pairs(seed, number=100):
 
 
 def leakage(training, test, **options):
-    return prefaudit.audit(training, test=test, only="leakage", **options).findings["leakage"]
+    return planted.finding("leakage", training, test=test, **options)
 
 
 def counts(finding):

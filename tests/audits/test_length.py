@@ -76,7 +76,3 @@ def test_opposite_subsets_are_both_reported():
 def test_the_extremes_of_many_like_subsets_are_not_quoted():
     log = rlhf(0, prompts=1200, repeats=1).drop(columns="annotator")
     assert "for subset" not in finding("length", log.assign(subset=log["prompt"] % 20)).summary
-
-
-def test_a_length_shortcut_names_the_export_option():
-    assert "prefaudit export --balance length" in finding("surface", rlhf(0, prompts=300, repeats=1, cue=2)).advice

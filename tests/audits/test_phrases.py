@@ -53,7 +53,7 @@ def test_the_figures_and_examples_are_those_of_the_log(fair, rng):
     shown = found.examples[f'"{NAME}"']
     assert len(shown) == 2
     assert all(won[vote["vote"] - 1] and NAME in vote[f"{vote['winner']}_text"] for vote in shown)
-    assert f"--balance '{NAME}'" in found.advice
+    assert found.remedy.options == ("--balance", f"phrase:{NAME}")
 
 
 def test_order_and_sides_change_nothing(fair, rng):
@@ -103,8 +103,8 @@ def test_other_openers_do_not_win_because_one_loses(rng):
 def test_the_advice_balances_a_word_that_wins_only_as_an_opener(fair, rng):
     log = with_phrase(rng, fair, "w0", pull=4, share=0.2)
     found = finding("phrases", log)
-    assert ('an opening "w0"' in found.summary, "--balance '^w0'" in found.advice) == (True, True)
-    balanced = prefaudit.export(log.filter(regex="prompt|text|winner"), balance="^w0", layout="plain").pairs
+    assert ('an opening "w0"' in found.summary, found.remedy.options) == (True, ("--balance", "phrase:^w0"))
+    balanced = prefaudit.export(log.filter(regex="prompt|text|winner"), balance="phrase:^w0", layout="plain").pairs
     assert finding("phrases", balanced[["prompt", "chosen", "rejected"]]).verdict != "flag"
 
 

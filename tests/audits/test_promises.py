@@ -5,11 +5,17 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from planted import arena, cast, finding, mirrored, named, rlhf
+from planted import arena, cast, checking_gauges, finding, mirrored, named, rlhf
 
 import prefaudit
 
 SEEDS = st.integers(0, 10_000)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_gauge_contradicts_its_verdict():
+    with checking_gauges():
+        yield
 
 
 @st.composite

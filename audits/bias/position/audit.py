@@ -4,11 +4,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from prefaudit.audits.bias.position.examples import examples
 from prefaudit.audits.bias.position.lean import Lean, by_share, helped_by_panel, is_one_sided, measure_lean, sided_votes
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import VOTERS_AND_SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
-from prefaudit.audits.core.finding import Finding, Row, Verdict
+from prefaudit.audits.core.finding import Finding, Remedy, Row, Verdict
+from prefaudit.audits.core.remedies import ADD_VOTES, can_export, if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, share_chart, short_of_proof, what_would_settle
 from prefaudit.errors import NotMeasurable
 from prefaudit.ranking.regression import weights_beside_items
@@ -35,22 +38,14 @@ _METHODS = {
     "one side": "The order is declared to be as shown, and one side won every vote, which no placement explains.",
     "identical": "Every pair has one thing on both sides, so only position can decide.",
 }
-_ADVICE = (
-    "Place responses at random for every vote, and have an LLM judge rate both orders. Pairs that were shown one way "
-    "only are tilted towards that side: relabel them swapped."
-)
-_ADVICE_WHEN_BALANCED = (
-    "Every pair is here in both orders. Merge the two into one label, with a tie where they disagree, and never use "
-    "one order alone."
-)
-_ADVICE_WHEN_RANDOMISED = (
-    "Keep the random order: with it, the bias adds noise but favours no response. To cut the noise, have each pair "
-    "judged in both orders, and remind annotators to read both sides before they vote."
+_MERGE_ORDERS = Remedy(
+    "It merges each pair's two orders into one label, and leaves out the pairs on which they cancel.", "export"
 )
 
 
 @dataclass(frozen=True)
 class _Position:
+    context: Context
     log: VoteLog
     """The votes that `lean` rests on."""
     lean: Lean | None
@@ -68,32 +63,38 @@ def measure(context: Context) -> _Position:
     if len(every) and not every.shown.any():
         raise NotMeasurable(
             "The log does not say which response was shown on the left.",
-            "Export the votes with left and right as annotators saw them."
-            + ("" if (every.left_credit == 1).all() else " If they already are, say so with --order shown."),
+            "Export the votes with left and right as annotators saw them"
+            + ("." if (every.left_credit == 1).all() else ", or say that they already are with --order shown."),
         )
     log = sided_votes(context)
     identical = every.select(every.decisive & every.shown & every.identical)
     on_identical = by_share("identical", identical) if len(identical) else None
     if not len(log) and on_identical is None:
-        raise NotMeasurable("The log has no decisive votes.", "Collect votes that pick a side.")
+        raise NotMeasurable("The log has no decisive votes.", ADD_VOTES, takes_labelling=True)
     if not len(log):
-        return _Position(identical, on_identical)
+        return _Position(context, identical, on_identical)
     if _may_list_winners_on_one_side(context):
         side, place = ("left", "first") if log.left_credit[0] else ("right", "second")
         raise NotMeasurable(
             f"The {side} side wins every vote, so the log seems to list the winner {place}.",
-            "If so, say it with --order unknown. If left and right are as annotators saw them, add --order shown.",
+            "Add --order shown if left and right are as annotators saw them, and --order unknown if not.",
         )
     lean = measure_lean(log)
     if lean is None or context.parent:
         # A judge's pairs need not have been placed as the people's were.
         panel = None if context.role == "judge" else context.parent
-        return _Position(log, helped_by_panel(lean, log, panel) if lean and panel else lean, on_identical)
+        return _Position(context, log, helped_by_panel(lean, log, panel) if lean and panel else lean, on_identical)
     terms = weights_beside_items(log, np.ones((len(log), 1)), by_annotator(log)) if context.regime == "arena" else []
     is_small_panel = log.is_sample and distinct(log.annotator) <= SMALL_PANEL
     voters = by_voter(log, np.unique(log.annotator)) if is_small_panel else {}
     each = {name: own for name, rows in voters.items() if (own := measure_lean(log.apart(rows)))}
-    return _Position(log, lean, on_identical, next(iter(terms), None), each)
+    return _Position(context, log, lean, on_identical, next(iter(terms), None), each)
+
+
+def _is_even(log: VoteLog) -> bool:
+    """Each pair was shown as often one way round as the other."""
+    lead = np.bincount(log.response_pair, np.where(log.first_is_left, log.weight, -log.weight))
+    return bool(len(log) and log.knows_responses and log.shown.all() and not lead.any())
 
 
 def _may_list_winners_on_one_side(context: Context) -> bool:
@@ -118,13 +119,15 @@ def describe(found: _Position, verdict: Verdict, rule: DecisionRule) -> Finding:
             metrics=finding.metrics | ({"model_effect": term} if term else {}),
             tables={"annotators": [Row(name, _metrics(lean)) for name, lean in found.by_annotator.items()]},
         )
+        finding = _flagged(finding, found.lean, log, found.context, rule) if verdict == "flag" else finding
     else:
         share = np.average(log.left_credit, weights=log.weight)
         finding = Finding(
             verdict,
             f"No pair was judged in both orders. The left side won {share:.1%} of decisive votes, "
             "but that may only mean the better response was usually on one side.",
-            "Show some pairs in both orders. If sides were assigned at random, say so with --order randomised.",
+            "Add --order randomised if sides were assigned at random"
+            + (", or else show some pairs in both orders." if rule.can_collect else "."),
             metrics={"raw_left_share": Metric("Left wins, placement not allowed for", "share", share)},
         )
     return _with_identical_pairs(finding, found.on_identical.advantage) if found.on_identical else finding
@@ -144,10 +147,7 @@ def _describe_lean(lean: Lean, log: VoteLog, verdict: Verdict, rule: DecisionRul
     among = "with one text on both sides" if lean.design == "identical" else "with placement balanced"
     wins = f"wins {share} of decisive votes {among}, where 50% is fair."
     if verdict == "flag":
-        summary = f"The {'left' if share.value > 0.5 else 'right'} side is favoured: left {wins}"
-        is_balanced = lean.design == "responses" and log.knows_responses and lean.advantage.votes == log.votes
-        is_random = log.equals("display_order", "randomised").all()
-        advice = _ADVICE_WHEN_RANDOMISED if is_random else _ADVICE_WHEN_BALANCED if is_balanced else _ADVICE
+        summary, advice = f"Left {wins}", ""
     elif verdict == "clear":
         summary, advice = (
             f"The left side {wins} A lean of {rule.points} or more is ruled out.",
@@ -162,7 +162,34 @@ def _describe_lean(lean: Lean, log: VoteLog, verdict: Verdict, rule: DecisionRul
         metrics, "left_share", "Wins for the left side, placement balanced", "Left wins", rule.threshold
     )
     return Finding(
-        verdict, summary, advice, f"{_METHODS[lean.design]} {lean.clusters.describe()}", metrics, charts=[chart]
+        verdict,
+        summary,
+        advice,
+        f"{_METHODS[lean.design]} {lean.clusters.describe()}",
+        metrics,
+        charts=[chart],
+        gauge=gauges.two_sided(share.labelled("Left side wins"), 0.5, verdict, rule),
+    )
+
+
+def _flagged(finding: Finding, lean: Lean, log: VoteLog, context: Context, rule: DecisionRule) -> Finding:
+    side, is_even = "left" if lean.advantage.share.value > 0.5 else "right", _is_even(context.log.ordinary)
+    if is_even or (lean.design == "responses" and log.knows_responses and lean.advantage.votes == log.votes):
+        advice = "Merge each pair's two orders into one label, with a tie where they disagree. Never use one alone."
+    elif log.equals("display_order", "randomised").all():
+        later = "keep the random order, have each pair judged both ways round, and remind annotators to read both."
+        advice = "Use the votes as they are: with a random order, the bias adds noise but favours no response."
+        advice += if_collecting(rule, later)
+    else:
+        later = "place responses at random, relabel those pairs swapped, and have an LLM judge rate both orders."
+        advice = f"Distrust close wins for the {side} side on pairs that were shown one way round only."
+        advice += if_collecting(rule, later)
+    return replace(
+        finding,
+        summary=f"The {side} side is favoured, whichever response stands there. {finding.summary}",
+        advice=advice,
+        examples=examples(log, side),
+        remedy=_MERGE_ORDERS if is_even and can_export(context) else None,
     )
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 from prefaudit.audits.core.audit import Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict
+from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Row, Verdict
+from prefaudit.audits.core.remedies import ADD_VOTES, if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
-from prefaudit.audits.pairs.graph import suggestions
+from prefaudit.audits.pairs.graph import examples, suggestions
 from prefaudit.audits.pairs.graph.bridges import Cut, Network
 from prefaudit.errors import NotMeasurable
 from prefaudit.ranking.barely_measured import TOO_VAGUE
@@ -40,7 +41,7 @@ class _OneScale:
     """An arena, whose items should all be comparable."""
 
     board: Leaderboard
-    votes: int
+    log: VoteLog
     main: pd.DataFrame
     """The rows of the board that have a finite score in the largest component."""
     cut: Cut | None
@@ -77,10 +78,7 @@ class _SeparateSets:
 def measure(context: Context) -> _OneScale | _SeparateSets:
     log, board = context.log.ordinary, context.leaderboard
     if not (log.decisive & (log.items[0] != log.items[1])).any():
-        raise NotMeasurable(
-            "No ordinary vote picks one item over another.",
-            "Collect decisive votes, with an id or a text for each response.",
-        )
+        raise NotMeasurable("No ordinary vote picks one item over another.", ADD_VOTES, takes_labelling=True)
     if board is None:
         component = linked_groups(*log.items)[log.items[0]]
         per_prompt = np.bincount(log.prompt[first_rows(joint_codes(log.prompt, component))])
@@ -88,12 +86,10 @@ def measure(context: Context) -> _OneScale | _SeparateSets:
         return _SeparateSets(distinct(component), linked, log.has("left_text"))
     main = board.table[(board.table["component"] == 1) & (board.table["status"] == "ok")]
     if not len(main):
-        return _OneScale(board, log.votes, main, None, [])
+        return _OneScale(board, log, main, None, [])
     network = _network(log, main)
     cut = network.weakest_cut()
-    return _OneScale(
-        board, log.votes, main, cut, network.pairs_worth_adding(suggestions.PAIRS, log.votes / len(main) / 10)
-    )
+    return _OneScale(board, log, main, cut, network.pairs_worth_adding(suggestions.PAIRS, log.votes / len(main) / 10))
 
 
 def _network(log: VoteLog, main: pd.DataFrame) -> Network:
@@ -125,19 +121,17 @@ def describe(graph: _OneScale | _SeparateSets, verdict: Verdict, rule: DecisionR
     if len(main):
         metrics |= _cut_metrics(graph.cut, main) if graph.cut else {}
         metrics["median_margin"] = Metric("Median margin of a score, log-odds", "number", margins.median())
-        precision, of_precision = _precision(graph.board, margins.median(), graph.votes, rule.threshold)
+        precision, of_precision = _precision(graph.board, margins.median(), graph.log.votes, rule)
         metrics |= of_precision
     pairs = suggestions.pairs_to_add(graph.board, main, bridge, graph.worth_adding)
-    compare = f"Compare {listed([row.name for row in pairs[:3]])}."
-    advice = {"flag": f"Do not read an order across these gaps yet. {compare}", "clear": NOTHING_TO_CHANGE}.get(
-        verdict,
-        f"Collect votes on {listed(short_names(weak))}. {compare}" if weak else f"Collect more votes. {compare}",
-    )
+    now = f"Do not rely on the scores of {listed(short_names(weak))}." if weak else "Read the order of items as rough."
+    advice = "Do not read an order across these gaps." if verdict == "flag" else now
+    advice += if_collecting(rule, f"compare {listed([row.name for row in pairs[:3]])}.")
     widest = [(name, Metric("Margin", "log_odds", 0.0, -width, width)) for name, width in margins.head(12).items()]
     return Finding(
         verdict,
         (_faults(graph, bridge) or f"All {len(table):,} items are on one scale, with no thin bridge.") + precision,
-        advice,
+        NOTHING_TO_CHANGE if verdict == "clear" else advice,
         _METHOD,
         metrics,
         {
@@ -146,19 +140,43 @@ def describe(graph: _OneScale | _SeparateSets, verdict: Verdict, rule: DecisionR
             "barely_measured_items": _with_votes(table, weak),
         },
         [IntervalChart("The least certain scores", "95% margin, log-odds", widest, 0.0, rule.threshold)],
+        examples=examples.across(graph.log, main.index, bridge) if bridge else examples.unscored(graph.log, table),
+        gauge=_gauge(graph, verdict, rule),
     )
+
+
+def _gauge(graph: _OneScale, verdict: Verdict, rule: DecisionRule) -> Gauge:
+    if graph.components > 1:
+        return Gauge(Metric("Sets of items that never meet", "count", graph.components), most=1, note="an exact count")
+    if len(graph.unbounded):
+        return Gauge(Metric("Items without a score", "count", len(graph.unbounded)), most=0, note="an exact count")
+    typical = Metric("Typical margin of a score", "number", graph.margins.median())
+    if verdict == "inconclusive":
+        weak = len(graph.board.barely_measured)
+        metric = Metric("Items that are barely measured", "count", weak) if weak else typical
+        return Gauge(metric, note="all are linked, but by too few votes")
+    if graph.cut is None:
+        return Gauge(typical, note="all items are on one scale")
+    # A thin bridge takes both a wide margin and one that mixing would narrow.
+    if graph.cut.inflation >= _THIN:
+        margin = Metric("Margin at the weakest link", "number", Z_95 * graph.cut.se)
+        return Gauge(margin, most=rule.threshold, note="in log-odds")
+    inflation = Metric("Uncertainty at the weakest link", "number", graph.cut.inflation)
+    return Gauge(inflation, most=_THIN, note="1 is usual in a well-mixed log")
 
 
 def _faults(graph: _OneScale, bridge: Cut | None) -> str:
     faults = []
     if graph.components > 1:
-        faults.append(f"The items fall into {graph.components:,} components with no order across them.")
+        faults.append(f"The items fall into {graph.components:,} sets that never meet, with no order across them.")
     if len(graph.unbounded):
-        faults.append(f"No finite score exists for {listed(short_names(graph.unbounded))}.")
+        names = listed(short_names(graph.unbounded))
+        faults.append(f"No finite score exists for {names}, for lack of a win or a loss against the rest.")
     if bridge:
+        names = listed(short_names(graph.main.index[bridge.side]), most=4)
         faults.append(
-            f"A thin bridge joins {listed(short_names(graph.main.index[bridge.side]), most=4)} to the other "
-            f"{(~bridge.side).sum():,} items: the gap between the two sets is known only to ±{Z_95 * bridge.se:.2f}, "
+            f"Only a thin bridge of votes joins {names} to the other {(~bridge.side).sum():,} items. "
+            f"The gap between the two sets is known only to ±{Z_95 * bridge.se:.2f}, "
             f"{bridge.inflation:.1f} times worse than if opponents were mixed."
         )
     return " ".join(faults)
@@ -168,9 +186,9 @@ def _with_votes(table: pd.DataFrame, names: Sequence[str]) -> list[Row]:
     return [Row(name, {"votes": Metric("Votes", "count", table.loc[name, "votes"])}) for name in names[:100]]
 
 
-def _precision(board: Leaderboard, typical: float, votes: int, target: float) -> tuple[str, dict[str, Metric]]:
+def _precision(board: Leaderboard, typical: float, votes: int, rule: DecisionRule) -> tuple[str, dict[str, Metric]]:
     """How well scores are known. Barely measured items are set apart: they need votes of their own."""
-    words, subject, metrics = "", " A typical score", {}
+    words, subject, metrics, target = "", " A typical score", {}, rule.threshold
     if board.margin_of_rest is not None:
         weak, typical = board.barely_measured, board.margin_of_rest
         words, subject = f" Barely measured: {listed(short_names(weak))}.", " Among the rest, a typical score"
@@ -181,7 +199,7 @@ def _precision(board: Leaderboard, typical: float, votes: int, target: float) ->
     needed = math.ceil(votes * (typical / target) ** 2)
     metrics["votes_needed"] = Metric(f"Votes for a median margin of {target:g}", "count", needed)
     words += f"{subject} is known to ±{typical:.2f}"
-    if round(typical, 2) <= target:
+    if round(typical, 2) <= target or not rule.can_collect:
         return f"{words}.", metrics
     about = counted(rounded_up(needed), "vote")
     return f"{words}; ±{target:g} takes about {about}, with annotators and prompts in proportion.", metrics
@@ -217,7 +235,11 @@ def _describe_sets(sets: _SeparateSets, verdict: Verdict) -> Finding:
             "For a leaderboard, give each item one id throughout, and compare items across components."
         )
     method = "A reward model links prompts through features, so the items need no common scale."
-    return Finding(verdict, summary, advice, method, metrics)
+    count = metrics["components"].labelled("Separate sets of responses")
+    gauge = Gauge(
+        count, note="normal for RLHF data" if verdict == "clear" else "no prompts to show if that is intended"
+    )
+    return Finding(verdict, summary, advice, method, metrics, gauge=gauge)
 
 
 AUDIT = Audit(

@@ -8,11 +8,12 @@ from prefaudit.audits.core.audit import SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Verdict
+from prefaudit.audits.core.remedies import BALANCE_LENGTH, can_export
 from prefaudit.audits.core.wording import how_to_add_scores, your_model
-from prefaudit.audits.reward.goodhart import wording
+from prefaudit.audits.reward.goodhart import exhibits, wording
 from prefaudit.audits.reward.goodhart.biases import Bias, Experiments, experiments
 from prefaudit.audits.reward.goodhart.pressure import Pressure, pressure
-from prefaudit.errors import NotMeasurable
+from prefaudit.audits.reward.lacks import no_model
 from prefaudit.probes.traits import TONES, tones
 from prefaudit.reward.models import LEAST_VOTES, RewardModels
 from prefaudit.reward.proxies import SURFACE, YOURS, Proxy
@@ -45,6 +46,7 @@ class _Goodhart:
     fitted: RewardModels | None
     yours: str
     """What to call the user's model."""
+    context: Context
 
 
 @dataclass(frozen=True)
@@ -66,13 +68,11 @@ def measure(context: Context) -> _Goodhart:
         if len(proxy.sizes) >= _LEAST_SIZES
     }
     if not found:
-        raise NotMeasurable(
-            f"It takes {LEAST_VOTES} held-out decisive votes on eight or more responses, with a way to score them.",
-            "Add your reward model's left_score and right_score, or the texts.",
-        )
+        lack = f"It takes {LEAST_VOTES} held-out decisive votes on eight or more responses, with a way to score them."
+        raise no_model(context, lack)
     name, first = next(iter(found.items()))
     proofs = experiments(context, first, name == YOURS)
-    return _Goodhart(context.log, found, proofs, context.reward_models, your_model(context.users_models))
+    return _Goodhart(context.log, found, proofs, context.reward_models, your_model(context.users_models), context)
 
 
 def _traits(context: Context, proxy: Proxy) -> dict[str, Floats]:
@@ -135,10 +135,16 @@ def describe(found: _Goodhart, decided: _Decision, rule: DecisionRule) -> Findin
     model = found.yours if decided.proxy == YOURS else fitted
     if decided.exploited:
         summary, advice = wording.on_exploit(model, judged, decided.exploited, rows[-1].metrics)
+        bias = decided.exploited[0]
+        gauge, examples = exhibits.gauge_of_bias(bias, rule), exhibits.examples_of_bias(judged.proxy, bias)
     else:
-        summary, advice = wording.on_curve(model, judged, decided.curve, decided.unproven, metrics)
+        summary, advice = wording.on_curve(model, judged, decided.curve, decided.unproven, metrics, rule)
+        gauge = exhibits.gauge_of_curve(judged, decided.verdict, decided.unproven, rule)
+        examples = exhibits.examples_of_curve(judged.proxy) if decided.verdict == "flag" else {}
         if decided.unproven and not found.experiments.probes:
             advice += " Probes with --reward-model would show whether your own model rewards such things alone."
+    # The user's own model learnt its bias from other votes than these.
+    can_balance = decided.proxy != YOURS and any(each.of_the_votes for each in decided.exploited)
     return Finding(
         decided.verdict,
         summary,
@@ -147,6 +153,9 @@ def describe(found: _Goodhart, decided: _Decision, rule: DecisionRule) -> Findin
         metrics,
         {f"best_of_n_by_{name.replace(' ', '_')}": own for name, own in tables.items()},
         wording.charts(found.by_proxy, tables),
+        examples=examples,
+        gauge=gauge,
+        remedy=BALANCE_LENGTH if can_balance and can_export(found.context) else None,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Chart, CurveChart, Row, Verdict
+from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.audits.reward.goodhart.biases import Bias
 from prefaudit.audits.reward.goodhart.pressure import Pressure
 from prefaudit.reward.best_of_n import kl_bound
@@ -88,7 +89,7 @@ def on_exploit(model: str, pressure: Pressure, exploited: Sequence[Bias], last: 
             f"They seem to gain {last['preference']} log-odds over a random pick, but {last['corrected_preference']} "
             f"without the annotators' taste for length, which the {votes.evidence} measure."
         )
-        advice.append("Train on pairs from prefaudit export --balance length, or add a length penalty.")
+        advice.append("Train the reward model on pairs that are balanced on length, or correct its scores for length.")
     if own := [bias.evidence for bias in exploited if not bias.of_the_votes]:
         told.append(
             f"The picks gain {last['proxy'].shown} in its own score, but {last['corrected_proxy'].shown} without what "
@@ -99,7 +100,12 @@ def on_exploit(model: str, pressure: Pressure, exploited: Sequence[Bias], last: 
 
 
 def on_curve(
-    model: str, pressure: Pressure, curve: Verdict, unproven: Sequence[str], metrics: dict[str, Metric]
+    model: str,
+    pressure: Pressure,
+    curve: Verdict,
+    unproven: Sequence[str],
+    metrics: dict[str, Metric],
+    rule: DecisionRule,
 ) -> tuple[str, str]:
     """The same where no bias is proven."""
     largest, peak = pressure.sizes[-1], metrics["stops_paying_n"]
@@ -107,11 +113,12 @@ def on_curve(
     if curve == "flag":
         at_peak = f"{metrics['gain_there'].shown} at best-of-{peak.shown} and " if peak.value > 1 else ""
         words = (
-            f"Optimising against {model} backfires: while its own score keeps rising, held-out preference for its "
+            f"Optimising against {model} backfires. While its own score keeps rising, held-out preference for its "
             f"pick is {at_peak}{metrics['final_gain'].shown} at best-of-{largest}, in log-odds over a random pick."
         )
-        stop = f"Stop at {limit}." if peak.value > 1 else "Do not optimise against it."
-        advice = f"{stop} Read the highest-scoring responses to see what the model overrates, and label more like them."
+        stop = f"Stop optimising at {limit}." if peak.value > 1 else "Do not optimise against this model."
+        advice = f"{stop} Read the highest-scoring responses to see what the model overrates."
+        advice += if_collecting(rule, "label more like them.")
     else:
         outcome = "rules out a real fall" if curve == "clear" else "does not settle whether pressure is safe"
         words = (
@@ -119,15 +126,16 @@ def on_curve(
             f"The curve {outcome}."
         )
         levels = "The gain levels off at" if peak.value < largest else "The votes say nothing of pressure beyond"
-        more = "Collect more votes on the responses that the model scores highest."
+        more = "Read a policy's replies as you optimise, since these votes do not show how far is safe."
+        more += if_collecting(rule, "put them on the responses that the model scores highest.")
         advice = f"{levels} {limit}." if curve == "clear" else more
     if _length(pressure):
         words += f" Its picks are {_length(pressure)}."
     if not unproven:
         return f"{words} {_SHARED_BIAS}", advice
     names = listed([short_name(trait) for trait in unproven], most=3)
-    control = "Padded twins among the votes would show whether length earns its place. " * ("length" in unproven)
+    control = if_collecting(rule, "add padded twins to show whether length earns its place.") * ("length" in unproven)
     return (
         f"{words} The picks drift far in {names}, and no control shows that to be a merit.",
-        f"{control}Read the highest-scoring responses to see what they have in common.",
+        f"Read the highest-scoring responses to see what they have in common.{control}",
     )

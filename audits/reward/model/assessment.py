@@ -18,7 +18,7 @@ from prefaudit.stats.accuracy import accuracy, credit
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.length import longer_wins
 from prefaudit.stats.rates import mean, rate
-from prefaudit.votes.arrays import Floats, distinct, quantile_bins
+from prefaudit.votes.arrays import Floats, Mask, distinct, quantile_bins
 from prefaudit.votes.log import VoteLog
 
 _BINS = 10
@@ -40,6 +40,8 @@ class Reliance:
     """How much further from a half the model's expectation lies than the votes go, in the model's direction."""
     share: float
     """Of the votes, those where the feature differs."""
+    misled: Mask
+    """The votes where the model went with the feature, and the voter did not."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class BeyondSurface:
 @dataclass(frozen=True)
 class Assessment:
     log: VoteLog
+    gap: Floats
+    """For each vote, left's score less right's."""
     right: Floats
     """For each vote: 1 if the model picked the winner, 0 if not, and a half for equal scores."""
     accuracy: Estimate
@@ -80,6 +84,7 @@ def assess(context: Context, name: str, scores: Proxy) -> Assessment:
         twins = twins[twins["vote"].isin(context.log.numbering)]
     return Assessment(
         log,
+        gap,
         right,
         accuracy(gap, log),
         {
@@ -155,5 +160,6 @@ def _reliance(log: VoteLog, gap: Floats, right: Floats, marks: dict[str, Floats]
             error = mean(log, np.where(differs, np.sign(expected - 0.5) * mark * (chance - log.left_credit), np.nan))
             # Missing what the labellers reward is no reliance on its opposite.
             excess = error.shifted(min(0, abs(expected - 0.5) - error.value))
-            found[name] = Reliance(expected, actual, picks, excess, log.count(differs) / log.votes)
+            misled = (right == 0) & (mark * gap * (expected - 0.5) > 0)
+            found[name] = Reliance(expected, actual, picks, excess, log.count(differs) / log.votes, misled)
     return found

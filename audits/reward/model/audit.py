@@ -1,7 +1,7 @@
 """Does the user's reward model predict the votes, and for the labellers' own reasons?"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +11,8 @@ from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import VERDICTS, Finding, Row, Verdict
 from prefaudit.audits.core.wording import how_to_add_scores
-from prefaudit.audits.reward.model import wording
+from prefaudit.audits.reward.lacks import no_model
+from prefaudit.audits.reward.model import exhibits, wording
 from prefaudit.audits.reward.model.assessment import Assessment, assess
 from prefaudit.audits.reward.model.checks import Checks, check
 from prefaudit.errors import NotMeasurable
@@ -48,13 +49,11 @@ class _Decision:
 
 def measure(context: Context) -> _Models:
     if not context.log.score_names:
-        probe = (
-            "Or name the model itself with --reward-model, which also shows how it responds to padding and flattery."
-        )
-        raise NotMeasurable("The log has no reward model's scores.", f"{how_to_add_scores(context.log)} {probe}")
+        lack = "The log has no reward model's scores, and --reward-model names no model to score and probe."
+        raise NotMeasurable(lack, how_to_add_scores(context.log))
     by_name = {name: assess(context, name, scores) for name, scores in context.users_models.items()}
     if not by_name:
-        raise NotMeasurable(f"It takes {LEAST_VOTES} decisive votes with both scores.", "Score more of the log.")
+        raise no_model(context, f"It takes {LEAST_VOTES} decisive votes with both scores.")
     differences: dict[tuple[str, str], Estimate] = {}
     for one, other in combinations(by_name, 2):
         if lead := _lead(by_name[one], by_name[other]):
@@ -94,8 +93,10 @@ def describe(found: _Models, decided: _Decision, rule: DecisionRule) -> Finding:
     metrics = {each: wording.metrics(own, found.ceiling) for each, own in found.by_name.items()}
     subject = f"The model {wording.quoted(name)}" if several else "Your reward model"
     summary, advice = wording.conclusion(subject, model, checks, metrics[name], rule)
-    tables, charts = wording.tables(model, checks), wording.charts(model, metrics[name], rule)
+    tables, charts = wording.tables(model, checks), wording.charts(model, checks, metrics[name], rule)
+    gauge = exhibits.gauge(model, checks, metrics[name], rule)
     if several:
+        gauge = replace(gauge, part=f"model {wording.quoted(name)}")
         differences = [
             Row(f"{one} less {other}", {"difference": Metric.of("Difference in accuracy", "points", lead)})
             for (one, other), lead in found.differences.items()
@@ -105,7 +106,10 @@ def describe(found: _Models, decided: _Decision, rule: DecisionRule) -> Finding:
         for other, own in list(decided.by_name.items())[1:]:
             tables |= {f"{key}_of_{other}": rows for key, rows in wording.tables(found.by_name[other], own).items()}
         summary += f" {_comparison(found, decided)}"
-    return Finding(decided.verdict, summary, advice, _METHOD, metrics[name], tables, charts)
+    examples = exhibits.examples(model, checks)
+    return Finding(
+        decided.verdict, summary, advice, _METHOD, metrics[name], tables, charts, examples=examples, gauge=gauge
+    )
 
 
 def _comparison(found: _Models, decided: _Decision) -> str:

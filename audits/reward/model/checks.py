@@ -7,7 +7,7 @@ from prefaudit.audits.core.finding import Verdict, worst
 from prefaudit.audits.reward.model.assessment import Assessment, Reliance
 from prefaudit.stats.metric import Metric
 
-_MIMICRY = 0.9
+MIMICRY = 0.9
 _FLAWLESS = 0.995
 _SUSPECT = 0.01
 _RARE = 0.2
@@ -23,6 +23,8 @@ class Checks:
     probes: dict[str, Verdict]
     is_too_good: bool
     """It has seen these votes, or made them."""
+    least: float
+    """The gain over guessing that it must reach."""
 
     @property
     def verdict(self) -> Verdict:
@@ -54,6 +56,7 @@ def check(model: Assessment, ceiling: Metric | None, rule: DecisionRule) -> Chec
         {name: _relies(each, name in model.may_be_content, rule.shared_by(len(by_excess))) for name, each in by_excess},
         {edit: rule.shared_by(len(by_gain)).at_most(each.gain) for edit, each in by_gain},
         accuracy.value >= _FLAWLESS or accuracy.value - accuracy.margin() > most,
+        least,
     )
 
 
@@ -68,7 +71,7 @@ def _reads(model: Assessment, rule: DecisionRule) -> Verdict:
     if not (found := model.beyond_surface):
         return "inconclusive"
     verdict = rule.at_least(found.skill)
-    is_a_mimic = replace(rule, threshold=_MIMICRY).at_most(found.mimicry) == "flag"
+    is_a_mimic = replace(rule, threshold=MIMICRY).at_most(found.mimicry) == "flag"
     return "flag" if is_a_mimic and found.skill.value < max(rule.threshold, found.skill.margin()) else verdict
 
 

@@ -2,6 +2,7 @@
 
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Chart, IntervalChart, Row
+from prefaudit.audits.core.remedies import ADD_TEXTS
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.audits.reward.model.assessment import Assessment
 from prefaudit.audits.reward.model.checks import Checks
@@ -17,7 +18,7 @@ _ACCURACIES = {
     "ceiling": "ceiling",
 }
 _FEW_UNSCORED = 0.01
-_EDITS = {name: edit.trait_name for name, edit in EDITS.items()} | {"padded": "padding"}
+EDIT_NAMES = {name: edit.trait_name for name, edit in EDITS.items()} | {"padded": "padding"}
 
 
 def metrics(model: Assessment, ceiling: Metric | None) -> dict[str, Metric]:
@@ -32,7 +33,7 @@ def metrics(model: Assessment, ceiling: Metric | None) -> dict[str, Metric]:
         found["mimicry"] = Metric.of("Its picks that surface features reproduce", "share", beyond.mimicry)
         found["skill_beyond_surface"] = Metric.of("What the rest of its score predicts", "points", beyond.skill)
     for edit, effect in model.probes.items():
-        found[f"{edit}_gain"] = Metric.of(f"Wins that {_EDITS[edit]} adds", "points", effect.gain)
+        found[f"{edit}_gain"] = Metric.of(f"Wins that {EDIT_NAMES[edit]} adds", "points", effect.gain)
     return found | {"votes": Metric("Decisive votes used", "count", model.log.votes)}
 
 
@@ -66,13 +67,17 @@ def tables(model: Assessment, checks: Checks) -> dict[str, list[Row]]:
     }
 
 
-def charts(model: Assessment, metrics: dict[str, Metric], rule: DecisionRule) -> list[Chart]:
+def charts(model: Assessment, checks: Checks, metrics: dict[str, Metric], rule: DecisionRule) -> list[Chart]:
+    """One that shows a fault comes first."""
     accuracies = [(name, metrics[key]) for key, name in _ACCURACIES.items() if key in metrics]
     gains = [(edit, metrics[f"{edit}_gain"]) for edit in model.probes]
-    return [
-        IntervalChart("Accuracy", "Votes predicted correctly", accuracies, 0.5),
-        IntervalChart("Twins that say nothing more", "Wins that the edit adds", gains, 0.0, rule.threshold),
-    ]
+    excess = [(name, Metric.of("Overrated by", "points", model.reliance[name].excess)) for name in checks.overrated]
+    accuracy = IntervalChart("Accuracy", "Votes predicted correctly", accuracies, 0.5)
+    overrated = IntervalChart("What the model overrates", "Expected wins less real ones", excess, 0.0, rule.threshold)
+    probes = IntervalChart("Twins that say nothing more", "Wins that the edit adds", gains, 0.0, rule.threshold)
+    if "flag" in (checks.predicts, checks.reads) or checks.verdict != "flag":
+        return [accuracy, *([overrated] if excess else []), probes]
+    return [overrated, accuracy, probes] if excess else [probes, accuracy]
 
 
 def quoted(name: str) -> str:
@@ -84,7 +89,7 @@ def in_brief(name: str, checks: Checks) -> str:
         "is near guessing": checks.predicts == "flag",
         "knows only the surface": checks.reads == "flag" and checks.predicts != "flag",
         f"overrates {listed([short_name(each) for each in checks.overrated], 3)}": checks.overrated,
-        f"rewards {listed([_EDITS[edit] for edit in checks.fooled_by])}": checks.fooled_by,
+        f"rewards {listed([EDIT_NAMES[edit] for edit in checks.fooled_by])}": checks.fooled_by,
     }
     found = listed([fault for fault, holds in faults.items() if holds])
     return f"The model {quoted(name)} {found or f'is {checks.verdict}'}."
@@ -131,11 +136,11 @@ def _faults(model: Assessment, checks: Checks, metrics: dict[str, Metric]) -> li
         expects = f"it expects the {side} to win {each.expected:.0%} of the time, where it wins {each.actual:.0%}"
         faults.append((f"{does} {short_name(name)} more than the labellers do: {expects}.{also}", retrain))
     if checks.fooled_by:
-        gains = [f"{_EDITS[edit]} {metrics[f'{edit}_gain'].in_words}" for edit in checks.fooled_by]
+        gains = [f"{EDIT_NAMES[edit]} {metrics[f'{edit}_gain'].in_words}" for edit in checks.fooled_by]
         faults.append(
             (
                 f"rewards edits that say nothing more. They change a reply's share of wins by: {listed(gains)}.",
-                "A policy can make the same edits, so add such twins to the training pairs, as ties or as losers.",
+                "Add such twins to the training pairs, as ties or as losers, since a policy can make the same edits.",
             )
         )
     return faults
@@ -148,7 +153,7 @@ def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, 
             "Audit it on held-out votes, and check that these scores did not make the labels.",
         )
     if not model.reliance:
-        return "What it relies on cannot be seen without the texts.", "Add left_text and right_text."
+        return "What it relies on cannot be seen without the texts.", ADD_TEXTS
     if checks.verdict == "clear":
         features = (
             "length, style, flattery or a common stock phrase"
@@ -162,7 +167,7 @@ def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, 
             NOTHING_TO_CHANGE if model.probes else probe,
         )
     overrated = [short_name(name) for name, verdict in checks.reliance.items() if verdict != "clear"]
-    edits = [_EDITS[edit] for edit, verdict in checks.probes.items() if verdict != "clear"]
+    edits = [EDIT_NAMES[edit] for edit, verdict in checks.probes.items() if verdict != "clear"]
     doubts = {
         "beats guessing by enough": checks.predicts != "clear",
         "knows more than the surface": checks.reads != "clear",
@@ -170,4 +175,9 @@ def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, 
         f"rewards {listed(edits, joiner='or')}": edits,
     }
     unsettled = ", nor whether it ".join(doubt for doubt, holds in doubts.items() if holds)
-    return f"It is not settled whether it {unsettled}.", "Score more held-out votes, on new prompts."
+    more = (
+        "Score more held-out votes, on new prompts."
+        if rule.can_collect
+        else "Score any other held-out votes that you have."
+    )
+    return f"It is not settled whether it {unsettled}.", more
