@@ -7,6 +7,7 @@ from typing import Any
 from prefaudit.text import counted, excerpt, listed, map_option, short_names, tallied
 from prefaudit.votes.arrays import distinct, first_rows, joint_codes
 from prefaudit.votes.examples import example
+from prefaudit.votes.finished import chosen_fields
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import judges
 from prefaudit.votes.pseudonyms import hide_addresses
@@ -106,8 +107,7 @@ class Overview:
     @property
     def fields(self) -> dict[str, str]:
         """For a chosen and rejected file, which of the two each side stands for."""
-        names = {side: self.columns.get(f"{side}_text", "").lower() for side in ("left", "right")}
-        return names if set(names.values()) == {"chosen", "rejected"} else {}
+        return chosen_fields(self.columns)
 
     def column_uses(self) -> list[str]:
         """Ids and prompts that were worked out from the texts have no column of their own."""
