@@ -354,6 +354,8 @@ CASES = {
     ),
 }
 WITHOUT_BALLOTS = ("mt-bench", "arena-hard", "pku", "multipref")
+FINISHED = ("trl", "openai-dpo", "helpsteer", "shp", "reward-bench", "pku", "multipref", "summaries", "arena, 55k")
+ALSO_FINISHED = ("mt-bench", "mt-bench, gpt-4", "distilabel, paired")
 
 
 def assert_votes(votes, expected):
@@ -369,6 +371,7 @@ def test_a_format_is_read_alike_from_json_parquet_and_csv(write, name):
     votes = read_votes(write(json.dumps(record), "votes.jsonl"))
     assert_votes(votes, expected)
     assert len(votes) == 1 or name.startswith(WITHOUT_BALLOTS) or votes["ballot"].nunique() == 1
+    assert votes.attrs["prefaudit"]["finished"] == (name.startswith(FINISHED) or name in ALSO_FINISHED)
     assert_votes(read_frame(votes, ReadOptions()), expected)
     assert_votes(read_votes(parquet), expected)
     assert_votes(read_votes(write(pd.read_parquet(parquet).to_csv(index=False))), expected)

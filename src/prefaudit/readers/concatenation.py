@@ -35,6 +35,7 @@ def concatenate(tables: list[pd.DataFrame]) -> pd.DataFrame:
         formats=list(dict.fromkeys(title for part in parts for title in part.formats)),
         rows_used=None if rows_used == len(combined) else rows_used,
         case_kept=len(parts) == 1 and parts[0].case_kept,
+        finished=all(part.finished for part, table in zip(parts, tables, strict=True) if len(table)),
         order_given=all(part.order_given for part in parts),
         possible_scores=next((part.possible_scores for part in parts if part.possible_scores), []),
         could_fill=in_every_file([part.could_fill for part in parts]),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from prefaudit.errors import InputError
+from prefaudit.readers.columns.chosen import FIELDS
 from prefaudit.readers.columns.layouts import to_sides_and_texts, with_one_prompt
 from prefaudit.readers.columns.names import KNOWN_NAMES, plain
 from prefaudit.readers.columns.prompts import with_whole_prompt
@@ -55,6 +56,8 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     roles = vote_roles(source, options)
     if not had_rows:
         raise InputError("the table has a header and no votes.")
+    # Chosen and rejected pairs are what a campaign leaves behind, unless they are being judged again.
+    finished = bool(known and known.finished) or (roles.keys() >= set(FIELDS) and "winner" not in roles)
     roles = with_whole_prompt(with_one_prompt(roles, source), source, options)
     roles = to_sides_and_texts(roles, source, options)
     roles = with_attachments(roles, source, ignored=options.columns.get("attachments") == "")
@@ -97,6 +100,7 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
     earlier = replace(
         earlier,
         formats=formats,
+        finished=earlier.finished if earlier.columns else finished,
         possible_scores=possible_scores or earlier.possible_scores,
         order_given=earlier.order_given or options.order is not None,
     )

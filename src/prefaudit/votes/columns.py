@@ -37,6 +37,9 @@ class Columns:
         return self._source
 
     def series(self, name: str) -> pd.Series:
+        if self._rows is not None and len(self._rows) == 1:
+            # To take even one row, Arrow would copy the whole column.
+            return self._source[name].iloc[self._rows[0] : self._rows[0] + 1]
         return self._source[name] if self._rows is None else self._source[name].iloc[self._rows]
 
     def once(self, key: Hashable, read: Callable[["Columns"], Any]) -> Any:

@@ -97,6 +97,8 @@ class Provenance:
     """For each empty role, the unused columns that could fill it."""
     skips: dict[str, int] = field(default_factory=dict)
     """For each annotator, the pairs that they chose to skip."""
+    finished: bool = False
+    """The votes are a finished data set, to which none can be added."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Provenance":

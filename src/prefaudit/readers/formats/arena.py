@@ -109,6 +109,11 @@ BATTLES = Format(
     unpacked=("full_conversation", "conv_metadata"),
 )
 COMPETITION = Format(
-    "arena", "Chatbot Arena's competition table", ("winner_model_a", "winner_model_b", "winner_tie"), None, _competition
+    "arena",
+    "Chatbot Arena's competition table",
+    ("winner_model_a", "winner_model_b", "winner_tie"),
+    None,
+    _competition,
+    finished=True,
 )
 COUNTS = Format("arena", "Chatbot Arena counts", ("models", "X", "Y"), lambda source: len(source.cells) == 1, _counts)

@@ -60,4 +60,5 @@ SHP = Format(
     },
     labels={"1": "left", "0": "right"},
     order="unknown",
+    finished=True,
 )

@@ -34,6 +34,8 @@ class Format:
     order: str = "shown"
     by_judges: bool = False
     """The annotators are LLM judges, unless their ids say `human`."""
+    finished: bool = False
+    """It is a published data set, and no tool that collects votes writes it."""
 
     def apply(self, source: Source, options: ReadOptions) -> ReadOptions:
         """Fill the roles that the user has not, and return the options with this format's labels."""

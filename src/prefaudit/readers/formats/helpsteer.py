@@ -36,6 +36,7 @@ SECOND = Format(
     labels=_SIGNED_SCALE,
     unpacked=("three_most_similar_preferences", "all_preferences_unprocessed"),
     order="unknown",
+    finished=True,
 )
 THIRD = Format(
     "helpsteer",
@@ -45,4 +46,5 @@ THIRD = Format(
     labels=_SIGNED_SCALE,
     unpacked=("individual_preference",),
     order="unknown",
+    finished=True,
 )

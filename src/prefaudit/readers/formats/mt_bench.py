@@ -76,6 +76,7 @@ RELEASED = Format(
     ("question_id", "model_a", "model_b", "winner", "judge", "turn"),
     _is_mt_bench,
     _released,
+    finished=True,
 )
 # A machine's timestamps follow the order of the questions, and would pass for drift.
 RAW = Format(

@@ -39,4 +39,5 @@ ANNOTATIONS = Format(
     prepare=_prepare,
     columns={"prompt": "text", "annotator": "evaluator", "seconds": "time_spent"},
     order="unknown",
+    finished=True,
 )

@@ -49,7 +49,13 @@ def _bare_scores(source: Source, options: ReadOptions) -> None:
 
 
 SCORES = Format(
-    "reward-bench", "RewardBench scores", (*_TEXTS.values(), "scores_chosen", "scores_rejected"), None, _scores, _TEXTS
+    "reward-bench",
+    "RewardBench scores",
+    (*_TEXTS.values(), "scores_chosen", "scores_rejected"),
+    None,
+    _scores,
+    _TEXTS,
+    finished=True,
 )
 VERDICTS = Format(
     "reward-bench",
@@ -60,7 +66,14 @@ VERDICTS = Format(
     labels={"1": "left", "0": "right"},
     order="unknown",
     by_judges=True,
+    finished=True,
 )
 BARE_SCORES = Format(
-    "reward-bench", "RewardBench scores", ("chosen", "rejected"), _holds_only_scores, _bare_scores, order="unknown"
+    "reward-bench",
+    "RewardBench scores",
+    ("chosen", "rejected"),
+    _holds_only_scores,
+    _bare_scores,
+    order="unknown",
+    finished=True,
 )

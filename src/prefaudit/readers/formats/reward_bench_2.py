@@ -83,8 +83,12 @@ def _verdicts(source: Source, options: ReadOptions) -> None:
     source.skip((high - low).isna(), "judge error")
 
 
-SCORES = Format("reward-bench", "RewardBench 2 scores", ("text", "scores", "num_correct"), prepare=_scores)
-DATASET = Format("reward-bench", "RewardBench 2", ("chosen", "rejected", "num_correct"), _lists_texts, _dataset)
+SCORES = Format(
+    "reward-bench", "RewardBench 2 scores", ("text", "scores", "num_correct"), prepare=_scores, finished=True
+)
+DATASET = Format(
+    "reward-bench", "RewardBench 2", ("chosen", "rejected", "num_correct"), _lists_texts, _dataset, finished=True
+)
 VERDICTS = Format(
     "reward-bench",
     "RewardBench 2 verdicts",
@@ -93,4 +97,5 @@ VERDICTS = Format(
     columns={"annotator": "model"},
     order="unknown",
     by_judges=True,
+    finished=True,
 )

@@ -20,4 +20,5 @@ PAIRS = Format(
     {"left_text": "response_0", "right_text": "response_1"},
     labels={"0": "left", "1": "right"},
     order="unknown",
+    finished=True,
 )

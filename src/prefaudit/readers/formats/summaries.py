@@ -34,4 +34,5 @@ COMPARISONS = Format(
     labels={"0": "left", "1": "right"},
     unpacked=("info", "summaries"),
     order="unknown",
+    finished=True,
 )
