@@ -5,6 +5,8 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from prefaudit.numerals import fixed, with_unit
+
 # Control codes drive terminals, direction overrides reorder what follows, and the rest is not valid in XML.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
@@ -74,7 +76,7 @@ def read_share(given: object) -> float | None:
 
 
 def counted(number: float, noun: str, plural: str = "") -> str:
-    return f"{number:,.0f} {noun if number == 1 else plural or f'{noun}s'}"
+    return with_unit(fixed(number, 0), noun, plural)
 
 
 def listed(names: Sequence[str], most: int = 6, joiner: str = "and") -> str:

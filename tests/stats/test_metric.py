@@ -48,13 +48,33 @@ def test_without_both_ends_there_is_no_interval(ends):
         ("share", (0.5, 0.25, 0.75), "50.0% (25.0% to 75.0%)"),
         ("points", (0.02, -0.0001, 0.04), "+2.0 points (0.0 to +4.0)"),
         ("log_odds", (0.00496, -0.5, 0.5), "0.00 (-0.50 to +0.50)"),
-        ("number", (0.00126, -1e-9, 1.23456), "0.0013 (0 to 1.235)"),
+        ("number", (0.00126, -1e-9, 1.23456), "0.0 (0.0 to 1.2)"),
+        ("number", (0.14321, 0.12012, 0.16634), "0.143 (0.120 to 0.166)"),
+        ("share", (0.0003, 0.0001, 0.0012), "0.03% (0.01% to 0.12%)"),
+        ("count", (-0.2, -3, 1234.4), "0 (-3 to 1,234)"),
         ("number", (1, -math.inf, math.inf), "1 (no finite interval)"),
-        ("amount", (1234.5,), "1,234.50"),
+        ("amount", (1234.5,), "1,234"),
     ],
 )
 def test_each_unit_is_written_its_own_way_and_zero_has_no_sign(unit, numbers, words):
     assert Metric("x", unit, *numbers).in_words == words
+
+
+@pytest.mark.parametrize(
+    ("quantity", "numbers", "words"),
+    [
+        ("day", (0.0205,), "30 minutes"),
+        ("day", (0.9, 0.5, 1.4), "0.9 days (0.5 to 1.4)"),
+        ("day", (1, 1, 1), "1 day (1 to 1)"),
+        ("second", (-2, -150, 140), "0.0 minutes (-2.5 to 2.3)"),
+        ("money", (3600, 3599.9, 3600), "3,600 (3,600 to 3,600)"),
+        ("money", (12, 11.5, 12.5), "12.00 (11.50 to 12.50)"),
+    ],
+)
+def test_a_quantity_changes_how_an_amount_is_written_and_not_what_is_stored(quantity, numbers, words):
+    metric = Metric("x", "amount", *numbers, quantity=quantity)
+    assert str(metric) == words
+    assert metric.to_dict() == Metric("x", "amount", *numbers).to_dict()
 
 
 def test_a_new_label_changes_nothing_else():

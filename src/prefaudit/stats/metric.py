@@ -1,19 +1,22 @@
 """A number as it is reported: with a label, a unit and perhaps an interval."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from prefaudit.numerals import SECONDS_IN, decimals, durations, fixed, moneys, percents, with_unit
 from prefaudit.stats.estimate import Estimate
 
 Unit = Literal["share", "points", "log_odds", "number", "amount", "count"]
-_FORMATS = {
-    "share": "{:.1%}",
-    "points": "{:+.1%}",
-    "log_odds": "{:+.2f}",
-    "number": "{:.4g}",
-    "amount": "{:,.2f}",
-    "count": "{:,.0f}",
+Quantity = Literal["money", "second", "day"]
+_WRITERS: dict[Unit, Callable[[Sequence[float]], list[str]]] = {
+    "share": percents,
+    "points": lambda gaps: [f"{fixed(100 * gap, 1, '+')}%" for gap in gaps],
+    "log_odds": lambda effects: [fixed(effect, 2, "+") for effect in effects],
+    "number": decimals,
+    "amount": decimals,
+    "count": lambda counts: [fixed(count, 0) for count in counts],
 }
 
 
@@ -30,6 +33,8 @@ class Metric:
     low: float | None = None
     high: float | None = None
     se: float | None = None
+    quantity: Quantity | None = None
+    """What an amount or a number is of. It decides only how that is written: 0.02 of a day is 29 minutes."""
 
     @classmethod
     def of(cls, label: str, unit: Unit, estimate: Estimate, alpha: float = 0.05) -> "Metric":
@@ -40,11 +45,8 @@ class Metric:
 
     @property
     def shown(self) -> str:
-        return self._format(self.value)
-
-    def _format(self, number: float) -> str:
-        text = _FORMATS[self.unit].format(round(number, 4) if self.unit == "number" else number)
-        return text if text.strip("+-0.%") else text.lstrip("+-")
+        (value, *_), unit = self._written()
+        return with_unit(value, unit) if unit else value
 
     @property
     def interval(self) -> str:
@@ -52,7 +54,19 @@ class Metric:
             return ""
         if math.isinf(self.high - self.low):
             return "no finite interval"
-        return " to ".join(map(self._format, (self.low, self.high)))
+        return " to ".join(self._written()[0][1:])
+
+    @property
+    def varies(self) -> bool:
+        """Whether there is an interval that, as it is written, says more than the value does."""
+        return len(set(self._written()[0])) > 1
+
+    def _written(self) -> tuple[list[str], str]:
+        """The value and any ends, all to the same places, and the unit of time that they share."""
+        numbers = [self.value] if self.low is None or self.high is None else [self.value, self.low, self.high]
+        if self.quantity in SECONDS_IN:
+            return durations([number * SECONDS_IN[self.quantity] for number in numbers])
+        return (moneys if self.quantity == "money" else _WRITERS[self.unit])(numbers), ""
 
     @property
     def margin(self) -> float:
