@@ -57,7 +57,9 @@ def test_the_design_is_kept_and_what_is_planted_is_in_the_votes():
     stand_in = StandIn.of(PilotLog.of(VoteLog(votes)), {})
     keys = FAULTS["position"].keys(0.5) | FAULTS["length"].keys(0.3) | {"world.response_sd": 0, "world.item_sd": 0}
     again = stand_in.voted(validate(stand_in.clean.model_dump(), keys)).table
-    design = ["left", "right", "annotator", "prompt", "time", "gold", "padded", "left_length"]
+    design = ["time", "gold", "padded", "left_length"]
+    for name in ("left", "right", "annotator", "prompt"):
+        assert (pd.factorize(again[name])[0] == pd.factorize(votes[name])[0]).all()
     pd.testing.assert_frame_equal(again[design], votes[design])
     work = again[again["gold"].isna()]
     length = np.log(work["left_length"] / work["right_length"]).to_numpy() / 0.4

@@ -122,6 +122,7 @@ def plan(
     overrides: Mapping[str, Any] | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> "PlanReport":
     """Find the best protocol for a budget, or the least budget that reaches a target.
@@ -161,6 +162,9 @@ def plan(
         The random seed, in place of the scenario's own.
     jobs : int, optional
         The number of processes to simulate in. By default there is one for each core. The result does not depend on it.
+    scheduler : str, optional
+        The address of a Dask scheduler to simulate on, in place of this machine. The scenario is sent there. It needs
+        `prefaudit[cluster]` here and on the workers.
     progress : callable, optional
         A function that is called with a short description of each step as it starts. `print` will do.
 
@@ -173,7 +177,8 @@ def plan(
     Raises
     ------
     InputError
-        If the scenario cannot be read, the goal does not suit it, or both a budget and a target are given.
+        If the scenario cannot be read, the goal does not suit it, both a budget and a target are given, or the
+        workers are lost.
 
     Examples
     --------
@@ -201,6 +206,6 @@ def plan(
     start = with_known(open_scenario(scenario, changes(overrides, seed) | money), overrides or {})
     aim = choose_goal(goal, start, [load_guideline(Path(path)) for path in guidelines])
     level = None if target is None else read_target(target)
-    workers = Workers(jobs, progress=progress)
-    result = make_plan(start, aim, level, as_names(keep), workers, any_rule=any_rule, given=list(overrides or {}))
+    with Workers.at(jobs, scheduler, progress) as workers:
+        result = make_plan(start, aim, level, as_names(keep), workers, any_rule=any_rule, given=list(overrides or {}))
     return PlanReport(result, scenario_files([scenario, *guidelines], overrides))

@@ -91,6 +91,7 @@ def compare(
     criterion: str | None = None,
     real_names: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> "ComparisonReport":
     """Compare guidelines or protocols in simulation, or compare real vote logs.
@@ -136,6 +137,9 @@ def compare(
         `person-1`.
     jobs : int, optional
         The number of processes to simulate in. By default there is one for each core. The result does not depend on it.
+    scheduler : str, optional
+        The address of a Dask scheduler to simulate on, in place of this machine. The scenarios are sent there. It needs
+        `prefaudit[cluster]` here and on the workers. It is for scenarios only.
     progress : callable, optional
         A function that is called with a short description of each step as it starts. `print` will do.
 
@@ -148,7 +152,8 @@ def compare(
     Raises
     ------
     InputError
-        If an arm cannot be read, there are fewer than two or more than twelve, or scenarios are mixed with logs.
+        If an arm cannot be read, there are fewer than two or more than twelve, scenarios are mixed with logs, or the
+        workers are lost.
 
     Examples
     --------
@@ -169,12 +174,15 @@ def compare(
 
     if not any(map(is_log, arms)):
         scenarios = arms_of(arms, vary or {}, changes(overrides, seed))
-        result = compare_scenarios(scenarios, replicates, by, test_assumptions, Workers(jobs, progress=progress))
+        with Workers.at(jobs, scheduler, progress) as workers:
+            result = compare_scenarios(scenarios, replicates, by, test_assumptions, workers)
         return ComparisonReport(result, inputs=scenario_files(arms, overrides))
     if not all(map(is_log, arms)):
         raise InputError("Compare scenarios with scenarios, or logs with logs. A scenario's name ends in .yaml.")
     if vary or overrides or seed is not None or by != "accuracy":
         raise InputError("--vary, --set, --seed and --by are for scenarios, and these are vote logs.")
+    if scheduler:
+        raise InputError("--scheduler is for simulating scenarios. Vote logs are compared on this machine.")
     # Keys alone are read too, so that the reader says what is missing.
     sources = with_design_keys(arms) or [list(arms)]
     tables = [read_votes(source, criterion=criterion, real_names=real_names) for source in sources]
@@ -242,8 +250,8 @@ def sweep(
     jobs : int, optional
         The number of processes to simulate in. By default there is one for each core. The result does not depend on it.
     scheduler : str, optional
-        The address of a Dask scheduler to run on, in place of this machine. It needs `prefaudit[cluster]` here and on
-        the workers.
+        The address of a Dask scheduler to simulate on, in place of this machine. The scenario is sent there. It needs
+        `prefaudit[cluster]` here and on the workers.
     progress : callable, optional
         A function that is called with a short description of each step as it starts. `print` will do.
 
@@ -282,8 +290,8 @@ def sweep(
         # With nothing to simulate, saving makes this check, and lets a file stand that it would write the same.
         check_targets(out, SweepReport.targets(), inputs, force)
 
-    workers = Workers(jobs, scheduler, progress)
-    report = SweepReport(run_sweep(cells, replicates, chosen, folder, workers, before_work), inputs)
+    with Workers.at(jobs, scheduler, progress) as workers:
+        report = SweepReport(run_sweep(cells, replicates, chosen, folder, workers, before_work), inputs)
     if folder:
         progress("Writing the report")
         report.save(folder, force=force)

@@ -36,6 +36,9 @@ Set = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value, as in protocol.budget=900.")
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes; by default, one a core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Dask scheduler, as in tcp://HOST:8786.")
+]
 Out = Annotated[Path, typer.Option(metavar="DIR", readable=False, help="The folder to write to.")]
 Force = Annotated[
     bool, typer.Option("--force", help="Also replace files that prefaudit did not write, or that were edited since.")

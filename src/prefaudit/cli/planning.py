@@ -73,6 +73,7 @@ def plan(
     seed: options.Seed = None,
     settings: options.Set = None,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Find the best protocol for a budget, or the budget for a target, and write plan.html and plan.yaml."""
     with show_progress() as progress:
@@ -95,6 +96,7 @@ def plan(
             overrides=overrides,
             seed=seed,
             jobs=jobs,
+            scheduler=scheduler,
             progress=progress,
         )
         progress("Writing the report")

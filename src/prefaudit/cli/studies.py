@@ -53,6 +53,7 @@ def compare(
         ),
     ] = False,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     real_names: options.RealNames = False,
 ) -> None:
     """Set guidelines, protocols or real logs side by side, and write compare.html and compare.json."""
@@ -77,6 +78,7 @@ def compare(
             **voters,
             real_names=real_names,
             jobs=jobs,
+            scheduler=scheduler,
             progress=progress,
         )
         progress("Writing the report")
@@ -100,9 +102,7 @@ def sweep(
         typer.Option("--audit", metavar="ID,ID", help="Also run these audits on each log, and count their flags."),
     ] = None,
     jobs: options.Jobs = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.", rich_help_panel=_SIMULATING)
-    ] = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Simulate a grid of settings, and write sweep.csv and sweep.html. Run it again to resume."""
     with show_progress() as progress:

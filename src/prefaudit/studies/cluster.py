@@ -5,7 +5,8 @@ import operator
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -22,12 +23,23 @@ _SECONDS_PER_CHECK = 1.0
 _QUEUED_PER_THREAD = 4
 
 
-def on_cluster(address: str, calls: Iterable[Callable[[], Done]]) -> Generator[Done, None, None]:
-    """Each result as soon as it is ready. joblib's Dask backend would wait for ever for a cluster that has gone."""
-    with _connected(address) as client:
+class Cluster(ExitStack):
+    """One connection for all of a study's batches, which is made when the first is sent."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__()
+        self._address = address
+
+    @cached_property
+    def _client(self) -> Any:
+        return self.enter_context(_connected(self._address))
+
+    def results(self, calls: Iterable[Callable[[], Done]]) -> Generator[Done, None, None]:
+        """Each as soon as it is ready. joblib's Dask backend would wait for ever for a cluster that has gone."""
+        client = self._client
         from distributed import KilledWorker
 
-        watch, executor, waiting = _Watch(client, address), client.get_executor(pure=False), iter(calls)
+        watch, executor, waiting = _Watch(client, self._address), client.get_executor(pure=False), iter(calls)
         running: set[Future[Done]] = set()
         while True:
             room = max(0, _QUEUED_PER_THREAD * watch.threads() - len(running))
@@ -48,6 +60,12 @@ def on_cluster(address: str, calls: Iterable[Callable[[], Done]]) -> Generator[D
                 if isinstance(future.exception(), KilledWorker):
                     raise WorkersLostError(f"The workers of {watch.scheduler} keep dying, perhaps for lack of memory.")
                 future.result()
+
+
+def require_cluster(address: str) -> None:
+    """For a command that has long work to do before it sends any."""
+    with _connected(address):
+        pass
 
 
 class _Watch:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -14,9 +14,9 @@ from prefaudit.stats.metric import Metric
 from prefaudit.studies.grid import Cell
 from prefaudit.studies.intervals import share_of_runs
 from prefaudit.studies.outcomes import OF_THE_FORM, OUTCOMES
-from prefaudit.studies.replicates import Result, Run, require_size, simulate_run, summarise
+from prefaudit.studies.replicates import Run, require_size, simulate_run, summarise
 from prefaudit.studies.run_store import RunStore
-from prefaudit.studies.simulator_version import require_same, simulator_version
+from prefaudit.studies.simulator_version import simulator_version
 from prefaudit.studies.workers import Workers
 
 
@@ -77,15 +77,14 @@ def run_sweep(
     before_work: Callable[[Path], None],
 ) -> Sweep:
     require_size(len(cells), replicates, 1)
-    simulator = simulator_version()
-    store = RunStore(out, simulator) if out else None
+    store = RunStore(out, simulator_version()) if out else None
     runs = [Run(cell.scenario, replicate, tuple(audits)) for cell in cells for replicate in range(replicates)]
     results, notes = store.resume(runs) if store else ({}, [])
     # Replicate by replicate, so that the arms of one share their test set while it is in memory.
     to_do = sorted(set(range(len(runs))) - results.keys(), key=lambda place: (runs[place].replicate, place))
     if out and to_do:
         before_work(out)
-    ready = workers.as_ready(partial(_simulate_with, simulator), [runs[place] for place in to_do], "Sweeping")
+    ready = workers.as_ready(simulate_run, [runs[place] for place in to_do], "Sweeping")
     try:
         with closing(ready):
             for index, result in ready:
@@ -110,12 +109,6 @@ def run_sweep(
     settings = pd.DataFrame([cell.settings for cell in cells for _ in range(replicates)], index=table.index)
     table = pd.concat([settings.apply(_typed), table], axis=1)
     return Sweep(cells, replicates, tuple(audits), table, len(runs) - len(to_do), notes)
-
-
-def _simulate_with(simulator: dict[str, str], run: Run) -> Result:
-    # A worker may have joined the cluster late, or started after an upgrade.
-    require_same(simulator, simulator_version())
-    return simulate_run(run)
 
 
 def _typed(values: pd.Series) -> pd.Series:

@@ -5,9 +5,9 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import TypeVar
@@ -17,7 +17,8 @@ from threadpoolctl import ThreadpoolController
 
 from prefaudit.errors import WorkersLostError
 from prefaudit.progress import Progress, silent
-from prefaudit.studies.cluster import on_cluster
+from prefaudit.studies.cluster import Cluster
+from prefaudit.studies.simulator_version import require_same, simulator_version
 from prefaudit.text import counted
 
 Job = TypeVar("Job")
@@ -31,8 +32,15 @@ _SECONDS_PER_CHECK = 0.5
 class Workers:
     jobs: int | None = None
     """Processes on this machine. None is one for each core."""
-    scheduler: str | None = None
+    cluster: Cluster | None = None
     progress: Progress = silent
+
+    @classmethod
+    @contextmanager
+    def at(cls, jobs: int | None, scheduler: str | None, progress: Progress) -> Iterator["Workers"]:
+        """Those of the Dask scheduler at that address or, without one, this machine's."""
+        with Cluster(scheduler) if scheduler else nullcontext() as cluster:
+            yield cls(jobs, cluster, progress)
 
     def as_ready(
         self, work: Callable[[Job], Done], jobs: Sequence[Job], doing: str, noun: str = "campaign"
@@ -41,9 +49,9 @@ class Workers:
         if not jobs:
             return
         self.progress(f"{doing}: {counted(len(jobs), noun)}")
-        calls = (partial(_run_job, work, place, job) for place, job in enumerate(jobs))
+        calls = (partial(_run_job, simulator_version(), work, place, job) for place, job in enumerate(jobs))
         updated = time.monotonic()
-        with closing(on_cluster(self.scheduler, calls) if self.scheduler else _on_cores(self.jobs, calls)) as results:
+        with closing(self.cluster.results(calls) if self.cluster else _on_cores(self.jobs, calls)) as results:
             for done, result in enumerate(results, 1):
                 yield result
                 if time.monotonic() - updated > _SECONDS_PER_UPDATE:
@@ -55,7 +63,9 @@ class Workers:
         return [results[place] for place in range(len(jobs))]
 
 
-def _run_job(work: Callable[[Job], Done], place: int, job: Job) -> tuple[int, Done]:
+def _run_job(simulator: dict[str, str], work: Callable[[Job], Done], place: int, job: Job) -> tuple[int, Done]:
+    # A worker may have joined the cluster late, or started after an upgrade.
+    require_same(simulator, simulator_version())
     # With one thread, sums come out in one order however many workers there are.
     with _thread_pools().limit(limits=1):
         return place, work(job)

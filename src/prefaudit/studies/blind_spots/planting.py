@@ -4,7 +4,7 @@ Power is taken to rise with size, so the sizes are searched by bisection.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -146,7 +146,8 @@ def _stand_in(pilot: PilotLog, workers: Workers) -> tuple[StandIn, str]:
         pilot.require_enough()
     except InputError:
         return StandIn.of(pilot, {}), "The log is too small to fit, so their noise is assumed."
-    draws, _ = fit_votes_and_times(pilot, 0, workers)
+    # The real votes stay on this machine.
+    draws, _ = fit_votes_and_times(pilot, 0, replace(workers, cluster=None))
     return StandIn.of(pilot, draws), "Their noise, ties and individual habits were fitted to its votes."
 
 

@@ -11,6 +11,7 @@ from prefaudit.simulator.replay import ReplayDesign, replay
 from prefaudit.simulator.scenario_file import validate
 from prefaudit.simulator.schema import Scenario
 from prefaudit.simulator.simulation import ready_made_scores
+from prefaudit.studies.blind_spots.nameless import nameless_design
 from prefaudit.studies.fit.pilot import PilotLog, response_codes
 from prefaudit.studies.fit.settings import Settings
 from prefaudit.studies.trained_model import calibration_slope
@@ -18,10 +19,6 @@ from prefaudit.votes.arrays import Floats, Ints, first_rows
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.log import VoteLog
 
-_KEPT = (
-    *("left", "right", "annotator", "group", "prompt", "turn", "subset", "ballot", "gold", "padded", "time", "seconds"),
-    *("left_length", "right_length", "display_order"),
-)
 _NOISE = (
     "sharpness_sd",
     "taste_sd",
@@ -39,6 +36,8 @@ _SMALLER_CAMP = 0.3
 
 @dataclass(frozen=True, eq=False)
 class StandIn:
+    """This is what a cluster is sent, so it holds no name, text or real vote."""
+
     table: pd.DataFrame
     design: ReplayDesign
     group: Ints | None
@@ -58,8 +57,7 @@ class StandIn:
             {key: values[source].value for key, source in keys.items() if source in values},
         )
         has_groups = log.has("group") and len(pilot.groups[0]) > 1
-        table = log.table[[name for name in _KEPT if name in log.table]]
-        return cls(table, _design(pilot), np.minimum(pilot.groups[1], 1) if has_groups else None, clean)
+        return cls(nameless_design(log), _design(pilot), np.minimum(pilot.groups[1], 1) if has_groups else None, clean)
 
     def voted(self, scenario: Scenario) -> VoteLog:
         people = int(self.design.annotator.max()) + 1
@@ -67,7 +65,7 @@ class StandIn:
         votes = replay(self.design, scenario, hidden.astype(np.int64) if self.group is None else self.group)
         table = self.table.assign(winner=pd.array([vote.winner for vote in votes], dtype=TEXT))
         if "seconds" in table:
-            table["seconds"] = table["seconds"] * 0 + [vote.seconds for vote in votes]
+            table["seconds"] = table["seconds"] + [vote.seconds for vote in votes]
         gaps = np.array([vote.task.question.gaps[0] for vote in votes])
         if "gold" in table:
             # A benchmark's pairs have new qualities, and so new right answers.
