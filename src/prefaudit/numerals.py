@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 SECONDS_IN = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400}
+EXACT = 15
+"""The digits with which `plain` gives back any number that was typed."""
 _USED_FROM = {"day": 86_400, "hour": 7_200, "minute": 120}
 _MOST_PLACES = 4
 _ROUNDING_ERROR = 1e-12
@@ -80,6 +82,14 @@ def moneys(amounts: Sequence[float]) -> list[str]:
     return [fixed(amount, 0 if is_whole else 2) for amount in amounts]
 
 
+def part_of_budget(spent: float, budget: float) -> str:
+    """What is spent of it, to follow a verb."""
+    part, whole = moneys([spent, budget])
+    if part != whole:
+        return f"{part} of a budget of {whole}"
+    return f"{'all' if math.isclose(spent, budget) else 'nearly all'} of its budget of {money(budget)}"
+
+
 def unit_of_time(seconds: Sequence[float]) -> str:
     """The key of `SECONDS_IN` that suits the longest."""
     return next((unit for unit, least in _USED_FROM.items() if _largest(seconds) >= least), "second")
@@ -93,7 +103,8 @@ def duration(seconds: float) -> str:
 
 def durations(seconds: Sequence[float]) -> tuple[list[str], str]:
     """The numbers, and the unit that they are in."""
-    unit = unit_of_time(seconds)
+    # The value chooses the unit, unless it is next to nothing beside its interval.
+    unit = unit_of_time([seconds[0], _largest(seconds) / 20])
     lengths = [each / SECONDS_IN[unit] for each in seconds]
     return decimals(lengths, 3 if len(set(lengths)) > 1 and _largest(lengths) >= 10 else 2), unit
 

@@ -64,9 +64,9 @@ def test_each_unit_is_written_its_own_way_and_zero_has_no_sign(unit, numbers, wo
     ("quantity", "numbers", "words"),
     [
         ("day", (0.0205,), "30 minutes"),
-        ("day", (0.9, 0.5, 1.4), "0.9 days (0.5 to 1.4)"),
+        ("day", (0.9, 0.5, 1.4), "22 hours (12 to 34)"),
         ("day", (1, 1, 1), "1 day (1 to 1)"),
-        ("second", (-2, -150, 140), "0.0 minutes (-2.5 to 2.3)"),
+        ("second", (-2, -3000, 2940), "0 minutes (-50 to 49)"),
         ("money", (3600, 3599.9, 3600), "3,600 (3,600 to 3,600)"),
         ("money", (12, 11.5, 12.5), "12.00 (11.50 to 12.50)"),
     ],

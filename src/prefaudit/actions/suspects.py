@@ -6,6 +6,7 @@ import pandas as pd
 from prefaudit.actions.doubt import Tally, doubt
 from prefaudit.actions.panel import Panel
 from prefaudit.actions.wrong_gold import GoldCheck
+from prefaudit.text import counted
 from prefaudit.votes.arrays import Ints, Mask, first_rows, joint_codes
 from prefaudit.votes.broken import broken_pairs
 from prefaudit.votes.dtypes import TEXT
@@ -120,9 +121,9 @@ def _reason(tally: Tally, code: int, is_split: bool) -> str:
         told += ", which more votes are unlikely to settle" * is_split
     else:
         told = (
-            f"It has only {voters:,} votes"
+            f"It has only {counted(voters, 'vote')}"
             if many == voters
-            else f"A side was picked in {_number(many)} of its {voters:,} votes"
+            else f"A side was picked in {_number(many)} of its {counted(voters, 'vote')}"
         )
     label = (first > second) - (first < second)
     further = {

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.audits.core.finding import Chart, CurveChart, IntervalChart
+from prefaudit.numerals import percent, plain
 from prefaudit.readers.io.folders import KEY_FILE
 from prefaudit.report.figures import pictures
 from prefaudit.report.saving import Document
@@ -69,7 +70,7 @@ class ComparisonReport(Document):
     @property
     def _fit_cautions(self) -> list[str]:
         return [
-            f"{each.key} is taken to be {each.value:g}. {each.finding} To settle it takes {each.remedy}. "
+            f"{each.key} is taken to be {plain(each.value)}. {each.finding} To settle it takes {each.remedy}. "
             f"If you know the value, {each.how_to_give}."
             for each in self.result.assumed_by_fit
             if each.matters
@@ -97,7 +98,7 @@ class ComparisonReport(Document):
             result=result,
             logs=self.logs,
             overlap_counts=COUNTS,
-            level=f"{100 * result.level:.4g}%",
+            level=percent(result.level).replace(".0%", "%"),
             main_outcomes=main,
             other_outcomes=[name for name in result.outcomes if name not in main],
             difference_names=[f"{excerpt(gap.arm)} less {excerpt(gap.less)}" for gap in result.differences],
@@ -118,7 +119,7 @@ class ComparisonReport(Document):
             cells = (row.metrics[name].shown if name in row.metrics else "" for row in result.arms)
             table.add_row(result.outcomes[name].label, *cells)
         cautions = self._fit_cautions + [
-            f"For {each.arm}, {each.name} is assumed to be {each.value:g}. {each.finding}"
+            f"For {each.arm}, {each.name} is assumed to be {plain(each.value)}. {each.finding}"
             for each in result.assumptions
             if each.matters
         ]
@@ -163,7 +164,7 @@ class ComparisonReport(Document):
         return [
             CurveChart(
                 each.key,
-                f"{each.key.rpartition('.')[2]} (assumed: {each.value:g})",
+                f"{each.key.rpartition('.')[2]} (assumed: {plain(each.value)})",
                 f"Lead of {excerpt(self.result.differences[0].arm, 30)}",
                 {"": [(standing.at, standing.lead) for standing in each.standings if standing.lead]},
                 reference=0.0,
@@ -177,7 +178,7 @@ class ComparisonReport(Document):
         return [
             CurveChart(
                 f"{each.name} of {excerpt(each.arm)}",
-                f"{each.name} (assumed: {each.value:g})",
+                f"{each.name} (assumed: {plain(each.value)})",
                 f"Lead of {leader}",
                 {"": each.leads},
                 reference=0.0,

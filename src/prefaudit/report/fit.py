@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.errors import InputError
+from prefaudit.numerals import plain
 from prefaudit.outputs import write_files
 from prefaudit.readers.io.folders import CHECK_SUFFIX, KEY_FILE
 from prefaudit.report.saving import Document, key_file
@@ -108,7 +109,7 @@ class FitReport(Document):
     def findings(self) -> list[str]:
         """A sentence on the criteria's weights, and one on each guideline's effects."""
         weights = [
-            f"{excerpt(key.rpartition('.')[2])} {each.value:g} ({each.low:g} to {each.high:g})"
+            f"{excerpt(key.rpartition('.')[2])} {plain(each.value)} ({plain(each.low)} to {plain(each.high)})"
             for key, each in self.values.items()
             if key.startswith("annotators.0.weights.") and each.origin == "estimated"
         ]
@@ -120,7 +121,7 @@ class FitReport(Document):
         for name in arm.shown:
             each = arm.effects[name]
             verb = f"multiplies {_EFFECTS[name]} by" if neutral[name] else f"moves {_EFFECTS[name]} by"
-            changes.append(f"{verb} {each.value:g} ({each.low:g} to {each.high:g})")
+            changes.append(f"{verb} {plain(each.value)} ({plain(each.low)} to {plain(each.high)})")
         does = listed(changes) or "is not shown to change anything, though an effect within the intervals may remain"
         return f"Beside {short_name(self.fitted.pilot.arms[0])}, {short_name(arm.name)} {does}."
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from prefaudit.numerals import decimal, plain, with_unit
 from prefaudit.studies.plan.planning import Plan
 from prefaudit.studies.plan.rules import Refusal, Rule
 from prefaudit.studies.plan.screening import screen_accuracy
@@ -12,13 +13,8 @@ from prefaudit.text import counted
 _KNOW_YOUR_GOLD = f"Put gold in a pilot and fit that, or give its gap in quality with --set {GOLD_GAP}=VALUE."
 
 
-def rough(number: float) -> str:
-    """A small average must not look like none."""
-    return f"{number:,.0f}" if number >= 10 else f"{number:.2g}"
-
-
 def _people(number: float, kind: str) -> str:
-    return f"{rough(number)} {kind} {'person' if rough(number) == '1' else 'people'}"
+    return with_unit(decimal(number, 2), f"{kind} person", f"{kind} people")
 
 
 def remark(tried: Tried) -> str:
@@ -61,12 +57,12 @@ def _name(rule: Rule) -> str:
 def _why(refusal: Refusal, plan: Plan) -> str:
     where = "with the plan's other choices, " * refusal.is_late
     if doubt := refusal.doubt:
-        where = f"with {doubt.assumed.key} at {doubt.at:g}, which the pilot allows, "
+        where = f"with {doubt.assumed.key} at {plain(doubt.at)}, which the pilot allows, "
     if refusal.reason == "unmeasured gold":
         return _unmeasured(plan)
     if refusal.reason == "too few gold pairs":
         pairs = counted(plan.start.protocol.gold_pairs, "gold pair")
-        return f"it takes {refusal.rule.gold_votes} gold votes from a person, and there are only {pairs}"
+        return f"it takes {counted(refusal.rule.gold_votes, 'gold vote')} from a person, and there are only {pairs}"
     if refusal.honest is None or refusal.careless is None:
         return f"{where}it leaves too few people to finish most campaigns"
     close = "" if refusal.honest > refusal.careless else ", which is too close to call it fair"
@@ -97,7 +93,8 @@ def _out_of_reach(plan: Plan) -> list[str]:
 def _in_doubt(doubt: Doubt) -> str:
     assumed = doubt.assumed
     paid = ", if that time is paid for" * isinstance(assumed, PaidTime)
-    return f"it gains with {assumed.key} at the assumed {assumed.value:g}, and shows no gain at {doubt.at:g}{paid}"
+    stated, other = plain(assumed.value), plain(doubt.at)
+    return f"it gains with {assumed.key} at the assumed {stated}, and shows no gain at {other}{paid}"
 
 
 def _withheld(plan: Plan) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from prefaudit.report.plan_wording import money
+from prefaudit.numerals import money
 from prefaudit.simulator.schema import Scenario
 from prefaudit.studies.plan.planning import Plan
 from prefaudit.studies.plan.rules import rules_of

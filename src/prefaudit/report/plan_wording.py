@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 from itertools import groupby
 
-from prefaudit.report.plan_refusals import objections, rough
+from prefaudit.numerals import decimal, fixed, money, percent, plain, with_unit
+from prefaudit.report.plan_refusals import objections
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.leads import is_ahead
 from prefaudit.studies.plan.assumed import Otherwise
@@ -15,10 +16,6 @@ from prefaudit.studies.plan.rules import rules_of
 from prefaudit.text import counted, listed
 
 _FEW_PROMPTS = 50
-
-
-def money(amount: float) -> str:
-    return f"{amount:,.0f}" if amount >= 100 else f"{amount:.3g}"
 
 
 def headline(plan: Plan) -> str:
@@ -34,7 +31,7 @@ def _outcome(plan: Plan) -> str:
     label, result, budget = plan.goal.label.lower(), plan.forecast, money(plan.chosen.protocol.budget)
     if plan.target is None:
         return f"A budget of {budget} buys {label} of {result.quality}."
-    target = f"{plan.goal.label} of {100 * plan.target:g}%"
+    target = f"{plan.goal.label} of {plain(100 * plan.target)}%"
     most = result.ceiling and result.ceiling.shown
     return {
         "reached": f"{target} takes a budget of about {budget}.",
@@ -45,11 +42,14 @@ def _outcome(plan: Plan) -> str:
 
 
 def ranged(metric: Metric | None) -> tuple[str, str]:
-    """A count of votes, days or people, and its range unless every campaign gave the same."""
+    """A time or a count of votes or people, and its range unless every campaign gave the same."""
     if metric is None:
         return "not finished", ""
+    if metric.quantity:
+        return metric.shown, metric.interval * metric.varies
+    # People are whole in each campaign, so the ends need none of the average's places.
     value, low, high = (
-        f"{number:,.0f}" if metric.unit == "count" else rough(number)
+        fixed(number, 0) if metric.unit == "count" else decimal(number, 2)
         for number in (metric.value, metric.low or 0, metric.high or 0)
     )
     return value, f"{low} to {high}" * (low != high)
@@ -77,7 +77,7 @@ def _outlook(plan: Plan) -> str:
 
     def about(metric: Metric | None, one: str, several: str) -> str:
         value, ends = ranged(metric)
-        return f"{value} {one if value == '1' else several}" + f" ({ends})" * bool(ends)
+        return with_unit(value, one, several) + f" ({ends})" * bool(ends)
 
     delivery = result.delivery
     sentences = [
@@ -88,9 +88,10 @@ def _outlook(plan: Plan) -> str:
         sentences.append(
             f"{result.campaigns_reaching(plan.target)} of {result.campaigns} simulated campaigns met the target."
         )
-    days = about(_later(result.days, idle_days(chosen)), "day", "days")
+    time, ends = ranged(_later(result.days, idle_days(chosen)))
+    time += f" ({ends})" * bool(ends)
     rounds = f", in {rounds_of(chosen)} rounds" * (rounds_of(chosen) > 1)
-    sentences.append(f"At the scenario's pace, which may be assumed, that takes {days}{rounds}.")
+    sentences.append(f"At the scenario's pace, which may be assumed, that takes {time}{rounds}.")
     honest, careless = (
         about(delivery["honest_removed"], "honest person", "honest people"),
         about(delivery["careless_removed"], "careless one", "careless ones"),
@@ -138,9 +139,11 @@ def findings(plan: Plan) -> list[tuple[str, str]]:
 def _otherwise(forecasts: list[Otherwise]) -> str:
     sentences = []
     for assumed, ends in groupby((each for each in forecasts if each.matters), key=lambda each: each.assumed):
-        there = [f"{each.quality.shown if each.quality else 'no finished campaign'} at {each.at:g}" for each in ends]
+        there = [
+            f"{each.quality.shown if each.quality else 'no finished campaign'} at {plain(each.at)}" for each in ends
+        ]
         sentences.append(
-            f"{assumed.key} is assumed to be {assumed.value:g}, and the forecast is {listed(there)}. "
+            f"{assumed.key} is assumed to be {plain(assumed.value)}, and the forecast is {listed(there)}. "
             f"To settle it takes {assumed.remedy}."
         )
     moving = {each.assumed.key for each in forecasts if each.matters}
@@ -149,17 +152,17 @@ def _otherwise(forecasts: list[Otherwise]) -> str:
 
 
 def _points(gain: Metric) -> str:
-    value, low, high = (f"{100 * (end or 0):+.2f}" for end in (gain.value, gain.low, gain.high))
+    value, low, high = (fixed(100 * (end or 0), 2, "+") for end in (gain.value, gain.low, gain.high))
     return f"{value} points ({low} to {high})"
 
 
 def _saving(saving: Metric, budget: float) -> str:
     if math.isinf(saving.value) or saving.value <= 0:
         return "No saving is shown."
-    low = "nothing" if (saving.low or 0) <= 0 else f"{saving.low:.0%}"
+    low = "nothing" if (saving.low or 0) <= 0 else percent(saving.low or 0, 0)
     return (
-        f"This plan needs {money(budget * (1 - saving.value))} to match what that gives for {money(budget)}: "
-        f"a saving of {saving.value:.0%} ({low} to {saving.high:.0%})."
+        f"This plan needs {decimal(budget * (1 - saving.value), 2)} to match what that gives for {money(budget)}: "
+        f"a saving of {percent(saving.value, 0)} ({low} to {percent(saving.high or 0, 0)})."
     )
 
 
@@ -188,6 +191,7 @@ def cautions(plan: Plan) -> list[str]:
         name: f"--set protocol.{key}={value} --keep {key}" for name, (key, value, has) in checks.items() if not has
     }
     failed, slowing = result.failed_campaigns, chosen.form.time_factor / plan.start.form.time_factor
+    deadline = with_unit(plain(protocol.deadline_days or 0), "day")
     notes = {
         "The plan below is for the scenario's own budget.": plan.reach in ("unreachable", "beyond the budgets tried"),
         f"{failed} of {result.campaigns} campaigns could not be completed, and are left out. "
@@ -196,9 +200,8 @@ def cautions(plan: Plan) -> list[str]:
         "on one.": not plan.uncertain,
         "The simulated reward model is small, and stops improving sooner than a neural one would. Trust the choice of "
         "protocol more than the level or the worth of more money.": plan.goal.name == "accuracy",
-        f"The items answer only {chosen.world.prompts} prompts. If you can add more, try --set world.prompts=200.": (
-            plan.goal.name == "ranking" and chosen.world.prompts < _FEW_PROMPTS
-        ),
+        f"The items answer only {counted(chosen.world.prompts, 'prompt')}. If you can add more, try "
+        "--set world.prompts=200.": (plan.goal.name == "ranking" and chosen.world.prompts < _FEW_PROMPTS),
         "The size of the bias is the scenario's. To plan for the smallest that you care about, set it with --set.": (
             plan.goal.name in ("position", "length")
         ),
@@ -213,7 +216,7 @@ def cautions(plan: Plan) -> list[str]:
         f"A vote on this scale is taken to be {slowing - 1:.0%} slower, at the same price. Ask for a quote.": (
             slowing > 1 and not protocol.pay_per_hour
         ),
-        f"The deadline in plan.yaml is {protocol.deadline_days or 0:g} days, which leaves a day between the rounds.": (
+        f"The deadline in plan.yaml is {deadline}, which leaves a day between the rounds.": (
             protocol.deadline_days != plan.start.protocol.deadline_days
         ),
         "Judges are so cheap that only a part of the budget was simulated. The curve shows what more would buy.": (

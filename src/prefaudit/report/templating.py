@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from prefaudit.audits.core.finding import Row
+from prefaudit.numerals import plain
 from prefaudit.report.wording import VERDICT_WORDS
 from prefaudit.text import excerpt, printable, short_names
 
@@ -27,7 +28,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=_printable,
     )
-    environment.filters |= {"excerpt": excerpt, "labels": _labels, "short_names": short_names}
+    environment.filters |= {"excerpt": excerpt, "labels": _labels, "plain": plain, "short_names": short_names}
     environment.globals |= {"verdict_words": VERDICT_WORDS, "version": version("prefaudit")}
     return environment
 

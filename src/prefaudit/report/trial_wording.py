@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from prefaudit.audits.core.finding import Row
 from prefaudit.judges.rules import has_untested_prose
+from prefaudit.numerals import percent
 from prefaudit.studies.gold_winner import DECIDING
 from prefaudit.studies.trial.ambiguity import Ambiguity
 from prefaudit.studies.trial.answers import FAILURES
@@ -104,7 +105,7 @@ def on_sways(trial: Trial) -> Iterator[str]:
 def _swayed_by(sway: Sway, name: str) -> str:
     share = sway.shares[name].value
     winner = "twin" if name in PROBES else "first response" if share > 0.5 else "second response"
-    return f"{SWAYS[name]} (the {winner} wins {max(share, 1 - share):.1%})"
+    return f"{SWAYS[name]} (the {winner} wins {percent(max(share, 1 - share))})"
 
 
 def on_ambiguity(trial: Trial, found: Ambiguity) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from prefaudit.errors import InputError
+from prefaudit.numerals import EXACT, plain
 from prefaudit.scenarios import bundled
 from prefaudit.simulator.scenario_file import Source, is_guideline, locate
 from prefaudit.simulator.schema import Guideline, Scenario
@@ -107,4 +108,4 @@ def _flattened(value: Any, key: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, bool):
         yield key, "yes" if value else "no"
     elif value is not None:
-        yield key, f"{value:g}" if isinstance(value, float) else str(value)
+        yield key, plain(value, EXACT) if isinstance(value, float) else str(value)

@@ -17,6 +17,7 @@ from prefaudit.audits.core.finding import Row
 from prefaudit.audits.core.runner import run_audits
 from prefaudit.audits.core.thresholds import choose_thresholds
 from prefaudit.errors import InputError
+from prefaudit.numerals import percent
 from prefaudit.readers.values.ids import unify_numbers_between
 from prefaudit.stats.agreement import listings
 from prefaudit.stats.estimate import Estimate
@@ -100,7 +101,7 @@ def compare_logs(log: VoteLog, simulated: bool) -> Comparison:
         notes=_notes(log, arms, rows, gaps),
         method=(
             "Intervals come from deleting one annotator at a time, from every arm they worked in, and likewise one "
-            f"prompt. Those of the differences are at {1 - alpha:.1%}, so that all together have a "
+            f"prompt. Those of the differences are at {percent(1 - alpha)}, so that all together have a "
             f"{FALSE_ALARM_RATE:.0%} chance of showing one that is not there."
         ),
         outcomes={name: LOG_MEASURES[name][0] for name, each in tallies.items() if each} | _SIZES,
@@ -202,9 +203,9 @@ def _variance_if_independent(tally: Tally, votes: Floats) -> float:
 
 
 def _metric(outcome: Outcome, estimate: Estimate, alpha: float | None) -> Metric:
-    if alpha is None:
-        return Metric.of(outcome.label, outcome.unit, estimate)
-    return Metric.of(outcome.label, "points" if outcome.unit == "share" else outcome.unit, estimate, alpha)
+    """With `alpha`, it is a difference."""
+    unit = "points" if alpha and outcome.unit == "share" else outcome.unit
+    return replace(Metric.of(outcome.label, unit, estimate, alpha or 0.05), quantity=outcome.quantity)
 
 
 def _sizes(arm: VoteLog) -> dict[str, Metric]:

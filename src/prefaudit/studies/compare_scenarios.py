@@ -10,6 +10,7 @@ import numpy as np
 
 from prefaudit.audits.core.finding import Row
 from prefaudit.errors import InputError, require_choice
+from prefaudit.numerals import decimal, moneys, with_unit
 from prefaudit.simulator.schema import Scenario
 from prefaudit.stats.metric import Metric, json_number
 from prefaudit.studies import sensitivity
@@ -158,7 +159,7 @@ def _cautions(arms: Mapping[str, Scenario], spent: Floats) -> list[str]:
     if np.ptp(spent) > _SAME_MONEY * spent.max():
         same_budget = len({scenario.protocol.budget for scenario in scenarios}) == 1
         cause = "a deadline left some unspent" if same_budget else "their budgets differ"
-        notes.append(f"The arms spent from {spent.min():,.0f} to {spent.max():,.0f}, because {cause}.")
+        notes.append(f"The arms spent from {' to '.join(moneys([spent.min(), spent.max()]))}, because {cause}.")
     if not _same_test(arms, "best_of_n"):
         notes.append("The arms have different worlds or a different best_of, so their models sat different tests.")
     slowest = max(scenario.form.time_factor for scenario in scenarios) / min(
@@ -186,7 +187,9 @@ def _against_the_leader(gaps: list[Difference], by: str) -> list[str]:
         if agreement and agreement.value < 0 and agreement.excludes(0) and deciding.excludes(0):
             notes.append(f"Annotators agree more under {gap.less}, yet it does worse. Agreement is not accuracy.")
         if (removed := gap.metrics.get("honest_removed")) and is_ahead(removed):
-            notes.append(f"{gap.arm} removes {removed.value:.1f} more honest annotators than {gap.less}.")
+            notes.append(
+                f"{gap.arm} removes {with_unit(decimal(removed.value, 2), 'more honest annotator')} than {gap.less}."
+            )
     return notes
 
 

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from prefaudit.numerals import plain
 from prefaudit.simulator.schema import Scenario
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.comparison import FitAssumption, Standing
@@ -127,7 +128,7 @@ class FitSensitivity:
             for key, scenario in zip(keys, scenarios, strict=True)
             if (key, replicate) not in self._done
         }
-        results = self._workers.map(simulate_run, list(to_do.values()), f"Trying {assumed.key} at {at:g}")
+        results = self._workers.map(simulate_run, list(to_do.values()), f"Trying {assumed.key} at {plain(at)}")
         for job, result in zip(to_do, results, strict=True):
             self._done[job] = OUTCOMES[self._by].better * result.outcomes.get(self._by, math.nan)
         return np.array([[self._done[key, replicate] for replicate in range(count)] for key in keys])
@@ -137,7 +138,7 @@ def _stretches(standings: list[Standing]) -> str:
     sentences = []
     for (leader, is_run), stretch in groupby(standings, key=lambda each: (each.leader, each.lead is not None)):
         first, *rest = stretch
-        where = f"From {first.at:g} to {rest[-1].at:g}" if rest else f"At {first.at:g}"
+        where = f"From {plain(first.at)} to {plain(rest[-1].at)}" if rest else f"At {plain(first.at)}"
         nobody = "no arm has a clear lead" if is_run else "the campaigns cannot be completed"
         who = f"{leader} leads" if leader else nobody
         sentences.append(f"{where}, {who}.")
@@ -145,7 +146,7 @@ def _stretches(standings: list[Standing]) -> str:
 
 
 def _unchanged(standings: list[Standing]) -> str:
-    values = [f"{each.at:g}" for each in standings]
+    values = [f"{plain(each.at)}" for each in standings]
     if standings[0].leader:
         return f"{standings[0].leader} leads at {listed(values)}."
     return f"No arm has a clear lead at {listed(values, joiner='or')}."

@@ -99,5 +99,8 @@ LOG_MEASURES: dict[str, tuple[Outcome, Callable[[VoteLog], Tally]]] = {
     "left_share": (Outcome("Left wins", "share", "Position bias, if sides were assigned at random."), _left_share),
     "longer_share": (Outcome("Longer response wins", "share", "An association: longer may be better."), _longer_share),
     "padded_share": (Outcome("Padded twin wins", "share", "Length bias; 50% is fair."), _padded_share),
-    "seconds": (Outcome("Seconds a vote", "amount", "The mean, with the slowest 5% capped."), _seconds),
+    "seconds": (
+        Outcome("Time per vote", "amount", "The mean, with the slowest 5% capped.", quantity="second"),
+        _seconds,
+    ),
 }

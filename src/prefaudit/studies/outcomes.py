@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from prefaudit.simulator.campaign import Record
-from prefaudit.stats.metric import Metric, Unit
+from prefaudit.stats.metric import Metric, Quantity, Unit
 from prefaudit.studies.labels import Labels
 from prefaudit.studies.trained_model import trained_model_scores
 
@@ -19,9 +19,12 @@ class Outcome:
     meaning: str
     better: int = 0
     """1 where more is better and -1 where less is, for those that can decide a comparison."""
+    quantity: Quantity | None = None
 
-    def metric(self, value: float) -> Metric:
-        return Metric(self.label, self.unit, value)
+    def metric(
+        self, value: float, low: float | None = None, high: float | None = None, se: float | None = None
+    ) -> Metric:
+        return Metric(self.label, self.unit, value, low, high, se, self.quantity)
 
 
 OUTCOMES = {
@@ -42,8 +45,8 @@ OUTCOMES = {
     "score_error": Outcome(
         "Leaderboard's error", "number", "Arena only: root-mean-square miss of the items' true quality.", -1
     ),
-    "spent": Outcome("Money spent", "amount", "In the budget's currency."),
-    "days": Outcome("Days", "amount", "Until the last vote, or the deadline."),
+    "spent": Outcome("Money spent", "amount", "In the budget's currency.", quantity="money"),
+    "days": Outcome("Time taken", "amount", "Until the last vote, or the deadline.", quantity="day"),
     "votes": Outcome(
         "Votes delivered",
         "count",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from prefaudit.numerals import percent
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.matching import Keys, Matching
 from prefaudit.studies.relabelling import answer, expected_flips, majority, repeated_votes, tallies
@@ -64,7 +65,7 @@ class Overlap:
         return not any(getattr(self, name) for name in COUNTS if name != "pairs")
 
     def describe(self) -> str:
-        flipped = f"{self.flipped:,} flipped" + (f" ({self.flipped / self.pairs:.1%})" if self.flipped else "")
+        flipped = f"{self.flipped:,} flipped" + (f" ({percent(self.flipped / self.pairs)})" if self.flipped else "")
         return (
             f"From {self.old} to {self.new}: {counted(self.pairs, 'pair')} shared, "
             f"{f'{flipped}, ' if self.pairs else ''}{self.added:,} added and {self.removed:,} removed."

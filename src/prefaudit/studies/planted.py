@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.audits.core.finding import Finding
+from prefaudit.numerals import SECONDS_IN, duration, part_of_budget
 from prefaudit.ranking.leaderboard import Leaderboard
 from prefaudit.simulator.simulation import Simulation
 from prefaudit.stats.metric import Metric
@@ -117,5 +118,5 @@ def campaign_ending(simulation: Simulation) -> str:
         tests = f" Annotators skipped {counted(skips, 'task')}.{tests}"
     if removed := sum(annotator.was_dismissed for annotator in record.annotators):
         tests = f" {counted(removed, 'annotator')} failed the test or a firing rule.{tests}"
-    budget = simulation.scenario.protocol.budget
-    return f"The campaign {stopped} {record.days:.3g} days and spent {record.spent:,.2f} of {budget:,.2f}.{tests}"
+    spent = part_of_budget(record.spent, simulation.scenario.protocol.budget)
+    return f"The campaign {stopped} {duration(record.days * SECONDS_IN['day'])} and spent {spent}.{tests}"

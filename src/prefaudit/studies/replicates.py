@@ -68,7 +68,7 @@ def mean_of(outcome: Outcome, values: Floats, level: float) -> Metric | None:
     if len(values) < 2:
         return outcome.metric(values[0]) if len(values) else None
     mean = student(values)
-    return Metric(outcome.label, outcome.unit, *interval(mean, level), mean.se)
+    return outcome.metric(*interval(mean, level), mean.se)
 
 
 def gain_of(label: str, differences: Floats) -> Metric | None:

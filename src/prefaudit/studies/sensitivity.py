@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from prefaudit.numerals import decimal, plain
 from prefaudit.simulator.schema import Assumptions, Scenario
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.comparison import Assumption, BreakEven
@@ -124,18 +125,16 @@ def _concluded(search: _Search, stated: _Standing) -> Assumption:
     for end in search.ends:
         standing, bracket = search.standings.get(end), search.bracket(end)
         if standing is None:
-            sentences.append(f"At {end:g} the campaign cannot be completed.")
+            sentences.append(f"At {plain(end)} the campaign cannot be completed.")
         elif bracket:
             kept, lost = (search.lead_left(at, end) for at in bracket)
             value = bracket[0] + kept / (kept - lost) * (bracket[1] - bracket[0])
             break_evens.append(BreakEven(value, standing.winner))
             change = f"{standing.winner} leads" if standing.winner else "it is too close to call"
-            sentences.append(
-                f"{'Below' if end < assumption.value else 'Above'} about {float(f'{value:.2g}'):g}, {change}."
-            )
+            sentences.append(f"{'Below' if end < assumption.value else 'Above'} about {decimal(value, 2)}, {change}.")
         elif standing.winner != stated.winner:
             sentences.append(
-                f"At {end:g}, {f'{standing.winner} wins' if standing.winner else 'it is too close to call'}."
+                f"At {plain(end)}, {f'{standing.winner} wins' if standing.winner else 'it is too close to call'}."
             )
     unchanged = "The winner is the same at both ends." if stated.winner else "Neither end gives a winner."
     return replace(

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from pydantic import ValidationError
 
+from prefaudit.numerals import EXACT, plain
 from prefaudit.simulator.schema import Group, Scenario
 from prefaudit.simulator.schema.section import limits
 from prefaudit.studies.fit.matching import OWN, SHARED, rematched
@@ -129,7 +130,7 @@ def mismatches(scenarios: Collection[Scenario]) -> list[str]:
             if (ends := origins.interval(key)) and not ends[0] <= value <= ends[2]
         ]
         if moves is None or beyond:
-            settings = " ".join(f"--set {key}={value:g}" for key, value in (moves or {}).items())
+            settings = " ".join(f"--set {key}={plain(value, EXACT)}" for key, value in (moves or {}).items())
             notes.append(
                 f"You changed {listed(list(dict.fromkeys(map(name_of, written))))}, but the estimates are still those "
                 "that suit what fit assumed, so the scenario no longer matches the pilot. "

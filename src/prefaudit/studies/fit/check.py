@@ -120,7 +120,7 @@ def _one_question(scenario: Scenario) -> Scenario:
 
 
 def _compared(statistic: Statistic, real: float, values: Floats, tests: int) -> PredictiveCheck:
-    shown, values = Metric(statistic.label, statistic.unit, real), values[np.isfinite(values)]
+    shown, values = statistic.metric(real), values[np.isfinite(values)]
     if len(values) < _LEAST_CAMPAIGNS:
         return PredictiveCheck(statistic, shown, None, "not simulated")
     # Amounts are skewed, and never negative.
@@ -132,4 +132,4 @@ def _compared(statistic: Statistic, real: float, values: Floats, tests: int) -> 
     standing: Standing = (
         "missed" if p_value < _FALSE_MISS_RATE / tests else "doubtful" if p_value < 0.05 else "within range"
     )
-    return PredictiveCheck(statistic, shown, Metric(statistic.label, statistic.unit, *ends.tolist()), standing)
+    return PredictiveCheck(statistic, shown, statistic.metric(*ends.tolist()), standing)

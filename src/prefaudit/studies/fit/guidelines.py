@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import norm
 
+from prefaudit.numerals import plain
 from prefaudit.simulator.schema import Effects, Guideline, Pilot, Scenario
 from prefaudit.simulator.schema.section import limits
 from prefaudit.studies.fit.differences import differences
@@ -99,7 +100,7 @@ def _effect(name: str, shifts: Floats, is_shown: bool, source: str) -> Value:
     found = estimated(draws, (-math.inf, math.inf), source)
     if is_shown:
         return found
-    note = "; ".join(filter(None, [source, f"{found.value:g} may be chance, so no effect is simulated"]))
+    note = "; ".join(filter(None, [source, f"{plain(found.value)} may be chance, so no effect is simulated"]))
     return replace(found, value=_NEUTRAL[name], note=note)
 
 

@@ -12,7 +12,7 @@ from prefaudit.errors import InputError
 from prefaudit.ranking.leaderboard import leaderboard
 from prefaudit.stats.agreement import answers, comparisons, from_others
 from prefaudit.stats.length import longer_wins
-from prefaudit.stats.metric import Unit
+from prefaudit.stats.metric import Metric, Quantity, Unit
 from prefaudit.studies.fit.form import skips_in
 from prefaudit.studies.fit.grades import MOST_GRADES, grades_of
 from prefaudit.studies.fit.pilot import days_spanned
@@ -132,6 +132,10 @@ class Statistic:
     """Whether some value of the scenario was aimed at it."""
     if_missed: str
     """What the simulator leaves out that could cause it, or what it puts in doubt."""
+    quantity: Quantity | None = None
+
+    def metric(self, value: float, low: float | None = None, high: float | None = None) -> Metric:
+        return Metric(self.label, self.unit, value, low, high, quantity=self.quantity)
 
 
 def _measured(name: str, is_fitted: bool, if_missed: str) -> Statistic:
@@ -157,10 +161,10 @@ STATISTICS = {
     "score_spread": Statistic(
         "SD of the items' scores", "amount", _Log.score_spread, True, "Plans for a ranking are in doubt."
     ),
-    "seconds": Statistic("Median seconds a vote", "amount", partial(_Log.seconds, share=0.5), True, _TIME),
+    "seconds": Statistic("Median time per vote", "amount", partial(_Log.seconds, share=0.5), True, _TIME, "second"),
     "annotators": Statistic("Annotators who voted", "count", _Log.annotators, True, _PANEL),
     "busiest_fifth": Statistic("Votes by the busiest fifth", "share", _Log.busiest_fifth, True, _PANEL),
-    "days": Statistic("Days", "amount", _Log.days, True, _TIME),
+    "days": Statistic("Time taken", "amount", _Log.days, True, _TIME, "day"),
     "margin": Statistic("Median margin of a score", "amount", _Log.margin, False, "Plans for a ranking are in doubt."),
     "consistency": _measured("consistency", False, "People may remember their answers: set `memory`."),
     "shared_ties": Statistic(
@@ -194,7 +198,9 @@ STATISTICS = {
         False,
         "Habits, the panel or the pairs changed during the pilot.",
     ),
-    "slow_seconds": Statistic("Seconds of the slowest 5%", "amount", partial(_Log.seconds, share=0.95), False, _TIME),
+    "slow_seconds": Statistic(
+        "Time per vote, slowest 5%", "amount", partial(_Log.seconds, share=0.95), False, _TIME, "second"
+    ),
 }
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from prefaudit.numerals import plain
 from prefaudit.votes.arrays import Floats
 
 Origin = Literal["estimated", "counted", "assumed"]
@@ -22,11 +23,13 @@ class Value:
     def shown(self) -> str:
         if isinstance(self.value, bool):
             return "yes" if self.value else "no"
+        if isinstance(self.value, float):
+            return plain(self.value)
         return ", ".join(self.value) if isinstance(self.value, list) else str(self.value)
 
     @property
     def remark(self) -> str:
-        interval = "" if self.low is None else f", {self.low:g} to {self.high:g}"
+        interval = "" if self.low is None else f", {plain(self.low)} to {plain(self.high)}"
         return f"{self.origin}{interval}{': ' if self.note else ''}{self.note}"
 
     def to_dict(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from prefaudit.numerals import plain
 from prefaudit.simulator.schema import Scenario
 from prefaudit.stats.metric import Metric
 from prefaudit.studies.leads import small_lead
@@ -41,7 +42,7 @@ def doubt_about(
 
     def gains(each: Unknown, at: float, count: int) -> Floats:
         pair = [each.at(at, scenario) for scenario in (rival, incumbent)]
-        new, old = trials.score(pair, range(count), f"Trying the change with {each.key} at {at:g}")
+        new, old = trials.score(pair, range(count), f"Trying the change with {each.key} at {plain(at)}")
         return new.surrogate - old.surrogate
 
     for each in unknowns.behind(rival, incumbent):

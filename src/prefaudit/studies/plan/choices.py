@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from prefaudit.errors import InputError
+from prefaudit.numerals import decimal
 from prefaudit.simulator.scenario_file import validate
 from prefaudit.simulator.schema import Scenario
 from prefaudit.studies.plan.goals import Goal
@@ -162,4 +163,4 @@ def _selection(scenario: Scenario) -> str:
 
 
 def _share(share: float) -> str:
-    return f"{100 * share:.3g}%" if share else "none"
+    return f"{decimal(100 * share)}%" if share else "none"

@@ -24,7 +24,7 @@ MEASURES: dict[str, tuple[str, Unit]] = {
     "delivered": ("Votes delivered", "count"),
     "controls": ("Of which controls", "count"),
     "usable": ("Of which usable", "count"),
-    "days": ("Days of labelling", "amount"),
+    "days": ("Time spent labelling", "amount"),
     "honest_removed": ("Honest people removed", "amount"),
     "careless_removed": ("Careless people removed", "amount"),
 }
@@ -83,5 +83,6 @@ def ranges(deliveries: Sequence[Delivery]) -> dict[str, Metric]:
     for name, (label, unit) in MEASURES.items() if deliveries else ():
         values = np.sort([float(getattr(each, name)) for each in deliveries])
         mean = float(values.mean())
-        found[name] = Metric(label, unit, mean, min(mean, float(values[cut])), max(mean, float(values[-1 - cut])))
+        low, high = min(mean, float(values[cut])), max(mean, float(values[-1 - cut]))
+        found[name] = Metric(label, unit, mean, low, high, quantity="day" if name == "days" else None)
     return found

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from prefaudit.numerals import plain, with_unit
 from prefaudit.simulator.annotators import Status
 from prefaudit.simulator.scenario_file import validate
 from prefaudit.simulator.schema import Scenario
@@ -57,7 +58,7 @@ def rules_of(scenario: Scenario) -> list[Rule]:
         words = f"under {removal.gold_accuracy:.0%} after {removal.after_gold} gold"
         rules.append(Rule("firing", words, "removed for gold", removal.after_gold, protocol.gold))
     if removal and removal.seconds:
-        rules.append(Rule("firing", f"faster than {removal.seconds:g} seconds", "removed for speed"))
+        rules.append(Rule("firing", f"faster than {with_unit(plain(removal.seconds), 'second')}", "removed for speed"))
     return rules
 
 

@@ -13,7 +13,7 @@ from prefaudit.stats.metric import Metric
 from prefaudit.studies.trial.answers import VOTES, Answers, opposite
 from prefaudit.studies.trial.measures import OUTCOMES, PROBES, Measured
 from prefaudit.studies.trial.standings import Standings
-from prefaudit.text import excerpt, listed
+from prefaudit.text import counted, excerpt, listed
 
 SWAYS = {"left_share": "position", **PROBES}
 MATTERS = 0.05
@@ -42,7 +42,7 @@ def habit(answers: Answers, arm: int, judge: int) -> str:
     flips = opposite(*answers.credit[arm, judge, answers.own, :, 0].T)
     flipped, pairs = int(np.nansum(flips)), int((~np.isnan(flips)).sum())
     if 2 * pairs >= _LEAST_VOTES and flipped >= _NEARLY_ALWAYS * pairs:
-        return f"kept its answer when the responses changed places, on {flipped:,} pairs of {pairs:,}"
+        return f"kept its answer when the responses changed places, on {counted(flipped, 'pair')} of {pairs:,}"
     return ""
 
 
