@@ -53,7 +53,8 @@ def test_a_small_panels_level_is_kept_off_the_pages(tmp_path):
     log = votes(["ann", "bo"]).assign(seconds=lambda log: log["annotator"].map({"ann": 11, "bo": 77}))
     report(log).save(tmp_path, annotator_pages=True)
     figures = (tmp_path / page_name("ann")).read_text().partition("<tbody>")[2]
-    assert ("11.0" in figures, "44.0" in figures, "77.0" in figures) == (True, False, False)
+    assert ("11 seconds" in figures, "44 s" in figures, "77 s" in figures) == (True, False, False)
+    assert 'class="mark"' not in figures
 
 
 def test_pages_names_differ_on_any_file_system():

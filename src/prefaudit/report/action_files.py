@@ -10,12 +10,12 @@ from typing import Any
 
 import pandas as pd
 
-from prefaudit.actions.missed_gold import MOST_MISSES
 from prefaudit.actions.results import Actions
 from prefaudit.actions.scorecard import MOST_ANNOTATORS
 from prefaudit.actions.suspects import ACTIONS, MOST_PAIRS
 from prefaudit.errors import InputError
 from prefaudit.readers.io.own_tables import PAGES_FOLDER, REVIEW_FILE, REVIEW_KEY_FILE, SCORECARD_FILE
+from prefaudit.report.annotator_page import MEASURES, annotator_page
 from prefaudit.report.saving import Document, csv_bytes
 from prefaudit.text import listed, short_name
 from prefaudit.votes.log import VoteLog
@@ -25,15 +25,6 @@ SCHEMA_VERSION = 1
 _LEAST_PANEL = 5
 """Among fewer people, the panel's level would give away a colleague's figure."""
 _PAIRS_SHOWN = 5
-_MEASURES = {
-    "median_seconds": "Seconds a vote (median)",
-    "gold_accuracy": "Right on pairs with a known answer",
-    "agreement": "Same side as another annotator",
-    "consistency": "Same answer when a pair came back",
-    "left_share": "Picked the left or first response",
-    "tie_share": "Called a tie",
-    "skip_share": "Skipped",
-}
 
 
 class WithActions(Document):
@@ -142,17 +133,15 @@ def page_name(annotator: str) -> str:
 
 
 def _pages(actions: Actions) -> dict[str, bytes]:
-    from prefaudit.report.templating import fill
-
     require_people(*(panel.log for panel in actions.panels))
     card = actions.annotators[actions.annotators["kind"] != LLM_JUDGE]
-    counted = card[list(_MEASURES)].notna().mul(card["verdict"].isna(), axis=0)
+    counted = card[list(MEASURES)].notna().mul(card["verdict"].isna(), axis=0)
     is_large = counted.groupby(card["criterion"].fillna("")).transform("sum") >= _LEAST_PANEL
-    card = card.assign(**{f"panel_{name}": card[f"panel_{name}"].where(is_large[name]) for name in _MEASURES})
-    about = {"measures": _MEASURES, "most": MOST_MISSES, "simulated": actions.panels[0].log.provenance.simulated}
+    card = card.assign(**{f"panel_{name}": card[f"panel_{name}"].where(is_large[name]) for name in MEASURES})
+    simulated = actions.panels[0].log.provenance.simulated
     rows, missed = _by_annotator(card), _by_annotator(actions.missed_gold)
     return {
-        page_name(name): fill("annotator.html", name=name, rows=own, missed=missed.get(name, []), **about).encode()
+        page_name(name): annotator_page(name, own, missed.get(name, []), simulated).encode()
         for name, own in rows.items()
     }
 

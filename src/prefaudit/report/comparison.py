@@ -1,7 +1,7 @@
 """A comparison as compare.html, compare.json and a terminal summary."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,10 @@ from rich.text import Text
 from prefaudit.audits.core.finding import Chart, CurveChart, IntervalChart
 from prefaudit.numerals import percent, plain
 from prefaudit.readers.io.folders import KEY_FILE
-from prefaudit.report.figures import pictures
 from prefaudit.report.saving import Document
+from prefaudit.report.study_charts import study_pictures
 from prefaudit.report.templating import fill
+from prefaudit.stats.metric import Metric
 from prefaudit.studies.comparison import Comparison
 from prefaudit.studies.overlap import COUNTS
 from prefaudit.text import excerpt, printable
@@ -64,8 +65,12 @@ class ComparisonReport(Document):
 
     @property
     def _main_outcomes(self) -> list[str]:
-        names = [name for name in self.result.outcomes if name == self.result.by or name not in _LESSER]
+        names = [name for name in self.result.outcomes if name == self.result.by or not self._is_lesser(name)]
         return sorted(names, key=lambda name: name != self.result.by)
+
+    def _is_lesser(self, name: str) -> bool:
+        is_nil = not any(row.metrics[name].value for row in self.result.arms if name in row.metrics)
+        return name in _LESSER or (name.endswith("_removed") and is_nil)
 
     @property
     def _fit_cautions(self) -> list[str]:
@@ -101,11 +106,10 @@ class ComparisonReport(Document):
             level=percent(result.level).replace(".0%", "%"),
             main_outcomes=main,
             other_outcomes=[name for name in result.outcomes if name not in main],
-            difference_names=[f"{excerpt(gap.arm)} less {excerpt(gap.less)}" for gap in result.differences],
-            pictures=pictures(self._arm_charts()),
+            pictures=study_pictures(self._opening_charts()),
             fit_cautions=self._fit_cautions,
-            fit_pictures=pictures(self._fit_charts()),
-            assumption_pictures=pictures(self._assumption_charts()),
+            fit_pictures=study_pictures(self._fit_charts()),
+            assumption_pictures=study_pictures(self._assumption_charts()),
         )
 
     def summary(self) -> Group:
@@ -146,18 +150,26 @@ class ComparisonReport(Document):
             lines.append(f'Flipped, in {votes}: from "{was}" to "{now}".')
         return [Text(printable(line)) for line in (*lines, "") if lines]
 
-    def _arm_charts(self) -> list[Chart]:
+    def _opening_charts(self) -> list[Chart]:
+        """What the headline rests on: a simulated leader's lead, or else the measures on which logs differ."""
         result = self.result
-        names = [name for name in dict.fromkeys([result.by, *_DRAWN]) if name in result.outcomes][:_MOST_PICTURES]
-        return [
+        differing = [name for name in result.outcomes if any(gap.lead(name) for gap in result.differences)]
+        names = [name for name in dict.fromkeys([result.by, *differing, *_DRAWN]) if name and name in result.outcomes]
+        charts: list[Chart] = [
             IntervalChart(
                 result.outcomes[name].label,
                 "Log-odds" if result.outcomes[name].unit == "log_odds" else "",
                 [(row.name, row.metrics[name]) for row in result.arms if name in row.metrics],
             )
-            for name in names
-            if name
+            for name in names[:_MOST_PICTURES]
         ]
+        if self.logs or not result.by:
+            return charts[: max(2, len({result.by, *differing} - {None}))]
+        leads = [(gap.less, gap.metrics[result.by]) for gap in result.differences]
+        if result.outcomes[result.by].better < 0:
+            leads = [(name, _negated(gap)) for name, gap in leads]
+        leader = excerpt(result.differences[0].arm, 30)
+        return [charts[0], IntervalChart(f"The lead of {leader} over", "Zero is no difference", leads, reference=0.0)]
 
     def _fit_charts(self) -> list[Chart]:
         deciding = [each for each in self.result.assumed_by_fit if each.matters][: 2 * _MOST_PICTURES]
@@ -185,3 +197,7 @@ class ComparisonReport(Document):
             )
             for each in deciding
         ]
+
+
+def _negated(gap: Metric) -> Metric:
+    return replace(gap, value=-gap.value, low=gap.high and -gap.high, high=gap.low and -gap.low)

@@ -17,6 +17,7 @@ from prefaudit.numerals import plain
 from prefaudit.outputs import write_files
 from prefaudit.readers.io.folders import CHECK_SUFFIX, KEY_FILE
 from prefaudit.report.saving import Document, key_file
+from prefaudit.report.strip import Strip
 from prefaudit.report.templating import fill
 from prefaudit.simulator.schema import Effects, Guideline, Scenario, Weights
 from prefaudit.studies.fit.check import CAMPAIGNS, PredictiveCheck
@@ -30,6 +31,7 @@ _PLAIN_WORD = re.compile(r"(?!null$)[a-z][a-z_-]*")
 _PLAIN_KEY = re.compile(r"(?!null$)[a-z][a-z0-9_.*]*")
 _NOT_IN_A_FILE_NAME = re.compile(r"[^a-z0-9_-]+")
 _COLUMN = 30
+_WORST_FIRST = ("missed", "doubtful", "within range", "not simulated")
 _EFFECTS = {
     "sharpness": "sharpness",
     "position_bias": "the lean to the left",
@@ -195,7 +197,16 @@ class FitReport(Document):
         }
 
     def to_html(self) -> str:
-        return fill("fit.html", report=self, campaigns=CAMPAIGNS, meaning=self._meaning, effects=Effects.model_fields)
+        worst_first = sorted(self.checks.values(), key=lambda each: _WORST_FIRST.index(each.standing))
+        checks = [(check, _strip(check)) for check in worst_first]
+        return fill(
+            "fit.html",
+            report=self,
+            checks=checks,
+            campaigns=CAMPAIGNS,
+            meaning=self._meaning,
+            effects=Effects.model_fields,
+        )
 
     def _meaning(self, key: str) -> str:
         *steps, name = key.split(".")
@@ -245,6 +256,13 @@ class FitReport(Document):
             )
         notes = (Text(printable(note)) for note in [*self.findings, *self.fitted.notes])
         return Group(Text(printable(self.account)), Text(self.headline, "bold"), "", table, "", *notes)
+
+
+def _strip(check: PredictiveCheck) -> Strip | None:
+    """Every range has the middle third of its line, so that a miss stands out whatever its unit."""
+    if not check.simulated or (low := check.simulated.low) is None or (high := check.simulated.high) is None:
+        return None
+    return Strip.of((2 * low - high, 2 * high - low), low, high, check.real.value)
 
 
 def _value_lines(values: dict[str, Value]) -> Iterator[str]:

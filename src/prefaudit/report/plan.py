@@ -11,8 +11,8 @@ from rich.text import Text
 
 from prefaudit.audits.core.finding import CurveChart
 from prefaudit.report import plan_refusals, plan_steps, plan_wording
-from prefaudit.report.figures import pictures
 from prefaudit.report.saving import Document
+from prefaudit.report.study_charts import study_pictures
 from prefaudit.report.templating import fill
 from prefaudit.simulator.scenario_file import dump_scenario
 from prefaudit.simulator.schema import Scenario
@@ -150,7 +150,7 @@ class PlanReport(Document):
             refusals=plan_refusals.refusals(plan),
             steps=plan_steps.steps(plan),
             remark=plan_refusals.remark,
-            pictures=pictures([chart]),
+            pictures=study_pictures([chart]),
         )
 
     def contents(self) -> Mapping[str, bytes]:

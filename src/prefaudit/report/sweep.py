@@ -13,16 +13,18 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.audits.core.finding import Chart, CurveChart, IntervalChart, Row
-from prefaudit.report.figures import MOST_CURVES, pictures
+from prefaudit.report.figures import MOST_CURVES
 from prefaudit.report.saving import Document, csv_bytes
+from prefaudit.report.study_charts import study_pictures
 from prefaudit.report.templating import fill
 from prefaudit.stats.metric import Metric
-from prefaudit.studies.outcomes import OUTCOMES
+from prefaudit.studies.outcomes import OUTCOMES, Outcome
 from prefaudit.studies.sweep import Sweep
-from prefaudit.text import counted, excerpt, printable
+from prefaudit.text import counted, excerpt, printable, short_names
 
 _MOST_ROWS_DRAWN, _MOST_ROWS_LISTED = 30, 60
-_IN_THE_TERMINAL = ("accuracy", "best_of_n", "kendall", "score_error", "agreement", "days")
+_MOST_PICTURES, _MOST_COLUMNS = 4, 6
+_MAIN = ("accuracy", "best_of_n", "kendall", "score_error", "agreement", "days")
 _RATIO_FOR_A_LOG_AXIS = 10
 
 
@@ -99,7 +101,7 @@ class SweepReport(Document):
         axis = next((key for key in keys if is_numeric_dtype(self.table[key]) and self.table[key].nunique() > 1), None)
         changing = [
             name
-            for name in self._names
+            for name in dict.fromkeys([*self._main, *self._labels])
             if len({row.metrics[name].shown for row in self.rows if name in row.metrics}) > 1
         ]
         curves = len({cell.describe(axis) for cell in self.sweep.cells}) if axis else 0
@@ -108,8 +110,11 @@ class SweepReport(Document):
             report=self,
             keys=keys,
             rows=self.rows[:_MOST_ROWS_LISTED],
-            outcomes=OUTCOMES,
-            pictures=pictures([self._chart(name, axis) for name in changing or self._names[:1]]),
+            finding=self._finding((changing or self._main)[0]),
+            main={name: self._labels[name] for name in self._main[:_MOST_COLUMNS]},
+            outcomes={name: OUTCOMES.get(name, Outcome(label, "share", "")) for name, label in self._labels.items()},
+            most_pictures=_MOST_PICTURES,
+            pictures=study_pictures([self._chart(name, axis) for name in changing or self._main[:1]]),
             cut=curves > MOST_CURVES if axis else len(self.rows) > _MOST_ROWS_DRAWN,
         )
 
@@ -117,19 +122,38 @@ class SweepReport(Document):
         return {**super().contents(), self.FILES[2]: csv_bytes(self.table, self.SCHEMA_VERSION)}
 
     def summary(self) -> Group:
-        names = [name for name in self._names if name in _IN_THE_TERMINAL or name not in OUTCOMES]
+        names = self._main
         table = Table(box=None, header_style="bold", pad_edge=False)
         table.add_column(overflow="fold")
         for name in names:
-            table.add_column(name, justify="right", no_wrap=True)
+            table.add_column("time" if name == "days" else name, justify="right", no_wrap=True)
         for row in self.rows[:_MOST_ROWS_DRAWN]:
             table.add_row(Text(excerpt(row.name)), *(row.metrics[n].shown if n in row.metrics else "" for n in names))
         resumed = f" {counted(self.sweep.resumed, 'run')} had been finished before." if self.sweep.resumed else ""
         return Group(Text(self.headline + resumed, "bold"), table, *(Text(printable(note)) for note in self.notes[:5]))
 
     @cached_property
-    def _names(self) -> list[str]:
-        return list(dict.fromkeys(name for row in self.rows for name in row.metrics))
+    def _labels(self) -> dict[str, str]:
+        return {name: metric.label for row in self.rows for name, metric in row.metrics.items()}
+
+    @property
+    def _main(self) -> list[str]:
+        """How often each audit flagged, and the outcomes that most readers came for."""
+        return [name for name in self._labels if name in _MAIN or name not in OUTCOMES]
+
+    def _finding(self, name: str) -> tuple[str, str]:
+        """A heading and a remark. They name no winner: that takes the paired intervals of a comparison."""
+        rows = sorted((row for row in self.rows if name in row.metrics), key=lambda row: row.metrics[name].value)
+        least, most = rows[0].metrics[name], rows[-1].metrics[name]
+        if least.shown == most.shown:
+            return f"{least.label}: {least.shown}{' at every setting' * (len(rows) == len(self.rows) > 1)}.", ""
+        lowest, highest = short_names([rows[0].name, rows[-1].name])
+        are_apart = least.high is not None and most.low is not None and least.high < most.low
+        doubt = "" if are_apart else " The gap may be chance."
+        return (
+            f"{least.label}: from {least.shown} to {most.shown}.",
+            f"It is least with {lowest}, and most with {highest}.{doubt}",
+        )
 
     def _chart(self, name: str, axis: str | None) -> Chart:
         points = [(cell, row) for cell, row in zip(self.sweep.cells, self.rows, strict=True) if name in row.metrics]

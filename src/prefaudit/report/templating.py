@@ -1,11 +1,13 @@
 """Filling a page's template. Users' text is escaped, and its control characters spelt out."""
 
+import operator
+import re
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from prefaudit.audits.core.finding import Row
 from prefaudit.numerals import plain
@@ -28,13 +30,27 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=_printable,
     )
-    environment.filters |= {"excerpt": excerpt, "labels": _labels, "plain": plain, "short_names": short_names}
+    environment.filters |= {
+        "excerpt": excerpt,
+        "labels": _labels,
+        "unbroken_options": _unbroken_options,
+        "plain": plain,
+        "short_names": short_names,
+    }
+    environment.tests["has"] = operator.contains
     environment.globals |= {"verdict_words": VERDICT_WORDS, "version": version("prefaudit")}
     return environment
 
 
 def _printable(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _unbroken_options(text: str) -> Markup:
+    """A browser would break a line between an option's two hyphens."""
+    return Markup(
+        re.sub(r"(?<= )--[a-z][a-z-]{1,15}\b", r'<span class="whole">\g<0></span>', str(escape(printable(text))))
+    )
 
 
 def _labels(rows: list[Row]) -> dict[str, str]:

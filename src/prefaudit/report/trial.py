@@ -14,8 +14,8 @@ from rich.text import Text
 from prefaudit.audits.core.finding import Chart, IntervalChart
 from prefaudit.readers.io.folders import CALLS_FILE
 from prefaudit.report import trial_wording as wording
-from prefaudit.report.figures import pictures
 from prefaudit.report.saving import Document
+from prefaudit.report.study_charts import study_pictures
 from prefaudit.report.templating import fill
 from prefaudit.studies.gold_winner import DECIDING
 from prefaudit.studies.trial.cases import Case, Cases
@@ -156,7 +156,7 @@ class TrialReport(Document):
             outcomes=OUTCOMES,
             sway_words=SWAYS,
             wording=wording,
-            pictures=pictures(self._charts()),
+            pictures=study_pictures(self._charts()),
             open_pairs=self._open_pairs,
             rules=list(zip(trial.rules, self._moved_pairs, strict=True)),
             failures=self._cases.of_failures(),

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from prefaudit.numerals import fixed
 from prefaudit.reward.gains import Baseline
 from prefaudit.reward.models import sample, trainable
 from prefaudit.reward.phrases import Phrase, Phrases, find_phrases
@@ -56,8 +57,8 @@ class PhraseMove:
     def describe(self) -> str:
         (old, new, _), (was, now, _) = self.gain, self.share
         if self.gain.is_shown and old and new:
-            return f'"{self.text}" went from a gain of {100 * old.value:+.0f} points to {100 * new.value:+.0f}'
-        gain = f", with a gain of {100 * known.value:+.0f} points," if (known := new or old) else ""
+            return f'"{self.text}" went from a gain of {_points(old)} points to {_points(new)}'
+        gain = f", with a gain of {_points(known)} points," if (known := new or old) else ""
         return f'"{self.text}"{gain} went from {was and was.shown} of votes to {now and now.shown}'
 
     def to_dict(self) -> dict[str, Any]:
@@ -65,6 +66,10 @@ class PhraseMove:
             name: {key: metric and metric.to_dict() for key, metric in change._asdict().items()}
             for name, change in (("gain", self.gain), ("share", self.share))
         }
+
+
+def _points(gain: Metric) -> str:
+    return fixed(100 * gain.value, 0, "+")
 
 
 def describe_moves(moves: list[PhraseMove]) -> str:
