@@ -80,12 +80,15 @@ def test_a_cluster_gives_the_same_result_and_learns_no_name_or_text(study, clust
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("study", [compare, plan, blind_spots])
-def test_workers_with_another_version_are_sent_nothing(study, cluster, sent, monkeypatch):
+@pytest.mark.parametrize(
+    "command", ["compare clean --vary protocol.budget=30,60", "plan clean", "audit a.csv --blind-spots"]
+)
+def test_workers_with_another_version_are_sent_nothing(command, cluster, cli, write, monkeypatch):
+    write("left,right,winner\na,b,left\n", "a.csv")
     monkeypatch.setitem(simulator_version(), "numpy", "1.0")
     before = executed(cluster)
-    with pytest.raises(InputError, match=r"another version of the simulator \(numpy .*, not 1.0\)"):
-        study(scheduler=cluster.scheduler_address)
+    status, _, error = cli(*command.split(), "--scheduler", cluster.scheduler_address)
+    assert (status, "another version of the simulator (numpy" in error) == (2, True)
     assert executed(cluster) == before
 
 

@@ -13,7 +13,6 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.errors import InputError
-from prefaudit.numerals import plain
 from prefaudit.outputs import write_files
 from prefaudit.readers.io.folders import CHECK_SUFFIX, KEY_FILE
 from prefaudit.report.saving import Document, key_file
@@ -111,7 +110,7 @@ class FitReport(Document):
     def findings(self) -> list[str]:
         """A sentence on the criteria's weights, and one on each guideline's effects."""
         weights = [
-            f"{excerpt(key.rpartition('.')[2])} {plain(each.value)} ({plain(each.low)} to {plain(each.high)})"
+            f"{excerpt(key.rpartition('.')[2])} {each.shown} ({each.interval})"
             for key, each in self.values.items()
             if key.startswith("annotators.0.weights.") and each.origin == "estimated"
         ]
@@ -123,7 +122,7 @@ class FitReport(Document):
         for name in arm.shown:
             each = arm.effects[name]
             verb = f"multiplies {_EFFECTS[name]} by" if neutral[name] else f"moves {_EFFECTS[name]} by"
-            changes.append(f"{verb} {plain(each.value)} ({plain(each.low)} to {plain(each.high)})")
+            changes.append(f"{verb} {each.shown} ({each.interval})")
         does = listed(changes) or "is not shown to change anything, though an effect within the intervals may remain"
         return f"Beside {short_name(self.fitted.pilot.arms[0])}, {short_name(arm.name)} {does}."
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from prefaudit.numerals import SECONDS_IN, decimals, durations, fixed, moneys, percents, with_unit
@@ -33,7 +33,7 @@ class Metric:
     low: float | None = None
     high: float | None = None
     se: float | None = None
-    quantity: Quantity | None = None
+    quantity: Quantity | None = field(default=None, kw_only=True)
     """What an amount or a number is of. It decides only how that is written: 0.02 of a day is 29 minutes."""
 
     @classmethod

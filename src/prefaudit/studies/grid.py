@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from prefaudit.errors import InputError
+from prefaudit.numerals import EXACT, plain
 from prefaudit.simulator.scenario_file import Source, open_scenario
 from prefaudit.simulator.schema import Scenario
 from prefaudit.text import excerpt
@@ -29,7 +30,7 @@ class Cell:
 
 
 def grid(source: Source, vary: Vary, overrides: Mapping[str, Any]) -> list[Cell]:
-    values = {key: [str(value) for value in given] for key, given in vary.items()}
+    values = {key: list(map(_as_typed, given)) for key, given in vary.items()}
     for key, given in values.items():
         if isinstance(vary[key], str) or not given or len(set(given)) < len(given):
             raise InputError(f"--vary {excerpt(key)} needs a list of values, each given once.")
@@ -49,3 +50,8 @@ def _cell(source: Source, settings: dict[str, str], overrides: Mapping[str, Any]
             message = message.replace(f"--set {key}:", f"--vary {key}:")
         given = ", ".join(f"{key}={value}" for key, value in settings.items())
         raise InputError(f"With {excerpt(given, 200)}: {message}" if settings else message) from error
+
+
+def _as_typed(value: Any) -> str:
+    """Python would write 0.00001 with an exponent."""
+    return plain(value, EXACT) if isinstance(value, float) and "e" in str(value) else str(value)

@@ -24,7 +24,7 @@ class Outcome:
     def metric(
         self, value: float, low: float | None = None, high: float | None = None, se: float | None = None
     ) -> Metric:
-        return Metric(self.label, self.unit, value, low, high, se, self.quantity)
+        return Metric(self.label, self.unit, value, low, high, se, quantity=self.quantity)
 
 
 OUTCOMES = {
@@ -46,7 +46,9 @@ OUTCOMES = {
         "Leaderboard's error", "number", "Arena only: root-mean-square miss of the items' true quality.", -1
     ),
     "spent": Outcome("Money spent", "amount", "In the budget's currency.", quantity="money"),
-    "days": Outcome("Time taken", "amount", "Until the last vote, or the deadline.", quantity="day"),
+    "days": Outcome(
+        "Time taken", "amount", "Until the last vote, or the deadline. Files give it in days.", quantity="day"
+    ),
     "votes": Outcome(
         "Votes delivered",
         "count",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.audits.core.finding import Finding
-from prefaudit.numerals import SECONDS_IN, duration, part_of_budget
+from prefaudit.numerals import SECONDS_IN, decimal, duration, part_of_budget
 from prefaudit.ranking.leaderboard import Leaderboard
 from prefaudit.simulator.simulation import Simulation
 from prefaudit.stats.metric import Metric
@@ -54,7 +54,7 @@ def planted_and_found(
         "groups": Planted(
             Metric("Gap between group tastes, log-odds per SD of style", "log_odds", float(np.ptp([*tastes.values()]))),
             findings["groups"].metrics.get("distance") if "groups" in findings else None,
-            f"Tastes: {listed([f'{name} {taste:+g}' for name, taste in tastes.items()])}. "
+            f"Tastes: {listed([f'{name} {decimal(taste)}' for name, taste in tastes.items()])}. "
             "Found is the difference they make to a pair's win probability.",
         ),
     }

@@ -28,8 +28,12 @@ class Value:
         return ", ".join(self.value) if isinstance(self.value, list) else str(self.value)
 
     @property
+    def interval(self) -> str:
+        return "" if self.low is None or self.high is None else f"{plain(self.low)} to {plain(self.high)}"
+
+    @property
     def remark(self) -> str:
-        interval = "" if self.low is None else f", {plain(self.low)} to {plain(self.high)}"
+        interval = f", {self.interval}" if self.interval else ""
         return f"{self.origin}{interval}{': ' if self.note else ''}{self.note}"
 
     def to_dict(self) -> dict[str, Any]:
