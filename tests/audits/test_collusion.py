@@ -1,23 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from conduct import RING, with_ring
 from planted import arena, cast, finding, flip, named, rlhf
 
 import prefaudit
 from prefaudit.audits.annotators.collusion.residuals import Cells, Sides
 from prefaudit.votes.arrays import joint_codes
 from prefaudit.votes.log import VoteLog
-
-RING = {f"r{number}" for number in range(4)}
-
-
-def with_ring(seed, item_place, direction, n=800):
-    log, scores = arena(seed, items=8, n=3000, annotators=40, taste_sd=0.3)
-    item, extra = scores.sort_values().index[item_place], arena(seed, items=8, n=n)[0]
-    meets = (extra["left"] == item) | (extra["right"] == item)
-    pushed = np.where((extra["left"] == item) == (direction > 0), "left", "right")
-    ring = extra.assign(annotator=[f"r{row % 4}" for row in extra.index], winner=extra["winner"].mask(meets, pushed))
-    return log, ring, item
 
 
 @pytest.mark.parametrize(("place", "direction", "way"), [(4, 1, "up"), (0, 1, "up"), (6, -1, "down")])

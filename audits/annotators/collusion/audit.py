@@ -7,16 +7,15 @@ import numpy as np
 
 from prefaudit.audits.annotators.collusion import rings
 from prefaudit.audits.annotators.collusion.cases import CopyingCase, RingCase
-from prefaudit.audits.annotators.collusion.copying import LEAST_SHARED, Overlaps, are_some_too_alike, find_copiers
-from prefaudit.audits.annotators.collusion.honest_explanations import LEAST_ITEMS
+from prefaudit.audits.annotators.collusion.copying import Overlaps, are_some_too_alike
+from prefaudit.audits.annotators.collusion.search import Accounts
 from prefaudit.audits.core.audit import ANNOTATOR, Audit, has_several_voters
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
-from prefaudit.errors import InputError, NotMeasurable
+from prefaudit.errors import InputError
 from prefaudit.ranking.leaderboard import leaderboard
-from prefaudit.stats.gold import gold_results
 from prefaudit.stats.metric import Metric
 from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import Mask, distinct, joint_codes
@@ -39,16 +38,6 @@ _ADVICE = (
 
 
 @dataclass(frozen=True)
-class _Accounts:
-    context: Context
-    arena: VoteLog | None
-    """The votes among which an item could be pushed."""
-    overlaps: Overlaps | None
-    covered: dict[str, float]
-    """For each kind of collusion, the share of votes by accounts busy enough to show it."""
-
-
-@dataclass(frozen=True)
 class _Decision:
     verdict: Verdict
     cases: list[RingCase | CopyingCase]
@@ -61,35 +50,8 @@ class _Decision:
     """These two fall short of a case, and only keep the log from being clear."""
 
 
-def measure(context: Context) -> _Accounts:
-    people, everyone = context.log, context.everyone
-    if people.by_judge.all() or people.provenance.ratings or everyone.panel_size < 2:
-        lack = "ratings" if people.provenance.ratings else "judges' votes" if people.by_judge.all() else "one voter"
-        raise NotMeasurable(f"The log has only {lack}.", "Audit people's votes on pairs.")
-    arena, shared = _between_items(context), _on_shared_pairs(everyone)
-    overlaps = Overlaps.of(shared) if len(shared) and shared.knows_responses else None
-    overlaps = overlaps if overlaps and len(overlaps.shared) else None
-    if arena is None and overlaps is None:
-        lack = f"No two accounts share {LEAST_SHARED} pairs, and no three items recur among three accounts."
-        raise NotMeasurable(lack, "Add a prompt column, and have some pairs judged by several people.")
-    return _Accounts(context, arena, overlaps, _covered(arena, overlaps))
-
-
-def _between_items(context: Context) -> VoteLog | None:
-    work = context.log.ordinary
-    log = work.select((work.items[0] != work.items[1]) & ~work.both_bad)
-    enough = len(log) and min(len(log.item_names), distinct(log.annotator)) >= LEAST_ITEMS
-    return log if enough and context.regime == "arena" else None
-
-
-def _on_shared_pairs(everyone: VoteLog) -> VoteLog:
-    """Two right answers to an easy question, or two ties between equals, match without copying."""
-    log = everyone.ordinary
-    right, answered = gold_results(log)
-    return log.select(~log.identical & ~(answered & (right == 1)))
-
-
 def _covered(arena: VoteLog | None, overlaps: Overlaps | None) -> dict[str, float]:
+    """For each kind of collusion, the share of votes by accounts busy enough to show it."""
     covered: dict[str, float] = {}
     if arena:
         weight = np.tile(arena.weight, 2)
@@ -104,27 +66,22 @@ def _covered(arena: VoteLog | None, overlaps: Overlaps | None) -> dict[str, floa
     return covered
 
 
-def decide(accounts: _Accounts, rule: DecisionRule) -> _Decision:
+def decide(accounts: Accounts, rule: DecisionRule) -> _Decision:
     people, arena, overlaps = accounts.context.log, accounts.arena, accounts.overlaps
-    alpha = rule.shared_by((arena is not None) + (overlaps is not None)).alpha
-    pushers = [RingCase.of(arena, ring, people) for ring in rings.find_rings(arena, alpha)] if arena else []
-    fans = [case for case in pushers if case.may_be_a_fan]
-    cases: list[RingCase | CopyingCase] = [case for case in pushers if not case.may_be_a_fan]
-    if overlaps:
-        cases += [CopyingCase.of(overlaps.log, copiers, people) for copiers in find_copiers(overlaps, alpha)]
+    cases, fans = accounts.search(rule.alpha)
     votes = np.logical_or.reduce([np.zeros(len(people), dtype=bool), *(case.votes for case in cases)])
     if cases:
         largest = max(people.count(votes) / people.votes, *(case.share for case in cases))
         return _Decision("flag" if largest >= rule.threshold else "inconclusive", cases, votes, fans)
     # An account with few votes could be in on it unseen, so those must be rare before this is clear.
-    if fans or min(accounts.covered.values()) < _COVERED:
+    if fans or min(_covered(arena, overlaps).values()) < _COVERED:
         return _Decision("inconclusive", cases, votes, fans)
     favoured = rings.favoured_item(arena) if arena else None
     alike = bool(overlaps and are_some_too_alike(overlaps))
     return _Decision("inconclusive" if favoured or alike else "clear", cases, votes, fans, favoured, alike)
 
 
-def describe(accounts: _Accounts, decided: _Decision, rule: DecisionRule) -> Finding:
+def describe(accounts: Accounts, decided: _Decision, rule: DecisionRule) -> Finding:
     people, told = accounts.context.log, [case.describe() for case in decided.cases]
     rows = [row for _, own in told for row in own]
     metrics = {
@@ -137,7 +94,7 @@ def describe(accounts: _Accounts, decided: _Decision, rule: DecisionRule) -> Fin
     if not told:
         metrics |= {
             f"tested_for_{what.split()[0]}": Metric(f"Votes by accounts busy enough to show {what}", "share", share)
-            for what, share in accounts.covered.items()
+            for what, share in _covered(accounts.arena, accounts.overlaps).items()
         }
         return Finding(decided.verdict, *_nothing_found(accounts, decided), _METHOD, metrics)
     scores = _scores_without(accounts.context, decided.votes)
@@ -160,9 +117,9 @@ def describe(accounts: _Accounts, decided: _Decision, rule: DecisionRule) -> Fin
     )
 
 
-def _nothing_found(accounts: _Accounts, decided: _Decision) -> tuple[str, str]:
+def _nothing_found(accounts: Accounts, decided: _Decision) -> tuple[str, str]:
     """The summary and the advice."""
-    covered = accounts.covered
+    covered = _covered(accounts.arena, accounts.overlaps)
     summary = f"No account is shown to be {listed(list(covered), joiner='or')}."
     if unsettled := [f"{what} ({1 - share:.0%} of votes)" for what, share in covered.items() if share < _COVERED]:
         advice = f"Ruling it out takes {_VOTES_TO_RULE_OUT} votes from each account on each item, with their prompts."
@@ -204,7 +161,7 @@ AUDIT = Audit(
     title="Collusion",
     threshold=0.01,
     needs=[ANNOTATOR],
-    measure=measure,
+    measure=Accounts.of,
     decide=decide,
     describe=describe,
     parts=(),

@@ -9,7 +9,7 @@ from prefaudit.audits.annotators.collusion.copying import Copiers
 from prefaudit.audits.core.finding import Row
 from prefaudit.stats.metric import Metric
 from prefaudit.text import counted, listed, short_name, short_names
-from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows
+from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
 _UNWAVERING = 0.98
@@ -87,6 +87,21 @@ class CopyingCase:
         busiest = np.argmax(np.bincount(log.annotator, log.weight)[accounts])
         votes = _votes_of(log, accounts if is_judge.any() else np.delete(accounts, busiest), people)
         return cls(log, copiers, is_judge, votes, people.count(votes) / people.votes)
+
+    def copies(self, people: VoteLog) -> Mask:
+        """Of the people's votes, all but the busiest account's on each pair that several of these accounts saw.
+
+        Nothing says who copied whom, so a pair that only one of the accounts saw keeps its vote.
+        """
+        theirs, who, pair = (
+            _votes_of(self.log, self.copiers.accounts, people),
+            people.nameless_annotator,
+            people.response_pair,
+        )
+        seniority = joint_codes(np.bincount(who, people.weight), np.arange(who.max() + 1))[who]
+        busiest = np.zeros(pair.max() + 1, dtype=np.int64)
+        np.maximum.at(busiest, pair[theirs], seniority[theirs])
+        return theirs & (seniority < busiest[pair])
 
     def describe(self) -> tuple[str, list[Row]]:
         found, is_person = self.copiers, ~self.is_judge

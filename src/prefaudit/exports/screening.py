@@ -5,8 +5,11 @@ import pandas as pd
 
 from prefaudit.audits.annotators.careless.conduct import CARELESS, Evidence, judge_conduct
 from prefaudit.audits.annotators.changes.search import votes_in
+from prefaudit.audits.annotators.collusion.cases import RingCase
+from prefaudit.audits.annotators.collusion.search import Accounts
 from prefaudit.audits.core.budget import rate_of_each_audit
 from prefaudit.audits.core.context import Context
+from prefaudit.errors import NotMeasurable
 from prefaudit.votes.arrays import Mask
 from prefaudit.votes.broken import KINDS, broken_pairs
 from prefaudit.votes.dtypes import TEXT
@@ -40,16 +43,39 @@ def reasons_to_remove(context: Context, ruling: pd.Series, layout: str, beyond_l
         # Whole texts that share no opening continue an empty one.
         reasons["no prompt"] = ~log.filled("prompt") & ~(log.filled("prompt_text") & (layout == "plain"))
     if len(context.log) and context.log.has("annotator"):
-        kind = np.full(len(log), "", dtype=object)
-        conduct = judge_conduct(Evidence(context), rate_of_each_audit(context))
-        places = log.places_of(context.log)
-        kind[places] = np.where(conduct.kind == "changed", "", conduct.kind)[context.log.annotator]
-        for status in ("changed", "improved"):
-            kind[places[votes_in(context.log, conduct.changes, status)]] = status
-        # A ruling stands even if only careless people voted on its pair.
-        kind[ruling.notna()] = ""
-        reasons |= {f"by a proven {fault}": kind == fault for fault in CARELESS}
-        reasons["by an annotator whose votes carry no signal"] = kind == "uninformative"
-        reasons["by an annotator on days when they had stopped judging"] = kind == "changed"
-        reasons["by an annotator who was still near chance, before they improved"] = kind == "improved"
+        places, alpha = log.places_of(context.log), rate_of_each_audit(context)
+        for reason, theirs in (_careless(context, alpha) | _colluding(context, alpha)).items():
+            rows = np.zeros(len(log), dtype=bool)
+            rows[places] = theirs
+            # A ruling stands, whoever voted on its pair.
+            reasons[reason] = rows & ruling.isna().to_numpy()
     return pd.Series(np.select(list(reasons.values()), list(reasons), ""), dtype=TEXT)
+
+
+def _careless(context: Context, alpha: float) -> dict[str, Mask]:
+    """By reason, the rows of `context.log` that the `annotators` audit holds against those who cast them."""
+    log, conduct = context.log, judge_conduct(Evidence(context), alpha)
+    return {
+        "by an annotator who was still near chance, before they improved": votes_in(log, conduct.changes, "improved"),
+        "by an annotator on days when they had stopped judging": votes_in(log, conduct.changes, "changed"),
+        **{f"by a proven {fault}": (conduct.kind == fault)[log.annotator] for fault in CARELESS},
+        "by an annotator whose votes carry no signal": (conduct.kind == "uninformative")[log.annotator],
+    }
+
+
+def _colluding(context: Context, alpha: float) -> dict[str, Mask]:
+    """The same for the `collusion` audit."""
+    try:
+        accounts = Accounts.of(context)
+    except NotMeasurable:
+        return {}
+    found: dict[str, Mask] = {}
+    for case in accounts.search(alpha)[0]:
+        if isinstance(case, RingCase):
+            reason, rows = "by an account that pushes an item", case.votes
+        elif case.is_judge.any():
+            reason, rows = "by an account that copies an LLM judge", case.votes
+        else:
+            reason, rows = "by accounts that copy one another, of which one keeps its vote", case.copies(context.log)
+        found[reason] = found.get(reason, False) | rows
+    return found
