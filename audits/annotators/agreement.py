@@ -4,6 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from prefaudit.audits.annotators.dissent import Dissent, filled
+from prefaudit.audits.annotators.lacks import ADD_OVERLAP, ADD_PROMPTS
+from prefaudit.audits.annotators.reliability import gauge_of
+from prefaudit.audits.annotators.remedies import export_without_judges
 from prefaudit.audits.core.audit import ANNOTATOR, SUBSETS, Audit, has_several_voters
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
@@ -18,9 +22,12 @@ from prefaudit.text import listed, short_name, short_names
 from prefaudit.votes import parts
 from prefaudit.votes.arrays import Mask, distinct, sum_by
 from prefaudit.votes.clusters import by_annotator_and_content, by_content
+from prefaudit.votes.examples import typical_examples
 from prefaudit.votes.log import VoteLog
 
 _MOST_PARTIES = 12
+_LOW_ALPHA = 0.4
+"""Under this, a clear is worded so that nobody takes it for praise. It changes no verdict."""
 _METHOD = (
     "Every two votes by different annotators on the same two responses are compared. Krippendorff's alpha is nominal, "
     "with ties and 'both bad' as further answers: 0 is chance and 1 is perfect. "
@@ -48,8 +55,8 @@ class _Agreement:
     alpha: Estimate | None
     groups: list[_Party]
     voters: list[_Party]
-    knows_responses: bool
-    """Of the log with the judges in it."""
+    everyone: VoteLog
+    """With the judges."""
 
 
 @dataclass(frozen=True)
@@ -73,10 +80,7 @@ def measure(context: Context) -> _Agreement:
         if compared.any():
             break
     else:
-        raise NotMeasurable(
-            "No two annotators picked a side on the same pair.",
-            "Have at least a few hundred pairs judged by two or three annotators.",
-        )
+        raise NotMeasurable("No two annotators picked a side on the same pair.", ADD_OVERLAP, takes_labelling=True)
     judges = parts.judges(everyone)
     voters = parts.by_voter(log, np.unique(log.annotator)) if log.panel_size <= SMALL_PANEL else parts.heavy_voters(log)
     return _Agreement(
@@ -88,7 +92,7 @@ def measure(context: Context) -> _Agreement:
         _parties(log, dict(list(parts.groups(log).items())[:_MOST_PARTIES])),
         _parties(everyone, judges, against_people=not everyone.by_judge.all())
         + _parties(log, {name: rows for name, rows in voters.items() if name not in judges}),
-        everyone.knows_responses,
+        everyone,
     )
 
 
@@ -109,7 +113,7 @@ def _parties(log: VoteLog, rows: dict[str, Mask], *, against_people: bool = Fals
 def decide(found: _Agreement, rule: DecisionRule) -> _Decision:
     panel = rule.reliable(found.decisive, same_responses=found.log.knows_responses)
     judges = {party.name: rule.at_least(party.agreement) for party in found.voters if party.is_judge_beside_people}
-    if not found.knows_responses:
+    if not found.everyone.knows_responses:
         # Without prompts, two votes on the same items may be about different things.
         judges = {name: "inconclusive" if verdict == "flag" else verdict for name, verdict in judges.items()}
     return _Decision(worst([panel, *judges.values()]), panel, judges)
@@ -122,25 +126,24 @@ def describe(found: _Agreement, decided: _Decision, rule: DecisionRule) -> Findi
         "vote_pairs": Metric("Pairs of decisive votes compared", "count", found.vote_pairs),
     }
     summary = f"Two annotators who both pick a side agree on {metrics['agreement']} of pairs, where guessing gives 50%."
+    advice = reliability_advice(found.decisive, decided.of_the_panel, rule)
     if found.alpha:
         metrics["alpha"] = _alpha("Krippendorff's alpha", found.alpha)
-        summary += f" Krippendorff's alpha is {found.alpha.value:.2f}."
+        summary += (
+            f" Krippendorff's alpha, which counts ties too, is {found.alpha.value:.2f}: 0 is chance and 1 is perfect."
+        )
+    gauge = gauge_of("Two annotators pick the same side", found.decisive, decided.of_the_panel, rule)
+    if decided.of_the_panel == "clear" and found.alpha and found.alpha.value < _LOW_ALPHA:
+        summary = f"Agreement is low, and is only shown to be better than guessing. {summary}"
+        advice = "Treat a single vote as weak evidence, and keep every vote on a pair rather than only the majority's."
+        gauge = replace(gauge, note="low, but better than guessing")
     tables = {
         "groups": [_row(party, None) for party in found.groups],
         "judges": [_row(party, decided.of_judges.get(party.name)) for party in found.voters],
     }
-    advice = reliability_advice(found.decisive, decided.of_the_panel, rule)
-    if astray := [row for row in tables["judges"] if row.verdict == "flag"]:
-        advice = advice if decided.of_the_panel == "flag" else "Do not use these judges in place of the people."
-        names = [f"{short_name(row.name)} ({row.metrics['with_the_rest'].shown})" for row in astray]
-        summary += f" Agreement with the people is below {rule.threshold:.0%} for {listed(names)}."
-    elif decided.verdict != decided.of_the_panel:
-        advice = "Have people and judges vote on more of the same pairs."
-        names = short_names([row.name for row in tables["judges"] if row.verdict == "inconclusive"])
-        summary += f" Agreement with the people is not settled for {listed(names)}."
     drawn = [("any two", metrics["agreement"])]
     drawn += [(row.name, row.metrics["with_the_rest"]) for rows in tables.values() for row in rows]
-    return Finding(
+    finding = Finding(
         decided.verdict,
         summary,
         advice,
@@ -148,6 +151,43 @@ def describe(found: _Agreement, decided: _Decision, rule: DecisionRule) -> Findi
         metrics,
         tables,
         [IntervalChart("Agreement with the rest", "Decisive votes that agree", drawn, 0.5)],
+        gauge=gauge,
+    )
+    if decided.of_the_panel == "flag":
+        split = Dissent.of(found.log, found.log.decisive)
+        shown = typical_examples(found.log, split.against >= np.maximum(split.alike, 1), note=split.tally)
+        finding = replace(finding, examples=filled({"pairs on which annotators disagree": shown}))
+    is_for_judges = decided.verdict != decided.of_the_panel or "flag" in decided.of_judges.values()
+    return _with_judges(finding, found, decided, rule) if is_for_judges else finding
+
+
+def _with_judges(finding: Finding, found: _Agreement, decided: _Decision, rule: DecisionRule) -> Finding:
+    """Adds the judges that are flagged, or that keep the whole from being clear."""
+    log, verdict = found.everyone, decided.verdict
+    judges = [party for party in found.voters if decided.of_judges.get(party.name) == verdict]
+    lowest = min(judges, key=lambda party: party.agreement.value)
+    gauge = replace(gauge_of("A judge picks the people's side", lowest.agreement, verdict, rule), part=lowest.name)
+    if verdict != "flag":
+        names = listed(short_names([party.name for party in judges]))
+        advice = "Do not yet use these judges in place of the people."
+        if not log.knows_responses:
+            advice += f" {ADD_PROMPTS}"
+        elif rule.can_collect:
+            advice += " If you collect more votes, have people and judges vote on more of the same pairs."
+        summary = f"{finding.summary} Agreement with the people is not settled for {names}."
+        return replace(finding, summary=summary, advice=advice, gauge=gauge)
+    names = listed([f"{short_name(party.name)} ({party.agreement.value:.1%})" for party in judges])
+    astray = f"Agreement with the people is below {rule.threshold:.0%} for {names}."
+    if decided.of_the_panel == "flag":
+        return replace(finding, summary=f"{finding.summary} {astray}")
+    shown = Dissent.of(log, ~log.by_judge).examples(parts.judges(log)[lowest.name], "People")
+    return replace(
+        finding,
+        summary=f"{astray} {finding.summary}",
+        advice="Do not use these judges in place of the people.",
+        examples=filled({"a judge's votes that go against the people's": shown}),
+        gauge=gauge,
+        remedy=export_without_judges(log),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from prefaudit.audits.annotators.reliability import gauge_of
 from prefaudit.audits.core.audit import ANNOTATOR, VOTERS_AND_SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
@@ -18,14 +19,11 @@ from prefaudit.stats.metric import Metric
 from prefaudit.text import counted
 from prefaudit.votes.arrays import Ints
 from prefaudit.votes.clusters import by_annotator_and_content
+from prefaudit.votes.examples import Example, typical_examples
 from prefaudit.votes.log import VoteLog
 
 _ADD_REPEATS = "Show about 5% of pairs to the same annotator again, some time later and swapped."
-_VOTERS = replace(
-    ANNOTATOR,
-    advice=f"{ANNOTATOR.advice} {_ADD_REPEATS}",
-    is_met=lambda context: context.log.ordinary.has("annotator"),
-)
+_VOTERS = replace(ANNOTATOR, is_met=lambda context: context.log.ordinary.has("annotator"))
 _LABELS = {
     "consistency": "Same answer, both votes decisive",
     "same_order": "In the same order",
@@ -45,7 +43,8 @@ class _Consistency:
     rates: dict[str, Estimate]
     """By the keys of `_LABELS`, where there are such repeats."""
     repeats: int
-    reversed_rows: Ints
+    reversals: Ints
+    """Two rows: the earlier vote, and the later one that picked the other response."""
 
 
 def measure(context: Context) -> _Consistency:
@@ -62,9 +61,10 @@ def measure(context: Context) -> _Consistency:
         lack = "No annotator picked a side on the same pair twice"
         if copies := len(context.recorded) - len(context.everyone):
             lack += f", apart from {counted(copies, 'exact copy', 'exact copies')} of earlier rows"
-        raise NotMeasurable(f"{lack}.", _ADD_REPEATS)
+        raise NotMeasurable(f"{lack}.", _ADD_REPEATS, takes_labelling=True)
     earlier, later = repeated_votes(log)
-    return _Consistency(log, rates, len(later), later[np.abs(log.first_credit[earlier] - log.first_credit[later]) == 1])
+    is_reversed = np.abs(log.first_credit[earlier] - log.first_credit[later]) == 1
+    return _Consistency(log, rates, len(later), np.array([earlier, later])[:, is_reversed])
 
 
 def _rate(log: VoteLog, repeats: Repeats) -> Estimate:
@@ -79,10 +79,12 @@ def decide(found: _Consistency, rule: DecisionRule) -> Verdict:
 def describe(found: _Consistency, verdict: Verdict, rule: DecisionRule) -> Finding:
     metrics = {key: Metric.of(_LABELS[key], "share", estimate) for key, estimate in found.rates.items()}
     overall = metrics["consistency"]
-    ceiling = [(1 + math.sqrt(max(0.0, 2 * (end or 0) - 1))) / 2 for end in (overall.value, overall.low, overall.high)]
-    metrics["accuracy_ceiling"] = Metric("Ceiling on any model's accuracy", "share", *ceiling)
+    ceiling, low, high = [
+        (1 + math.sqrt(max(0.0, 2 * (end or 0) - 1))) / 2 for end in (overall.value, overall.low, overall.high)
+    ]
+    metrics["accuracy_ceiling"] = Metric("Ceiling on any model's accuracy", "share", ceiling, low, high)
     metrics["repeats"] = Metric("Repeats", "count", found.repeats)
-    summary = f"The same answer is given on {overall} of repeated pairs, where guessing gives 50%."
+    summary = f"Shown a pair again, a voter picks the same response {overall} of the time, where guessing gives 50%."
     if verdict != "flag":
         summary += f" No model can be right on more than about {metrics['accuracy_ceiling'].shown} of such votes."
     orders = [("all repeats", "consistency"), ("same order", "same_order"), ("swapped", "swapped_order")]
@@ -94,8 +96,23 @@ def describe(found: _Consistency, verdict: Verdict, rule: DecisionRule) -> Findi
         f"{_METHOD} {by_annotator_and_content(found.log).describe()}",
         metrics,
         charts=[IntervalChart("The same answer twice", "Repeats answered alike", drawn[: 3 if drawn[2:] else 1], 0.5)],
-        votes={"reversed": found.log.numbering[found.reversed_rows]},
+        votes={"reversed": found.log.numbering[found.reversals[1]]},
+        examples={"pairs on which a voter changed their answer": _changed_answers(found)} if verdict == "flag" else {},
+        gauge=gauge_of("Same answer when asked again", found.rates["consistency"], verdict, rule),
     )
+
+
+def _changed_answers(found: _Consistency) -> list[Example]:
+    log, (earlier, later) = found.log, found.reversals
+
+    def note(row: int) -> str:
+        other = earlier[later == row][0]
+        order = (
+            ", with the sides swapped" if log.shown[row] and log.first_is_left[row] != log.first_is_left[other] else ""
+        )
+        return f"The same voter picked the other response in vote {log.numbering[other] + 1:,}{order}."
+
+    return typical_examples(log, np.isin(np.arange(len(log)), later), note=note)
 
 
 AUDIT = Audit(

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from prefaudit.audits.annotators.changes.search import Change, Changes, votes_in
+from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Row
 from prefaudit.stats.gold import gold_results
 from prefaudit.stats.metric import Metric
@@ -16,11 +17,16 @@ METHOD = (
     " Each person's stretches of days are also set against their own usual work, allowing for good and bad days. A "
     "change must last two days, and must not show in other people's votes on the same pairs."
 )
-IN_DOUBT = "Give those in doubt gold, and pairs that two other people also see, and audit again in a day or two."
-_RELABEL = (
-    "Ask those who changed what happened, and relabel the pairs that they saw on those days. Their other work stands."
+_CHANGED = (
+    "Leave out the votes of those who changed on the days given, and keep their other work.",
+    "ask them what happened, and relabel those pairs",
 )
-_EARLY_VOTES = "Relabel the pairs that these annotators saw before they improved."
+_IN_DOUBT = (
+    "Read the votes of those in doubt on the days given.",
+    "give them gold, and pairs that two other people also see, and audit again in a day or two",
+)
+_IMPROVED = ("Leave out the votes that these annotators cast before they improved.", "relabel those pairs")
+"""What to do with the votes at hand, and what to do with more."""
 _FALLS = {
     "chance": "near chance",
     "left": "mostly left",
@@ -33,18 +39,23 @@ _FALLS = {
 _MOST_NAMED = 5
 
 
-def with_changes(finding: Finding, changes: Changes, found: list[Change]) -> Finding:
+def with_changes(finding: Finding, changes: Changes, found: list[Change], rule: DecisionRule) -> Finding:
     """Adds them to the finding of `annotators`."""
+
+    def advised(now: str, with_more: str) -> str:
+        return f"{now} If you collect more votes, {with_more}." if rule.can_collect else now
+
     changed, others = ([each for each in found if (each.status == "changed") == is_so] for is_so in (True, False))
     flagged, log = rows(changes, changed), changes.days.log
     summary, advice = finding.summary, finding.advice
     if changed:
         summary += f" Changed: {told(changes, changed)}."
-        advice = f"{advice} {_RELABEL}" if finding.tables["careless"] or finding.tables["uninformative"] else _RELABEL
+        has_careless = finding.tables["careless"] or finding.tables["uninformative"]
+        advice = f"{advice} {_CHANGED[0]}" if has_careless else advised(*_CHANGED)
     if others:
         summary += f" Not accused, but not cleared for those days: {told(changes, others)}."
     if finding.verdict == "inconclusive" and others and not changed:
-        advice = IN_DOUBT if any(each.status == "in doubt" for each in others) else _EARLY_VOTES
+        advice = advised(*(_IN_DOUBT if any(each.status == "in doubt" for each in others) else _IMPROVED))
     watched = [row for code, row in rows(changes, others).items() if code not in flagged]
     return replace(
         finding,

@@ -6,12 +6,16 @@ import numpy as np
 
 from prefaudit.audits.annotators.collusion import rings
 from prefaudit.audits.annotators.collusion.copying import Copiers
-from prefaudit.audits.core.finding import Row
+from prefaudit.audits.annotators.dissent import Dissent, filled
+from prefaudit.audits.core.finding import IntervalChart, Row
 from prefaudit.stats.metric import Metric
+from prefaudit.stats.records import Records
 from prefaudit.text import counted, listed, short_name, short_names
 from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes
+from prefaudit.votes.examples import Example, typical_examples
 from prefaudit.votes.log import VoteLog
 
+_MOST_DRAWN = 12
 _UNWAVERING = 0.98
 """An account that acts alone is named only if it hardly ever goes against the item."""
 
@@ -68,6 +72,25 @@ class RingCase:
             f"it takes {self.item_wins:.0%} of their votes on it, and {elsewhere:.0%} of everyone else's."
         ), rows
 
+    def chart(self) -> IntervalChart:
+        theirs, records = self.ring.accounts[:_MOST_DRAWN], Records(self.won, self.cast)
+        rest = Records(*(np.delete(each, self.ring.accounts).sum(keepdims=True) for each in (self.won, self.cast)))
+        drawn = [
+            (name, records.metric(code, "Wins"))
+            for name, code in zip(self.log.annotator_names(theirs), theirs, strict=True)
+        ]
+        title = f"How often {short_name(self.ring.item, 30)} wins"
+        return IntervalChart(title, "Wins, ties as halves", [("everyone else", rest.metric(0, "Wins")), *drawn])
+
+    def examples(self) -> dict[str, list[Example]]:
+        """Where others voted the other way on some of the same pairs, those are shown."""
+        log, item = self.log, short_name(self.ring.item)
+        on_left, on_right = log.items == log.item_names.get_loc(self.ring.item)
+        theirs = np.isin(log.annotator, self.ring.accounts)
+        pushed = theirs & (on_left | on_right) & (log.credit_of(on_left) == (self.ring.direction > 0))
+        shown = Dissent.of(log, ~theirs).examples(pushed) or typical_examples(log, pushed)
+        return filled({f"these accounts' votes {'for' if self.ring.direction > 0 else 'against'} {item}": shown})
+
 
 @dataclass(frozen=True)
 class CopyingCase:
@@ -122,6 +145,32 @@ class CopyingCase:
             f" on {np.average(found.match, weights=found.shared):.0%} of shared pairs, "
             f"where independent voters would reach about {found.expected_match:.0%}."
         ), rows
+
+    def chart(self) -> IntervalChart:
+        found = self.copiers
+        records, people = (
+            Records(found.match * found.shared, found.shared),
+            np.flatnonzero(~self.is_judge)[:_MOST_DRAWN],
+        )
+        names = self.log.annotator_names(found.accounts[people])
+        drawn = [(name, records.metric(place, "Same answer")) for name, place in zip(names, people, strict=True)]
+        return IntervalChart(
+            "Matching answers, against what independent voters reach", "Same answer", drawn, found.expected_match
+        )
+
+    def examples(self) -> dict[str, list[Example]]:
+        """Copying shows best where the accounts share an answer that other people do not."""
+        log = self.log
+        theirs = np.isin(log.annotator, self.copiers.accounts)
+        within, rest = Dissent.of(log, theirs), Dissent.of(log, ~theirs & ~log.by_judge)
+        matching = theirs & ~log.by_judge & (within.alike > 0) & (within.against == 0)
+        telling = matching & rest.is_outvoted
+
+        def note(row: int) -> str:
+            same = f"The same answer came from {'the judge' if self.is_judge.any() else 'another of these accounts'}."
+            return f"{same} {rest.tally(row)}" if telling[row] else same
+
+        return filled({"copied votes": typical_examples(log, telling if telling.any() else matching, note=note)})
 
 
 def _votes_of(log: VoteLog, accounts: Ints, people: VoteLog) -> Mask:

@@ -3,6 +3,7 @@
 from prefaudit.audits.annotators.judges.comparisons import Comparison, compare_judges
 from prefaudit.audits.annotators.judges.verdicts import decide
 from prefaudit.audits.annotators.judges.wording import SHARE_PAIRS, describe
+from prefaudit.audits.annotators.lacks import ADD_PROMPTS
 from prefaudit.audits.core.audit import Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.errors import NotMeasurable
@@ -10,8 +11,9 @@ from prefaudit.errors import NotMeasurable
 _A_JUDGE = Need(
     ["annotator"],
     "No vote is by an LLM judge.",
-    "If a judge is to stand in for people, add its votes on their pairs. Name it with --judge if its id is no model's.",
+    "Add an LLM judge's votes on the same pairs, and name it with --judge.",
     lambda context: context.everyone.by_judge.any(),
+    takes_labelling=True,
 )
 
 
@@ -19,12 +21,14 @@ def measure(context: Context) -> list[Comparison]:
     log = context.everyone.ordinary
     log = log.select(~log.identical)
     if not log.knows_responses:
-        raise NotMeasurable(
-            "Two votes on the same items may be about different prompts.", "Add a prompt column, or the texts."
-        )
+        raise NotMeasurable("Two votes on the same items may be about different prompts.", ADD_PROMPTS)
     found = list(compare_judges(log))
     if not any(each.stand_in for each in found):
-        raise NotMeasurable("No judge shares a pair with a person, or with a judge of another family.", SHARE_PAIRS)
+        raise NotMeasurable(
+            "No judge shares a pair with a person, or with a judge of another family.",
+            SHARE_PAIRS,
+            takes_labelling=True,
+        )
     return found
 
 

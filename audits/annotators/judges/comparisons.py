@@ -50,10 +50,18 @@ class Comparison:
     families: int
     """Of the other judges, where they are the panel."""
     has_lengths: bool
+    log: VoteLog
 
     @property
     def name(self) -> str:
         return f"{short_name(self.judge)} ({self.part})" if self.part else short_name(self.judge)
+
+    def votes(self) -> tuple[Mask, Mask]:
+        """The rows of `log` that are the judge's, and the panel's. Keeping them all would cost memory."""
+        judges = parts.judges(self.log)
+        others = [rows for name, rows in judges.items() if family(name) != family(self.judge)]
+        own = next(rows for part, rows in _parts(self.log, judges[self.judge]) if part == self.part)
+        return own, ~self.log.by_judge if self.with_people else np.logical_or.reduce(others)
 
 
 def compare_judges(log: VoteLog) -> Iterator[Comparison]:
@@ -86,7 +94,7 @@ def _parts(log: VoteLog, rows: Mask) -> Iterator[tuple[str, Mask]]:
 def _compare(log: VoteLog, judge: str, part: str, own: Mask, others: list[Mask] | None) -> Comparison:
     panel = ~log.by_judge if others is None else np.logical_or.reduce(others)
     agreement, has_lengths = beside(log, own, panel), log.has("left_length")
-    found = Comparison(judge, part, others is None, agreement, [], None, len(others or ()), has_lengths)
+    found = Comparison(judge, part, others is None, agreement, [], None, len(others or ()), has_lengths, log)
     if log.regime == "rlhf":
         return found
     names, matched = log.item_names.tolist(), Matched(log, own, panel)

@@ -77,12 +77,17 @@ def _contradicted(among_judges: Comparison, with_people: Comparison) -> Iterator
             yield rating.item
 
 
-def _loosened(rule: DecisionRule, loosely: bool) -> DecisionRule:
+def is_loose(comparison: Comparison, rating: Rating | None = None) -> bool:
+    """Whether the judge's agreement, or its `rating` of an item, is cleared by the looser threshold."""
+    return bool(comparison.part) or bool(rating and not rating.kinship)
+
+
+def loosened(rule: DecisionRule, loosely: bool) -> DecisionRule:
     return replace(rule, threshold=_LOOSER * rule.threshold, stricter=rule.threshold) if loosely else rule
 
 
 def _of_agreement(comparison: Comparison, rule: DecisionRule) -> Verdict:
-    found, loosely = comparison.stand_in, bool(comparison.part)
+    found, loosely = comparison.stand_in, is_loose(comparison)
     # Judges that agree with each other better than with this one may only be more alike.
     if not comparison.with_people or found is None or found.difference is None:
         return "inconclusive"
@@ -91,11 +96,11 @@ def _of_agreement(comparison: Comparison, rule: DecisionRule) -> Verdict:
         return "flag"
     # A coin agrees with people who guess as well as they agree with each other.
     beats_a_coin = found.agreement.value - rule.margin(found.agreement) > 0.5
-    return "clear" if beats_a_coin and _loosened(rule, loosely).at_most(shortfall) == "clear" else "inconclusive"
+    return "clear" if beats_a_coin and loosened(rule, loosely).at_most(shortfall) == "clear" else "inconclusive"
 
 
 def _of_item(rating: Rating, comparison: Comparison, rule: DecisionRule) -> Verdict:
-    gap, loosely = rating.gap, bool(comparison.part) or not rating.kinship
+    gap, loosely = rating.gap, is_loose(comparison, rating)
     if rating.is_self_preference:
         alike = sum(each.kinship == rating.kinship for each in comparison.ratings)
         # The direction was named in advance, so the test is one-sided.
@@ -104,7 +109,7 @@ def _of_item(rating: Rating, comparison: Comparison, rule: DecisionRule) -> Verd
         rule = rule.shared_by(_OTHER_QUESTIONS * len(comparison.ratings))
     if rating.without_each != [] and are_flagged([*gap.estimates, *(rating.without_each or ())], rule):
         return "flag"
-    verdicts = {_loosened(rule, loosely).two_sided(each, 0) for each in (*gap.beyond_sharpness, *gap.beyond_habits)}
+    verdicts = {loosened(rule, loosely).two_sided(each, 0) for each in (*gap.beyond_sharpness, *gap.beyond_habits)}
     return "clear" if verdicts == {"clear"} and rating.without_each is None else "inconclusive"
 
 

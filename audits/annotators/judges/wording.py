@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from prefaudit.audits.annotators.judges.comparisons import Comparison, Rating
+from prefaudit.audits.annotators.judges.evidence import Test, nearest_to_a_flag
 from prefaudit.audits.annotators.judges.verdicts import Decision, Ruling, are_flagged
+from prefaudit.audits.annotators.remedies import export_without_judges
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import VERDICTS, Finding, IntervalChart, Row
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
@@ -53,7 +55,21 @@ def describe(_: list[Comparison], decided: Decision, rule: DecisionRule) -> Find
         if metric.unit != "count"
     }
     tables = {"judges": judges, "items": items}
-    return Finding(decided.verdict, summary, advice, _METHOD, metrics, tables, [each for each in charts if each.rows])
+    finding = Finding(
+        decided.verdict, summary, advice, _METHOD, metrics, tables, [each for each in charts if each.rows]
+    )
+    if decided.verdict != "flag":
+        return replace(finding, gauge=nearest_to_a_flag(rulings, decided.verdict, rule))
+    # The fault that the summary tells first.
+    ruling, rating = rated[0] if rated and _is_flagged(*rated[0]) else (rulings[0], None)
+    test = next(each for each in Test.all_of(ruling) if each.rating is rating)
+    return replace(
+        finding,
+        charts=finding.charts if rating else finding.charts[::-1],
+        examples=test.examples(),
+        gauge=test.gauge("flag", rule),
+        remedy=export_without_judges(ruling.comparison.log),
+    )
 
 
 def _is_flagged(ruling: Ruling, rating: Rating) -> bool:
@@ -108,8 +124,10 @@ def _agreement(comparison: Comparison) -> str:
         return (
             f"{opening} on {Metric.of('', 'share', found.agreement)} of votes. The people's own agreement is unknown."
         )
-    difference = _points(found.difference)
-    return f"{opening} on {found.matched.value:.1%} of votes and another person on {found.own.value:.1%}: {difference}."
+    return (
+        f"{opening} on {found.matched.value:.1%} of votes, where two people agree on {found.own.value:.1%}. "
+        f"The difference is {_points(found.difference)}."
+    )
 
 
 def _among_judges(rulings: list[Ruling]) -> str:
@@ -143,8 +161,8 @@ def _flags(rulings: list[Ruling], rated: list[tuple[Ruling, Rating]]) -> tuple[s
         fault = "Overrated" if rating.gap.raw.value > 0 else "Underrated"
         told.setdefault(
             (ruling.comparison.judge, rating.item),
-            f"{'Self-preference' if rating.is_self_preference else fault}: {_shares(ruling.comparison, rating)}, "
-            f"and its other habits leave {_points(rating.gap.unexplained)} unexplained.",
+            f"{'Self-preference' if rating.is_self_preference else fault}: {_shares(ruling.comparison, rating)}. "
+            f"The judge's other habits leave {_points(rating.gap.unexplained)} of that gap unexplained.",
         )
     short = [ruling.comparison for ruling in rulings if ruling.agreement == "flag"]
     for comparison in short:
@@ -160,10 +178,10 @@ def _flags(rulings: list[Ruling], rated: list[tuple[Ruling, Rating]]) -> tuple[s
         "Read some pairs of each item named before you rank it by that judge.": any(
             not rating.is_self_preference for _, rating in flagged
         ),
+        "Do not use a judge in place of people who agree better with each other.": bool(short),
         "The log has no texts or lengths, so a taste for length may be the cause.": any(
             not ruling.comparison.has_lengths for ruling, _ in flagged
         ),
-        "Do not use a judge in place of people who agree better with each other.": bool(short),
         "The other judges may be the ones who are wrong, which people's votes would show.": any(
             not ruling.comparison.with_people for ruling, _ in flagged
         ),
@@ -187,13 +205,15 @@ def _doubts(rulings: list[Ruling], rated: list[tuple[Ruling, Rating]], rule: Dec
         sentences.append(f"A bias is not ruled out for {listed([short_name(each.item) for each in unsettled], 3)}.")
 
     found = comparison.stand_in
-    advice = "Have people and judges vote on more of the same pairs, from new prompts."
-    if not (comparison.with_people and found and found.own):
-        advice = SHARE_PAIRS
+    advice = ["Do not yet rely on the judge in place of people."]
     if comparison.unrated is None:
-        advice = "" if ruling.agreement == "clear" else f"{advice} "
-        advice += "To test for self-preference, name the model behind each response in left and right."
-    return " ".join(sentences), advice
+        advice = [] if ruling.agreement == "clear" else advice
+        advice.append("To test for self-preference, name the model behind each response in left and right.")
+    if rule.can_collect and not (comparison.unrated is None and ruling.agreement == "clear"):
+        more = "have people and judges vote on more of the same pairs, from new prompts."
+        has_own = comparison.with_people and found and found.own
+        advice.append(f"If you collect more votes, {more if has_own else SHARE_PAIRS.replace('Have', 'have')}")
+    return " ".join(sentences), " ".join(advice)
 
 
 def _why_not(ruling: Ruling, rating: Rating, rule: DecisionRule) -> str:

@@ -1,8 +1,9 @@
 """Rushing, fatigue, drift over the campaign, and empty or pasted rationales."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
-from prefaudit.audits.annotators.timing.check import Check
+from prefaudit.audits.annotators.timing.check import Check, Remarks
 from prefaudit.audits.annotators.timing.drift import Drift
 from prefaudit.audits.annotators.timing.fatigue import Fatigue
 from prefaudit.audits.annotators.timing.rationales import Rationales
@@ -10,9 +11,10 @@ from prefaudit.audits.annotators.timing.rushing import Rushing
 from prefaudit.audits.core.audit import SUBSETS, Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict, worst
+from prefaudit.audits.core.finding import Chart, Finding, Gauge, IntervalChart, Row, Verdict, worst
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import NotMeasurable
+from prefaudit.numerals import duration
 from prefaudit.stats.metric import Metric
 from prefaudit.text import listed
 from prefaudit.votes.log import VoteLog
@@ -79,11 +81,18 @@ def describe(timing: _Timing, decided: _Decision, rule: DecisionRule) -> Finding
     metrics = {key: metric for each in remarks.values() for key, metric in each.metrics.items()}
     if faults := [remarks[name] for name, verdict in decided.by_check.items() if verdict == "flag"]:
         summary, advice = " ".join(each.fault for each in faults), " ".join(each.advice for each in faults)
+        if rule.can_collect:
+            advice += f" If you collect more votes, {'; '.join(each.with_more_votes for each in faults)}."
     else:
-        summary, advice = _without_a_fault(timing.log, decided, [each.doubt for each in remarks.values() if each.doubt])
+        doubts = [each.doubt for each in remarks.values() if each.doubt]
+        summary, advice = _without_a_fault(timing.log, decided, doubts, rule)
     if "median_seconds" in metrics:
-        summary += f" The median vote takes {metrics['median_seconds'].value:.3g} seconds."
+        summary += f" The median vote takes {duration(metrics['median_seconds'].value)}."
     changes = [(metric.label, metric) for metric in metrics.values() if metric.unit == "points"]
+    charts: list[Chart] = [IntervalChart("Changes in how votes are cast", "Difference", changes, 0.0, rule.threshold)]
+    if decided.by_check.get("weak rationales") == "flag":
+        drawn = [(metric.label, metric) for metric in remarks["weak rationales"].metrics.values()]
+        charts.insert(len(faults) > 1, IntervalChart("Weak rationales", "Share of votes", drawn))
     return Finding(
         decided.verdict,
         summary,
@@ -91,12 +100,31 @@ def describe(timing: _Timing, decided: _Decision, rule: DecisionRule) -> Finding
         _METHOD + timing.sampling_note,
         metrics,
         {"fastest_annotators": _fastest(timing.log)},
-        [IntervalChart("Changes in how votes are cast", "Difference", changes, 0.0, rule.threshold)],
+        charts,
         {reason: rows for each in remarks.values() for reason, rows in each.votes.items()},
+        examples={subject: votes for each in faults for subject, votes in each.examples().items()},
+        gauge=_gauge(decided, remarks),
     )
 
 
-def _without_a_fault(log: VoteLog, decided: _Decision, doubts: list[str]) -> tuple[str, str]:
+def _gauge(decided: _Decision, remarks: dict[str, Remarks]) -> Gauge | None:
+    """Of the flag that the summary tells first, or else of the check that is nearest to one."""
+    deciding = [each.gauge for name, each in remarks.items() if decided.by_check[name] == decided.verdict]
+    if decided.verdict == "flag":
+        return deciding[0]
+    nearest = max(deciding or [each.gauge for each in remarks.values()], key=_reach, default=None)
+    if nearest and not deciding:
+        untested = listed([name for name in decided.by_check if name not in remarks])
+        return replace(nearest, note=f"{untested} could not be tested")
+    return nearest
+
+
+def _reach(gauge: Gauge) -> float:
+    """How far the figure has gone from 0 to a limit, at which this is 1."""
+    return max((gauge.metric.value / limit for limit in (gauge.least, gauge.most) if limit), default=-math.inf)
+
+
+def _without_a_fault(log: VoteLog, decided: _Decision, doubts: list[str], rule: DecisionRule) -> tuple[str, str]:
     """The summary and the advice."""
     openings = {"clear": "Ruled out:", "inconclusive": "Neither shown nor ruled out:"}
     summary = " ".join(
@@ -109,13 +137,13 @@ def _without_a_fault(log: VoteLog, decided: _Decision, doubts: list[str]) -> tup
     if decided.verdict == "clear":
         return summary, NOTHING_TO_CHANGE
     if doubts:
-        return (
-            summary,
-            "Mix gold into the work, or show some early pairs again later, to tell harder pairs from less care.",
-        )
-    if missing := [column for column in ("seconds", "time", "annotator") if not log.has(column)]:
+        now = "Read some of the pairs concerned, to tell harder pairs from less care."
+        with_more = "mix gold into the work, or show some early pairs again later"
+    elif missing := [column for column in ("seconds", "time", "annotator") if not log.has(column)]:
         return summary, f"Add these columns: {listed(missing)}."
-    return summary, "More votes from each of more annotators would settle it."
+    else:
+        now, with_more = "Keep the votes, since no lapse is shown.", "more from each of more annotators would settle it"
+    return summary, f"{now} If you collect more votes, {with_more}." if rule.can_collect else now
 
 
 def _fastest(log: VoteLog) -> list[Row]:

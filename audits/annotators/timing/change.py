@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Verdict
+from prefaudit.audits.core.finding import Gauge, Verdict
 from prefaudit.stats.contrast import Contrast
 from prefaudit.stats.estimate import Estimate
+from prefaudit.stats.metric import Metric
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, joint_codes, quantile_bins
 from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.log import VoteLog
@@ -100,6 +102,17 @@ class Change:
             # Easier pairs can hide a change, just as harder ones can feign it.
             return "inconclusive" if of(self.like_for_like) == "flag" else verdict
         return "inconclusive" if verdict == "flag" and not self.is_borne_out else verdict
+
+    def gauge(self, label: str, rule: DecisionRule, *, only_a_fall: bool) -> Gauge:
+        metric, verdict = Metric.of(label, "points", self.overall), self.verdict(rule, only_a_fall=only_a_fall)
+        if only_a_fall:
+            gauge = gauges.at_least(metric, verdict, replace(rule, threshold=-rule.threshold))
+        else:
+            gauge = gauges.two_sided(metric, 0, verdict, rule)
+        may_be_the_pairs = (
+            verdict == "inconclusive" and self.is_in_doubt(rule) and (metric.value < 0 or not only_a_fall)
+        )
+        return replace(gauge, note="the pairs may differ, not the people") if may_be_the_pairs else gauge
 
     def is_in_doubt(self, rule: DecisionRule) -> bool:
         size = self.overall

@@ -8,7 +8,7 @@ from prefaudit.audits.annotators.timing.change import Change
 from prefaudit.audits.annotators.timing.check import Remarks
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Verdict, worst
+from prefaudit.audits.core.finding import VERDICTS, Verdict, worst
 from prefaudit.stats.length import longer_side, longer_wins
 from prefaudit.stats.metric import Metric
 from prefaudit.text import listed
@@ -47,7 +47,9 @@ class Drift:
             name: f"{name} {'rose' if change.overall.value > 0 else 'fell'} by {change.points}"
             for name, change in self.changes.items()
         }
-        moved = [words[name] for name, verdict in self._verdicts(rule).items() if verdict == "flag"]
+        verdicts = self._verdicts(rule)
+        moved = [words[name] for name, verdict in verdicts.items() if verdict == "flag"]
+        nearest = min(verdicts, key=lambda name: (VERDICTS.index(verdicts[name]), self.changes[name].overall.p_value()))
         doubtful = [words[name] for name, change in self.changes.items() if change.is_in_doubt(rule)]
         return Remarks(
             {
@@ -56,5 +58,7 @@ class Drift:
             },
             f"From the first half of the campaign to the second, among the same annotators, {listed(moved)}.",
             "Find out whether the guideline or the annotators' habits changed before you pool the two halves.",
+            "show some early pairs again, to see which half today's votes follow",
+            self.changes[nearest].gauge(f"Change in {nearest} over time", rule, only_a_fall=False),
             doubt=f"later in the campaign, {listed(doubtful)}" if doubtful else "",
         )

@@ -34,8 +34,10 @@ class Fatigue:
         is_in_doubt = change.overall.value < 0 and change.is_in_doubt(rule)
         return Remarks(
             {"fatigue": Metric.of("Agreement late in a sitting", "points", change.overall)},
-            f"Votes late in a sitting agree with other evidence {change.points} less often than early ones.",
-            "Shorten sittings or enforce breaks.",
+            f"Votes late in a sitting go with the rest {change.points} less often than early ones.",
+            "Trust the votes from late in long sittings less than the others.",
+            "shorten sittings or enforce breaks",
+            change.gauge("Change in agreement late in a sitting", rule, only_a_fall=True),
             doubt=f"late in a sitting, agreement is {change.points} lower" if is_in_doubt else "",
         )
 

@@ -1,18 +1,22 @@
 """Are written reasons empty, or pasted from pair to pair?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from prefaudit.audits.annotators.timing.check import Remarks
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Verdict
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import clustered_rate
 from prefaudit.stats.metric import Metric
-from prefaudit.votes.arrays import Ints, distinct, first_rows, joint_codes
+from prefaudit.text import excerpt
+from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows, joint_codes
 from prefaudit.votes.clusters import by_annotator
+from prefaudit.votes.examples import Example, typical_examples
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.pseudonyms import hide_addresses
 
 _PASTED_FROM = 3
 _MENU_SIZE = 12
@@ -24,8 +28,10 @@ class Rationales:
     pasted: Estimate
     is_optional: bool
     """The box is mostly empty, so leaving it so is no fault."""
-    weak_votes: Ints
-    weak_share: float
+    log: VoteLog
+    weak: Mask
+    uses: Ints
+    """For each vote, the pairs for which its annotator gave that rationale; 0 if it is empty."""
 
     @classmethod
     def of(cls, log: VoteLog) -> "Rationales":
@@ -40,7 +46,11 @@ class Rationales:
         is_optional = bool(empty.mean() >= 0.5)
         weak = pasted | (empty & (not is_optional))
         shares = [clustered_rate(rows.astype(float), log.weight, by_annotator(log)) for rows in (empty, pasted)]
-        return cls(shares[0], shares[1], is_optional, log.numbering[weak], log.count(weak) / log.votes)
+        return cls(shares[0], shares[1], is_optional, log, weak, pairs[use] * ~empty)
+
+    @property
+    def weak_share(self) -> float:
+        return self.log.count(self.weak) / self.log.votes
 
     def decide(self, rule: DecisionRule) -> Verdict:
         if self.weak_share >= 2 * rule.threshold:
@@ -50,9 +60,25 @@ class Rationales:
     def describe(self, rule: DecisionRule) -> Remarks:
         empty = Metric.of("Empty rationales", "share", self.empty)
         pasted = Metric.of("Pasted rationales", "share", self.pasted)
+        weak, doubled = (
+            Metric("Empty or pasted rationales", "share", self.weak_share),
+            replace(rule, threshold=2 * rule.threshold),
+        )
         return Remarks(
             {"empty_rationales": empty, "pasted_rationales": pasted},
             f"{empty.shown} of rationales are empty and {pasted.shown} are pasted.",
             "Spot-check the votes that lack a real rationale.",
-            {"empty or pasted rationale": self.weak_votes},
+            "require a reason of the annotator's own for each pair",
+            gauges.at_most(weak, self.decide(rule), doubled, "most votes give no rationale"),
+            {"empty or pasted rationale": self.log.numbering[self.weak]},
+            examples=self._examples,
         )
+
+    def _examples(self) -> dict[str, list[Example]]:
+        def note(row: int) -> str:
+            if not self.uses[row]:
+                return "No rationale was given."
+            written = excerpt(hide_addresses(str(self.log.column("rationale").iloc[row])), 80)
+            return f'This annotator wrote "{written}" for {self.uses[row]:,} pairs.'
+
+        return {"votes with an empty or pasted rationale": typical_examples(self.log, self.weak, note=note)}

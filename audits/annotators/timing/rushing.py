@@ -4,16 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prefaudit.audits.annotators.dissent import Dissent, filled, gold_says
 from prefaudit.audits.annotators.timing.change import Change
 from prefaudit.audits.annotators.timing.check import Remarks
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Verdict
+from prefaudit.audits.core.finding import Gauge, Verdict
+from prefaudit.numerals import duration, percent
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import clustered_rate
 from prefaudit.stats.metric import Metric
-from prefaudit.votes.arrays import Ints
+from prefaudit.votes.arrays import Mask
 from prefaudit.votes.clusters import by_annotator
+from prefaudit.votes.examples import Example, typical_examples
 
 _RUSHED = 1 / 3
 """Of the median time."""
@@ -26,7 +30,8 @@ class Rushing:
     median: float
     limit: float
     """Both in seconds. A quicker vote than the limit is rushed."""
-    votes: Ints
+    context: Context
+    rushed: Mask
     share: Estimate
     change: Change | None
 
@@ -42,7 +47,7 @@ class Rushing:
         rushed = seconds < limit
         share = clustered_rate(rushed[timed].astype(float), log.weight[timed], by_annotator(log).take(timed))
         change = Change.in_agreement(context, np.zeros(len(log), dtype=np.int64), rushed, timed)
-        return cls(median, limit, log.numbering[rushed], share, change)
+        return cls(median, limit, context, rushed, share, change)
 
     def _is_rare(self, rule: DecisionRule) -> bool:
         share = self.share
@@ -66,8 +71,32 @@ class Rushing:
             if not self._is_rare(rule) and change.overall.value < 0 and change.is_in_doubt(rule):
                 doubt = f"on rushed votes, agreement is {change.points} lower"
         fault = (
-            f"{self.share.value:.1%} of votes took under {self.limit:.3g} seconds, "
-            f"and they agree with other evidence {change and change.points} less often."
+            f"{percent(self.share.value)} of votes took under {duration(self.limit)}, "
+            f"and they go with the rest {change and change.points} less often than slower votes do."
         )
-        advice = "Check the fastest annotators against gold, and relabel rushed votes."
-        return Remarks(metrics, fault, advice, {"rushed": self.votes}, doubt)
+        advice = f"Leave out the votes that took under {duration(self.limit)}, and check the fastest annotators."
+        votes = {"rushed": self.context.log.numbering[self.rushed]}
+        return Remarks(
+            metrics, fault, advice, "relabel the rushed pairs", self._gauge(rule), votes, doubt, self._examples
+        )
+
+    def _gauge(self, rule: DecisionRule) -> Gauge:
+        share = Metric.of("Rushed votes", "share", self.share)
+        if self.share.value < _FEW_RUSHED:
+            return gauges.at_most(share, self.decide(rule), rule)
+        if self.change:
+            return self.change.gauge("Change in agreement when rushed", rule, only_a_fall=True)
+        return Gauge(share, note="nothing shows whether they are worse")
+
+    def _examples(self) -> dict[str, list[Example]]:
+        log = self.context.log
+        slower = Dissent.of(log, ~self.rushed)
+
+        def note(row: int) -> str:
+            return (
+                f"It took {duration(log.seconds[row])}. {gold_says(log, row) if log.gold[row] else slower.tally(row)}"
+            )
+
+        is_off = np.where(log.gold, self.context.agrees_with_evidence == 0, slower.is_outvoted)
+        shown = typical_examples(log, self.rushed & is_off, log.seconds, note)
+        return filled({"rushed votes that go against gold or slower votes": shown})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from prefaudit.audits.bias.groups import camps
-from prefaudit.audits.bias.groups.comparison import LEAST_MEMBERS, Decision, GroupComparison, decide_on
+from prefaudit.audits.bias.groups.comparison import LEAST_MEMBERS, SHARE_PAIRS, Decision, GroupComparison, decide_on
 from prefaudit.audits.bias.groups.peaks import has_two_peaks
 from prefaudit.audits.bias.groups.wording import ADD_GROUPS, of_camps, of_groups, of_no_camps, of_one_axis
 from prefaudit.audits.core.audit import ANNOTATOR, SUBSETS, Audit, has_several_voters
@@ -27,7 +27,6 @@ _MOST_ROWS = 300_000
 _LEAST_FOR_CAMPS = 20
 """Annotators, and votes by each."""
 _CUTS = 9
-_VOTERS = replace(ANNOTATOR, advice="Audit a log with annotator and group columns.")
 _TOO_FEW = f"Comparing tastes takes {LEAST_MEMBERS} annotators in a group and {LEAST_MEMBERS} outside it."
 
 
@@ -60,14 +59,18 @@ class _NoCamps:
 def measure(context: Context) -> _Groups:
     log, is_arena = context.log.informative, context.regime == "arena"
     if not log.has("annotator") or log.votes < LEAST_VOTES:
-        raise NotMeasurable(f"It takes {LEAST_VOTES} decisive votes.", _VOTERS.advice)
+        raise NotMeasurable(
+            f"It takes {LEAST_VOTES} decisive votes.",
+            f"Collect at least {LEAST_VOTES} votes that pick a side.",
+            takes_labelling=True,
+        )
     is_labelled = log.has("group") and log.column("group").nunique() > 1
     if is_labelled:
         log = log.select(log.filled("group"))
         log = _on_shared_items(log) if is_arena else log
         if log.votes < LEAST_VOTES:
             lack = "The groups voted on different items, so their tastes cannot be compared."
-            raise NotMeasurable(lack, "Give the groups some pairs in common.")
+            raise NotMeasurable(lack, SHARE_PAIRS, takes_labelling=True)
     used = _busiest(log, least_votes=1 if is_labelled else _LEAST_FOR_CAMPS)
     if not is_labelled and (not len(used) or used.annotator.max() + 1 < _LEAST_FOR_CAMPS):
         lack = f"The log has no groups, and camps take {_LEAST_FOR_CAMPS} annotators with as many decisive votes each."
@@ -111,7 +114,11 @@ def _labelled_groups(tastes: Tastes) -> dict[str, Mask]:
         large = sizes.index[(sizes >= LEAST_MEMBERS) & (len(group) - sizes >= LEAST_MEMBERS)][:_MOST_GROUPS]
         groups = {name: (group == name).to_numpy() for name in large}
     if not groups:
-        raise NotMeasurable(_TOO_FEW, "See the agreement audit for single judges.")
+        raise NotMeasurable(
+            _TOO_FEW,
+            f"Add votes until a group and the rest each have {LEAST_MEMBERS} annotators.",
+            takes_labelling=True,
+        )
     return groups
 
 
@@ -157,7 +164,7 @@ AUDIT = Audit(
     id="groups",
     title="Group tastes",
     threshold=0.05,
-    needs=[_VOTERS],
+    needs=[ANNOTATOR],
     measure=measure,
     decide=decide,
     describe=describe,

@@ -15,6 +15,7 @@ from prefaudit.stats.multiplicity import SUGGESTIVE, discoveries
 from prefaudit.votes.arrays import Floats, Mask
 
 LEAST_MEMBERS = 3
+SHARE_PAIRS = "Give the groups some pairs in common."
 _MOST_REVERSALS = 100
 
 
@@ -59,13 +60,15 @@ class GroupComparison:
         if not any(0 < member[pool == at].mean() < 1 for member in tested.values() for at in np.unique(pool[member])):
             raise NotMeasurable(
                 "The groups worked on separate prompts, so their tastes cannot be compared.",
-                "Give the groups some prompts in common.",
+                SHARE_PAIRS,
+                takes_labelling=True,
             )
         self.on_pairs = _on_shared_pairs(tastes, tested) if tastes.log.knows_responses else None
         if not (tastes.names or self.on_pairs):
             raise NotMeasurable(
                 "The groups share too few pairs, and the log has no texts or features.",
-                "Give the groups some pairs in common, or add the texts.",
+                SHARE_PAIRS,
+                takes_labelling=True,
             )
         self.in_weights = cache(self._in_weights)
 

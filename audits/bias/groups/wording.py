@@ -6,15 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from prefaudit.audits.bias.groups.comparison import Decision, DifferenceInWeights, Reversal
-from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Chart, CurveChart, Finding, IntervalChart, Row
+from prefaudit.audits.bias.groups.examples import opposite_picks
+from prefaudit.audits.core import gauges
+from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
+from prefaudit.audits.core.finding import Chart, CurveChart, Finding, Gauge, IntervalChart, Row, Verdict
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.reward.tastes import Tastes
 from prefaudit.stats.metric import Metric
-from prefaudit.text import listed, short_name
+from prefaudit.stats.multiplicity import SUGGESTIVE
+from prefaudit.text import counted, listed, short_name
 from prefaudit.votes.arrays import Floats
 
-ADD_GROUPS = "If you know annotators' teams, locales or expertise, add them in a column named group."
+ADD_GROUPS = "Add a column named group, with each annotator's team, locale or expertise."
+_NO_CAMPS = Metric("Hidden camps found", "count", 0)
 _CAMPS_METHOD = (
     "Annotators are placed on the main axis of their disagreement, found without them. Camps need a gap along that "
     "axis, a difference beyond one side being noisier, and a better fit to the votes than any single-peaked spread of "
@@ -26,12 +30,6 @@ _METHOD = (
     "listed only if the groups differ overall and it survives a test clustered by annotator, with false discoveries "
     "controlled."
 )
-_ADVICE = {
-    "flag": "A model trained on the pooled votes follows whichever group cast more. Decide whose taste you want, then "
-    "say so in the guideline, weight the groups, or keep a model for each. Neither group is wrong.",
-    "clear": NOTHING_TO_CHANGE,
-    "inconclusive": "More annotators in the smaller group, working on the same pairs as the rest, would settle it.",
-}
 
 
 def of_groups(decided: Decision, rule: DecisionRule) -> Finding:
@@ -54,13 +52,14 @@ def of_groups(decided: Decision, rule: DecisionRule) -> Finding:
         method += " Shared pairs are also tested for disagreement beyond each side's own noise."
     rest = short_name(next(iter(comparison.groups))) if comparison.is_of_two else "the rest"
     value, low, high = (f"{100 * end:.1f}" for end in decided.deciding.distance)
-    summary = (
-        f"{'Tastes differ. ' if verdict == 'flag' else ''}Between {short_name(group)} and {rest}, "
-        f"a pair's win probability typically differs by {value} points ({low} to {high})."
-    )
+    sides, gap = f"{short_name(group)} and {rest}", f"typically differs by {value} points ({low} to {high})"
+    summary = f"Between {sides}, a response's chance of winning {gap}."
+    if verdict == "flag":
+        summary = f"Tastes differ between {sides}: a response's chance of winning {gap}."
     if reversals:
         summary += (
-            f" Reversals that survive testing: {metrics['surviving_reversals'].shown}, led by {reversals[0].name}."
+            f" They are shown to lean opposite ways in {counted(metrics['surviving_reversals'].value, 'case')},"
+            f" most clearly on {reversals[0].name}."
         )
     elif verdict != "flag":
         outcome = "ruled out" if verdict == "clear" else "neither shown nor ruled out"
@@ -70,7 +69,40 @@ def of_groups(decided: Decision, rule: DecisionRule) -> Finding:
         IntervalChart("How far tastes differ", "Difference in win probability", [(group, distance)], rule.threshold),
         IntervalChart("The clearest reversals", "Log-odds", weights, 0.0),
     ]
-    return Finding(verdict, summary, _ADVICE[verdict], method, metrics | {"distance": distance}, tables, charts)
+    return Finding(
+        verdict,
+        summary,
+        _advice(verdict, rule),
+        method,
+        metrics | {"distance": distance},
+        tables,
+        charts[::-1] if reversals else charts,
+        examples=opposite_picks(decided) if verdict == "flag" else {},
+        gauge=gauges.at_most(distance.labelled("Groups' gap in the chance of a win"), verdict, rule, _doubt(decided)),
+    )
+
+
+def _advice(verdict: Verdict, rule: DecisionRule) -> str:
+    if verdict == "clear":
+        return NOTHING_TO_CHANGE
+    if verdict == "flag":
+        more = " If you collect more votes, say in the guideline which you want." if rule.can_collect else ""
+        return (
+            "Decide whose taste you want, since a model trained on all the votes follows whichever group cast more. "
+            f"Then keep that group's votes, weight the groups, or train a model for each. Neither group is wrong.{more}"
+        )
+    more = " If you collect more votes, add annotators to the smaller group, and give them the same pairs as the rest."
+    return "Pool the groups' votes, since no difference is shown." + (more if rule.can_collect else "")
+
+
+def _doubt(decided: Decision) -> str:
+    """What keeps a small difference from being clear."""
+    if not decided.in_weights:
+        return "clearing takes texts or features"
+    if decided.comparison.tastes.annotators <= SMALL_PANEL:
+        return "too few annotators to clear"
+    on_pairs = decided.comparison.on_pairs
+    return "shared pairs hint at a difference" if on_pairs and on_pairs.p_value < SUGGESTIVE else ""
 
 
 def _metrics(found: DifferenceInWeights) -> dict[str, Metric]:
@@ -116,7 +148,9 @@ def of_camps(decided: Decision, places: Floats, rule: DecisionRule) -> Finding:
         for name, code in zip(names, codes, strict=True)
     ]
     examples = listed([short_name(name) for name in names], most=3)
-    opening = f"Annotators fall into two camps, of {larger.sum():,} and {len(codes):,} ({examples})."
+    opening = (
+        f"Annotators fall into two camps with different tastes, of {larger.sum():,} and {len(codes):,} ({examples})."
+    )
     return replace(
         finding,
         summary=f"{opening} {finding.summary}",
@@ -137,6 +171,7 @@ def of_no_camps(places: Floats, p_value: float) -> Finding:
             "annotators": Metric("Annotators examined", "count", len(places)),
         },
         charts=[_spread_chart(places)],
+        gauge=Gauge(_NO_CAMPS, note="small or overlapping camps would be missed"),
     )
 
 
@@ -149,6 +184,7 @@ def of_one_axis(places: Floats) -> Finding:
         f"The pooled votes may suit neither end of that range. {ADD_GROUPS}",
         _CAMPS_METHOD,
         {"annotators": Metric("Annotators examined", "count", len(places))},
+        gauge=Gauge(_NO_CAMPS, note="but tastes range widely"),
     )
 
 
