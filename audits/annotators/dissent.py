@@ -21,7 +21,9 @@ class Dissent:
     @classmethod
     def of(cls, log: VoteLog, rest: Mask) -> "Dissent":
         """Nobody is set against their own votes, even if those are among the `rest`."""
-        first, second = from_others(log, answers(log)[:, :2] * rest[:, None]).T * (log.decisive & ~log.twin)
+        first, second = from_others(log, answers(log)[:, :2] * rest[:, None]).T * (
+            log.decisive & ~log.twin & ~log.identical
+        )
         for_first = log.first_credit == 1
         return cls(log, np.where(for_first, first, second), np.where(for_first, second, first))
 

@@ -5,7 +5,7 @@ import numpy as np
 from prefaudit.audits.bias.groups.comparison import Decision
 from prefaudit.text import short_name
 from prefaudit.votes.arrays import Floats, Mask, pair_codes
-from prefaudit.votes.examples import MOST_EXAMPLES, Example, typical_examples
+from prefaudit.votes.examples import Example, typical_examples
 from prefaudit.votes.log import VoteLog
 
 
@@ -32,17 +32,19 @@ def opposite_picks(decided: Decision) -> dict[str, list[Example]]:
         attested = np.minimum(own[1], rest[1])
         opposed &= attested >= np.median(attested[opposed])
 
+    gap = own[0] / np.maximum(own[1], 1) - rest[0] / np.maximum(rest[1], 1)
+
     def note(row: int) -> str:
         mine, theirs = (f"{side[0, row]:,.0f} of {side[1, row]:,.0f}" for side in (own, rest))
         scope = "Between these two items" if on_reversals.any() else "On this pair"
         return f"{scope}, the winner has {mine} votes from {short_name(group)} and {theirs} from the rest."
 
-    return {"pairs on which tastes differ": typical_examples(log, opposed, note=note)}
+    return {"pairs on which tastes differ": typical_examples(log, opposed, gap, note)}
 
 
 def _on_reversed_items(log: VoteLog, decided: Decision) -> Mask:
     found, rows = decided.in_weights, np.zeros(len(log), dtype=bool)
-    for reversal in found.clearest[:MOST_EXAMPLES] if found is decided.deciding else []:
+    for reversal in found.clearest if found is decided.deciding else []:
         if len(reversal.subjects) == 2:
             rows |= np.isin(log.items, log.item_names.get_indexer(reversal.subjects)).all(axis=0)
     return rows
