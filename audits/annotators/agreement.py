@@ -12,6 +12,7 @@ from prefaudit.audits.core.audit import ANNOTATOR, SUBSETS, Audit, has_several_v
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
 from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict, worst
+from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.audits.core.wording import reliability_advice
 from prefaudit.errors import NotMeasurable
 from prefaudit.stats.agreement import agreement, answers, comparisons, from_others, krippendorff_alpha
@@ -57,6 +58,7 @@ class _Agreement:
     voters: list[_Party]
     everyone: VoteLog
     """With the judges."""
+    context: Context
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ def measure(context: Context) -> _Agreement:
         _parties(everyone, judges, against_people=not everyone.by_judge.all())
         + _parties(log, {name: rows for name, rows in voters.items() if name not in judges}),
         everyone,
+        context,
     )
 
 
@@ -172,8 +175,8 @@ def _with_judges(finding: Finding, found: _Agreement, decided: _Decision, rule: 
         advice = "Do not yet use these judges in place of the people."
         if not log.knows_responses:
             advice += f" {ADD_PROMPTS}"
-        elif rule.can_collect:
-            advice += " If you collect more votes, have people and judges vote on more of the same pairs."
+        else:
+            advice += if_collecting(rule, "have people and judges vote on more of the same pairs.")
         summary = f"{finding.summary} Agreement with the people is not settled for {names}."
         return replace(finding, summary=summary, advice=advice, gauge=gauge)
     names = listed([f"{short_name(party.name)} ({party.agreement.value:.1%})" for party in judges])
@@ -187,7 +190,7 @@ def _with_judges(finding: Finding, found: _Agreement, decided: _Decision, rule: 
         advice="Do not use these judges in place of the people.",
         examples=filled({"a judge's votes that go against the people's": shown}),
         gauge=gauge,
-        remedy=export_without_judges(log),
+        remedy=export_without_judges(found.context),
     )
 
 

@@ -14,6 +14,7 @@ from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import SUBSETS, Audit, Need
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Row
+from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, more_data_about_level
 from prefaudit.numerals import percent
 from prefaudit.stats.metric import Metric
@@ -106,9 +107,7 @@ def _advice(gold: Gold, decided: Decision, rule: DecisionRule) -> str:
         return NOTHING_TO_CHANGE
     if decided.verdict == "flag":
         only_then = " For someone who changed, that is only their work on the days given." if decided.changes else ""
-        more = (
-            " If you collect more votes, retrain or replace them, and relabel their pairs." if rule.can_collect else ""
-        )
+        more = if_collecting(rule, "retrain or replace them, and relabel their pairs.")
         return (
             "Read the gold pairs that are most often missed, since a disputable answer fails honest annotators. "
             f"If the answers hold, set aside the work of those who fail.{only_then} "
@@ -117,7 +116,7 @@ def _advice(gold: Gold, decided: Decision, rule: DecisionRule) -> str:
     if decided.overall == "inconclusive":
         return more_data_about_level(gold.accuracy, rule)
     if decided.unproven or decided.changes:
-        more = " If you collect more votes, give them more gold pairs." if rule.can_collect else ""
+        more = if_collecting(rule, "give them more gold pairs.")
         return f"Read the wrong answers on gold of those in doubt.{more}"
     return "Check that the gold pairs have an obvious answer, then ask why they were answered with a tie."
 

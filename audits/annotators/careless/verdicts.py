@@ -18,9 +18,7 @@ from prefaudit.votes.parts import judges
 
 @dataclass(frozen=True)
 class Voters:
-    log: VoteLog
-    everyone: VoteLog
-    """With the judges."""
+    context: Context
     people: Evidence | None
     """None where the log does not name them."""
     judges: dict[str, Callable[[], Evidence]]
@@ -64,8 +62,7 @@ def measure(context: Context) -> Voters:
     beside = judges(context.everyone) if context.people is not context.everyone else {}
     people = Evidence(context) if context.log.has("annotator") else None
     return Voters(
-        context.log,
-        context.everyone,
+        context,
         people,
         {name: partial(beside_the_people, rows) for name, rows in beside.items()},
         context.sampling_note if people else "",

@@ -19,8 +19,10 @@ from prefaudit.audits.annotators.lacks import ADD_GOLD
 from prefaudit.audits.annotators.remedies import export_without, export_without_judges
 from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import ANNOTATOR
+from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Row, Verdict
+from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.numerals import percent
 from prefaudit.stats.estimate import Estimate
@@ -51,7 +53,7 @@ _METHOD = (
 
 def describe(voters: Voters, decided: Decision, rule: DecisionRule) -> Finding:
     if decided.panel:
-        finding = _describe_people(voters.log, decided.panel, _METHOD + voters.sampling_note, rule)
+        finding = _describe_people(voters.context, decided.panel, _METHOD + voters.sampling_note, rule)
         if voters.people and voters.people.changes:
             finding = wording.with_changes(finding, voters.people.changes, decided.panel.conduct.changes, rule)
     elif voters.people:
@@ -61,10 +63,10 @@ def describe(voters: Voters, decided: Decision, rule: DecisionRule) -> Finding:
     else:
         finding = Finding("not_measurable", ANNOTATOR.summary, ANNOTATOR.advice)
     if careless := [judge for judge in decided.judges if judge.kind in FAULTS]:
-        return _with_careless_judges(finding, voters.everyone, careless)
+        return _with_careless_judges(finding, voters.context, careless)
     if decided.verdict != finding.verdict:
         unproven = listed([short_name(judge.name) for judge in decided.judges if judge.kind != "attentive"])
-        more = " If you collect more votes, give the judges some gold pairs." if rule.can_collect else ""
+        more = if_collecting(rule, "give the judges some gold pairs.")
         return replace(
             finding,
             verdict=decided.verdict,
@@ -75,8 +77,8 @@ def describe(voters: Voters, decided: Decision, rule: DecisionRule) -> Finding:
     return finding
 
 
-def _with_careless_judges(finding: Finding, everyone: VoteLog, careless: list[Judge]) -> Finding:
-    tables = dict(finding.tables)
+def _with_careless_judges(finding: Finding, context: Context, careless: list[Judge]) -> Finding:
+    everyone, tables = context.everyone, dict(finding.tables)
     for judge in careless:
         own = _accused(judge.conduct, {judge.code: judge.name})
         tables |= {table: tables.get(table, []) + rows for table, rows in own.items()}
@@ -112,7 +114,7 @@ def _with_careless_judges(finding: Finding, everyone: VoteLog, careless: list[Ju
         charts=[*charts, *finding.charts],
         examples=_examples(everyone, theirs, ~everyone.by_judge, "People"),
         gauge=Gauge(Metric("Careless LLM judges", "count", len(careless)), most=0, note="one is enough for a flag"),
-        remedy=export_without_judges(everyone),
+        remedy=export_without_judges(context),
     )
 
 
@@ -138,21 +140,18 @@ def _advice(log: VoteLog, panel: Panel, rule: DecisionRule) -> str:
     if np.isin(panel.conduct.kind, FAULTS).any():
         advice = "Leave these annotators' votes out, and keep those of people who merely differ."
         apart = " Their answers on any other criterion are judged by themselves." if log.has("criterion") else ""
-        return advice + apart + (" If you collect more votes, relabel their pairs." if rule.can_collect else "")
+        return advice + apart + if_collecting(rule, "relabel their pairs.")
     if panel.verdict == "clear":
         return NOTHING_TO_CHANGE
-    more = (
-        " If you collect more votes, give each annotator 20 or more gold pairs on which tastes agree; "
-        "without them a minority and a contrarian look alike."
-    )
-    return "Keep everyone's votes, since nothing is proven against anyone." + (more if rule.can_collect else "")
+    more = "give each annotator 20 or more gold pairs; without them a minority and a contrarian look alike."
+    return "Keep everyone's votes, since nothing is proven against anyone." + if_collecting(rule, more)
 
 
-def _describe_people(log: VoteLog, panel: Panel, method: str, rule: DecisionRule) -> Finding:
+def _describe_people(context: Context, panel: Panel, method: str, rule: DecisionRule) -> Finding:
     def names(codes: Ints) -> dict[int, str]:
         return dict(zip(codes.tolist(), log.annotator_names(codes), strict=True))
 
-    conduct, proven = panel.conduct, panel.proven
+    log, conduct, proven = context.log, panel.conduct, panel.proven
     careless, differs = np.isin(conduct.kind, FAULTS), conduct.kind == "differs"
     metrics = {"careless_share": Metric("Votes by careless annotators", "share", proven, proven, panel.possible)}
     for kind in (*FAULTS, "differs", "attentive", "unknown"):
@@ -194,7 +193,7 @@ def _describe_people(log: VoteLog, panel: Panel, method: str, rule: DecisionRule
         {"by careless annotators": log.numbering[theirs]},
         examples=_examples(log, theirs, ~theirs, "Other annotators") if is_flag else {},
         gauge=_gauge(panel, metrics["careless_share"], rule),
-        remedy=export_without(log, does) if is_flag else None,
+        remedy=export_without(context, does) if is_flag else None,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from prefaudit.audits.annotators.changes.search import Change, Changes, votes_in
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Row
+from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.stats.gold import gold_results
 from prefaudit.stats.metric import Metric
 from prefaudit.stats.records import Records
@@ -43,7 +44,7 @@ def with_changes(finding: Finding, changes: Changes, found: list[Change], rule: 
     """Adds them to the finding of `annotators`."""
 
     def advised(now: str, with_more: str) -> str:
-        return f"{now} If you collect more votes, {with_more}." if rule.can_collect else now
+        return now + if_collecting(rule, f"{with_more}.")
 
     changed, others = ([each for each in found if (each.status == "changed") == is_so] for is_so in (True, False))
     flagged, log = rows(changes, changed), changes.days.log

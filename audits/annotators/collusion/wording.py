@@ -9,6 +9,7 @@ from prefaudit.audits.core import gauges
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Row
+from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import InputError
 from prefaudit.numerals import percent
@@ -66,7 +67,7 @@ def describe(accounts: Accounts, decided: Decision, rule: DecisionRule) -> Findi
         {"by colluding accounts": people.numbering[decided.votes]},
         examples=first.examples() if is_flag else {},
         gauge=gauge,
-        remedy=export_without(people, does) if is_flag else None,
+        remedy=export_without(accounts.context, does) if is_flag else None,
     )
 
 
@@ -99,10 +100,10 @@ def _nothing_found(accounts: Accounts, decided: Decision, rule: DecisionRule) ->
         f"{what} ({percent(1 - share, 0)} of votes)" for what, share in covered.items() if share < COVERED
     ]:
         needed = "on each item, with their prompts" if accounts.arena else "on pairs that others also see"
-        more = f" If you collect more votes, ruling it out takes {VOTES_TO_RULE_OUT} from each account {needed}."
+        more = f"ruling it out takes {VOTES_TO_RULE_OUT} from each account {needed}."
         return (
             f"{summary} Some accounts have too few votes to rule out {listed(unsettled, joiner='or')}.",
-            "Keep every account's votes, since nothing is proven against any." + (more if rule.can_collect else ""),
+            "Keep every account's votes, since nothing is proven against any." + if_collecting(rule, more),
         )
     doubts = [f"some rate {short_name(decided.favoured_item)} very differently"] if decided.favoured_item else []
     if doubts := doubts + (["some vote unusually alike"] if decided.some_vote_alike else []):

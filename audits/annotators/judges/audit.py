@@ -1,6 +1,6 @@
 """Does each LLM judge vote as the people do, or does it favour some items, such as its own answers?"""
 
-from prefaudit.audits.annotators.judges.comparisons import Comparison, compare_judges
+from prefaudit.audits.annotators.judges.comparisons import Compared, compare_judges
 from prefaudit.audits.annotators.judges.verdicts import decide
 from prefaudit.audits.annotators.judges.wording import SHARE_PAIRS, describe
 from prefaudit.audits.annotators.lacks import ADD_PROMPTS
@@ -17,7 +17,7 @@ _A_JUDGE = Need(
 )
 
 
-def measure(context: Context) -> list[Comparison]:
+def measure(context: Context) -> Compared:
     log = context.everyone.ordinary
     log = log.select(~log.identical)
     if not log.knows_responses:
@@ -29,7 +29,7 @@ def measure(context: Context) -> list[Comparison]:
             SHARE_PAIRS,
             takes_labelling=True,
         )
-    return found
+    return Compared(context, found)
 
 
 AUDIT = Audit(

@@ -8,6 +8,7 @@ import numpy as np
 
 from prefaudit.audits.annotators.judges.kinship import Kinship, family, kin
 from prefaudit.audits.annotators.judges.ratings import Gap, Matched
+from prefaudit.audits.core.context import Context
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.stand_in import StandIn, beside
 from prefaudit.text import short_name
@@ -62,6 +63,12 @@ class Comparison:
         others = [rows for name, rows in judges.items() if family(name) != family(self.judge)]
         own = next(rows for part, rows in _parts(self.log, judges[self.judge]) if part == self.part)
         return own, ~self.log.by_judge if self.with_people else np.logical_or.reduce(others)
+
+
+@dataclass(frozen=True)
+class Compared:
+    context: Context
+    comparisons: list[Comparison]
 
 
 def compare_judges(log: VoteLog) -> Iterator[Comparison]:

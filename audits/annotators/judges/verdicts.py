@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from prefaudit.audits.annotators.judges.comparisons import Comparison, Rating
+from prefaudit.audits.annotators.judges.comparisons import Compared, Comparison, Rating
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Verdict, worst
 from prefaudit.stats.estimate import Estimate
@@ -39,9 +39,9 @@ class Decision:
         return worst(ruling.verdict for ruling in self.rulings)
 
 
-def decide(comparisons: list[Comparison], rule: DecisionRule) -> Decision:
+def decide(compared: Compared, rule: DecisionRule) -> Decision:
     by_judge: dict[str, list[Comparison]] = {}
-    for each in comparisons:
+    for each in compared.comparisons:
         by_judge.setdefault(each.judge, []).append(each)
     rule = rule.for_each_judge(len(by_judge))
     return Decision([ruling for own in by_judge.values() for ruling in _of_one_judge(own, rule)])

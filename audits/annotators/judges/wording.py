@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from prefaudit.audits.annotators.judges.comparisons import Comparison, Rating
+from prefaudit.audits.annotators.judges.comparisons import Compared, Comparison, Rating
 from prefaudit.audits.annotators.judges.evidence import Test, nearest_to_a_flag
 from prefaudit.audits.annotators.judges.verdicts import Decision, Ruling, are_flagged
 from prefaudit.audits.annotators.remedies import export_without_judges
@@ -27,7 +27,7 @@ _NOTABLE = 0.01
 """The p-value under which a gap that is not flagged is still explained."""
 
 
-def describe(_: list[Comparison], decided: Decision, rule: DecisionRule) -> Finding:
+def describe(compared: Compared, decided: Decision, rule: DecisionRule) -> Finding:
     rulings = sorted(decided.rulings, key=lambda each: (VERDICTS.index(each.verdict), bool(each.comparison.part)))
     rated = sorted(((ruling, rating) for ruling in rulings for rating in ruling.comparison.ratings), key=_interest)
     rated = [(ruling, rating) for ruling, rating in rated if not ruling.comparison.part or _is_flagged(ruling, rating)]
@@ -68,7 +68,7 @@ def describe(_: list[Comparison], decided: Decision, rule: DecisionRule) -> Find
         charts=finding.charts if rating else finding.charts[::-1],
         examples=test.examples(),
         gauge=test.gauge("flag", rule),
-        remedy=export_without_judges(ruling.comparison.log),
+        remedy=export_without_judges(compared.context),
     )
 
 

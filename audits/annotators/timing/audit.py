@@ -12,6 +12,7 @@ from prefaudit.audits.core.audit import SUBSETS, Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Chart, Finding, Gauge, IntervalChart, Row, Verdict, worst
+from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import NotMeasurable
 from prefaudit.numerals import duration
@@ -81,8 +82,7 @@ def describe(timing: _Timing, decided: _Decision, rule: DecisionRule) -> Finding
     metrics = {key: metric for each in remarks.values() for key, metric in each.metrics.items()}
     if faults := [remarks[name] for name, verdict in decided.by_check.items() if verdict == "flag"]:
         summary, advice = " ".join(each.fault for each in faults), " ".join(each.advice for each in faults)
-        if rule.can_collect:
-            advice += f" If you collect more votes, {'; '.join(each.with_more_votes for each in faults)}."
+        advice += if_collecting(rule, f"{'; '.join(each.with_more_votes for each in faults)}.")
     else:
         doubts = [each.doubt for each in remarks.values() if each.doubt]
         summary, advice = _without_a_fault(timing.log, decided, doubts, rule)
@@ -143,7 +143,7 @@ def _without_a_fault(log: VoteLog, decided: _Decision, doubts: list[str], rule: 
         return summary, f"Add these columns: {listed(missing)}."
     else:
         now, with_more = "Keep the votes, since no lapse is shown.", "more from each of more annotators would settle it"
-    return summary, f"{now} If you collect more votes, {with_more}." if rule.can_collect else now
+    return summary, now + if_collecting(rule, f"{with_more}.")
 
 
 def _fastest(log: VoteLog) -> list[Row]:

@@ -13,6 +13,7 @@ from prefaudit.audits.core.audit import ANNOTATOR, SUBSETS, Audit, has_several_v
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Verdict
+from prefaudit.audits.core.remedies import ADD_VOTES
 from prefaudit.errors import NotMeasurable
 from prefaudit.reward.models import LEAST_VOTES, sample
 from prefaudit.reward.tastes import Tastes
@@ -61,7 +62,7 @@ def measure(context: Context) -> _Groups:
     if not log.has("annotator") or log.votes < LEAST_VOTES:
         raise NotMeasurable(
             f"It takes {LEAST_VOTES} decisive votes.",
-            f"Collect at least {LEAST_VOTES} votes that pick a side.",
+            ADD_VOTES,
             takes_labelling=True,
         )
     is_labelled = log.has("group") and log.column("group").nunique() > 1

@@ -10,6 +10,7 @@ from prefaudit.audits.bias.groups.examples import opposite_picks
 from prefaudit.audits.core import gauges
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
 from prefaudit.audits.core.finding import Chart, CurveChart, Finding, Gauge, IntervalChart, Row, Verdict
+from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.reward.tastes import Tastes
 from prefaudit.stats.metric import Metric
@@ -86,13 +87,13 @@ def _advice(verdict: Verdict, rule: DecisionRule) -> str:
     if verdict == "clear":
         return NOTHING_TO_CHANGE
     if verdict == "flag":
-        more = " If you collect more votes, say in the guideline which you want." if rule.can_collect else ""
+        more = if_collecting(rule, "say in the guideline which you want.")
         return (
             "Decide whose taste you want, since a model trained on all the votes follows whichever group cast more. "
             f"Then keep that group's votes, weight the groups, or train a model for each. Neither group is wrong.{more}"
         )
-    more = " If you collect more votes, add annotators to the smaller group, and give them the same pairs as the rest."
-    return "Pool the groups' votes, since no difference is shown." + (more if rule.can_collect else "")
+    more = "add annotators to the smaller group, and give them the same pairs as the rest."
+    return "Pool the groups' votes, since no difference is shown." + if_collecting(rule, more)
 
 
 def _doubt(decided: Decision) -> str:
