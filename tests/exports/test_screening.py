@@ -14,6 +14,7 @@ def removed_for(words, log, **options):
     return removed[removed["reason"].str.contains(words)]
 
 
+@pytest.mark.slow
 def test_a_ring_is_left_out_and_the_export_is_that_of_the_honest_votes():
     honest, ring, _ = with_ring(0, 3, 1)
     log = texted(pd.concat([honest, ring], ignore_index=True).assign(prompt=lambda log: log.index))
