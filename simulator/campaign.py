@@ -13,6 +13,7 @@ import simpy
 from simpy import Timeout
 
 from prefaudit.errors import InputError
+from prefaudit.numerals import money
 from prefaudit.progress import Progress, silent
 from prefaudit.simulator.annotators import Annotator, Vote
 from prefaudit.simulator.controls import SimulatedControls
@@ -229,7 +230,9 @@ class Campaign:
             for name, account in self._ledger.accounts.items()
             if not out_of_money and not account.is_open
         ]
-        story = f"{self._ledger.spent:,.2f} of {protocol.budget:,.2f} was spent on {counted(len(self._votes), 'vote')}"
+        story = (
+            f"{money(self._ledger.spent)} of {money(protocol.budget)} was spent on {counted(len(self._votes), 'vote')}"
+        )
         story += f"; of {counted(len(self._annotators), 'annotator')}, {listed(fates)}." if fates else "."
         if not out_of_money and not self._ran_out_of_time:
             raise InputError(

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from prefaudit.errors import InputError
+from prefaudit.numerals import plain
 from prefaudit.simulator.responses import Pair
 from prefaudit.simulator.schema import Protocol
 from prefaudit.simulator.worlds.arena import Arena
@@ -42,7 +43,7 @@ class LeastGap(Policy):
             pair = self._world.next_pair()
             if self._screened_gap(pair) >= self._protocol.least_gap:
                 return pair
-        raise InputError(f"Almost no pair is as far apart as protocol.least_gap, {self._protocol.least_gap:g}.")
+        raise InputError(f"Almost no pair is as far apart as protocol.least_gap, {plain(self._protocol.least_gap)}.")
 
 
 class ClosestOnScreen(Policy):

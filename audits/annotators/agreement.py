@@ -15,6 +15,7 @@ from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict, 
 from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.audits.core.wording import reliability_advice
 from prefaudit.errors import NotMeasurable
+from prefaudit.numerals import fixed
 from prefaudit.stats.agreement import agreement, answers, comparisons, from_others, krippendorff_alpha
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import clustered_rate
@@ -133,7 +134,8 @@ def describe(found: _Agreement, decided: _Decision, rule: DecisionRule) -> Findi
     if found.alpha:
         metrics["alpha"] = _alpha("Krippendorff's alpha", found.alpha)
         summary += (
-            f" Krippendorff's alpha, which counts ties too, is {found.alpha.value:.2f}: 0 is chance and 1 is perfect."
+            f" Krippendorff's alpha, which counts ties too, is {fixed(found.alpha.value, 2)}:"
+            " 0 is chance and 1 is perfect."
         )
     gauge = gauge_of("Two annotators pick the same side", found.decisive, decided.of_the_panel, rule)
     if decided.of_the_panel == "clear" and found.alpha and found.alpha.value < _LOW_ALPHA:

@@ -15,6 +15,7 @@ from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import NotMeasurable
 from prefaudit.matching.leaks import EARLIER_TURN, KINDS, LATER_TURN, find_leaks
 from prefaudit.matching.rows import HeldOut, rows_of
+from prefaudit.numerals import percent
 from prefaudit.stats.metric import Metric
 from prefaudit.text import counted, excerpt, listed, short_name
 from prefaudit.votes.arrays import Ints, distinct
@@ -183,7 +184,7 @@ def _summary(overlap: _Overlap, rule: DecisionRule) -> str:
         told.append(f"Not counted: {counted(later, 'row')} with a new question that continues a training conversation.")
     if overlap.in_doubt >= rule.threshold or overlap.verdict(rule) == "inconclusive":
         shares = {"test": overlap.rows["prompt"].eq("").mean(), "training": overlap.training["prompt"].eq("").mean()}
-        blank = listed([f"{share:.1%} of the {side} rows" for side, share in shares.items() if share])
+        blank = listed([f"{percent(share)} of the {side} rows" for side, share in shares.items() if share])
         told.append(f"Shared prompts could go unseen, since {blank} have no prompt text of their own.")
     return " ".join([*told, overlap.test.note]).strip()
 

@@ -14,6 +14,7 @@ from prefaudit.audits.core.finding import CurveChart, Finding, Gauge, Row, Verdi
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, how_to_add_scores, more_data, your_model
 from prefaudit.audits.reward.lacks import no_model
 from prefaudit.audits.reward.reliability import error_beyond_noise, examples, favourite_wins
+from prefaudit.numerals import decimal
 from prefaudit.ranking.regression import weights
 from prefaudit.reward.models import LEAST_VOTES, RewardModels
 from prefaudit.reward.proxies import FITTED, YOURS
@@ -223,7 +224,7 @@ def _advice(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdict
         if not ((rewards < 0) | (rewards > 1)).any():
             return "If the scores are probabilities, as their range of 0 to 1 suggests, audit their logits instead."
         if slope and slope.excludes(0) and slope.excludes(1):
-            return f"Multiply the scores by {slope.value:.2g} before reading their differences as log-odds."
+            return f"Multiply the scores by {decimal(slope.value, 2)} before reading their differences as log-odds."
         return "Recalibrate on held-out prompts, by isotonic regression for instance: rescaling will not repair this."
     if not judged.predicts and metrics["accuracy"].margin < rule.threshold:
         return "Do not rely on it." + (" Check that the scores belong to these responses." if name == YOURS else "")

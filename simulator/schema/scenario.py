@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from prefaudit.numerals import plain
 from prefaudit.simulator.schema.criteria import require_criteria
 from prefaudit.simulator.schema.form import Form
 from prefaudit.simulator.schema.guideline import Guideline
@@ -167,7 +168,7 @@ class Scenario(Section):
         if (shares := sum(share for _, share in prices)) < 1 - 1e-9:
             raise ValueError(f"the groups' budget_share adds up to {shares:g}, so the budget could not be spent")
         if all(price > share * budget * (1 + 1e-12) for price, share in prices):
-            raise ValueError(f"protocol.budget of {budget:g} buys no vote at {prices[0][0]:.3g} each")
+            raise ValueError(f"protocol.budget of {plain(budget)} buys no vote at {plain(prices[0][0], 3)} each")
         if votes * (1 + len(self.form.criteria)) > MOST_VOTES:
             raise ValueError(f"protocol.budget buys more than the limit of {MOST_VOTES:,} votes")
         if self.protocol.votes_per_pair + self.protocol.extra_votes > MOST_ANNOTATORS:

@@ -7,6 +7,7 @@ import pytest
 from judge_server import serving
 from playwright.sync_api import sync_playwright
 from scripted_judges import CITE, Judge, guideline, pairs
+from spelling import in_terminal, on_page, unreadable
 
 import prefaudit
 from prefaudit.studies.plan.choices import CHOICES
@@ -54,6 +55,9 @@ def test_each_page_loads_nothing_runs_nothing_and_fits(rough_fit, rough_plan, tm
         for report in reports(tmp_path / "trial"):
             path = tmp_path / report.FILES[0]
             path.write_text(report.to_html(), encoding="utf-8")
+            assert unreadable(on_page(path.read_text("utf-8"))) == []
+            if hasattr(report, "summary"):
+                assert unreadable(in_terminal(report.summary())) == []
             events.clear()
             page.goto(path.as_uri())
             assert [event for event in events if not str(event).startswith("data:")] == [path.as_uri()]

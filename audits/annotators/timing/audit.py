@@ -155,7 +155,10 @@ def _fastest(log: VoteLog) -> list[Row]:
     return [
         Row(
             name,
-            {"median_seconds": Metric("Median seconds", "number", median), "votes": Metric("Votes", "count", count)},
+            {
+                "median_seconds": Metric("Median time", "number", median, quantity="second"),
+                "votes": Metric("Votes", "count", count),
+            },
         )
         for name, (median, count) in zip(log.annotator_names(times.index.to_numpy()), times.to_numpy(), strict=True)
     ]

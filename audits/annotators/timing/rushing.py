@@ -63,7 +63,7 @@ class Rushing:
     def describe(self, rule: DecisionRule) -> Remarks:
         change, doubt = self.change, ""
         metrics = {
-            "median_seconds": Metric("Median seconds a vote", "number", self.median),
+            "median_seconds": Metric("Median time per vote", "number", self.median, quantity="second"),
             "rushed_share": Metric.of("Rushed votes", "share", self.share),
         }
         if change:

@@ -15,6 +15,7 @@ from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Verdict
 from prefaudit.audits.core.remedies import ADD_VOTES
 from prefaudit.errors import NotMeasurable
+from prefaudit.numerals import plain
 from prefaudit.reward.models import LEAST_VOTES, sample
 from prefaudit.reward.tastes import Tastes
 from prefaudit.stats.records import named
@@ -107,7 +108,7 @@ def _labelled_groups(tastes: Tastes) -> dict[str, Mask]:
     if (quantity := group_quantity(log)) is not None:
         # Such as age: those above each of several cuts are set against those below.
         cuts = np.unique(np.nanquantile(quantity[first], np.linspace(0.1, 0.9, _CUTS), method="lower"))
-        above = {f"those above {cut:g}": quantity[first] > cut for cut in cuts}
+        above = {f"those above {plain(cut)}": quantity[first] > cut for cut in cuts}
         groups = {name: inside for name, inside in above.items() if min(inside.sum(), (~inside).sum()) >= LEAST_MEMBERS}
     else:
         group = log.column("group").iloc[first]

@@ -12,6 +12,7 @@ from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
 from prefaudit.audits.core.finding import Chart, CurveChart, Finding, Gauge, IntervalChart, Row, Verdict
 from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
+from prefaudit.numerals import fixed
 from prefaudit.reward.tastes import Tastes
 from prefaudit.stats.metric import Metric
 from prefaudit.stats.multiplicity import SUGGESTIVE
@@ -52,7 +53,7 @@ def of_groups(decided: Decision, rule: DecisionRule) -> Finding:
         )
         method += " Shared pairs are also tested for disagreement beyond each side's own noise."
     rest = short_name(next(iter(comparison.groups))) if comparison.is_of_two else "the rest"
-    value, low, high = (f"{100 * end:.1f}" for end in decided.deciding.distance)
+    value, low, high = (fixed(100 * end, 1) for end in decided.deciding.distance)
     sides, gap = f"{short_name(group)} and {rest}", f"typically differs by {value} points ({low} to {high})"
     summary = f"Between {sides}, a response's chance of winning {gap}."
     if verdict == "flag":

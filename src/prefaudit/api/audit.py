@@ -35,6 +35,7 @@ from prefaudit.report.previous import Look, Previous
 from prefaudit.reward.options import RewardOptions
 from prefaudit.simulator.schema.form import OVERALL
 from prefaudit.simulator.simulation import Simulation
+from prefaudit.studies.cluster import require_cluster
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.overview import Overview
 from prefaudit.votes.parts import criteria, require_one_criterion
@@ -67,6 +68,7 @@ def audit(
     tokenizer: str | PathLike[str] | None = None,
     blind_spots: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
     real_names: bool = False,
     progress: Progress = silent,
 ) -> Report:
@@ -125,6 +127,9 @@ def audit(
         Whether to find the smallest faults that a log of this design would have revealed. It takes a few minutes.
     jobs : int, optional
         The number of processes for `blind_spots`. By default there is one for each core.
+    scheduler : str, optional
+        The address of a Dask scheduler for `blind_spots` to simulate on. It is sent the log's design, with numbers in
+        place of all names and prompts, and no texts or votes. It needs `prefaudit[cluster]` here and on the workers.
     real_names : bool, default False
         Whether to show e-mail addresses, IP addresses and crowd workers' ids. By default they become pseudonyms such as
         `person-1`.
@@ -162,6 +167,10 @@ def audit(
     limit = TokenLimit.of(max_tokens, tokenizer)
     if limit and "integrity" not in chosen:
         raise InputError("--max-tokens is for the audit integrity, which --only leaves out.")
+    if scheduler and not blind_spots:
+        raise InputError("--scheduler is for --blind-spots. The audits themselves run on this machine.")
+    if scheduler:
+        require_cluster(scheduler)
     needed = [
         name for each in own.values() for need in each.requirements for name in need.columns if name not in COLUMNS
     ]
@@ -215,7 +224,7 @@ def audit(
         news = News.of(earlier, look.number, votes_gone, overview, findings, chosen, boards, pseudonyms)
         report = replace(report, news=news)
     if blind_spots:
-        report = _with_blind_spots(report, context, jobs, progress)
+        report = _with_blind_spots(report, context, jobs, scheduler, progress)
     return _with_truth(report, votes, context) if isinstance(votes, Simulation) else report
 
 
@@ -242,15 +251,17 @@ def _require_kept(log: VoteLog, needed: Sequence[str]) -> None:
         raise InputError(f"Your audit needs {dropped[0]}, which was dropped. Give read_votes keep={dropped!r}.")
 
 
-def _with_blind_spots(report: Report, context: Context, jobs: int | None, progress: Progress) -> Report:
+def _with_blind_spots(
+    report: Report, context: Context, jobs: int | None, scheduler: str | None, progress: Progress
+) -> Report:
     # Slow to import, and few audits need them.
     from prefaudit.studies.blind_spots.planting import find_blind_spots
     from prefaudit.studies.workers import Workers
 
     # Simulated votes lack whatever a user's own audit may look at.
     built_in = {name: threshold for name, threshold in report.thresholds.items() if name in AUDITS}
-    found = find_blind_spots(context.people, report.findings, built_in, Workers(jobs, progress=progress))
-    return replace(report, blind_spots=found)
+    with Workers.at(jobs, scheduler, progress) as workers:
+        return replace(report, blind_spots=find_blind_spots(context.people, report.findings, built_in, workers))
 
 
 def _with_truth(report: Report, simulation: Simulation, context: Context) -> Report:

@@ -138,6 +138,7 @@ def audit(
         bool, typer.Option("--annotator-pages", help="Also write a page for each person. It reveals their missed gold.")
     ] = False,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     real_names: options.RealNames = False,
 ) -> None:
     """Audit a vote log, and write report.html and report.json."""
@@ -171,6 +172,7 @@ def audit(
             tokenizer=tokenizer,
             blind_spots=blind_spots,
             jobs=jobs,
+            scheduler=scheduler,
             real_names=real_names,
             progress=progress,
         )

@@ -15,6 +15,7 @@ from prefaudit.designs.key import KEY_NAME, SHOWN_AS, Key
 from prefaudit.designs.label_studio import import_file, labelling_config
 from prefaudit.designs.sheet import Sheet
 from prefaudit.errors import InputError
+from prefaudit.numerals import part_of_budget
 from prefaudit.output_record import digest
 from prefaudit.outputs import write_files
 from prefaudit.readers.io.folders import IMPORT_SUFFIX, REMOVED_SUFFIX, ROSTER_FILE
@@ -100,7 +101,7 @@ class Design:
         arms = self.seats.groupby("guideline")["tasks"].agg(["size", "sum"]) if len(sheet.arms) > 1 else pd.DataFrame()
         return [
             f"Design {self.id}: {counted(tasks.total(), 'task')} for {counted(len(sheet.seats), 'seat')}, "
-            f"costing {self.cost:,.2f} of {sheet.scenario.protocol.budget:,.2f}.",
+            f"costing {part_of_budget(self.cost, sheet.scenario.protocol.budget)}.",
             f"  {tasks['ordinary']:>9,}  on {counted(pairs['ordinary'], 'pair')}",
             f"  {tasks['repeat']:>9,}  repeated, with sides swapped",
             f"  {tasks['gold']:>9,}  on {counted(pairs['gold'], 'gold pair')}",

@@ -21,6 +21,7 @@ from prefaudit.designs.rounds import Round, next_round
 from prefaudit.designs.seats import Seat, seats_of
 from prefaudit.designs.simulator_pairs import GivenControls, pair_number, simulator_pair
 from prefaudit.errors import InputError
+from prefaudit.numerals import money
 from prefaudit.readers.columns.names import plain
 from prefaudit.simulator.schema import Protocol, Scenario
 from prefaudit.simulator.schema.form import OVERALL
@@ -62,7 +63,7 @@ def make_sheet(pool: PairPool, scenario: Scenario, arms: Sequence[Arm]) -> Sheet
     seats = [seat for seat in panel if seat.tasks]
     if len({seat.arm for seat in seats}) < len(arms):
         raise InputError(
-            f"{counted(len(ordinary), 'pair')} and a budget of {protocol.budget:g} do not give "
+            f"{counted(len(ordinary), 'pair')} and a budget of {money(protocol.budget)} do not give "
             f"{'each arm' if len(arms) > 1 else 'the sheet'} one pair with {counted(protocol.votes_per_pair, 'vote')}. "
             "Add pairs, or raise protocol.budget or the groups' budget_share."
         )

@@ -12,6 +12,7 @@ import pandas as pd
 from prefaudit.errors import InputError
 from prefaudit.exports.pair_files import as_json_lines, as_parquet
 from prefaudit.exports.training_set import RULED_A_TIE, SPLIT, TIED, TrainingSet
+from prefaudit.numerals import percent
 from prefaudit.output_record import OutputRecord, digest_of_file
 from prefaudit.outputs import write_files
 from prefaudit.readers.columns.names import PASSAGES, plain
@@ -97,7 +98,7 @@ class Export:
         if tested := tallies["in_test"].sum():
             lines.append(
                 f"Split by prompt: {counted(len(tallies) - tested, 'pair')} to train on and {tested:,} "
-                f"({tested / len(tallies):.1%}) to test on."
+                f"({percent(tested / len(tallies))}) to test on."
                 + (" Only the training pairs were then thinned to balance them." if result.balanced else "")
             )
         lines += [each.describe() for each in result.balanced]

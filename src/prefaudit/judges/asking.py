@@ -13,6 +13,7 @@ from prefaudit.judges.calls import Call, Reply
 from prefaudit.judges.endpoint import KEY_VARIABLE, Endpoint
 from prefaudit.judges.responses import Failure
 from prefaudit.judges.store import ReplyStore
+from prefaudit.numerals import duration
 from prefaudit.progress import Progress, silent
 from prefaudit.text import counted, short_name
 
@@ -286,7 +287,7 @@ class _Run:
             case "quota":
                 return f"The account at {url} can make no more calls ({said})."
             case "rate_limit":
-                return f"The rate limit at {url} lasts longer than {LONGEST_WAIT:g} seconds ({said})."
+                return f"The rate limit at {url} lasts longer than {duration(LONGEST_WAIT)} ({said})."
             case "timeout":
                 return f"The server at {url} is too slow for {name} ({said}). Try a lower --concurrency."
         return f"The server at {url} stopped answering for {name} ({said})."

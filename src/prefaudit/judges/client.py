@@ -15,6 +15,7 @@ from prefaudit.errors import InputError
 from prefaudit.judges.calls import Call, Reply
 from prefaudit.judges.endpoint import KEY_VARIABLE, Endpoint
 from prefaudit.judges.responses import Failure, interpret
+from prefaudit.numerals import duration
 from prefaudit.text import excerpt
 
 _SECONDS_TO_CONNECT = 10
@@ -82,7 +83,7 @@ class Client:
             if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
                 return Failure("unreachable", said)
             if isinstance(error, openai.APITimeoutError):
-                return Failure("timeout", f"no reply in {self._endpoint.timeout:g} seconds")
+                return Failure("timeout", f"no reply in {duration(self._endpoint.timeout)}")
             return Failure("failing", said)
         outcome = interpret(response.status_code, response.headers, response.text, self._hide)
         if isinstance(outcome, Reply):

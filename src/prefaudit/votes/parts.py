@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.errors import InputError
+from prefaudit.numerals import plain
 from prefaudit.text import excerpt, listed
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, quantile_bins
 from prefaudit.votes.dtypes import TEXT
@@ -98,7 +99,7 @@ def groups(log: VoteLog) -> dict[str, Mask]:
         return by_value(log, "group")
     known = np.isfinite(quantity)
     bands = _bands(quantity, log.weight, known, _BANDS)
-    named = {f"{quantity[rows].min():g} to {quantity[rows].max():g}": rows for rows in bands}
+    named = {f"{plain(quantity[rows].min())} to {plain(quantity[rows].max())}": rows for rows in bands}
     return named | ({} if known.all() else {"(none)": ~known})
 
 
