@@ -141,7 +141,6 @@ def describe(found: _Agreement, decided: _Decision, rule: DecisionRule) -> Findi
     if decided.of_the_panel == "clear" and found.alpha and found.alpha.value < _LOW_ALPHA:
         summary = f"Agreement is low, and is only shown to be better than guessing. {summary}"
         advice = "Treat a single vote as weak evidence, and keep every vote on a pair rather than only the majority's."
-        gauge = replace(gauge, note="low, but better than guessing")
     tables = {
         "groups": [_row(party, None) for party in found.groups],
         "judges": [_row(party, decided.of_judges.get(party.name)) for party in found.voters],

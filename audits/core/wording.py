@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
 from prefaudit.audits.core.finding import IntervalChart, Verdict
+from prefaudit.audits.core.remedies import if_collecting
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
 from prefaudit.text import excerpt, map_option, short_name
@@ -42,12 +43,9 @@ def more_data_about_level(estimate: Estimate, rule: DecisionRule) -> str:
 
 def reliability_advice(rate: Estimate, verdict: Verdict, rule: DecisionRule) -> str:
     """For the verdict of `DecisionRule.reliable`."""
-    if verdict == "flag" and not rule.can_collect:
-        return "Train on the pairs where several votes agree, since single labels are too noisy to rely on."
     if verdict == "flag":
-        return (
-            "Single labels are too noisy to rely on. Check the annotators against gold; if they pass, sharpen the "
-            "guideline, allow ties, or pick pairs that differ more."
+        return "Do not rely on single labels, and read some pairs to see whether they are too close to call." + (
+            if_collecting(rule, "mix in gold, sharpen the guideline, allow ties, or pick pairs that differ more.")
         )
     if verdict == "clear":
         return NOTHING_TO_CHANGE

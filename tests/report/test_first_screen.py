@@ -56,7 +56,7 @@ def test_a_figure_just_past_its_threshold_is_drawn_near_it():
 def test_a_line_of_numbers_has_the_interval_and_the_limits():
     gauge = Gauge(Metric("Left side wins", "share", 0.54, 0.49, 0.59), 0.47, 0.53, "few annotators", "judge-a")
     assert in_one_line(gauge) == (
-        "Left side wins (judge-a): 54.0% (49.0% to 59.0%); a problem outside 47% to 53%; few annotators"
+        "Left side wins (judge-a): 54.0% (49.0% to 59.0%); acceptable: 47% to 53%; few annotators"
     )
 
 
@@ -144,7 +144,7 @@ def test_a_clear_but_low_agreement_is_called_low(quickstart, alpha, is_low):
     with console.capture() as shown:
         console.print(terminal.summary(report))
     first_screen = report.to_html().partition("<nav")[0]
-    assert "in public logs, 0.24 to 0.55" in first_screen
+    assert "(in public logs, 0.24 to 0.55)" in first_screen
     assert ("which is low" in first_screen, "which is low" in shown.get()) == (is_low, is_low)
     assert report.to_dict()["findings"]["agreement"]["level"]["is_low"] is is_low
     assert Level.of("agreement", Finding("not_measurable", "")) is None

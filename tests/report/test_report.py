@@ -177,3 +177,9 @@ def test_a_finding_without_a_method_shows_its_evidence_and_threshold(quickstart,
 def test_no_template_names_an_audit():
     for template in Path(terminal.__file__).with_name("templates").glob("*.html"):
         assert not set(re.findall(r'"(\w+)"', template.read_text("utf-8"))) & set(AUDITS), template.name
+
+
+def test_a_reply_that_cannot_be_seen_is_spelt_out():
+    log = pd.DataFrame({"prompt": ["Hi"], "chosen": ["Hello\u200b"], "rejected": ["\u200b"]})
+    (vote,) = prefaudit.audit(log, only=["integrity"]).overview.examples
+    assert (vote["left_text"], vote["right_text"]) == ("Hello\u200b", r"\u200b")

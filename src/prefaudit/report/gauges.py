@@ -1,9 +1,10 @@
 """A verdict's figure against its threshold, in words and as places on a strip."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from prefaudit.audits.core.finding import Gauge
+from prefaudit.numerals import decimal
 
 _LINE = 60.0
 """Where every strip has its threshold, in percent of its width, so that together they make one picture."""
@@ -11,23 +12,22 @@ _REACH = 36.0
 _WIDEST_SHARE = 0.2
 
 
-def limits_in_words(gauge: Gauge) -> str:
+def acceptable(gauge: Gauge) -> str:
+    """The range within the limits. "Above 1%" beside a figure would be read as a statement about it."""
     least, most = (None if limit is None else _limit(gauge, limit) for limit in (gauge.least, gauge.most))
     if least and most:
-        return f"outside {least} to {most}"
-    return f"below {least}" if least else f"above {most}" if most else ""
+        return f"{least.removesuffix(' points')} to {most}"
+    return f"at least {least}" if least else f"up to {most}" if most else ""
 
 
 def _limit(gauge: Gauge, limit: float) -> str:
-    unit = gauge.metric.unit
-    if unit in ("share", "points"):
-        return f"{round(100 * limit, 1):g}{'%' if unit == 'share' else ' points'}"
-    return replace(gauge.metric, value=limit, low=None, high=None).shown
+    units = {"share": "%", "points": " points"}
+    return decimal(100 * limit) + units[gauge.metric.unit] if gauge.metric.unit in units else decimal(limit)
 
 
 def in_one_line(gauge: Gauge) -> str:
-    limits, part = limits_in_words(gauge), f" ({gauge.part})" if gauge.part else ""
-    told = [f"{gauge.metric.label}{part}: {gauge.metric.in_words}", limits and f"a problem {limits}", gauge.note]
+    limits, part = acceptable(gauge), f" ({gauge.part})" if gauge.part else ""
+    told = [f"{gauge.metric.label}{part}: {gauge.metric.in_words}", limits and f"acceptable: {limits}", gauge.note]
     return "; ".join(filter(None, told))
 
 

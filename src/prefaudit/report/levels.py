@@ -5,6 +5,7 @@ from statistics import median
 from typing import Any
 
 from prefaudit.audits.core.finding import Finding
+from prefaudit.numerals import fixed, percent
 from prefaudit.stats.metric import Metric
 from prefaudit.text import listed
 
@@ -72,7 +73,7 @@ class Level:
         values = list(self.public.values())
         span = " to ".join(dict.fromkeys(map(self._shown, (values[0], values[-1]))))
         where = "public logs" if values[1:] else "one public log"
-        return f"{self._own}; in {where}, {self.reference.there}{span}."
+        return f"{self._own} (in {where}, {self.reference.there}{span})."
 
     @property
     def in_full(self) -> str:
@@ -84,7 +85,7 @@ class Level:
         return f"{self.reference.name} is {self._shown(self.own.value)}{', which is low' if self.is_low else ''}"
 
     def _shown(self, value: float) -> str:
-        return f"{value:.0%}" if self.own.unit == "share" else f"{value:.2f}"
+        return percent(value, 0) if self.own.unit == "share" else fixed(value, 2)
 
     def to_dict(self) -> dict[str, Any]:
         return {"metric": self.reference.metric, "is_low": self.is_low, "public": self.public}

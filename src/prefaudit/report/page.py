@@ -9,13 +9,11 @@ from prefaudit.audits.core.finding import Chart, Finding
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.report.commands import PLACEHOLDER
 from prefaudit.report.figures import has_points, pictures
-from prefaudit.report.gauges import Strip, limits_in_words
+from prefaudit.report.gauges import Strip, acceptable
 from prefaudit.report.scores_section import scores_section
 from prefaudit.report.templating import fill
 from prefaudit.text import counted
-from prefaudit.votes.examples import Example
-
-_MOST_EXAMPLES = 3
+from prefaudit.votes.examples import MOST_EXAMPLES, Example
 
 
 def render(report: Any) -> str:
@@ -27,7 +25,7 @@ def render(report: Any) -> str:
         exhibit=_exhibit,
         exhibit_rest=_rest,
         strip_of=Strip.of,
-        limits_in_words=limits_in_words,
+        acceptable=acceptable,
         counted=counted,
         leaderboards=scores_section(report.leaderboards, report.settlements),
         truth_pictures=pictures([report.truth.chart]),
@@ -47,7 +45,7 @@ def _exhibit(finding: Finding) -> _Exhibit:
     """What a flag shows unfolded: one chart, and the first examples of its first subjects."""
     subjects = {subject: votes for subject, votes in finding.examples.items() if votes}
     turns = zip_longest(*([subject] * len(votes) for subject, votes in subjects.items()))
-    picked = [subject for turn in turns for subject in turn if subject is not None][:_MOST_EXAMPLES]
+    picked = [subject for turn in turns for subject in turn if subject is not None][:MOST_EXAMPLES]
     examples = {subject: votes[: picked.count(subject)] for subject, votes in subjects.items()}
     return _Exhibit(list(filter(has_points, finding.charts))[:1], examples)
 

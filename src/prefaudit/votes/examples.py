@@ -31,8 +31,13 @@ def example(log: VoteLog, row: int, phrase: str = "", note: str = "") -> Example
         start, end = found.span() if phrase and (found := pattern.search(text)) else (shared, shared)
         if end > _WIDTH - 20:
             cells[name] = "…" + text[max(0, start - _WIDTH // 3) :]
-    shown = {name: excerpt(cell, _WIDTH) for name, cell in cells.items()}
+    shown = {name: _visible(excerpt(cell, _WIDTH)) for name, cell in cells.items()}
     return {"vote": int(log.numbering[row]) + 1} | shown | ({"note": note} if note else {})
+
+
+def _visible(text: str) -> str:
+    """A reply of one zero-width space would look like a gap in the page."""
+    return text if any(map(str.isprintable, text.replace(" ", ""))) else text.encode("unicode_escape").decode()
 
 
 def _shared_opening(one: str, other: str) -> int:
