@@ -1,5 +1,6 @@
 """What an audit returns."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -83,9 +84,11 @@ class Gauge:
     part: str = ""
 
     @property
-    def is_past_a_limit(self) -> bool:
+    def excess(self) -> float:
+        """How far the figure is past a limit. It is negative within them."""
         value = self.metric.value
-        return (self.least is not None and value < self.least) or (self.most is not None and value >= self.most)
+        below = -math.inf if self.least is None else self.least - value
+        return max(below, -math.inf if self.most is None else value - self.most)
 
     def to_dict(self) -> dict[str, Any]:
         return self.metric.to_dict() | {"least": self.least, "most": self.most, "note": self.note, "part": self.part}

@@ -24,7 +24,7 @@ _KINDS = {
     "groups": ("groups", "group", "group {}"),
 }
 """The table that lists each kind of part, what one is called, and how it is named."""
-_MOST_TOLD = 2
+_MOST_TOLD = 1
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def with_parts(audit: AnyAudit, whole: Finding, parts: list[Part], rule: Decisio
         charts=[*whole.charts, *charts.values()],
     )
     spread = _spread(charts["subsets"].rows, rule.alpha) if "subsets" in charts else ""
-    if flagged := [part for part in parts if part.finding.verdict == "flag"]:
+    if flagged := _worst_first([part for part in parts if part.finding.verdict == "flag"]):
         stands = whole.verdict == "flag" and (subject != "judges" or all(part.kind != "judges" for part in flagged))
         summary = _flags(flagged, headline if audit.quotes_headline else (), 0 if stands else _MOST_TOLD)
         advice = whole.advice if whole.verdict == "flag" else flagged[0].finding.advice
@@ -97,6 +97,16 @@ def with_parts(audit: AnyAudit, whole: Finding, parts: list[Part], rule: Decisio
     by_less = any(part.finding.verdict != "clear" or part.threshold != rule.threshold for part in parts)
     told = f"Each {each} is cleared too{', though some only by a looser threshold' if by_less else ''}."
     return replace(finding, summary=f"{whole.summary}{spread} {told}")
+
+
+def _worst_first(parts: list[Part]) -> list[Part]:
+    """Within each kind. Weeks stay in order, since the first is when the fault began."""
+    kinds = list(dict.fromkeys(part.kind for part in parts))
+
+    def excess(part: Part) -> float:
+        return part.gauge.excess if part.gauge and part.kind != "weeks" else -math.inf
+
+    return sorted(parts, key=lambda part: (kinds.index(part.kind), -excess(part)))
 
 
 def _illustrated_by(part: Part, finding: Finding, chart: IntervalChart | None) -> Finding:

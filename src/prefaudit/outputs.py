@@ -11,6 +11,8 @@ from pathlib import Path
 from prefaudit.errors import InputError
 from prefaudit.output_record import RECORD_NAME, OutputRecord, digest, digest_of_file
 
+DEFAULT_OUT = Path("prefaudit-out")
+DEFAULT_EXPORT = DEFAULT_OUT / "pairs.jsonl"
 _LOCK_NAME, _DRAFT_PREFIX = ".prefaudit-outputs.lock", ".prefaudit-draft-"
 _LOCK_SECONDS = 120
 

@@ -136,6 +136,15 @@ def test_a_shared_command_names_no_person_and_no_home_folder(tmp_path, monkeypat
     assert LogArguments().command(remedy, {}, shared=True) == "prefaudit export FILE"
 
 
+def test_an_export_that_is_audited_again_is_not_told_to_replace_itself(cli):
+    Path("prefaudit-out").mkdir()
+    pairs = pd.DataFrame({"prompt": [f"Say {n}." for n in range(9)], "chosen": "Yes.", "rejected": ["No.", "", ""] * 3})
+    pairs.to_json("prefaudit-out/pairs.jsonl", orient="records", lines=True)
+    command = cli("audit", "prefaudit-out/pairs.jsonl", "--only", "integrity")[1].partition("  prefaudit ")[2]
+    assert cli(*shlex.split(command.splitlines()[0]))[0] == 0
+    assert len(pd.read_json("prefaudit-out/mended.jsonl", lines=True)) == 3
+
+
 @pytest.mark.parametrize(("alpha", "is_low"), [(0.14, True), (0.5, False)])
 def test_a_clear_but_low_agreement_is_called_low(quickstart, alpha, is_low):
     finding = Finding("clear", "Above guessing.", metrics={"alpha": Metric("Alpha", "number", alpha)})
@@ -181,7 +190,7 @@ def test_where_one_part_is_at_fault_the_picture_and_the_pairs_are_that_parts(col
     log["annotator"] = log["annotator"].astype(str).mask(log["annotator"] == log["annotator"][0], "kim@example.org")
     report = prefaudit.audit(log, extra=[both_bad_audit()], only="poor")
     found = report.findings["poor"]
-    assert (found.verdict, found.gauge.is_past_a_limit) == ("flag", True)
+    assert (found.verdict, found.gauge.excess > 0) == ("flag", True)
     assert found.gauge.part.endswith("code")
     assert [vote["left"] for votes in found.examples.values() for vote in votes] == ["flag person-1"]
     # Balancing the whole log would not balance one subset.

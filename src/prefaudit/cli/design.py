@@ -9,7 +9,7 @@ from prefaudit.cli import options, reading
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.options import assignments
-from prefaudit.outputs import check_targets
+from prefaudit.outputs import DEFAULT_OUT, check_targets
 
 
 def design(
@@ -17,7 +17,7 @@ def design(
     scenario: Annotated[
         str, typer.Option(metavar="S", help="The protocol and panel: a YAML file, or a bundled scenario's name.")
     ],
-    out: options.Out = options.DEFAULT_OUT,
+    out: options.Out = DEFAULT_OUT,
     force: options.Force = False,
     gold: options.Gold = None,
     twins: options.Twins = None,

@@ -10,7 +10,7 @@ from prefaudit.cli import options
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.cli.reading import Reading
-from prefaudit.outputs import check_targets
+from prefaudit.outputs import DEFAULT_EXPORT, check_targets
 
 
 def export(
@@ -18,7 +18,7 @@ def export(
     files: options.Files,
     out: Annotated[
         Path, typer.Option(metavar="FILE", readable=False, help="A .jsonl or .parquet file.")
-    ] = options.DEFAULT_OUT / "pairs.jsonl",
+    ] = DEFAULT_EXPORT,
     force: options.Force = False,
     balance: Annotated[
         list[str] | None,

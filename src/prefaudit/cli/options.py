@@ -9,7 +9,6 @@ import typer
 from prefaudit.cli.console import say
 from prefaudit.errors import InputError
 
-DEFAULT_OUT = Path("prefaudit-out")
 PSEUDONYMS_SHOWN = "Addresses and worker ids are shown as pseudonyms."
 
 

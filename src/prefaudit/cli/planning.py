@@ -10,10 +10,10 @@ import prefaudit
 from prefaudit.cli import options
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
-from prefaudit.cli.options import DEFAULT_OUT, assignments
+from prefaudit.cli.options import assignments
 from prefaudit.cli.reading import Reading
 from prefaudit.errors import InputError
-from prefaudit.outputs import check_targets
+from prefaudit.outputs import DEFAULT_OUT, check_targets
 
 
 def fit(

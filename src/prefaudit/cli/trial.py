@@ -11,6 +11,7 @@ from prefaudit.cli import options, reading
 from prefaudit.cli.console import out as stdout
 from prefaudit.cli.console import say, show_progress
 from prefaudit.errors import InputError
+from prefaudit.outputs import DEFAULT_OUT
 
 _calling = partial(typer.Option, rich_help_panel="Calling the judges")
 
@@ -30,7 +31,7 @@ def trial(
             metavar="URL", help="The OpenAI-compatible server that gets your texts. Its key goes in PREFAUDIT_API_KEY."
         ),
     ],
-    out: options.Out = options.DEFAULT_OUT,
+    out: options.Out = DEFAULT_OUT,
     force: options.Force = False,
     gold: options.Gold = None,
     twins: options.Twins = None,

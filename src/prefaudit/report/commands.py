@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prefaudit.audits.core.finding import Remedy
+from prefaudit.outputs import DEFAULT_EXPORT
 from prefaudit.votes.pseudonyms import hide_addresses, with_pseudonyms
 
 PLACEHOLDER = "FILE"
@@ -34,7 +35,10 @@ class LogArguments:
 
         files = self.files if self.names_the_files else [PLACEHOLDER]
         log = map(shown, [*files, *self.options]) if remedy.reads_log else ()
-        return shlex.join(["prefaudit", remedy.command, *log, *remedy.options])
+        # An export that is audited again would otherwise be told to replace itself.
+        is_own_input = remedy.command == "export" and DEFAULT_EXPORT.absolute() in map(Path.absolute, self.files)
+        out = ["--out", str(DEFAULT_EXPORT.with_stem("mended"))] if is_own_input else []
+        return shlex.join(["prefaudit", remedy.command, *log, *remedy.options, *out])
 
 
 def _path(path: Path, shared: bool) -> str:

@@ -58,7 +58,7 @@ def first_step(findings: Mapping[str, Finding], urgent: Sequence[str]) -> FirstS
 
 
 def _is_past(finding: Finding) -> bool:
-    return bool(finding.gauge and finding.gauge.is_past_a_limit)
+    return bool(finding.gauge and finding.gauge.excess >= 0)
 
 
 def _joins(remedy: Remedy, first: Remedy) -> bool:
