@@ -64,7 +64,8 @@ class Annotator:
             traits = replace(traits, seconds=factor * traits.seconds, break_seconds=factor * traits.break_seconds)
         self.traits, self.group, self.joined, self.name = traits, group, joined, traits.name
         self.status: Status = "stayed"
-        self.votes: list[Vote] = []
+        self.tasks: list[Task] = []
+        """Those that they voted on. Their votes point back here, and a cycle of references is slow to free."""
         self.skips = 0
         self._weight_gaps = [own - true for own, true in zip(traits.weights, world.true_weights, strict=True)]
         self._cycle, self._reads = world.cycle, traits.reads
@@ -127,12 +128,13 @@ class Annotator:
 
     def pick(self, log_odds: float, tie_factor: float, draws: Draws) -> tuple[str, Basis, float]:
         """The winner, how they came to it, and how close the pair is to them, from 0 to 1."""
-        left = exp((log_odds if abs(log_odds) < _MAX_LOG_ODDS else copysign(_MAX_LOG_ODDS, log_odds)) / 2)
-        nu = self._nu * tie_factor
+        if not -_MAX_LOG_ODDS < log_odds < _MAX_LOG_ODDS:
+            log_odds = copysign(_MAX_LOG_ODDS, log_odds)
+        left, nu = exp(log_odds / 2.0), self._nu * tie_factor
         right, total = davidson_strengths(left, nu)
         # `chance` is that of left, given that they pick a side.
         chance, tie_chance = left / (left + right), nu / total
-        closeness = 4 * chance * (1 - chance)
+        closeness = 4.0 * chance * (1.0 - chance)
         if draws.tie >= tie_chance:
             return "left" if draws.vote < chance else "right", "judgement", closeness
         if draws.tie < tie_chance * self._ties_kept:
@@ -146,7 +148,7 @@ class Annotator:
         return self.traits.sharpness * (self._sharpness_left(now) if self._changes else 1.0)
 
     def cast(self, vote: Vote) -> None:
-        self.votes.append(vote)
+        self.tasks.append(vote.task)
         self._seconds_this_shift += vote.seconds
 
     def _own_view(self, pair: Pair) -> float:
@@ -164,5 +166,5 @@ class Annotator:
         shift = (now - self.traits.shift_starts + 1e-6) // DAY
         if shift != self._shift:
             self._shift, self._seconds_this_shift = shift, 0.0
-        inexperience = self.group.learning * 0.5 ** (len(self.votes) / _VOTES_TO_HALVE_INEXPERIENCE)
+        inexperience = self.group.learning * 0.5 ** (len(self.tasks) / _VOTES_TO_HALVE_INEXPERIENCE)
         return (1 - inexperience) * (1 - self.group.fatigue) ** (self._seconds_this_shift / 3600)

@@ -102,7 +102,8 @@ class Campaign:
         self._deadline, self._ran_out_of_time = DAY * (protocol.deadline_days or MOST_DAYS), False
         self._redo = protocol.removal is not None and protocol.removal.their_work == "redo"
         self._annotators: list[Annotator] = []
-        self._votes: list[Vote] = []
+        self.votes: list[Vote] = []
+        """All that were paid for, tests and work that was thrown out included."""
         self._present = self._hiring = 0
 
     def run(self) -> Record:
@@ -116,12 +117,15 @@ class Campaign:
                 self._clock.process(self._recruit(people, group, stream(scenario, "arrivals", number)))
         with gc_paused():
             self._clock.run()
+        self._queue.close()
 
         kept = ("stayed", "left") if self._redo else ("stayed", "left", "removed for gold", "removed for speed")
-        votes = [vote for vote in self._votes if vote.task.kind != "test" and vote.annotator.status in kept]
+        votes = self.votes
+        if self._watch:
+            votes = [vote for vote in votes if vote.task.kind != "test" and vote.annotator.status in kept]
         out_of_money = self._ledger.affordable_votes() < scenario.protocol.votes_per_pair
         self._require_a_result(votes, out_of_money)
-        days = self._votes[-1].finished / DAY if out_of_money else scenario.protocol.deadline_days or MOST_DAYS
+        days = self.votes[-1].finished / DAY if out_of_money else scenario.protocol.deadline_days or MOST_DAYS
         ended_by: Literal["budget", "deadline"] = "budget" if out_of_money else "deadline"
         ledger, habits = self._ledger, self._form.habits if self._form else {}
         return Record(
@@ -151,7 +155,7 @@ class Campaign:
         self._queue.release(annotator, redo=self._redo and annotator.status.startswith("removed"))
 
     def _work(self, annotator: Annotator) -> Process:
-        clock, queue, ledger, supervisor, votes = self._clock, self._queue, self._ledger, self._supervisor, self._votes
+        clock, queue, ledger, supervisor, votes = self._clock, self._queue, self._ledger, self._supervisor, self.votes
         account, rest, is_watched = ledger.accounts[annotator.group.name], annotator.traits.break_seconds, self._watch
         # Before `free_until` no shift, stay or deadline ends, so only the money needs checking for each vote.
         now, free_until, deadline, form = clock.now, -1.0, self._deadline, self._form
@@ -209,8 +213,8 @@ class Campaign:
         return account.is_open and not self._is_late(self._clock.now)
 
     def _report_progress(self) -> None:
-        self._progress(f"Simulating: {len(self._votes):,} votes")
-        if len(self._votes) > MOST_VOTES:
+        self._progress(f"Simulating: {len(self.votes):,} votes")
+        if len(self.votes) > MOST_VOTES:
             raise InputError(f"protocol.budget buys more than the limit of {MOST_VOTES:,} votes.")
 
     def _is_late(self, time: float) -> bool:
@@ -231,7 +235,7 @@ class Campaign:
             if not out_of_money and not account.is_open
         ]
         story = (
-            f"{money(self._ledger.spent)} of {money(protocol.budget)} was spent on {counted(len(self._votes), 'vote')}"
+            f"{money(self._ledger.spent)} of {money(protocol.budget)} was spent on {counted(len(self.votes), 'vote')}"
         )
         story += f"; of {counted(len(self._annotators), 'annotator')}, {listed(fates)}." if fates else "."
         if not out_of_money and not self._ran_out_of_time:

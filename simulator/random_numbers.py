@@ -8,6 +8,7 @@ random numbers".
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import chain, count
+from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
@@ -30,19 +31,24 @@ class Draws(NamedTuple):
     """Standard normal. The others are uniform."""
 
 
+_PACKED = Struct(f"{len(Draws._fields)}d")
+"""Draws wait as bytes, which take a fifth of the memory and which the garbage collector need not search."""
+
+
 class CommonRandomNumbers:
     def __init__(self, rng: np.random.Generator) -> None:
         self._block = lru_cache(_MOST_BLOCKS_KEPT)(partial(_block, int(rng.integers(2**63))))
 
     def at(self, stream: int, slot: int, number: int) -> Draws:
         """The draws for one kind of task, vote slot and pair number. They do not depend on earlier calls."""
-        return self._block(stream, slot, number // _BLOCK)[number % _BLOCK]
+        block = self._block(stream, slot, number // _BLOCK)
+        return tuple.__new__(Draws, _PACKED.unpack_from(block, number % _BLOCK * _PACKED.size))
 
 
-def _block(*key: int) -> list[Draws]:
+def _block(*key: int) -> bytes:
     rng = np.random.default_rng(key)
-    uniform = rng.random((_BLOCK, len(Draws._fields) - 1)).T.tolist()
-    return list(map(partial(tuple.__new__, Draws), zip(*uniform, rng.normal(size=_BLOCK).tolist(), strict=True)))
+    uniform = rng.random((_BLOCK, len(Draws._fields) - 1))
+    return np.concatenate([uniform, rng.normal(size=(_BLOCK, 1))], axis=1).tobytes()
 
 
 def one_by_one(draw: Callable[[int], Floats]) -> Iterator[float]:

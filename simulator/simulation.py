@@ -70,12 +70,13 @@ def ready_made_scores(scenario: Scenario, responses: list[Response]) -> Floats:
 def vote_log(record: Record, *, with_texts: bool = True) -> pd.DataFrame:
     scenario, votes = record.scenario, record.votes
     tasks = [vote.task for vote in votes]
-    responses, pairs = _numbered([response for task in tasks for response in task.question.pair])
-    swapped = np.array([task.swapped for task in tasks])
-    left, right = np.where(swapped, pairs.reshape(-1, 2).T[::-1], pairs.reshape(-1, 2).T)
+    questions, asked = _numbered([task.question for task in tasks])
+    responses, pairs = _numbered([response for question in questions for response in question.pair])
+    swapped = np.array([task.swapped for task in tasks], dtype=np.int64)
+    left, right = pairs[2 * asked + swapped], pairs[2 * asked + 1 - swapped]
     people, voter = _numbered([vote.annotator for vote in votes])
     items, lengths = _strings([each.item for each in responses]), np.array([each.length for each in responses])
-    kind, first_side = _strings([task.kind for task in tasks]), _strings(["left", "right"]).take(swapped.astype(int))
+    kind, first_side = _strings([task.kind for task in tasks]), _strings(["left", "right"]).take(swapped)
     columns = {
         "left": items.take(left),
         "right": items.take(right),

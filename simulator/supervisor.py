@@ -22,7 +22,7 @@ class Supervisor:
         self._records: defaultdict[Annotator, _WorkRecord] = defaultdict(_WorkRecord)
 
     def is_on_test(self, annotator: Annotator) -> bool:
-        return len(annotator.votes) < self._test_length
+        return len(annotator.tasks) < self._test_length
 
     def review(self, vote: Vote) -> Status:
         """What becomes of the annotator, now that this vote is in."""
@@ -34,7 +34,7 @@ class Supervisor:
             return "failed the test" if failed else "stayed"
         if not removal:
             return "stayed"
-        record, votes = self._records[vote.annotator], len(vote.annotator.votes) - self._test_length
+        record, votes = self._records[vote.annotator], len(vote.annotator.tasks) - self._test_length
         record.fast_votes += vote.seconds < removal.seconds and vote.annotator.group.kind == "people"
         if task.kind == "gold":
             record.gold_votes += 1

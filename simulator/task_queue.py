@@ -30,11 +30,14 @@ class TaskQueue:
         self._clock, self._protocol, self._maker, self._policy, self._ledger = clock, protocol, maker, policy, ledger
         self._rng, self._rate, self._votes_per_pair = rng, protocol.pairs_per_hour, protocol.votes_per_pair
         self._ordinary = 1 - protocol.gold - protocol.twins
+        self._has_controls = bool(protocol.gold or protocol.twins)
+        self._answers: defaultdict[Question, list[float]] = defaultdict(list)
         self._uses_answers = bool(protocol.extra_votes) or protocol.selection != "random"
         self.staff: float = 0
         """Annotators who can still be given work; infinite while newcomers arrive."""
         self._tasks: list[Task | None] = []
         self._oldest = 0
+        """Every task before this place is taken."""
         # A task that an annotator could not take never becomes open to them, so each search resumes where theirs ended.
         self._searched_to: defaultdict[Annotator, int] = defaultdict(int)
         self._repeats: dict[Annotator, deque[Task]] = {}
@@ -52,14 +55,18 @@ class TaskQueue:
         task = repeats[0] if repeats and repeat_is_due else self._find(annotator, now)
         if task is None:
             return None
-        if instead := self._maker.gold("test", name, now) if on_test else self._maker.control(name, now):
-            task = instead
+        if on_test:
+            task = self._maker.gold("test", name, now)
+        elif self._has_controls and (control := self._maker.control(name, now)):
+            task = control
         elif repeats and repeat_is_due:
             self._owed -= 1
             repeats.popleft()
         else:
             self._owed -= 1
-            self._tasks[self._searched_to[annotator]] = None
+            place = self._searched_to[annotator]
+            self._tasks[place] = None
+            self._oldest = place + 1 if place == self._oldest else self._skip_taken()
             task.question.voters.add(name)
         if self._waiting:
             self.wake()
@@ -79,6 +86,7 @@ class TaskQueue:
 
     def hand_in(self, vote: Vote) -> None:
         task = vote.task
+        del task.draws
         if task.kind != "ordinary":
             return
         if task.to_repeat:
@@ -93,9 +101,10 @@ class TaskQueue:
             self.wake()
 
     def _observe(self, question: Question, vote: Vote) -> None:
-        question.answers.append(vote.first_credit)
-        self._policy.observe(question.pair, question.answers[-1])
-        if len(question.answers) == self._votes_per_pair and len(set(question.answers)) > 1:
+        answers = self._answers[question]
+        answers.append(vote.first_credit)
+        self._policy.observe(question.pair, answers[-1])
+        if len(answers) == self._votes_per_pair and len(set(answers)) > 1:
             others = self.staff - self._votes_per_pair - question.skips
             self._post(question, int(min(self._protocol.extra_votes, others)), vote.finished)
 
@@ -119,13 +128,18 @@ class TaskQueue:
     def release(self, annotator: Annotator, *, redo: bool) -> None:
         """The annotator has gone, and their repeats go with them."""
         self._owed -= len(self._repeats.pop(annotator, ()))
-        for vote in annotator.votes if redo else ():
-            if vote.task.kind == "ordinary":
-                self._post(vote.task.question, 1, self._clock.now)
+        for task in annotator.tasks if redo else ():
+            if task.kind == "ordinary":
+                self._post(task.question, 1, self._clock.now)
         self._gone.add(annotator.name)
         if self._has_skips and not self._ledger.is_closed:
             self._drop_what_nobody_can_take()
         self.wake()
+
+    def close(self) -> None:
+        """End the processes that still wait. Otherwise they would keep the whole campaign in memory."""
+        for event in self._waiting.values():
+            event.callbacks.clear()
 
     def _drop_what_nobody_can_take(self) -> None:
         """A skipped pair may need more people than are left. The money that is held for it is freed."""
@@ -146,7 +160,7 @@ class TaskQueue:
     def _find(self, annotator: Annotator, now: float) -> Task | None:
         """The oldest task that is open to them, or else the first on a new pair."""
         name, tasks, end = annotator.name, self._tasks, len(self._tasks)
-        place, searched_to = self._skip_taken(), self._searched_to[annotator]
+        place, searched_to = self._oldest, self._searched_to[annotator]
         if searched_to > place:
             place = searched_to
         while place < end and ((task := tasks[place]) is None or name in task.question.voters):

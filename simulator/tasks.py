@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, count
+from dataclasses import dataclass, field
+from itertools import chain, count, repeat
 from typing import Literal, get_args
 
 import numpy as np
@@ -22,13 +22,11 @@ _SLOTS_PER_SHUFFLE = 100
 class Question:
     """One pair of responses, and its progress. For gold, the right answer comes first; for twins, the padded one."""
 
-    __slots__ = ("answers", "asked", "gaps", "log_length", "number", "pair", "skips", "tie_factor", "voters")
+    __slots__ = ("asked", "gaps", "log_length", "number", "pair", "skips", "tie_factor", "voters")
 
     def __init__(self, number: int, pair: Pair) -> None:
         self.number, self.pair, self.asked, self.skips = number, pair, 0, 0
         self.voters: set[str] = set()
-        self.answers: list[float] = []
-        """The first response's credit."""
         first, second = pair
         one, other = math.log(first.length), math.log(second.length)
         phrase = first.has_phrase - second.has_phrase
@@ -44,7 +42,8 @@ class Task:
     slot: int
     swapped: bool
     """Whether the pair's second response is on the left."""
-    draws: Draws
+    draws: Draws = field(repr=False)
+    """Deleted once the vote is handed in, since they would be a third of the memory of a campaign."""
     posted: float
     to_repeat: bool = False
     earlier: tuple[str, float] | None = None
@@ -67,7 +66,7 @@ def quota(shares: list[float], rng: np.random.Generator) -> Iterator[int]:
         due = [place for place in range(len(shares)) for _ in range(after[place] - before[place])]
         return rng.permutation((due + [-1] * _SLOTS_PER_SHUFFLE)[:_SLOTS_PER_SHUFFLE]).tolist()
 
-    return chain.from_iterable(map(shuffled, count()))
+    return chain.from_iterable(map(shuffled, count())) if any(shares) else repeat(-1)
 
 
 class TaskMaker:

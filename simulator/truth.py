@@ -56,7 +56,7 @@ def _about_annotator(annotator: Annotator, record: Record) -> dict[str, Any]:
         **{name: getattr(traits, name) for name in ("name", *_TRAITS, "break_seconds")},
         **{f"{criterion}_weight": weight for criterion, weight in zip(criteria, traits.weights, strict=False)},
         "status": annotator.status,
-        "paid_votes": len(annotator.votes),
+        "paid_votes": len(annotator.tasks),
         **(habits._asdict() | {"skips": annotator.skips} if habits else {}),
     }
 

@@ -33,6 +33,13 @@ def record(source, seed=0, **overrides):
     return Campaign(open_scenario(source, changes | {"seed": seed})).run()
 
 
+def paid_work(source):
+    """The record, and all that each annotator was paid for, tests and work that was thrown out included."""
+    campaign = Campaign(open_scenario(source, {"seed": 0}))
+    done = campaign.run()
+    return done, {person: [vote for vote in campaign.votes if vote.annotator is person] for person in done.annotators}
+
+
 def outcomes(source, seeds, **overrides):
     return pd.DataFrame([measure(record(source, seed, **overrides)) for seed in range(seeds)])
 

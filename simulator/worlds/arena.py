@@ -32,7 +32,8 @@ class Arena:
             Item(self.item_quality[name], self.item_style[name], len(WORDS) + place, place % 3)
             for place, name in enumerate(self.names)
         ]
-        self._responses: dict[tuple[int, int], Response] = {}
+        self._responses: defaultdict[int, dict[int, Response]] = defaultdict(dict)
+        """By item, and then by prompt."""
         self._met_on: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
 
     def next_pair(self) -> Pair:
@@ -42,7 +43,7 @@ class Arena:
         other = copy.copy(self)
         other._author, other._uniform = self._author.drawing_on(rng), one_by_one(rng.random)
         other._prompts, other._bridge = 2**40, None
-        other._responses, other._met_on = {}, defaultdict(set)
+        other._responses, other._met_on = defaultdict(dict), defaultdict(set)
         return other
 
     def two_items(self) -> tuple[int, int]:
@@ -58,19 +59,19 @@ class Arena:
     def pair_of(self, one: int, other: int) -> Pair:
         """On a random prompt, avoiding those that these items have met on while fresh ones are easy to find."""
         first, second = (one, other) if one < other else (other, one)
-        met_on = self._met_on[first, second]
-        for _ in range(_MAX_TRIES if len(met_on) < self._prompts else 1):
-            prompt = int(self._prompts * next(self._uniform))
-            if prompt not in met_on:
-                break
-        met_on.add(prompt)
-        written = self._responses
+        met_on, written = self._met_on[first, second], self._responses
+        prompt = int(self._prompts * next(self._uniform))
+        if len(met_on) < self._prompts:
+            tries = 1
+            while prompt in met_on and tries < _MAX_TRIES:
+                prompt, tries = int(self._prompts * next(self._uniform)), tries + 1
+            met_on.add(prompt)
         return (
-            written.get((prompt, first)) or self._write(prompt, first),
-            written.get((prompt, second)) or self._write(prompt, second),
+            written[first].get(prompt) or self._write(prompt, first),
+            written[second].get(prompt) or self._write(prompt, second),
         )
 
     def _write(self, prompt: int, item: int) -> Response:
         response = self._author.write(self.names[item], f"prompt-{prompt + 1}", self._about[item])
-        self._responses[prompt, item] = response
+        self._responses[item][prompt] = response
         return response

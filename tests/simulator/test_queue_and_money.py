@@ -1,11 +1,15 @@
+import weakref
+from itertools import pairwise
+
 import numpy as np
 import pytest
-from campaigns import record, scenario
+from campaigns import paid_work, record, scenario
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import poisson
 
 from prefaudit import InputError, simulate
+from prefaudit.simulator.campaign import gc_paused
 
 STEADY = {"seconds": 36, "length_time": 0, "difficulty_time": 0, "rest": 0}
 
@@ -63,20 +67,18 @@ def test_three_annotators_are_an_m_d_3_queue():
 def test_spend_never_passes_the_budget_and_no_rule_is_broken(budget, hourly, judge, people, rules):
     groups = [people] + ([{"name": "judge", "kind": "llm_judge", "pay_per_vote": 0.05} | judge] if judge else [])
     try:
-        done = record(scenario(groups, budget=budget, pay_per_vote=0.3, pay_per_hour=hourly, **rules))
+        done, work = paid_work(scenario(groups, budget=budget, pay_per_vote=0.3, pay_per_hour=hourly, **rules))
     except InputError as error:
         can_fail = people.keys() & {"stay_days"} or rules.keys() & {"deadline_days", "qualification", "removal"}
         assert can_fail or (hourly and "no usable vote" in str(error))  # noqa: PT017
         return
     earned = {"crowd": 0.0, "judge": 0.0}
-    for person in done.annotators:
-        for vote in person.votes:
+    for person, votes in work.items():
+        for vote in votes:
             is_judge = person.group.name == "judge"
             earned[person.group.name] += 0.05 if is_judge else hourly * vote.seconds / 3600 if hourly else 0.3
-        assert all(
-            a.finished <= b.finished - b.seconds + 1e-6 for a, b in zip(person.votes, person.votes[1:], strict=False)
-        )
-        pairs = [vote.task.question.number for vote in person.votes if vote.task.kind == "ordinary"]
+        assert all(a.finished <= b.finished - b.seconds + 1e-6 for a, b in pairwise(votes))
+        pairs = [vote.task.question.number for vote in votes if vote.task.kind == "ordinary"]
         assert len(pairs) == len(set(pairs))
     assert sum(earned.values()) == pytest.approx(done.spent)
     assert sum(earned.values()) <= budget + 1e-6
@@ -117,3 +119,14 @@ def test_a_cheap_judge_starts_no_more_pairs_than_people_can_finish():
 def test_an_impossible_campaign_ends_with_its_cause(source, message):
     with pytest.raises(InputError, match=message):
         simulate(source)
+
+
+@pytest.mark.parametrize("rules", [{}, {"pairs_per_hour": 20}, {"repeats": 0.1, "extra_votes": 1, "gold": 0.1}])
+def test_a_finished_campaign_is_freed_without_the_garbage_collector(rules):
+    """A sweep runs thousands, and searching them for cycles takes half as long as running them."""
+    with gc_paused():
+        done = record(scenario(budget=200, **rules))
+        people = weakref.WeakSet(done.annotators)
+        assert people
+        del done
+        assert not people

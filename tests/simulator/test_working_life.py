@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from campaigns import record, scenario
+from campaigns import paid_work, record, scenario
 
 from prefaudit import simulate
 from prefaudit.studies.labels import Labels
@@ -21,14 +21,15 @@ def test_the_defaults_are_realistic():
     assert found["agreement"] == pytest.approx(0.74, abs=0.04)
     assert found["tie_share"] == pytest.approx(0.25, abs=0.02)
     done = record({"version": 2, "annotators": [{"size": 124}], "protocol": {"budget": 2680}})
-    workloads = [len(person.votes) for person in done.annotators]
+    workloads = [len(person.tasks) for person in done.annotators]
     assert np.mean(workloads) > 2 * np.median(workloads)
     assert np.median([vote.seconds for vote in done.votes if vote.annotator.traits.reads]) == pytest.approx(37, rel=0.1)
 
 
 def test_work_begins_only_within_a_shift():
-    for person in record(scenario({"size": 4, "shift_hours": 2})).annotators:
-        begun = np.array([vote.finished - vote.seconds for vote in person.votes])
+    _, work = paid_work(scenario({"size": 4, "shift_hours": 2}))
+    for person, votes in work.items():
+        begun = np.array([vote.finished - vote.seconds for vote in votes])
         assert ((begun - person.traits.shift_starts + 0.01) % 86_400 <= 7200.02).all()
         assert np.ptp(begun) > 86_400
 
