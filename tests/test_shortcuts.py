@@ -13,7 +13,7 @@ from prefaudit.ranking.comparisons import Comparisons
 from prefaudit.ranking.deletions import deletion_shifts
 from prefaudit.ranking.laplacian import Laplacian
 from prefaudit.stats.records import Records
-from prefaudit.votes.arrays import joint_codes
+from prefaudit.votes.arrays import distinct, first_rows, joint_codes
 from prefaudit.votes.log import VoteLog
 
 
@@ -24,6 +24,18 @@ def test_joint_codes_number_the_sorted_combinations(seed, rows, spans):
     rng = np.random.default_rng(seed)
     keys = [rng.choice(rng.integers(-span // 2, span // 2, 6), rows) for span in spans]
     assert list(joint_codes(*keys)) == list(np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1].ravel())
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 3, 700, 6000]), st.sampled_from([0, 4095, 4096, 8999]))
+def test_codes_that_first_appear_late_in_a_long_column_are_found(seed, size, late):
+    rng = np.random.default_rng(seed)
+    keys = 2 * rng.integers(size, size=9000)
+    keys[late] = 2 * rng.integers(size) + 1
+    for each in (keys, keys // 2):
+        values, firsts, codes = np.unique(each, return_index=True, return_inverse=True)
+        assert np.array_equal(joint_codes(each), codes)
+        assert np.array_equal(first_rows(codes), firsts)
+        assert distinct(each) == distinct(codes) == len(values)
 
 
 def test_a_selection_has_the_codes_of_a_log_of_its_own():

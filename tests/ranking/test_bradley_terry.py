@@ -105,3 +105,34 @@ def test_a_long_chain_has_its_known_gaps():
 
 def test_a_fit_without_a_maximum_says_so():
     assert not fit(comparisons(votes(("A", "B", "left", 5)))).converged
+
+
+@pytest.mark.parametrize("quirk", ["none", "ties", "unsampled ties", "unsampled item", "reversed sample", "outlier"])
+def test_a_start_from_a_sample_leads_to_the_same_maximum(quirk, monkeypatch):
+    rng, size = np.random.default_rng(0), 8000
+    items, covariates = rng.integers(6, size=(2, size)), rng.normal(size=(size, 2))
+    sampled = np.arange(size) % 16 == 0
+    if quirk == "unsampled item":
+        items[:, sampled] = np.maximum(items[:, sampled], 1)
+    if quirk == "outlier":
+        covariates[1, 0] = 80
+    credit = (rng.random(size) < expit(0.3 * (items[0] - items[1]) + covariates @ [0.5, -0.2])).astype(float)
+    if quirk == "reversed sample":
+        credit[sampled] = 1 - credit[sampled]
+    if quirk.endswith("ties"):
+        credit[(rng.random(size) < 0.2) & (~sampled | (quirk == "ties"))] = 0.5
+    table = Comparisons.of(credit, np.ones(size), items=items, covariates=covariates)
+    from_zero = fit(table)
+    monkeypatch.setattr("prefaudit.ranking.bradley_terry._LEAST_SAMPLE", 100)
+    from_sample = fit(table)
+    assert from_zero.converged
+    assert from_sample.converged
+    assert from_sample.parameters == pytest.approx(from_zero.parameters, abs=1e-10)
+
+
+def test_sums_by_pairing_agree_with_pandas():
+    rng, size, items = np.random.default_rng(0), 40_000, 150
+    table = Comparisons.of(rng.choice([0, 0.5, 1], size), rng.random(size), items=rng.integers(items, size=(2, size)))
+    left, right, sums = table.sum_by_pairing(batch.counts.T for batch in table.batches())
+    expected = pd.DataFrame(table.counts).groupby([table.left, table.right]).sum()
+    pd.testing.assert_frame_equal(pd.DataFrame(sums.T, [left, right]), expected)

@@ -4,6 +4,7 @@ The log-odds that the left item wins is `gap = score[left] - score[right] + cova
 from Bradley and Terry (1952), "Rank analysis of incomplete block designs", and ties follow Davidson (1970).
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,8 @@ import numpy as np
 from prefaudit.ranking.comparisons import Comparisons
 from prefaudit.ranking.davidson import davidson
 from prefaudit.ranking.information import Information
-from prefaudit.ranking.laplacian import Laplacian
-from prefaudit.votes.arrays import Floats, Ints
+from prefaudit.ranking.laplacian import MOST_DENSE_ITEMS, Laplacian
+from prefaudit.votes.arrays import Floats, Ints, distinct
 from prefaudit.votes.log import linked_groups
 
 _MAX_ITER = 60
@@ -24,6 +25,9 @@ _LARGEST_GAP_STEP = 4.0
 _LARGEST_GAP = 600.0
 _DIVERGED = 15.0
 """A coefficient or log nu this large is on its way to infinity, where rounding would pass for convergence."""
+_SAMPLE_EVERY, _LEAST_SAMPLE, _SAMPLE_MAX_ITER = 16, 10_000, 8
+_LARGEST_STARTING_GAP = 15.0
+"""Beyond this a vote has next to no curvature, and the information could pass for singular."""
 
 
 @dataclass(frozen=True)
@@ -110,27 +114,40 @@ class Fit:
         size, covariates = votes.items, len(self.coefficients)
         ridge = np.append(np.full(covariates, float(self.ridge)), np.zeros(int(self.has_ties)))
         gradient, others = -ridge * self.parameters[size:], np.diag(ridge)
-        per_item, curvatures = np.zeros((1 + len(ridge), size)), []
-        for batch in votes.batches():
+
+        def add_batch(batch: Comparisons) -> list[Floats]:
+            """Adds its part for the parameters that are not scores, and returns each row's part for the scores."""
             terms = self.terms(batch)
             couplings = terms.couplings(batch)
-            for sums, values in zip(per_item, (terms.residual, *couplings), strict=True):
-                sums += np.bincount(batch.left, values, size) - np.bincount(batch.right, values, size)
             gradient[:covariates] += terms.residual @ batch.covariates
             others[:, :covariates] += couplings @ batch.covariates
             if terms.ties:
                 gradient[-1] += terms.ties.residual.sum()
                 others[-1, -1] += terms.ties.curvature.sum()
-            curvatures.append(terms.curvature)
+            return [terms.curvature, terms.residual, *couplings]
+
+        left, right = votes.left, votes.right
+        parts: Iterable[tuple[Ints, Ints, Floats | list[Floats]]]
+        if size <= MOST_DENSE_ITEMS and votes.has_few_pairings:
+            # One sum by pairing is quicker than two by item, while the table of pairings fits in the cache.
+            left, right, summed = votes.sum_by_pairing(map(add_batch, votes.batches()))
+            parts = [(left, right, summed)]
+        else:
+            parts = ((batch.left, batch.right, add_batch(batch)) for batch in votes.batches())
+        per_item, curvatures = np.zeros((1 + len(ridge), size)), []
+        for on_left, on_right, (curvature, *rows) in parts:
+            for sums, values in zip(per_item, rows, strict=True):
+                sums += np.bincount(on_left, values, size) - np.bincount(on_right, values, size)
+            curvatures.append(curvature)
         others[:covariates, covariates:] = others[covariates:, :covariates].T
-        laplacian = Laplacian.of(votes.left, votes.right, np.concatenate(curvatures), self.component, has_chains)
+        laplacian = Laplacian.of(left, right, np.concatenate(curvatures), self.component, has_chains)
         return np.concatenate([per_item[0], gradient]), Information(laplacian, per_item[1:].T, others)
 
     def at(self, parameters: Floats, *, converged: bool = False) -> "Fit":
         return Fit(parameters, self.component, self.has_ties, self.ridge, converged)
 
 
-def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None) -> Fit:
+def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None, max_iter: int = _MAX_ITER) -> Fit:
     """Maximum likelihood, with an optional `ridge` on the coefficients alone. Give `component` if it is known.
 
     The result is not `converged` when no single finite maximum exists, as when an item never loses.
@@ -140,13 +157,14 @@ def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None
     has_ties = bool(votes.counts[:, 2].any())
     component = linked_groups(votes.left, votes.right, votes.items) if component is None else component
     current = Fit(np.zeros(votes.items + votes.covariates.shape[1] + has_ties), component, has_ties, ridge)
+    widest = np.maximum(votes.covariates.max(axis=0, initial=0), -votes.covariates.min(axis=0, initial=0))
+    current = _warm_start(current, votes, widest)
     gradient, information = current.derivatives(votes)
     if not ridge and information.is_confounded():
         return current
     # Newton's steps change the weights but not the pairings, so one trial chooses the preconditioner for them all.
     has_chains = information.items.has_chains
-    widest = np.maximum(votes.covariates.max(axis=0, initial=0), -votes.covariates.min(axis=0, initial=0))
-    for _ in range(_MAX_ITER):
+    for _ in range(max_iter):
         try:
             step = information.solve(gradient[:, None])[:, 0]
         except (np.linalg.LinAlgError, RuntimeError):  # singular, in the dense and the sparse solver
@@ -168,9 +186,27 @@ def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None
     return current
 
 
+def _warm_start(zero: Fit, votes: Comparisons, widest_covariates: Floats) -> Fit:
+    """A fit to a sample saves the first steps over a long table. It changes the path, and not the maximum."""
+    if len(votes.left) < _SAMPLE_EVERY * max(_LEAST_SAMPLE, votes.items**2):
+        return zero
+    sample = votes.take(np.arange(0, len(votes.left), _SAMPLE_EVERY))
+    if distinct(linked_groups(sample.left, sample.right, votes.items)) != distinct(zero.component):
+        return zero
+    # No ridge: if the sample has a finite maximum without one, so has the whole.
+    rough = fit(sample, component=zero.component, max_iter=_SAMPLE_MAX_ITER)
+    if not rough.converged or rough.has_ties != zero.has_ties:
+        return zero
+    return zero.at(rough.parameters) if _gap_bound(rough, widest_covariates) < _LARGEST_STARTING_GAP else zero
+
+
+def _gap_bound(model: Fit, widest_covariates: Floats) -> float:
+    return float(np.ptp(model.scores) + np.abs(model.coefficients) @ widest_covariates)
+
+
 def _step_length(step: Fit, votes: Comparisons, widest_covariates: Floats) -> float:
     """The most that a step moves any gap, or log nu. For a short step, a bound that takes no pass over the votes."""
-    gaps = np.ptp(step.scores) + np.abs(step.coefficients) @ widest_covariates
+    gaps = _gap_bound(step, widest_covariates)
     if gaps > _SAFE_GAP_STEP:
         gaps = max(np.abs(step.gaps(batch)).max(initial=0) for batch in votes.batches())
     return float(max(gaps, abs(step.parameters[-1]) * step.has_ties))

@@ -1,7 +1,8 @@
 """What a Bradley-Terry model is fitted to: outcomes counted per pairing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -45,20 +46,36 @@ class Comparisons:
             rows = slice(start, start + size)
             yield Comparisons(self.left[rows], self.right[rows], self.counts[rows], self.covariates[rows], self.items)
 
-    @property
+    @cached_property
     def totals(self) -> Floats:
         return self.counts @ np.ones(3)
+
+    @property
+    def has_few_pairings(self) -> bool:
+        return self.items**2 < len(self.left)
+
+    def sum_by_pairing(self, parts: Iterable[Floats | list[Floats]]) -> tuple[Ints, Ints, Floats]:
+        """The left items, the right items and the sums. `parts` has some rows of values for each of the `batches`.
+
+        It keeps a table of all possible pairings, so ask `has_few_pairings` first.
+        """
+        sums: Floats = np.empty((0, 0))
+        for batch, rows in zip(self.batches(), parts, strict=True):
+            sums = sums if sums.size else np.zeros((len(rows), self.items**2))
+            cell = batch.left * self.items + batch.right
+            for total, values in zip(sums, rows, strict=True):
+                np.add.at(total, cell, values)
+        cells = np.flatnonzero(sums.any(axis=0))
+        return *np.divmod(cells, self.items), sums.take(cells, axis=1)
 
     def aggregated(self) -> "Comparisons":
         """One row for each distinct pairing, unless covariates tell its votes apart."""
         if any((column != column[:1]).any() for column in self.covariates.T):
             return self
+        if self.has_few_pairings:
+            left, right, counts = self.sum_by_pairing(batch.counts.T for batch in self.batches())
+            return Comparisons(left, right, counts.T, np.repeat(self.covariates[:1], len(left), axis=0), self.items)
         key = self.left * self.items + self.right
-        if self.items**2 < len(key):
-            counts = sum_by(key, self.counts)
-            cells = np.flatnonzero(counts.any(axis=1))
-            covariates = np.repeat(self.covariates[:1], len(cells), axis=0)
-            return Comparisons(*np.divmod(cells, self.items), np.asfortranarray(counts[cells]), covariates, self.items)
         if (key[1:] > key[:-1]).all():
             return self
         cell = joint_codes(key)

@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 
 _TABLE_PER_ROW = 4
 """Up to this many possible values for each row, a look-up table is quicker than a sort."""
+_OPENING = 4096
 
 
 def joint_codes(*keys: ArrayLike) -> Ints:
@@ -49,7 +50,7 @@ def _ranks(codes: Ints, size: int) -> Ints:
     """Close the gaps between codes that are under `size`."""
     if size <= _TABLE_PER_ROW * len(codes):
         present = np.zeros(size, dtype=bool)
-        present[codes] = True
+        present[opening(codes, size)] = True
         return codes if present[: np.count_nonzero(present)].all() else (np.cumsum(present) - 1)[codes]
     if _can_carry_rows(size, len(codes)):
         # Sorting values that carry their row in the low bits is several times quicker than an indirect sort.
@@ -73,15 +74,23 @@ def quantile_bins(values: Floats, weight: Floats, bins: int) -> Ints:
     return joint_codes(np.searchsorted(cuts, values))
 
 
+def opening(codes: Ints, size: int) -> Ints:
+    """The first few codes if they already hold each one from 0 up to `size`, and otherwise all of them."""
+    first = codes[:_OPENING]
+    is_enough = size <= _OPENING < len(codes) and first.min() == 0 and np.count_nonzero(np.bincount(first)) == size
+    return first if is_enough else codes
+
+
 def first_rows(codes: Ints) -> Ints:
     """The first row that has each code, for codes numbered from 0 without gaps."""
     rows = np.empty(int(codes.max(initial=-1)) + 1, dtype=np.int64)
+    codes = opening(codes, len(rows))
     rows[codes[::-1]] = np.arange(len(codes))[::-1]
     return rows
 
 
 def distinct(codes: Ints) -> int:
-    return int(np.count_nonzero(np.bincount(codes)))
+    return int(np.count_nonzero(np.bincount(opening(codes, int(codes.max(initial=-1)) + 1))))
 
 
 def sum_by(codes: Ints, values: Floats, size: int = 0) -> Floats:
