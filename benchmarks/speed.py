@@ -1,13 +1,13 @@
-"""Time prefaudit beside its peers on the same data, and print a Markdown table. See docs/speed.md."""
+"""Measure the CPU time of prefaudit and its peers on the same data, and print a Markdown table. See docs/speed.md."""
 
 import argparse
 import json
 import math
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,12 @@ def measure(row: Row, peers: bool, arena_rank_python: str | None) -> dict[str, M
     with tempfile.TemporaryDirectory() as folder:
         log = str(Path(folder) / "votes.feather")
         _script(sys.executable, "speed_logs.py", row.log, log)
-        return {name: json.loads(_script(path, "speed_worker.py", name, log)) for name, path in pythons.items() if path}
+        beside = {row.ours: [row.baseline]} if row.baseline else {}
+        return {
+            name: json.loads(_script(path, "speed_worker.py", name, log, *beside.get(name, [])))
+            for name, path in pythons.items()
+            if path
+        }
 
 
 def _error(found: Measured, reference: Measured) -> float:
@@ -53,6 +58,11 @@ def cells(row: Row, results: dict[str, Measured], tenth_seconds: float | None) -
     errors = [_error(found, results["reference"]) for found in (ours, *peers.values())] if row.has_reference else []
     if errors:
         targets.append(_verdict(f"error {MOST_ERROR:.0e}", errors[0] < MOST_ERROR))
+    others = [f"{name} {peers[name]['seconds']:.3g} s" if name in peers else f"{name} not run" for name in row.peers]
+    for baseline in ours["baseline"]:
+        others.append(f"{row.baseline} {baseline:.3g} s")
+        shown.append(f"{seconds / baseline:.1f}x its time")
+        targets.append(_verdict(f"at most {row.most_of_baseline:g}x", seconds <= row.most_of_baseline * baseline))
     if tenth_seconds:
         shown.append(f"{seconds / tenth_seconds:.1f}x a tenth's time")
         targets.append(_verdict(f"{MOST_GROWTH}x", seconds <= MOST_GROWTH * tenth_seconds))
@@ -65,9 +75,7 @@ def cells(row: Row, results: dict[str, Measured], tenth_seconds: float | None) -
     return [
         row.work,
         f"{seconds:.3g} s",
-        "; ".join(
-            f"{name} {peers[name]['seconds']:.3g} s" if name in peers else f"{name} not run" for name in row.peers
-        ),
+        "; ".join(others),
         "; ".join(shown),
         "; ".join(f"{error:.0e}" for error in errors),
         f"{gigabytes:.2f} GB",
@@ -77,10 +85,14 @@ def cells(row: Row, results: dict[str, Measured], tenth_seconds: float | None) -
 
 
 def help_cells() -> list[str]:
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
     def once() -> float:
-        start = time.perf_counter()
+        start = spent()
         subprocess.run([sys.executable, "-m", "prefaudit", "--help"], check=True, capture_output=True)
-        return time.perf_counter() - start
+        return spent() - start
 
     seconds = min(once() for _ in range(5))
     target = _verdict(f"{MOST_HELP_SECONDS:g} s", seconds < MOST_HELP_SECONDS)

@@ -98,3 +98,7 @@ CONTENDERS: dict[str, Callable[[pd.DataFrame], Result]] = {
     "scikit-learn, sparse, default tolerance": _logistic_regression,
     "reference": lambda votes: _logistic_regression(votes, solver="newton-cg", tol=1e-13),
 }
+BASELINES: dict[str, Callable[[pd.DataFrame], object]] = {
+    "pandas.factorize": lambda votes: [pd.factorize(votes[name]) for name in ("left", "right", "winner")],
+}
+"""Work that any contender must do. It is timed in prefaudit's own process, turn and turn about."""

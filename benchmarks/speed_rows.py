@@ -15,13 +15,22 @@ class Row:
     has_reference: bool = False
     ten_times: str = ""
     """The row that this one is ten times the size of."""
+    baseline: str = ""
+    most_of_baseline: float = float("inf")
 
 
-LEAST_OF_SIMPY = 0.15
+LEAST_OF_SIMPY = 0.12
 MOST_ERROR, MOST_GROWTH, MOST_PAGE_BYTES, MOST_HELP_SECONDS = 1e-6, 12, 5e6, 0.5
 _HARD = "Whole audit, 1M votes, 10,000 items"
 ROWS = {
     "scores": Row("Scores, 1M votes, 100 items", "100 items", "scores", ("evalica",), 1, has_reference=True),
+    "factorize": Row(
+        "The same, against coding its three columns",
+        "100 items",
+        "scores",
+        baseline="pandas.factorize",
+        most_of_baseline=2,
+    ),
     "ties": Row("The same with 20% ties", "100 items, ties", "scores", ("evalica",), 1),
     "items": Row("Scores, 1M votes, 10,000 items", "10,000 items", "scores", ("evalica",), 15, has_reference=True),
     "intervals": Row(

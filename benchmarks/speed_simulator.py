@@ -1,10 +1,10 @@
-"""Print, as JSON, the simulator's votes a second, log included, and bare simpy's timeouts a second."""
+"""Print, as JSON, the simulator's votes, log included, and bare simpy's timeouts, each in a second of CPU time."""
 
 import json
-import timeit
 from collections.abc import Iterator
 
 import simpy
+from speed_timing import best_times
 
 import prefaudit
 
@@ -21,17 +21,10 @@ def bare_simpy() -> None:
     clock.run()
 
 
-def campaign() -> None:
-    prefaudit.simulate({"version": 2, "protocol": {"budget": _EVENTS, "pay_per_vote": 1}})
+def campaign() -> object:
+    return prefaudit.simulate({"version": 2, "protocol": {"budget": _EVENTS, "pay_per_vote": 1}})
 
 
 if __name__ == "__main__":
-    work = {"votes": campaign, "timeouts": bare_simpy}
-    print(
-        json.dumps(
-            {
-                name: _EVENTS / min(timeit.repeat(each, "import gc; gc.enable()", number=1, repeat=5))
-                for name, each in work.items()
-            }
-        )
-    )
+    (timeouts, votes), _ = best_times(bare_simpy, campaign)
+    print(json.dumps({"votes": _EVENTS / votes, "timeouts": _EVENTS / timeouts}))
