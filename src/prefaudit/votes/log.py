@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from prefaudit.errors import InputError
 from prefaudit.text import excerpt
-from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes, pair_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes, opening, pair_codes
 from prefaudit.votes.columns import Columns
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.judges import name_models
@@ -461,7 +461,7 @@ def _vector_size(columns: Columns, name: str) -> int:
 
 def _in_use(codes: Ints, values: pd.Index) -> tuple[Ints, pd.Index]:
     used = np.zeros(len(values), dtype=bool)
-    used[codes] = True
+    used[opening(codes.ravel(), len(values))] = True
     return (codes, values) if used.all() else ((np.cumsum(used) - 1)[codes], values[used])
 
 

@@ -134,7 +134,10 @@ def _ids(table: pd.DataFrame, columns: Iterable[str], pattern: str = personal.MA
     found: list[str] = []
     for name in columns:
         if name in table and not is_numeric_dtype(table[name]):
-            ids = pd.Series(table[name].dropna().unique()).astype(TEXT)
+            column = table[name]
+            if column.dtype == "category" and not column.cat.categories.astype(TEXT).str.contains(pattern).any():
+                continue
+            ids = pd.Series(column.dropna().unique()).astype(TEXT)
             found += ids[ids.str.contains(pattern)].tolist()
     return list(dict.fromkeys(found))
 

@@ -33,7 +33,8 @@ def convert(role: str, column: pd.Series, table: pd.DataFrame, options: ReadOpti
     if role in schema.NUMBER_COLUMNS or schema.is_score(role):
         is_size = role.endswith(("_length", *schema.STYLE_COUNTS))
         numbers = cells.as_number(column, source, whole=is_size)
-        source.refuse(column, (numbers < 0) & is_size, "is a negative length or count.")
+        if is_size:
+            source.refuse(column, numbers < 0, "is a negative length or count.")
         if role == "soft_label":
             against = numbers.sub(0.5).mul(table["winner"].astype(TEXT).map({"left": 1, "right": -1})) < 0
             problem = "is not the chance that left is the better. To ignore the column, add --map soft_label=."

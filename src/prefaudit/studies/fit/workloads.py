@@ -80,7 +80,7 @@ def _simulated(scenario: Scenario) -> Floats:
     except InputError:  # too slow to finish
         return np.full(4, np.nan)
     days = (record.votes[-1].finished - record.votes[0].finished) / DAY
-    return _summary(np.array([len(person.votes) for person in record.annotators]), days / len(record.votes))
+    return _summary(np.array([len(person.tasks) for person in record.annotators]), days / len(record.votes))
 
 
 def _regressed(values: Floats, distances: Floats, rng: np.random.Generator) -> Floats:
