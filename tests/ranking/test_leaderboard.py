@@ -13,7 +13,8 @@ def test_an_item_that_won_its_only_vote_changes_nothing_else():
     table, _ = arena(0, ties=0.2)
     before = prefaudit.rank(table)
     after = prefaudit.rank(pd.concat([table, votes(("new", "m00003", "left")).assign(annotator=0)]))
-    pd.testing.assert_frame_equal(after.drop(index="new").drop(columns="votes"), before.drop(columns="votes"))
+    same = ["score", "se", "low", "high", "component", "status"]
+    pd.testing.assert_frame_equal(after.drop(index="new")[same], before[same])
     new = after.loc["new"]
     assert new["status"] == "unbounded_above"
     assert np.isnan(new["score"])
@@ -135,3 +136,9 @@ def test_responses_that_meet_once_get_one_line(cli, write, features):
     status, out, err = cli("rank", write("chosen,rejected\n" + rows), *features)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert "no common scale" in err
+
+
+def test_a_vote_against_itself_is_no_win_where_the_fit_has_covariates():
+    log = pd.concat([arena(0, items=4, n=300)[0], votes(("new", "m00001", "right"), ("new", "new", "left"))])
+    log["left_length"], log["right_length"] = np.random.default_rng(1).integers(50, 900, (2, len(log)))
+    assert prefaudit.rank(log, intervals=False, features=["length"]).loc["new", "status"] == "unbounded_below"

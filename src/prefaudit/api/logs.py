@@ -8,7 +8,9 @@ import pandas as pd
 
 from prefaudit.api.arguments import Paths, as_names
 from prefaudit.api.reading import load_log, load_table, read_options
+from prefaudit.errors import require_choice
 from prefaudit.progress import Progress, silent
+from prefaudit.ranking.scales import SCALES, on_scale
 from prefaudit.ranking.standings import standings
 from prefaudit.ranking.style import columns_to_read
 from prefaudit.text import counted, tallied
@@ -158,6 +160,8 @@ def rank(
     *,
     features: Sequence[str] = (),
     grades: bool = True,
+    scale: str = "log-odds",
+    unseat: bool = False,
     judges: Collection[str] = (),
     people: Collection[str] = (),
     criterion: str | None = None,
@@ -178,14 +182,19 @@ def rank(
         How to treat a tie: fit Davidson's model, which has a parameter for ties; count it as half a win for each side;
         or leave it out.
     intervals : bool, default True
-        Whether to work out standard errors and 95% intervals, by a jackknife over annotators and prompts. Leaving them
-        out is faster.
+        Whether to work out standard errors and 95% intervals, by a jackknife over annotators and prompts, and with them
+        the ranges of ranks. Leaving them out is faster.
     features : list of str, optional
         Features to hold equal, so that an item gains nothing from them. Each is `"length"`, or the X of two numeric
         columns `left_X` and `right_X`.
     grades : bool, default True
         Whether the scores may draw on `strength`, such as "much better". They do so only where it helps to predict who
         wins held-out votes, and the notes say whether it did. If not, only wins and ties count.
+    scale : {"log-odds", "elo"}, default "log-odds"
+        The unit of the scores, their errors and their intervals. Elo ratings have a mean of 1000, and 400 points are
+        odds of ten to one.
+    unseat : bool, default False
+        Whether to search for few votes without which the leader would lose first place. It takes a second fit.
     judges : list of str, optional
         Annotators to treat as LLM judges, besides those that the log declares or whose ids name a model. `*` is a
         wildcard.
@@ -203,10 +212,13 @@ def rank(
         A row for each item, best first, indexed by item. It has the `score`, its standard error `se`, its interval from
         `low` to `high`, and the number of `votes`. Scores can be compared only within one `component`. `status` says
         why an item has no score, as when it never lost. Each LLM judge's scores are in a column named `score:` and its
-        id.
+        id. Then come the item's `wins`, `ties` and `losses`, and its `best_rank` and `worst_rank` within its component,
+        a range that has 95% confidence for that item.
 
         `attrs["notes"]` explains what was left out or could not be ranked, `attrs["nu"]` is Davidson's tie parameter,
-        and `attrs["coefficients"]` has the effect of each feature.
+        and `attrs["coefficients"]` has the effect of each feature, in log-odds. With `unseat`, `attrs["unseating"]` has
+        the number of chosen `votes` without which the `leader` gives way to a `successor`. Fewer might do. It is None
+        if no such votes are found.
 
     Raises
     ------
@@ -228,15 +240,20 @@ def rank(
     >>> votes = pd.DataFrame({"left": "ant", "right": "bee", "winner": ["left", "left", "left", "right"]})
     >>> prefaudit.rank(votes)["score"].round(2).to_dict()
     {'ant': 0.55, 'bee': -0.55}
+    >>> prefaudit.rank(votes, scale="elo")["score"].round().to_dict()
+    {'ant': 1095.0, 'bee': 905.0}
     """
+    require_choice("scale", scale, SCALES)
     features = as_names(features)
     options = read_options(
         features=columns_to_read(features), judges=judges, people=people, criterion=criterion, strict_times=False
     )
     log, key = load_log(votes, options, real_names)
     board = standings(log, ties, intervals=intervals, features=features, grades=grades)
+    asked = {"unseating": board.unseating.to_dict() if board.unseating else None} if unseat else {}
+    board = on_scale(board, scale)
     coefficients = {name: coefficient.to_dict() for name, coefficient in board.coefficients.items()}
     table = board.with_judges
     notes = board.notes + with_pseudonyms(_skip_notes(log.provenance), key)
-    table.attrs = {"notes": notes, "nu": board.nu, "coefficients": coefficients}
+    table.attrs = {"notes": notes, "nu": board.nu, "coefficients": coefficients} | asked
     return table

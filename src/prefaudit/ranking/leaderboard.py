@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,17 @@ from prefaudit.ranking.bradley_terry import Fit
 from prefaudit.ranking.comparisons import TIE_RULES, Comparisons
 from prefaudit.ranking.gaps import Gaps
 from prefaudit.ranking.graded import log_grading
+from prefaudit.ranking.intervals import add_intervals, barely_measured_note, typical_margin_of_rest
+from prefaudit.ranking.rank_ranges import rank_ranges
 from prefaudit.ranking.side_lean import SideTerm, is_placed_unevenly, never_change_sides, side_term, with_side
 from prefaudit.ranking.style import Coefficient, Style
-from prefaudit.ranking.uncertainty import Uncertainty, block_limit, parameter, uncertainty
+from prefaudit.ranking.uncertainty import parameter, uncertainty
 from prefaudit.ranking.unscored import numbered_by_size, one_sided_gaps, place_unscored, shape_notes
-from prefaudit.stats.estimate import Estimate, floor_share, margin_of_error
-from prefaudit.text import counted, listed, short_name, short_names
-from prefaudit.votes.arrays import Floats, Ints, Mask, distinct
-from prefaudit.votes.clusters import Clusters, by_annotator, by_prompt
+from prefaudit.ranking.unseating import Fitted, Unseating, unseating
+from prefaudit.stats.estimate import Estimate
+from prefaudit.text import counted, listed, short_name
+from prefaudit.votes.arrays import Floats, Ints, Mask
+from prefaudit.votes.clusters import by_annotator, by_prompt
 from prefaudit.votes.log import MANY_COMPONENTS, VoteLog
 
 NO_COMMON_SCALE = (
@@ -30,12 +34,14 @@ _ONE_SIDE_EACH = "No item was shown on both sides, so any lean to one side is in
 _HARDLY_ANY = 0.05
 """The share of items with a score below which there is no common scale. Even where each prompt has its own responses,
 a few get a score, by both winning and losing against each other."""
+_BEFORE_JUDGES = ["score", "se", "low", "high", "votes", "component", "status"]
+_AFTER_JUDGES = ["wins", "ties", "losses", "best_rank", "worst_rank"]
 
 
 @dataclass(frozen=True)
 class Leaderboard:
     table: pd.DataFrame
-    """Indexed by item: score, se, low, high, votes, component, status."""
+    """Indexed by item: score, se, low, high, votes, component, status, wins, ties, losses, best_rank, worst_rank."""
     notes: list[str]
     nu: float | None = None
     """Davidson's tie parameter, where it was fitted."""
@@ -53,6 +59,18 @@ class Leaderboard:
     """A column of scores for each LLM judge, row for row with `table`."""
     from_grades: pd.Series | None = None
     """By item, the part of each score that the grades added. None where they are not used."""
+    fitted: Fitted | None = field(default=None, repr=False, compare=False)
+    """None where no item has a score on a common scale."""
+
+    @property
+    def ranked(self) -> pd.DataFrame:
+        """The items of the first component that have a score."""
+        return self.table[(self.table["component"] == 1) & (self.table["status"] == "ok")]
+
+    @cached_property
+    def unseating(self) -> Unseating | None:
+        """It takes a search and a refit, which most users of a leaderboard do not need."""
+        return unseating(self.fitted, self.ranked) if self.fitted else None
 
     @property
     def ungraded_scores(self) -> pd.Series:
@@ -61,27 +79,37 @@ class Leaderboard:
 
     @property
     def with_judges(self) -> pd.DataFrame:
-        return self.table.assign(**{f"score:{judge}": scores for judge, scores in self.judges.items()})
+        if self.judges.columns.empty:
+            return self.table.copy()
+        judges = self.judges.add_prefix("score:")
+        return pd.concat([self.table[_BEFORE_JUDGES], judges, self.table[_AFTER_JUDGES]], axis=1)
 
 
 def leaderboard(
-    log: VoteLog, ties: str = "davidson", *, intervals: bool = True, features: Sequence[str] = (), grades: bool = True
+    log: VoteLog,
+    ties: str = "davidson",
+    *,
+    intervals: bool = True,
+    features: Sequence[str] = (),
+    grades: bool = True,
+    dropped: Floats | None = None,
 ) -> Leaderboard:
+    """`dropped` is how many votes to leave out of each ordinary row."""
     require_choice("tie rule", ties, TIE_RULES)
     work = log.ordinary
     if not len(work):
         raise InputError("Every vote is a hidden control, so there is nothing to rank.")
     weight, notes = _counted_votes(log)
+    weight = weight if dropped is None else weight - dropped
+    refit = partial(_table_without, log, ties, features, grades)
     style = Style.of(work, features)
     every_vote = Comparisons.of(work.left_credit, weight, items=work.items, covariates=style.covariates)
     every_pairing = every_vote.pairings()
     every_pairing = every_pairing.take(every_pairing.left != every_pairing.right)
-    table = pd.DataFrame(np.nan, index=work.item_names.rename("item"), columns=["score", "se", "low", "high"])
-    sides = (every_pairing.left, every_pairing.right)
-    table["votes"] = np.add(*(np.bincount(side, every_pairing.totals, len(table)) for side in sides)).astype(int)
+    table = _records(every_pairing, work.item_names)
 
     if (every_pairing.counts.any() or work.both_bad.any()) and not every_pairing.counts[:, :2].any():
-        table = table.assign(component=1, status="only_ties")
+        table = table.assign(status="only_ties")
         return Leaderboard(table, ["The log has only ties, so no item can be ranked above another.", *notes])
 
     pairings = every_pairing.under(ties)
@@ -90,7 +118,7 @@ def leaderboard(
     scored = np.bincount(group)[group] > 1
     has_scale = scored.mean() >= _HARDLY_ANY or len(table) < 2 * MANY_COMPONENTS or work.regime == "arena"
     if features and not (has_scale and scored.any()):
-        return leaderboard(log, ties, intervals=intervals, grades=grades)
+        return leaderboard(log, ties, intervals=intervals, grades=grades, dropped=dropped)
     votes = every_vote.under(ties) if features else pairings
     fitted = votes.take(_inside(votes, group))
     fit, fitted_rule = _fit(fitted, group, ties, work)
@@ -118,32 +146,54 @@ def leaderboard(
     table["score"] = np.where(scored, shown.scores.round(12) + 0.0, np.nan)
 
     estimates: dict[int, Estimate] = {}
-    weak, margin_of_rest, gaps = table.index[:0], None, None
+    weak, margin_of_rest, gap_errors = table.index[:0], None, None
     if intervals and scored.any():
         main = numbered_by_size(group) == 0
         errors = uncertainty(fit, by_row.take(inside), clusters, fitted.under(fitted_rule), main, shown.scores)
-        gaps = errors.gaps
-        notes.append(_add_intervals(table, errors, clusters, scored))
+        gap_errors = errors.gaps
+        notes.append(add_intervals(table, errors, clusters, scored))
         if len(errors.barely_measured):
             weak = table["se"].iloc[errors.barely_measured].sort_values(ascending=False, kind="stable").index
-            margin_of_rest = _margin_of_rest(table, errors, clusters)
-            notes.insert(0, _barely_measured_note(table, weak, errors.rest, margin_of_rest))
+            margin_of_rest = typical_margin_of_rest(table, errors, clusters)
+            notes.insert(0, barely_measured_note(table, weak, errors.rest, margin_of_rest))
         estimates = dict(enumerate(parameter(fit, errors, index) for index in range(len(table), len(fit.parameters))))
     coefficients = {
         name: Coefficient(float(fit.coefficients[index]), sd, estimates.get(index))
         for index, (name, sd) in enumerate(style.sds.items())
     }
     if side:
-        gaps = gaps.also_covering(side.fit.scores, side.widening) if gaps and not side.is_significant else gaps
+        if gap_errors and not side.is_significant:
+            gap_errors = gap_errors.also_covering(side.fit.scores, side.widening)
         notes.append(_allow_for_side(table, side, estimates.get(len(coefficients))))
     component = place_unscored(table, votes, shown, group, scored)
     notes = one_sided_gaps(table, pairings, group, scored) + notes if has_scale else notes
     shape = shape_notes(table, pairings, component, scored) if has_scale else [NO_COMMON_SCALE]
     notes = shape + _style_notes(style, coefficients) + notes
+    if intervals and has_scale:
+        table["best_rank"], table["worst_rank"] = rank_ranges(table, gap_errors)
+    gaps = Gaps.of(gap_errors, main) if gap_errors else None
+    source = Fitted(work, every_vote, fit, fitted_rule, refit) if scored.any() and has_scale else None
     table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
     nu, log_nu = fit.nu if fit.has_ties else None, estimates.get(len(fit.coefficients))
     board = Leaderboard(table, notes, nu, log_nu, coefficients, list(weak), margin_of_rest, bool(has_scale), gaps)
-    return replace(board, from_grades=from_grades)
+    return replace(board, from_grades=from_grades, fitted=source)
+
+
+def _table_without(log: VoteLog, ties: str, features: Sequence[str], grades: bool, dropped: Floats) -> pd.DataFrame:
+    return leaderboard(log, ties, intervals=False, features=features, grades=grades, dropped=dropped).table
+
+
+def _records(pairings: Comparisons, names: pd.Index) -> pd.DataFrame:
+    """The table with each item's wins, ties and losses, and with the rest still to be filled in."""
+    size = len(names)
+    left_wins, right_wins, tied = pairings.counts.T
+    wins, losses, ties = (
+        (np.bincount(pairings.left, of_left, size) + np.bincount(pairings.right, of_right, size)).astype(np.int64)
+        for of_left, of_right in ((left_wins, right_wins), (right_wins, left_wins), (tied, tied))
+    )
+    no_rank = pd.arrays.IntegerArray(np.zeros(size, dtype=np.int64), np.ones(size, dtype=bool))
+    values = [*np.full((4, size), np.nan), wins + ties + losses, 1, "ok", wins, ties, losses, no_rank, no_rank]
+    return pd.DataFrame(dict(zip(_BEFORE_JUDGES + _AFTER_JUDGES, values, strict=True)), names.rename("item"))
 
 
 def _counted_votes(log: VoteLog) -> tuple[Floats, list[str]]:
@@ -191,41 +241,6 @@ def _fit(votes: Comparisons, group: Ints, ties: str, log: VoteLog) -> tuple[Fit,
     if not fit.converged:
         raise InputError("The scores did not converge: some pairs are too one-sided to place on one scale.")
     return fit, ties
-
-
-def _se_and_margin(errors: Uncertainty, which: slice, votes: pd.Series, clusters: Clusters) -> tuple[Floats, Floats]:
-    clustered, independent = errors.clustered.se[which], errors.independent_se[which]
-    if clusters:
-        independent = independent * floor_share(votes)
-    return np.maximum(clustered, independent), margin_of_error(clustered, errors.clustered.df[which], independent)
-
-
-def _margin_of_rest(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters) -> float:
-    _, margin = _se_and_margin(errors, slice(-len(errors.rest), None), table["votes"].iloc[errors.rest], clusters)
-    return float(np.median(margin))
-
-
-def _barely_measured_note(table: pd.DataFrame, weak: pd.Index, rest: Ints, margin_of_rest: float) -> str:
-    names = [
-        f"{name} ({counted(votes, 'vote')})"
-        for name, votes in zip(short_names(weak), table["votes"][weak], strict=True)
-    ]
-    note, shown = f"Barely measured: {listed(names)}.", (table["high"] - table["score"]).iloc[rest].median()
-    if not np.isfinite(margin_of_rest):
-        return note
-    note += f" Among the other {counted(len(rest), 'item')}, a typical score is known to ±{margin_of_rest:.2f}."
-    if round(shown, 2) > round(margin_of_rest, 2):
-        note += f" Their intervals are wider, ±{shown:.2f}, because zero is the mean of all the scores."
-    return note
-
-
-def _add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters, scored: Mask) -> str:
-    se, margin = _se_and_margin(errors, slice(len(table)), table["votes"], clusters)
-    table.loc[scored, "se"] = se[scored]
-    table["low"], table["high"] = table["score"] - margin, table["score"] + margin
-    most = block_limit(len(table))
-    pooled = any(distinct(codes) > most for codes in clusters.ways.values())
-    return clusters.describe() + (f" Clusters were pooled into {most:,} blocks for speed." if pooled else "")
 
 
 def _style_notes(style: Style, coefficients: dict[str, Coefficient]) -> list[str]:

@@ -107,6 +107,16 @@ def settlement(board: Leaderboard, alpha: float) -> Settlement:
     return Settlement(len(table), places, settled, more_votes(0), more_votes(-1), gaps.design_effect > _CLUSTERED)
 
 
+def beside_ranks(found: Settlement, board: Leaderboard) -> str:
+    """Why the ranges of ranks may seem to say otherwise. Empty where they do not."""
+    is_sure = (board.table["best_rank"] == board.table["worst_rank"]).fillna(False).to_numpy(bool)
+    if not is_sure[: found.settled_places].all():
+        return "Some ranks in settled places are still ranges, since items may be too close for their order to matter."
+    if not found.is_settled and not found.obstacle and is_sure[found.settled_places]:
+        return "Settling a place takes more proof than one item's rank, since it holds for all items and looks at once."
+    return ""
+
+
 def _obstacle(table: pd.DataFrame, gaps: Gaps | None) -> str:
     if table["component"].max() > 1:
         return "its components have no order between them. Compare items across them."

@@ -13,7 +13,7 @@ from prefaudit.ranking.barely_measured import barely_measured
 from prefaudit.ranking.bradley_terry import Fit
 from prefaudit.ranking.comparisons import Comparisons
 from prefaudit.ranking.deletions import deletion_shifts
-from prefaudit.ranking.gaps import Gaps
+from prefaudit.ranking.gaps import GapErrors
 from prefaudit.ranking.laplacian import MOST_DENSE_ITEMS
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import Spread, jackknife
@@ -32,7 +32,7 @@ class Uncertainty:
     clustered: Spread
     barely_measured: Ints
     rest: Ints
-    gaps: Gaps | None
+    gaps: GapErrors | None
 
 
 def block_limit(items: int) -> int:
@@ -53,7 +53,8 @@ def uncertainty(
     Barely measured items are sought in `main`, which is one component. The gaps are between `scores`, where those
     that are shown are not the fit's own.
     """
-    _, information = fit.derivatives(aggregated or votes.aggregated())
+    aggregated = aggregated or votes.aggregated()
+    _, information = fit.derivatives(aggregated)
     weight, terms = votes.totals, fit.terms(votes)
 
     weak = rest = np.empty(0, dtype=np.int64)
@@ -74,10 +75,14 @@ def uncertainty(
     spread = replace(spread, df=np.minimum(spread.df, block_limit(votes.items) - 1))
     gaps = None
     if main is not None:
-        either = replace(spread, se=np.maximum(spread.se, np.sqrt(independent)))
-        items = np.flatnonzero(main)
+        either = replace(spread, se=np.maximum(spread.se, np.sqrt(independent))[: votes.items])
+        either = replace(either, df=spread.df[: votes.items])
+        met = np.add(
+            *(np.bincount(side, aggregated.totals, votes.items) for side in (aggregated.left, aggregated.right))
+        )
         shown = fit.scores if scores is None else scores
-        gaps = Gaps.of(shown, items, information, lambda codes: solved[id(codes)], clusters, weight, either)
+        gaps = GapErrors.of(shown, main, information, lambda codes: solved[id(codes)], clusters, weight, met, either)
+        gaps = replace(gaps, df=np.minimum(gaps.df, block_limit(votes.items) - 1)) if clusters else gaps
     return Uncertainty(np.sqrt(independent), spread, weak, rest, gaps)
 
 

@@ -21,12 +21,11 @@ def place_unscored(table: pd.DataFrame, votes: Comparisons, fit: Fit, group: Int
     """Give each item a status and a component. One without a score joins the largest scored group that it met."""
     size = len(table)
     if scored.all() and not group.any():
-        table["component"], table["status"] = 1, "ok"
         return group
+    votes = votes.take(votes.left != votes.right)
     winner, loser, counts = unbounded.wins(votes)
     lead = unbounded.winners_leads(votes, fit.coefficients)
     won, lost = np.bincount(winner, minlength=size) > 0, np.bincount(loser, minlength=size) > 0
-    table["component"] = 0
     table["status"] = np.select([scored, won & ~lost, lost & ~won], ["ok", *list(_STATUS_NOTES)[:2]], "undetermined")
 
     by_size = numbered_by_size(group)

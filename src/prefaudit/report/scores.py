@@ -1,32 +1,62 @@
-"""The leaderboard for a terminal or a pipe."""
+"""The leaderboard for a terminal or a pipe, and the words that the page shares with them."""
 
 import math
+from typing import Any
 
+import pandas as pd
 from rich.table import Table
 from rich.text import Text
 
+from prefaudit.ranking.dropping import LEVEL
 from prefaudit.ranking.leaderboard import Leaderboard
-from prefaudit.text import short_names, spreadsheet_cell
+from prefaudit.text import counted, listed, short_names, spreadsheet_cell
+
+_COUNTS = ("votes", "wins", "ties", "losses")
 
 
-def scores_table(leaderboard: Leaderboard) -> Table:
+def who_leads(leaderboard: Leaderboard) -> str:
+    """The leader, and whether another item's range of ranks reaches first place. Empty if no item has a score."""
+    table, ranked = leaderboard.table, leaderboard.ranked
+    if ranked.empty:
+        return ""
+    leaders = ranked.index[ranked["score"] >= ranked["score"].iloc[0] - LEVEL]
+    where = " in the largest component" if table["component"].max() > 1 else ""
+    opening = f"{listed(short_names(leaders), 2)} {'has' if len(leaders) == 1 else 'share'} the highest score{where}"
+    could_lead = table.index[(table["component"] == 1) & (table["best_rank"] == 1)].drop(leaders, errors="ignore")
+    if could_lead.empty:
+        return f"{opening}, and is first with 95% confidence." if ranked["worst_rank"].iloc[0] == 1 else f"{opening}."
+    if len(could_lead) > 3:
+        return f"{opening}, but any of {counted(len(could_lead), 'other item')} could be first."
+    return f"{opening}, but {listed(short_names(could_lead), joiner='or')} could be first."
+
+
+def rank_range(best: Any, worst: Any) -> str:
+    return "" if pd.isna(best) else f"{best:,}" if best == worst else f"{best:,}\N{EN DASH}{worst:,}"
+
+
+def scores_table(leaderboard: Leaderboard, decimals: int = 3) -> Table:
+    def number(value: float) -> str:
+        return f"{value:.{decimals}f}" if math.isfinite(value) else ""
+
     table = leaderboard.table
     extras = [name for name, usual in (("component", 1), ("status", "ok")) if (table[name] != usual).any()]
-    shown = Table(box=None, header_style="bold")
+    shown = Table(box=None, header_style="bold", collapse_padding=True, pad_edge=False)
     shown.add_column("item", overflow="fold")
-    for name in ("score", "se", "low", "high", "votes", *extras):
+    for name in ("rank", "score", "se", "low", "high", *_COUNTS, *extras):
         shown.add_column(name, justify="left" if name == "status" else "right", no_wrap=True)
     for judge in short_names(leaderboard.judges, 20):
         shown.add_column(Text(judge), justify="right", overflow="fold")
     beside = leaderboard.judges.reindex(table.index).to_numpy()
     for item, row, judges in zip(short_names(table.index), table.itertuples(), beside, strict=True):
-        numbers, words = map(_number, (row.score, row.se, row.low, row.high)), (str(getattr(row, n)) for n in extras)
-        shown.add_row(Text(item), *numbers, f"{row.votes:,}", *words, *map(_number, judges))
+        shown.add_row(
+            Text(item),
+            rank_range(row.best_rank, row.worst_rank),
+            *map(number, (row.score, row.se, row.low, row.high)),
+            *(f"{getattr(row, name):,}" for name in _COUNTS),
+            *(str(getattr(row, name)) for name in extras),
+            *map(number, judges),
+        )
     return shown
-
-
-def _number(value: float) -> str:
-    return f"{value:.3f}" if math.isfinite(value) else ""
 
 
 def scores_csv(leaderboard: Leaderboard) -> str:

@@ -6,14 +6,16 @@ from collections.abc import Mapping
 from markupsafe import Markup
 
 from prefaudit.audits.core.finding import IntervalChart
+from prefaudit.ranking.chances import WIDEST, win_chances
 from prefaudit.ranking.leaderboard import Leaderboard
-from prefaudit.ranking.settled import TOLERANCE, Settlement
+from prefaudit.ranking.settled import TOLERANCE, Settlement, beside_ranks
 from prefaudit.report.figures import Picture, draw
+from prefaudit.report.heat_map import MOST_NAMED, heat_map
+from prefaudit.report.scores import rank_range, who_leads
 from prefaudit.report.templating import fill
 from prefaudit.stats.metric import Metric
 
 _MOST_SCORES_LISTED = 200
-_MOST_SCORES_DRAWN = 25
 
 
 def scores_section(leaderboards: Mapping[str, Leaderboard], settlements: Mapping[str, Settlement]) -> Markup:
@@ -23,9 +25,14 @@ def scores_section(leaderboards: Mapping[str, Leaderboard], settlements: Mapping
             leaderboards=leaderboards,
             settlements=settlements,
             score=_score,
+            rank_range=rank_range,
+            who_leads=who_leads,
+            beside_ranks=beside_ranks,
+            widest=WIDEST,
             tolerance=TOLERANCE,
             most_scores=_MOST_SCORES_LISTED,
             scores_picture=_scores_picture,
+            heat_maps=_heat_maps,
         )
     )
 
@@ -34,10 +41,28 @@ def _score(value: float) -> str:
     return f"{value:.2f}".replace("-0.00", "0.00") if math.isfinite(value) else ""
 
 
+def _which(leaderboard: Leaderboard, shown: int) -> str:
+    parts = [f"top {shown} of {len(leaderboard.ranked):,}"] if shown < len(leaderboard.ranked) else []
+    parts += ["largest component"] if leaderboard.table["component"].max() > 1 else []
+    return f" ({', '.join(parts)})" if parts else ""
+
+
 def _scores_picture(leaderboard: Leaderboard) -> Picture | None:
-    first = leaderboard.table[(leaderboard.table["component"] == 1) & (leaderboard.table["status"] == "ok")]
-    top = first.head(_MOST_SCORES_DRAWN)
+    top = leaderboard.ranked.head(MOST_NAMED)
     rows = [(row.Index, Metric("Score", "log_odds", row.score, row.low, row.high)) for row in top.itertuples()]
-    title = "Scores" if len(top) == len(first) else f"The top {len(top)} scores"
-    title += " of the largest component" if leaderboard.table["component"].max() > 1 else ""
+    title = f"Scores with 95% intervals{_which(leaderboard, len(top))}"
     return draw(IntervalChart(title, "Score, log-odds", rows, 0.0)) if rows else None
+
+
+def _heat_maps(leaderboard: Leaderboard) -> list[Picture | None]:
+    """Of the first places by name, and of many more by place if there are more."""
+    chances = win_chances(leaderboard)
+    vote = (
+        "a vote, with a tie as half" if leaderboard.fitted and leaderboard.fitted.ties == "half" else "a decisive vote"
+    )
+
+    def of_first(size: int) -> Picture | None:
+        title = f"% chance that the row beats the column in {vote}{_which(leaderboard, size)}"
+        return heat_map(title, chances.iloc[:size, :size])
+
+    return [of_first(min(len(chances), MOST_NAMED)), of_first(len(chances)) if len(chances) > MOST_NAMED else None]

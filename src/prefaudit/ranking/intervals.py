@@ -1,0 +1,45 @@
+"""The intervals of a leaderboard's scores, and the notes on them."""
+
+import numpy as np
+import pandas as pd
+
+from prefaudit.ranking.uncertainty import Uncertainty, block_limit
+from prefaudit.stats.estimate import floor_share, margin_of_error
+from prefaudit.text import counted, listed, short_names
+from prefaudit.votes.arrays import Floats, Ints, Mask, distinct
+from prefaudit.votes.clusters import Clusters
+
+
+def _se_and_margin(errors: Uncertainty, which: slice, votes: pd.Series, clusters: Clusters) -> tuple[Floats, Floats]:
+    clustered, independent = errors.clustered.se[which], errors.independent_se[which]
+    if clusters:
+        independent = independent * floor_share(votes)
+    return np.maximum(clustered, independent), margin_of_error(clustered, errors.clustered.df[which], independent)
+
+
+def typical_margin_of_rest(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters) -> float:
+    _, margin = _se_and_margin(errors, slice(-len(errors.rest), None), table["votes"].iloc[errors.rest], clusters)
+    return float(np.median(margin))
+
+
+def barely_measured_note(table: pd.DataFrame, weak: pd.Index, rest: Ints, margin_of_rest: float) -> str:
+    names = [
+        f"{name} ({counted(votes, 'vote')})"
+        for name, votes in zip(short_names(weak), table["votes"][weak], strict=True)
+    ]
+    note, shown = f"Barely measured: {listed(names)}.", (table["high"] - table["score"]).iloc[rest].median()
+    if not np.isfinite(margin_of_rest):
+        return note
+    note += f" Among the other {counted(len(rest), 'item')}, a typical score is known to ±{margin_of_rest:.2f}."
+    if round(shown, 2) > round(margin_of_rest, 2):
+        note += f" Their intervals are wider, ±{shown:.2f}, because zero is the mean of all the scores."
+    return note
+
+
+def add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters, scored: Mask) -> str:
+    se, margin = _se_and_margin(errors, slice(len(table)), table["votes"], clusters)
+    table.loc[scored, "se"] = se[scored]
+    table["low"], table["high"] = table["score"] - margin, table["score"] + margin
+    most = block_limit(len(table))
+    pooled = any(distinct(codes) > most for codes in clusters.ways.values())
+    return clusters.describe() + (f" Clusters were pooled into {most:,} blocks for speed." if pooled else "")
