@@ -82,6 +82,7 @@ def test_the_heat_map_reads_from_the_row_and_never_says_certain():
     assert heat_map("Chances", chances * np.nan) is None
 
 
+@pytest.mark.slow
 def test_a_report_has_it_all_for_each_criterion_even_after_pickling():
     log = pd.concat([arena(0, items=12)[0].assign(criterion="help"), TEN_TO_ONE.head(1).assign(criterion="harm")])
     report = pickle.loads(pickle.dumps(prefaudit.audit(log.fillna({"count": 1}), only=["ties"])))

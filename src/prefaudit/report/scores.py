@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import pandas as pd
+from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
@@ -11,7 +12,7 @@ from prefaudit.ranking.dropping import LEVEL
 from prefaudit.ranking.leaderboard import Leaderboard
 from prefaudit.text import counted, listed, short_names, spreadsheet_cell
 
-_COUNTS = ("votes", "wins", "ties", "losses")
+_COUNTS = ("wins", "ties", "losses")
 
 
 def who_leads(leaderboard: Leaderboard) -> str:
@@ -34,29 +35,39 @@ def rank_range(best: Any, worst: Any) -> str:
     return "" if pd.isna(best) else f"{best:,}" if best == worst else f"{best:,}\N{EN DASH}{worst:,}"
 
 
-def scores_table(leaderboard: Leaderboard, decimals: int = 3) -> Table:
+def scores_table(leaderboard: Leaderboard, decimals: int = 3) -> Group:
+    """The judges' scores have a table of their own, since one line has no room for both."""
+
     def number(value: float) -> str:
         return f"{value:.{decimals}f}" if math.isfinite(value) else ""
 
-    table = leaderboard.table
+    table, names = leaderboard.table, short_names(leaderboard.table.index)
     extras = [name for name, usual in (("component", 1), ("status", "ok")) if (table[name] != usual).any()]
-    shown = Table(box=None, header_style="bold", collapse_padding=True, pad_edge=False)
-    shown.add_column("item", overflow="fold")
+    shown = _items_table()
     for name in ("rank", "score", "se", "low", "high", *_COUNTS, *extras):
         shown.add_column(name, justify="left" if name == "status" else "right", no_wrap=True)
-    for judge in short_names(leaderboard.judges, 20):
-        shown.add_column(Text(judge), justify="right", overflow="fold")
-    beside = leaderboard.judges.reindex(table.index).to_numpy()
-    for item, row, judges in zip(short_names(table.index), table.itertuples(), beside, strict=True):
+    for item, row in zip(names, table.itertuples(), strict=True):
         shown.add_row(
             Text(item),
             rank_range(row.best_rank, row.worst_rank),
             *map(number, (row.score, row.se, row.low, row.high)),
             *(f"{getattr(row, name):,}" for name in _COUNTS),
             *(str(getattr(row, name)) for name in extras),
-            *map(number, judges),
         )
-    return shown
+    if leaderboard.judges.columns.empty:
+        return Group(shown)
+    beside = _items_table()
+    for judge in short_names(leaderboard.judges, 20):
+        beside.add_column(Text(judge), justify="right", overflow="fold")
+    for item, scores in zip(names, leaderboard.judges.to_numpy(), strict=True):
+        beside.add_row(Text(item), *map(number, scores))
+    return Group(shown, "", "Each judge's scores:", beside)
+
+
+def _items_table() -> Table:
+    table = Table(box=None, header_style="bold", collapse_padding=True, pad_edge=False)
+    table.add_column("item", overflow="fold")
+    return table
 
 
 def scores_csv(leaderboard: Leaderboard) -> str:
