@@ -58,7 +58,7 @@ def test_half_ties_agree_with_evalica():
 def test_dropping_ties_is_deleting_their_rows():
     table, _ = arena(2, ties=0.3)
     dropped, deleted = prefaudit.rank(table, ties="drop"), prefaudit.rank(table[table["winner"] != "tie"])
-    pd.testing.assert_frame_equal(dropped.drop(columns="votes"), deleted.drop(columns="votes"))
+    pd.testing.assert_frame_equal(dropped.drop(columns=["votes", "ties"]), deleted.drop(columns=["votes", "ties"]))
 
 
 def test_davidson_with_a_covariate_agrees_with_a_general_optimiser():

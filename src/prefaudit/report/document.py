@@ -181,6 +181,9 @@ class Report(WithActions):
                 for note in leaderboard.notes
             ],
             "settled": [{"criterion": name} | each.to_dict() for name, each in self.settlements.items()],
+            "unseating": [
+                {"criterion": name} | each.unseating.to_dict() for name, each in leaderboards.items() if each.unseating
+            ],
             "tie_parameter": self.leaderboard.nu if self.leaderboard else None,
             "look": self.look.model_dump(),
         }

@@ -39,15 +39,23 @@ def jackknife(
 
     `overlap` stands in for `V_ab` where that is costly.
     """
+
+    def variance(codes: Ints) -> Floats:
+        moved = shifts(codes)
+        return (len(moved) - 1) / len(moved) * np.square(moved).sum(axis=0)
+
+    return spread_of(variance, clusters, weight, statistics, overlap)
+
+
+def spread_of(
+    variance: Callable[[Ints], Floats], clusters: Clusters, weight: Floats, statistics: int, overlap: Floats | None
+) -> Spread:
+    """The same, given a way to each grouping's variances, for statistics too many to list their shifts."""
     ways = list(clusters.ways.values())
     if not ways:
         return Spread(np.zeros(statistics), np.full(statistics, np.inf), math.inf)
     if min(codes.max(initial=0) for codes in ways) == 0:
         return Spread(np.full(statistics, np.inf), np.ones(statistics), 1.0)
-
-    def variance(codes: Ints) -> Floats:
-        moved = shifts(codes)
-        return (len(moved) - 1) / len(moved) * np.square(moved).sum(axis=0)
 
     parts = np.array([variance(codes) for codes in ways])
     dfs = np.array([degrees_of_freedom(codes, weight) for codes in ways])
