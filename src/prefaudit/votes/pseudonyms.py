@@ -143,15 +143,15 @@ def _ids(table: pd.DataFrame, columns: Iterable[str], pattern: str = personal.MA
 
 
 def with_pseudonyms(shown: Shown, key: Mapping[str, str]) -> Shown:
-    """A text, or a dataclass, list or dictionary of them, with the key's ids replaced wherever they stand."""
+    """A text, or a dataclass, list, tuple or dictionary of them, with the key's ids replaced wherever they stand."""
 
     def renamed(value: Any) -> Any:
         if isinstance(value, str):
             held = {real: pseudonym for pseudonym, real in key.items() if real in value}
             either = "|".join(map(re.escape, sorted(held, key=len, reverse=True)))
             return re.sub(rf"(?<![^\W_])(?:{either})(?![^\W_])", lambda real: held[real[0]], value) if held else value
-        if isinstance(value, list):
-            return list(map(renamed, value))
+        if type(value) in (list, tuple):
+            return type(value)(map(renamed, value))
         if isinstance(value, dict):
             return {renamed(name): renamed(each) for name, each in value.items()}
         if is_dataclass(value) and not isinstance(value, type):
