@@ -24,7 +24,6 @@ _KINDS = {
     "groups": ("groups", "group", "group {}"),
 }
 """The table that lists each kind of part, what one is called, and how it is named."""
-_MOST_TOLD = 1
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def with_parts(audit: AnyAudit, whole: Finding, parts: list[Part], rule: Decisio
     spread = _spread(charts["subsets"].rows, rule.alpha) if "subsets" in charts else ""
     if flagged := _worst_first([part for part in parts if part.finding.verdict == "flag"]):
         stands = whole.verdict == "flag" and (subject != "judges" or all(part.kind != "judges" for part in flagged))
-        summary = _flags(flagged, headline if audit.quotes_headline else (), 0 if stands else _MOST_TOLD)
+        summary = _flags(flagged, headline if audit.quotes_headline else (), 0 if stands else 1)
         advice = whole.advice if whole.verdict == "flag" else flagged[0].finding.advice
         if stands:
             # A judge's own summary is quoted beside the other judges', which its subsets would bury.

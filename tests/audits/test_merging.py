@@ -8,7 +8,7 @@ from scipy import stats
 
 from prefaudit.audits.core.audit import Audit
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import VERDICTS, Finding, IntervalChart
+from prefaudit.audits.core.finding import VERDICTS, Finding, Gauge, IntervalChart
 from prefaudit.audits.core.merging import Part, over_criteria, with_parts
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
@@ -72,7 +72,7 @@ def test_the_summary_and_the_advice_come_from_what_decided_the_verdict(whole, ot
 
 def test_a_flagged_judge_speaks_for_itself_where_the_whole_is_only_judges_pooled():
     judge, subset = part("bot", "flag", kind="judges"), part("odd", "flag")
-    assert quoted(merged("flag", judge, subset, subject="judges"), "whole", "bot", "odd") == ["bot", "odd"]
+    assert quoted(merged("flag", judge, subset, subject="judges"), "whole", "bot", "odd") == ["bot"]
     assert quoted(merged("flag", subset, subject="judges"), "whole", "odd") == ["whole"]
     beside_people = merged("flag", judge, subject="people")
     assert (quoted(beside_people, "whole", "bot"), beside_people.summary[:6]) == (["whole"], "People")
@@ -80,13 +80,22 @@ def test_a_flagged_judge_speaks_for_itself_where_the_whole_is_only_judges_pooled
 
 
 @pytest.mark.parametrize("quotes_headline", [True, False])
-def test_two_flagged_parts_are_quoted_and_the_rest_are_named(quotes_headline):
+def test_one_flagged_part_is_quoted_and_the_rest_are_named(quotes_headline):
     parts = [part(name, "flag", 7) for name in ("first", "second", "third")]
     finding = merged("clear", *parts, audit=replace(AUDIT, quotes_headline=quotes_headline))
-    assert quoted(finding, "first", "second", "third") == ["first", "second"]
+    assert quoted(finding, "first", "second", "third") == ["first"]
     assert ("third" in finding.summary, "7" in finding.summary) == (True, quotes_headline)
-    assert "also" not in merged("clear", *parts[:2]).summary
+    assert "also" not in merged("clear", *parts[:1]).summary
     assert finding.advice == "<first advice>"
+
+
+def test_the_part_that_is_furthest_past_its_limit_is_told_of_and_drawn():
+    def leaning(name, share):
+        found = part(name, "flag")
+        return replace(found, finding=replace(found.finding, gauge=Gauge(Metric("Left", "share", share), 0.47, 0.53)))
+
+    finding = merged("clear", leaning("mild", 0.6), leaning("worst", 0.2), leaning("bad", 0.7))
+    assert (quoted(finding, "mild", "worst", "bad"), finding.gauge.part) == (["worst"], "subset worst")
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_opposite_subsets_do_not_cancel():
     halves = [arena(0, n=8000, position=lean)[0].assign(subset=name) for name, lean in (("x", 0.6), ("y", -0.6))]
     found = finding("position", pd.concat(halves))
     assert found.verdict == "flag"
-    assert "Subset x" in found.summary
+    assert all(f"subset {name}" in found.summary.lower() for name in "xy")
 
 
 def test_an_item_against_itself_is_evidence():

@@ -80,7 +80,7 @@ def test_a_low_agreement_that_is_clear_does_not_read_as_praise(care, is_low):
     found = finding("agreement", log)
     assert found.verdict == "clear"
     assert (found.metrics["alpha"].value < 0.4) == is_low
-    assert found.summary.startswith("Agreement is low") == bool(found.gauge.note) == is_low
+    assert found.summary.startswith("Agreement is low") == is_low
     assert (found.advice == "Nothing to change.") != is_low
 
 

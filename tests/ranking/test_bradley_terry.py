@@ -136,3 +136,18 @@ def test_sums_by_pairing_agree_with_pandas():
     left, right, sums = table.sum_by_pairing(batch.counts.T for batch in table.batches())
     expected = pd.DataFrame(table.counts).groupby([table.left, table.right]).sum()
     pd.testing.assert_frame_equal(pd.DataFrame(sums.T, [left, right]), expected)
+
+
+@pytest.mark.parametrize("outlier", [1e4, 1e6])
+def test_one_huge_covariate_does_not_stop_the_fit(outlier):
+    rng = np.random.default_rng(0)
+    lead = rng.normal(size=2000)
+    left_wins = rng.random(len(lead)) < expit(0.3 + 0.8 * lead)
+    table = pd.DataFrame({"left": "A", "right": "B", "winner": np.where(left_wins, "left", "right")})
+    lead[np.flatnonzero(left_wins)[0]] = outlier
+    found = fit(comparisons(table, lead[:, None]))
+    # That vote is certain under any positive coefficient, so it has no say.
+    usual = lead < outlier
+    oracle = sm.Logit(left_wins[usual], sm.add_constant(lead[usual])).fit(disp=0).params
+    assert found.converged
+    assert [found.scores[0] - found.scores[1], *found.coefficients] == pytest.approx(oracle, abs=1e-5)

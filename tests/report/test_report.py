@@ -128,7 +128,7 @@ def test_a_chosen_and_rejected_page_uses_the_files_words_and_shows_ids():
     text = Page(prefaudit.audit(log, only=["position"]).to_html()).text
     assert "the chosen response won" in text
     assert "the opening that chosen and rejected share as prompt" in text
-    assert "Position bias position" in text
+    assert "position bias position" in text
 
 
 def test_annotators_removed_are_whole_numbers(quickstart):

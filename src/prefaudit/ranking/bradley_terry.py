@@ -163,7 +163,7 @@ def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None
     if not ridge and information.is_confounded():
         return current
     # Newton's steps change the weights but not the pairings, so one trial chooses the preconditioner for them all.
-    has_chains = information.items.has_chains
+    has_chains, longest = information.items.has_chains, _LARGEST_GAP_STEP
     for _ in range(max_iter):
         try:
             step = information.solve(gradient[:, None])[:, 0]
@@ -174,12 +174,14 @@ def fit(votes: Comparisons, *, ridge: float = 0.0, component: Ints | None = None
         length = _step_length(current.at(step), votes, widest)
         if length < _TOL:
             return current.at(current.parameters + step, converged=True)
-        step /= max(1.0, length / _LARGEST_GAP_STEP)
+        step /= max(1.0, length / longest)
+        # One outlying covariate may have thousands of log-odds to go, so a limit that holds the fit back gives way.
+        longest = 2 * longest if length > longest else longest
         previous, current = current, current.at(current.parameters + step)
         gradient, information = current.derivatives(votes, has_chains)
         # The objective is concave, so if it still rises at the end of the step, the step cannot have overshot.
         if length > _SAFE_GAP_STEP and gradient @ step < 0 and (share := _backtrack(previous, step, votes)) < 1:
-            current = current.at(previous.parameters + share * step)
+            current, longest = current.at(previous.parameters + share * step), _LARGEST_GAP_STEP
             gradient, information = current.derivatives(votes, has_chains)
         if not ridge and np.abs(current.parameters[votes.items :]).max(initial=0) > _DIVERGED:
             break
