@@ -1,8 +1,9 @@
 """Simulated preference sets for the size benchmark. `python size_files.py SHAPE PAIRS PATH` writes one.
 
-A pair takes about 2 KB as JSON Lines. In the shape `plain` it is a prompt, two responses, a winner and an annotator. In
-the shape `chat` it is a prompt, and `chosen` and `rejected` as lists of messages that both repeat the prompt. The
-suffix of PATH gives the format, and a PATH without one becomes a folder of JSON Lines files of ten pairs.
+A pair takes about 2 KB as JSON Lines. In the shape `plain` it is a prompt, two responses, a winner and an annotator,
+and one in a thousand has no winner. In the shape `chat` it is a prompt, and `chosen` and `rejected` as lists of
+messages that both repeat the prompt. The suffix of PATH gives the format, and a PATH without one becomes a folder of
+JSON Lines files of ten pairs.
 """
 
 import json
@@ -27,8 +28,9 @@ _BY_RANK = {
     500: '"so"',
     600: "café",
 }
-_BY_RANK |= {900: "\u2014", 1500: "привет", 2000: "你好", 2500: "🙂"}
-"""Punctuation and other scripts among the words, so that a third of the responses are not ASCII."""
+_BY_RANK |= {900: "\u2014", 1500: "привет", 2000: "你好", 2500: "🙂", 20_000: "end\r\n"}
+"""Punctuation and other scripts among the words, so that a third of the responses are not ASCII. A few have
+Windows line ends."""
 
 
 class Writer:
@@ -55,7 +57,8 @@ class Writer:
         if shape == "chat":
             chosen, rejected = pc.if_else(first_wins, first, second), pc.if_else(first_wins, second, first)
             return pa.table({"prompt": prompt, "chosen": _chats(prompt, chosen), "rejected": _chats(prompt, rejected)})
-        winner = np.where(self.rng.random(number) < 0.1, "tie", np.where(first_wins, "a", "b"))
+        draw = self.rng.random(number)
+        winner = np.select([draw < 0.001, draw < 0.1, first_wins], ["", "tie", "a"], "b")
         who = [f"rater-{code}" for code in self.rng.integers(200, size=number)]
         return pa.table(
             {"prompt": prompt, "response_a": first, "response_b": second, "winner": winner, "annotator": who}

@@ -4,7 +4,9 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, cast
 
 import chardet
 
@@ -21,24 +23,53 @@ _DETECTED = (
 """With more to choose from, even Greek or Hebrew, a short Western file is more often misread."""
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    """The file's content as a stream, decompressed if its name ends in .gz."""
+    with _reading_errors(), gzip.open(path) if is_gzip(path) else path.open("rb") as stream:
+        yield cast(BinaryIO, stream)
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def unpacked_size(path: Path, limit: int) -> int:
+    """Of what `opened` gives. It keeps nothing, so that a refusal takes no memory."""
+    with opened(path) as stream:
+        size = path.stat().st_size
+        _check_size(size, limit)
+        return _expanded_size(stream, size, limit) if is_gzip(path) else size
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
-    """The file's content, decompressed if its name ends in .gz."""
-    try:
+    """The file's content, decompressed if its name ends in .gz. It may be a pipe, which can be read only once."""
+    with _reading_errors():
         _check_size(path.stat().st_size, limit)
         with path.open("rb") as stream:
             content = b"".join(_chunks(stream, limit))
-        if path.suffix.lower() != ".gz":
+        if not is_gzip(path):
             return content
-        # A first pass keeps nothing, so that a refusal takes no memory.
-        size = 0
-        for chunk in _chunks(gzip.GzipFile(fileobj=io.BytesIO(content)), limit):
-            size += len(chunk)
-            check_expansion(len(content), size)
+        _expanded_size(gzip.GzipFile(fileobj=io.BytesIO(content)), len(content), limit)
         return gzip.GzipFile(fileobj=io.BytesIO(content)).read()
+
+
+@contextmanager
+def _reading_errors() -> Iterator[None]:
+    try:
+        yield
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"the gzip file is truncated or damaged ({error}).") from error
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}.") from error
+
+
+def _expanded_size(stream: BinaryIO | io.BufferedIOBase, packed: int, limit: int) -> int:
+    size = 0
+    for chunk in _chunks(stream, limit):
+        size += len(chunk)
+        check_expansion(packed, size)
+    return size
 
 
 def check_expansion(packed: int, unpacked: int) -> None:
@@ -49,7 +80,7 @@ def check_expansion(packed: int, unpacked: int) -> None:
         )
 
 
-def _chunks(stream: io.BufferedIOBase, limit: int) -> Iterator[bytes]:
+def _chunks(stream: BinaryIO | io.BufferedIOBase, limit: int) -> Iterator[bytes]:
     size = 0
     while chunk := stream.read(_CHUNK_BYTES):
         size += len(chunk)

@@ -29,6 +29,7 @@ from prefaudit.readers.values.features import typed
 from prefaudit.readers.values.ids import unify_cases
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.log import VoteLog
+from prefaudit.votes.long_texts import compacted
 from prefaudit.votes.schema import COLUMNS, Provenance
 
 
@@ -61,7 +62,10 @@ def read_files(
         skips.append(skips_in(source, options))
         if trace:
             trace.add(str(path) if len(paths) > 1 else path.name, source)
-    table = unify_cases(concatenate(tables), options.id_case)
+    table = concatenate(tables)
+    # Nothing else may hold the texts while they are compacted.
+    del tables, source
+    table = unify_cases(compacted(table), options.id_case)
     table_kept = Provenance.of(table).case_kept
     votes = tournament(table, options.top) if options.format == "ratings" else table
     provenance = Provenance.of(votes)
@@ -98,7 +102,7 @@ def _read_coded(frame: Any, options: ReadOptions, reader: TableReader | None, tr
     votes = votes if was_read else with_spare_columns(votes, source, options)
     if trace:
         trace.add("", source)
-    votes = unify_cases(votes, options.id_case, in_python=True)
+    votes = unify_cases(compacted(votes), options.id_case, in_python=True)
     return _as_asked(with_skips(votes, [skips_in(source, options)]), options, trace)
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.progress import Progress
-from prefaudit.readers import formats
+from prefaudit.readers import formats, limits
 from prefaudit.readers.columns import names
 from prefaudit.readers.columns.references import add_file_names
-from prefaudit.readers.io.opening import open_table
+from prefaudit.readers.io.opening import measure, open_table
 from prefaudit.readers.notes import match_notes
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.rows.edits import Edits
@@ -33,11 +33,11 @@ def open_in_order(
     else:
         header_names = _header_names(names.SPELLINGS, options) | formats.MARKS | names.SHAPE_NAMES
     waiting: list[tuple[Path, Source]] = []
-    edits = Edits(options)
+    edits, sizes = Edits(options), _sizes(paths)
     for number, path in enumerate(paths, 1):
         progress(f"Reading {path.name if hide_addresses(path.name) == path.name else f'file {number}'}")
         with naming_file(path):
-            source, encodings[path] = open_table(path, header_names, options.encoding)
+            source, encodings[path] = open_table(path, header_names, options.encoding, sizes[path])
             add_file_names(source, path, options)
             is_dated = len(paths) > 1 and options.format != "ratings" and edits.note(path, source)
         if is_dated or waiting:
@@ -47,6 +47,18 @@ def open_in_order(
     edits.settle()
     while waiting:
         yield waiting.pop(0)
+
+
+def _sizes(paths: Sequence[Path]) -> dict[Path, int]:
+    """Before any file is read, so that too large a log is refused at once. Sizes on disk are the quickest to add up."""
+    sizes: dict[Path, int] = {}
+    for size_of in (lambda path: path.stat().st_size if path.is_file() else 0, measure):
+        total = 0
+        for path in paths:
+            with naming_file(path):
+                sizes[path] = size_of(path)
+                limits.check_log(total := total + sizes[path])
+    return sizes
 
 
 def join_side_tables(votes: pd.DataFrame, options: ReadOptions, encodings: Encodings) -> tuple[pd.DataFrame, list[str]]:

@@ -14,11 +14,15 @@ from prefaudit.readers import limits
 from prefaudit.readers.columns.names import plain
 from prefaudit.readers.values.nested import dig, each
 from prefaudit.text import excerpt
+from prefaudit.votes.arrays import Ints
+from prefaudit.votes.long_texts import kept_rows
 
 Roles = dict[str, pd.Series]
 
 _CHOSEN_SKIPS = ("labelled skip", "cancelled", "discarded", "task rejected or ignored")
 """The reasons which mean that an annotator saw a pair and passed it over."""
+_ORDINARY_REPEATS = 5
+"""A table that is large to begin with may pass the usual limit on its text, if it grows no more than this."""
 
 
 @dataclass
@@ -132,8 +136,9 @@ class Source:
         self.keep(~entries.to_numpy(bool))
 
     def keep(self, entries: ArrayLike) -> None:
-        self.cells = self.cells[entries]
-        self.roles = {role: values[entries] for role, values in self.roles.items()}
+        rows = np.asarray(entries, dtype=bool)
+        self.cells = kept_rows(self.cells, rows)
+        self.roles = {role: kept_rows(values, rows) for role, values in self.roles.items()}
 
     def split(self, parts: pd.Series, reason: str) -> pd.Series:
         """Repeat each entry for every member of its list, and return the members. An empty list is skipped."""
@@ -146,7 +151,8 @@ class Source:
         limits.check_count(int(counts.sum()), max(limits.MOST_VOTES, len(counts)), "votes")
         columns = [*(column for _, column in self.cells.items()), *self.roles.values()]
         limits.check_table(int(counts.sum()), len(columns))
-        limits.check_unpacked(int(sum(counts @ _text_sizes(column) for column in columns)))
+        sizes = sum(map(_text_sizes, columns), np.zeros(len(counts), dtype=np.int64))
+        limits.check_unpacked(int(counts @ sizes), _ORDINARY_REPEATS * int(sizes.sum()))
         self.note_skipped(times == 0, reason)
         rows, index = np.repeat(np.arange(len(counts)), counts), pd.RangeIndex(int(counts.sum()))
         self.origins = pd.Series(self.places(self.cells.index)[rows], index)
@@ -154,7 +160,7 @@ class Source:
         self.roles = {role: values.iloc[rows].set_axis(index) for role, values in self.roles.items()}
 
 
-def _text_sizes(column: pd.Series) -> ArrayLike:
+def _text_sizes(column: pd.Series) -> Ints:
     if isinstance(column.dtype, pd.StringDtype):
         return column.str.len().fillna(0).to_numpy(np.int64)
     return np.array([len(cell) if isinstance(cell, str) else 0 for cell in column], np.int64)

@@ -32,6 +32,7 @@ from prefaudit.readers.values.verbatim import with_attachments, with_verbatim
 from prefaudit.readers.values.winners import decode_sides
 from prefaudit.text import listed
 from prefaudit.votes import schema
+from prefaudit.votes.long_texts import kept_rows
 from prefaudit.votes.schema import Provenance
 
 
@@ -108,7 +109,10 @@ def standardise(source: Source, options: ReadOptions) -> pd.DataFrame:
 
 
 def _kept(values: pd.Series | pd.DataFrame, table: pd.DataFrame) -> pd.Series | pd.DataFrame:
-    return values if values.index.equals(table.index) else values.loc[table.index]
+    if values.index.equals(table.index):
+        return values
+    rows = values.index.isin(table.index)
+    return kept_rows(values, rows) if values.index[rows].equals(table.index) else values.loc[table.index]
 
 
 def _require_votes(table: pd.DataFrame, source: Source) -> None:

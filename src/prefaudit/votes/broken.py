@@ -38,9 +38,8 @@ def broken_pairs(log: VoteLog) -> dict[str, Mask]:
     found = {"identical": log.identical}
     if log.has("left_text"):
         codes, texts = log.shared_texts
-        blank = (texts.lengths == 0) | np.asarray(texts.values.str.isspace())
         found |= {
-            "empty": blank[codes].any(axis=0) & log.filled("left_text"),
+            "empty": texts.is_blank[codes].any(axis=0) & log.filled("left_text"),
             "near_identical": _differ_only_in_form(log),
             "different_questions": log.equals("shared_history", DIFFERENT_QUESTIONS),
             "failed": has_a_failure_message(log),

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from prefaudit.votes.arrays import Floats, Ints, Mask, joint_codes
+from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes
+from prefaudit.votes.long_texts import amended, is_bulky, sorted_codes
+from prefaudit.votes.texts import Texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,7 @@ class Columns:
         """In sorted order. Rows without a value share the last code, as do all rows when the column is absent."""
         if name not in self:
             return np.zeros(len(self), dtype=np.int64)
-        return self.renumbered(("codes", name), lambda every: joint_codes(every.series(name)))
+        return self.renumbered(("codes", name), lambda every: _codes(every.series(name)))
 
     def side_codes(self, suffix: str) -> tuple[Ints, pd.Index]:
         """Codes for `left<suffix>` and `right<suffix>` as two rows, into the sorted values of the whole source."""
@@ -92,6 +94,25 @@ class Columns:
             ("sides", suffix), lambda every: _coded_together(*map(every.series, (f"left{suffix}", f"right{suffix}")))
         )
         return self._own(codes), values
+
+    def text_codes(self) -> tuple[Ints, Texts]:
+        """The same for the responses' texts."""
+        codes, texts = self.once("texts", lambda every: _texts(*map(every.series, ("left_text", "right_text"))))
+        return self._own(codes), texts
+
+
+def _codes(column: pd.Series) -> Ints:
+    return sorted_codes(pd.Index(column, copy=False)) if is_bulky(column) else joint_codes(column)
+
+
+def _texts(left: pd.Series, right: pd.Series) -> tuple[Ints, Texts]:
+    if not (left.dtype == right.dtype and (is_bulky(left) or is_bulky(right))):
+        codes, values = _coded_together(left, right)
+        return codes, Texts(values)
+    sides = [amended(side, lambda texts: texts.fillna("")) if side.hasnans else side for side in (left, right)]
+    cells = pd.Index(pd.concat(sides, ignore_index=True), copy=False)
+    codes = sorted_codes(cells)
+    return codes.reshape(2, -1), Texts(cells, first_rows(codes))
 
 
 def _coded_together(left: pd.Series, right: pd.Series) -> tuple[Ints, pd.Index]:

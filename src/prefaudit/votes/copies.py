@@ -6,7 +6,7 @@ import pandas as pd
 from prefaudit.votes.arrays import Floats, Ints, Mask, distinct, first_rows, joint_codes, pair_codes
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.texts import lower_case_hashes
+from prefaudit.votes.texts import Texts, lower_case_hashes
 
 LEAST_ROWS_OF_A_COPY = 20
 """Fewer rows can match others by chance."""
@@ -137,8 +137,8 @@ def _normalised_pairs(log: VoteLog) -> tuple[Ints, Floats]:
     left, right = joint_codes(sides.ravel(), ids.ravel()).reshape(2, -1)
     about = [log.codes(name) for name in ("criterion", "turn", "attachments", "guideline")]
     if log.has("prompt"):
-        prompts = pd.Index(log.column("prompt").iloc[first_rows(log.prompt)].astype(TEXT).fillna(""))
-        about.append(joint_codes(lower_case_hashes(prompts)[:, 0])[log.prompt])
+        prompts = Texts(pd.Index(log.select(first_rows(log.prompt)).column("prompt").astype(TEXT).fillna("")))
+        about.append(joint_codes(prompts.measured(lower_case_hashes, log.prompt)[:, 0]))
     return joint_codes(*about, pair_codes(left, right)), log.credit_of(left < right)
 
 

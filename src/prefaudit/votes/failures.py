@@ -81,7 +81,7 @@ def _failure_signs(texts: pd.Index) -> Floats:
 
 def _is_placeholder(log: VoteLog, beside_prose: Mask) -> Mask:
     """`None` may be the right answer. It is not where it faces prose under several prompts, and nearly always loses."""
-    codes, size = log.shared_texts[0], len(log.shared_texts[1].values)
+    codes, size = log.shared_texts[0], len(log.shared_texts[1])
     text = codes[beside_prose]
     question = np.stack([log.prompt if log.has("prompt") else log.response_pair] * 2)[beside_prose]
     prompts = np.bincount(text[first_rows(joint_codes(text, question))], minlength=size)

@@ -286,8 +286,10 @@ class VoteLog:
         """The prompt column holds ids, and not what was asked."""
         if not self.has("prompt"):
             return False
-        prompts = self.column("prompt").iloc[first_rows(self.prompt)].dropna().astype(TEXT)
-        return bool(fullmatch(prompts, LIKE_AN_ID).all())
+        rows = first_rows(self.prompt)
+        # The first few settle most logs of texts, which need not then be copied.
+        prompts = (self.select(part).column("prompt").dropna().astype(TEXT) for part in (rows[:100], rows))
+        return all(fullmatch(part, LIKE_AN_ID).all() for part in prompts)
 
     @cached_property
     def ballot(self) -> Ints:
@@ -311,13 +313,14 @@ class VoteLog:
     @property
     def texts(self) -> tuple[Ints, pd.Index]:
         """Text codes for the two sides, and a copy of the distinct texts."""
-        return _in_use(*self._columns.side_codes("_text"))
+        codes, texts = self.shared_texts
+        used = np.bincount(codes.ravel(), minlength=len(texts)) > 0
+        return (np.cumsum(used) - 1)[codes], texts.take(np.flatnonzero(used))
 
     @property
     def shared_texts(self) -> tuple[Ints, Texts]:
         """The same without the copy: the codes have gaps, and lead into the texts of the whole log."""
-        codes, values = self._columns.side_codes("_text")
-        return codes, self._columns.once("texts", lambda _: Texts(values))
+        return self._columns.text_codes()
 
     @cached_property
     def _content(self) -> str:
@@ -469,7 +472,7 @@ def _responses(columns: Columns, content: str) -> Ints:
     keys: list[ArrayLike] = [np.tile(columns.codes(name), 2) for name in _CONTEXT if name in columns]
     keys.append(columns.side_codes("")[0].ravel())
     if f"left_{content}" in columns:
-        keys.append((columns.side_codes("_text")[0] if content == "text" else _numbers(columns, content)).ravel())
+        keys.append((columns.text_codes()[0] if content == "text" else _numbers(columns, content)).ravel())
     return joint_codes(*keys).reshape(2, -1)
 
 

@@ -3,15 +3,19 @@
 import unicodedata
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike, NDArray
 
-from prefaudit.votes.arrays import Floats, Ints
+from prefaudit.votes.arrays import Floats, Ints, Mask
+from prefaudit.votes.long_texts import batches, taken
 
-_TEXTS_AT_ONCE = 20_000
+_LEAST_SIZE = 400
+"""What a short text counts for in a batch."""
 Measure = Callable[[pd.Index], Floats]
 """Gives a row of numbers for each text."""
 
@@ -38,22 +42,37 @@ def same_once_folded(first: str, second: str) -> bool:
 
 
 class Texts:
-    def __init__(self, values: pd.Index) -> None:
-        self.values = values
+    """The text with each code. `places` says where each stands in `values`, if those are a bulky log's own cells."""
+
+    def __init__(self, values: pd.Index, places: Ints | None = None) -> None:
+        self._values, self._places = values, places
         self._measured: dict[Measure, Floats] = {}
+
+    def __len__(self) -> int:
+        return len(self._values if self._places is None else self._places)
+
+    def take(self, codes: Ints) -> pd.Index:
+        """A copy."""
+        return self._values[codes] if self._places is None else taken(self._values, self._places[codes])
 
     @cached_property
     def lengths(self) -> Ints:
-        return self.values.str.len().to_numpy()
+        return self._of_each(self._values.str.len())
+
+    @cached_property
+    def is_blank(self) -> Mask:
+        return (self.lengths == 0) | self._of_each(self._values.str.isspace())
+
+    def _of_each(self, of_values: ArrayLike) -> NDArray[Any]:
+        return np.asarray(of_values)[slice(None) if self._places is None else self._places]
 
     def measured(self, measure: Measure, codes: Ints) -> Floats:
         """The row for each code."""
         if measure not in self._measured:
-            self._measured[measure] = np.full((len(self.values), measure(self.values[:1]).shape[1]), np.nan)
+            self._measured[measure] = np.full((len(self), measure(self._values[:1]).shape[1]), np.nan)
         known = self._measured[measure]
         wanted = np.bincount(codes.ravel(), minlength=len(known)) > 0
         new = np.flatnonzero(wanted & np.isnan(known[:, 0]))
-        for start in range(0, len(new), _TEXTS_AT_ONCE):
-            batch = new[start : start + _TEXTS_AT_ONCE]
-            known[batch] = measure(self.values[batch])
+        for batch in batches(np.maximum(self.lengths[new], _LEAST_SIZE)):
+            known[new[batch]] = measure(self.take(new[batch]))
         return known[codes]

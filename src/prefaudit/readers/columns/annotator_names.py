@@ -11,6 +11,7 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.values.ids import differ_in_case
 from prefaudit.readers.values.nested import each, word
+from prefaudit.readers.values.packed import holds_objects
 from prefaudit.readers.values.winners import known_meaning
 from prefaudit.votes.patterns import LIKE_AN_ID
 
@@ -46,7 +47,7 @@ def with_annotator(roles: Roles, source: Source, options: ReadOptions) -> Roles:
 
 def holds_names(column: pd.Series) -> bool:
     """Short single values, which are not answers, flags or scores."""
-    if column.dtype == object and infer_dtype(column) not in ("string", "integer"):
+    if holds_objects(column) and infer_dtype(column.to_numpy()) not in ("string", "integer"):
         return False
     values = set(sample(column))
     return (

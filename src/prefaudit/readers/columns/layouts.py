@@ -1,6 +1,8 @@
 """Roles that come in another form than the vote log's: a winner and a loser, or chat messages."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice, repeat
 
 import pandas as pd
 from pandas.api.types import is_list_like
@@ -13,21 +15,25 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.values.cells import as_text
 from prefaudit.readers.values.conversations import (
-    is_one_turn,
+    SplitConversations,
     prompt_text,
     reply_text,
     split_conversations,
     split_transcripts,
 )
-from prefaudit.readers.values.messages import Message, holds_messages, messages_to_json, read_messages
+from prefaudit.readers.values.gathering import text_columns
+from prefaudit.readers.values.messages import Message, holds_messages, messages_in, messages_to_json, read_messages
 from prefaudit.readers.values.nested import each
+from prefaudit.readers.values.packed import holds_objects
 from prefaudit.readers.values.verbatim import as_messages
 from prefaudit.votes.dtypes import TEXT
+from prefaudit.votes.long_texts import amended
 from prefaudit.votes.schema import DIFFERENT_QUESTIONS, DIFFERENT_SYSTEMS
 from prefaudit.votes.texts import folded
 
 _SIDES = ("left", "right")
 _TEXTS = ("left_text", "right_text")
+_WRITTEN = ("prompt", "prompt_messages", "left_text", "left_messages", "right_text", "right_messages")
 _ASKS = re.compile("|".join(["prompt", *PROMPT_TEXTS]), re.IGNORECASE)
 _SAMPLE, _LEAST_QUESTION = 200, 8
 
@@ -58,14 +64,14 @@ def _with_prompt(sides: Roles, roles: Roles, source: Source) -> Roles:
     """A chosen and a rejected text, with the prompt that they continue. If no column has it, it is cut off them."""
     left, right = sides.values()
     if "prompt" not in roles:
-        texts = (as_text(side, source, verbatim=True).fillna("") for side in (left, right))
+        texts = (amended(as_text(side, source, verbatim=True), lambda text: text.fillna("")) for side in (left, right))
         names = ["prompt", *_SIDES, "shared_history"]
-        parts = pd.DataFrame(map(split_transcripts, *texts), left.index, names, dtype=TEXT)
+        parts = text_columns(map(split_transcripts, *texts), names, left.index)
         sides = {"prompt": parts["prompt"].rename(left.name), "shared_history": parts["shared_history"].rename(None)}
+        is_cut = parts["prompt"] != ""
         for side, column in zip(_SIDES, (left, right), strict=True):
-            sides[f"{side}_text"] = (
-                parts[side].str.strip().where(parts["prompt"] != "", parts[side]).rename(column.name)
-            )
+            trimmed = amended(parts[side], lambda text: text.str.strip().where(is_cut[text.index], text))
+            sides[f"{side}_text"] = trimmed.rename(column.name)
             sides[f"{side}_messages"] = as_messages(parts[side], sides[f"{side}_text"], "assistant")
         sides = {role: column for role, column in sides.items() if column.notna().any()}
     prompt = (roles | sides)["prompt"]
@@ -80,7 +86,7 @@ def _are_conversations(roles: Roles, source: Source) -> bool:
         return bool(chats)
     if not all(isinstance(cell, str) for cell in chats[0].dropna()):
         return True
-    prompts, said = (read_messages(column, "user", source).head(_SAMPLE) for column in (prompt, chats[0]))
+    prompts, said = (islice(messages_in(column, "user", source), _SAMPLE) for column in (prompt, chats[0]))
     repeats = [
         any(_overlap(folded(prompt_text(asked)), question) for question in questions)
         for asked, chat in zip(prompts, said, strict=True)
@@ -96,30 +102,45 @@ def _overlap(prompt: str, question: str) -> bool:
 def _to_texts(roles: Roles, source: Source, options: ReadOptions, *, are_conversations: bool) -> Roles:
     """Turn message lists into a prompt and two responses; leave plain texts as they are."""
     given = roles.get("prompt")
-    histories = read_messages(given, "user", source) if given is not None and holds_messages(given) else None
+    is_listed = given is not None and holds_messages(given)
+    asked = source.series(None) if given is None else given
+
+    def parts() -> Iterator[SplitConversations]:
+        return map(split_conversations, *(messages_in(roles[role], "assistant", source) for role in _TEXTS))
+
+    names, found = {"prompt": asked.name} if is_listed else {}, Roles()
+    is_shared = are_conversations and "prompt" not in options.columns and any(part.prompt for part in parts())
+    if is_listed and not is_shared:
+        prompts = (_written_out(turns, "user") for turns in messages_in(asked, "user", source))
+        found = text_columns(prompts, _WRITTEN[:2], source.cells.index)
     if are_conversations:
-        parts = list(map(split_conversations, *(read_messages(roles[role], "assistant", source) for role in _TEXTS)))
-        shared = source.series([part.prompt for part in parts], roles["left_text"].name)
-        faults = source.series([part.shared_history for part in parts])
+        histories = messages_in(asked, "user", source) if is_shared else repeat(None)
+        found = text_columns(map(_row, parts(), histories), [*_WRITTEN, "fault"], source.cells.index) | found
+        names |= {role: roles[role].name for role in _TEXTS}
+        if is_shared and not (is_listed and "+" in str(asked.name)):
+            names["prompt"] = names["left_text"]
+        faults = found.pop("fault").astype(object)
         # Whoever names the prompt has said which system message holds.
         roles = _with_faults(
             roles, faults.mask(faults == DIFFERENT_SYSTEMS) if options.columns.get("prompt") else faults
         )
-        for side, replies in zip(_SIDES, ([part.left for part in parts], [part.right for part in parts]), strict=True):
-            roles |= _written_out(side, source.series(replies, roles[f"{side}_text"].name))
-        if "prompt" not in options.columns and any(shared):
-            name = shared.name if histories is None or "+" not in str(histories.name) else histories.name
-            if histories is None:
-                histories = read_messages(source.series(None) if given is None else given, "user", source)
-            histories = source.series(list(map(_history, histories, shared)), name)
-    return roles if histories is None else roles | _written_out("prompt", histories)
+    for text, whole in (_WRITTEN[2:4], _WRITTEN[4:], _WRITTEN[:2]):
+        if text in names:
+            roles = roles | {text: found[text].rename(names[text])}
+            roles |= {whole: found[whole]} if found[whole].notna().any() else {}
+    return roles
+
+
+def _row(part: SplitConversations, asked: list[Message] | None) -> tuple[str | None, ...]:
+    prompt = (None, None) if asked is None else _written_out(_history(asked, part.prompt), "user")
+    return *prompt, *_written_out(part.left, "assistant"), *_written_out(part.right, "assistant"), part.shared_history
 
 
 def _without_listed_messages(roles: Roles) -> Roles:
     """A user's own `left_messages` holds lists, where a stored log's holds JSON. They serve only as missing texts."""
     for side in _SIDES:
         column = roles.get(name := f"{side}_messages")
-        if column is not None and column.dtype == object and any(map(is_list_like, column)):
+        if column is not None and holds_objects(column) and any(map(is_list_like, column)):
             roles = {f"{side}_text": column} | {role: roles[role] for role in roles if role != name}
     return roles
 
@@ -145,18 +166,11 @@ def _with_faults(roles: Roles, faults: pd.Series) -> Roles:
     return roles | ({"shared_history": known} if known.notna().any() else {})
 
 
-def _written_out(part: str, said: pd.Series) -> Roles:
+def _written_out(turns: list[Message], speaker: str) -> tuple[str, str | None]:
     """The text of a prompt or a side and, unless that says it all, its messages as JSON."""
-    speaker = "user" if part == "prompt" else "assistant"
-
-    def unless_plain(turns: list[Message]) -> str | None:
-        return (
-            None if is_one_turn(turns, speaker) and not any(turn.whole for turn in turns) else messages_to_json(turns)
-        )
-
-    text = {"prompt": each(said, prompt_text)} if part == "prompt" else {f"{part}_text": each(said, reply_text)}
-    whole = each(said, unless_plain).rename(None)
-    return text | ({f"{part}_messages": whole} if whole.notna().any() else {})
+    if len(turns) == 1 and turns[0].role == speaker and not turns[0].whole:
+        return turns[0].content, None
+    return prompt_text(turns) if speaker == "user" else reply_text(turns), messages_to_json(turns) if turns else None
 
 
 def _history(prompt: list[Message], shared: list[Message]) -> list[Message]:

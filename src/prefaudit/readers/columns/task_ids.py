@@ -9,6 +9,7 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.values.cells import as_text
 from prefaudit.readers.values.nested import each
+from prefaudit.readers.values.packed import holds_objects
 from prefaudit.votes.schema import REFERENCES
 
 _SPELLINGS = {
@@ -33,7 +34,7 @@ def task_ids(source: Source, options: ReadOptions) -> Roles:
 
 
 def _as_written(column: pd.Series, source: Source) -> pd.Series:
-    if column.dtype == object and infer_dtype(column) != "string":
+    if holds_objects(column) and infer_dtype(column) != "string":
         column = each(column, lambda cell: cell if pd.api.types.is_scalar(cell) else None)
     ids = as_text(column, source).str.strip()
     return ids.mask(ids == "")

@@ -19,7 +19,7 @@ _SHAPES = "Expected a list of objects, one object per line, or an object of equa
 
 
 def read_json(text: str, header_names: frozenset[str], *, by_line: bool) -> Source:
-    values = list(_values(text))
+    values = list(values_in(text))
     check_depth(value for _, value in values)
     if not values:
         raise InputError("the file is empty.")
@@ -37,9 +37,9 @@ def _is_record(value: Any, names: frozenset[str]) -> bool:
     )
 
 
-def _values(text: str) -> Iterator[tuple[int, Any]]:
+def values_in(text: str, first_line: int = 1) -> Iterator[tuple[int, Any]]:
     """Each top-level value, with the line it starts on."""
-    start, end, line = 0, 0, 1
+    start, end, line = 0, 0, first_line
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         line += text.count("\n", start, space.end())
         start = space.end()
@@ -48,7 +48,8 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         except json.JSONDecodeError as error:
             cut_off = error.msg.startswith("Unterminated") or _CUT_SHORT.fullmatch(text, error.pos)
             problem = "the file looks truncated" if cut_off else f"column {error.colno}"
-            raise InputError(f"line {error.lineno} is not valid JSON ({error.msg}); {problem}.") from error
+            where = first_line + error.lineno - 1
+            raise InputError(f"line {where} is not valid JSON ({error.msg}); {problem}.") from error
         except RecursionError as error:
             raise InputError(f"line {line}: {TOO_DEEP}") from error
         yield line, value

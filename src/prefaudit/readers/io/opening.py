@@ -8,8 +8,10 @@ from prefaudit.errors import InputError
 from prefaudit.readers import limits
 from prefaudit.readers.io import arrow, parquet, workbook
 from prefaudit.readers.io.delimited import read_delimited, read_headerless
+from prefaudit.readers.io.json_lines import NotLinesError, read_json_lines
 from prefaudit.readers.io.json_records import read_json
 from prefaudit.readers.source import Source
+from prefaudit.votes import long_texts
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
@@ -21,24 +23,78 @@ _MOVIELENS = {
 """MovieLens 100K's files have no header."""
 
 
-def open_table(path: Path, header_names: frozenset[str], encoding: str | None) -> tuple[Source, str | None]:
+def measure(path: Path) -> int:
+    """The bytes that the file unpacks to, within the limits. A pipe counts as empty, since it can be read only once."""
+    if not path.is_file():
+        return 0
+    size = files.unpacked_size(path, limits.MOST_LOG_BYTES if _may_be_streamed(path) else limits.MOST_BYTES)
+    return parquet.checked_size(path) if _is_parquet(path) else size
+
+
+def open_table(
+    path: Path, header_names: frozenset[str], encoding: str | None, size: int | None = None
+) -> tuple[Source, str | None]:
     """The table, and its encoding if that is not UTF-8.
 
-    `header_names`, in plain spelling, help to tell the header from a title above it.
+    `header_names`, in plain spelling, help to tell the header from a title above it. `size` is what `measure` gave.
     """
-    content, other_encoding = files.read_bytes(path, limits.MOST_BYTES), None
-    if content.startswith(parquet.MAGIC) or (content and path.suffix.lower() == ".parquet"):
-        source = parquet.read_parquet(content)
-    elif content.startswith(workbook.MAGIC):
-        source = workbook.read_workbook(content, header_names)
-    elif content.startswith(arrow.MAGIC) or (content and path.suffix.lower() == ".arrow"):
-        source = arrow.read_arrow(content)
+    size = measure(path) if size is None else size
+    if _is_parquet(path):
+        source, other_encoding = parquet.read_parquet(path), None
+    elif size > long_texts.BULKY_BYTES and _may_be_streamed(path) and (lines := _lines(path, encoding, size)):
+        source, other_encoding = lines, encoding if encoding and not _is_utf_8(encoding) else None
     else:
-        text, other_encoding = _text(content, encoding)
-        source = _from_text(text, path, header_names)
+        source, other_encoding = _read_whole(path, header_names, encoding)
     if source.cells.columns.empty:
         raise InputError("the table is empty.")
     return source, other_encoding
+
+
+def _is_parquet(path: Path) -> bool:
+    """One that Arrow can read from the disk as it is."""
+    if files.is_gzip(path) or not path.is_file():
+        return False
+    with files.opened(path) as stream:
+        start = stream.read(len(parquet.MAGIC))
+    return start == parquet.MAGIC or (bool(start) and path.suffix.lower() == ".parquet")
+
+
+def _suffixes(path: Path) -> set[str]:
+    return {suffix.lower() for suffix in path.suffixes[-2:]}
+
+
+def _may_be_streamed(path: Path) -> bool:
+    return bool(_suffixes(path) & _JSON_SUFFIXES) or _is_parquet(path)
+
+
+def _lines(path: Path, encoding: str | None, size: int) -> Source | None:
+    """None for a file that has to be read whole."""
+    try:
+        return read_json_lines(path, encoding or "utf-8")
+    except NotLinesError as error:
+        if size <= limits.MOST_BYTES:
+            return None
+        raise InputError(
+            f"{error} Past the limit of {limits.MOST_BYTES >> 20:,} MiB, JSON must have one object on each line, and "
+            "be in UTF-8 or the encoding that --encoding names."
+        ) from error
+
+
+def _read_whole(path: Path, header_names: frozenset[str], encoding: str | None) -> tuple[Source, str | None]:
+    content = files.read_bytes(path, limits.MOST_BYTES)
+    if content.startswith(parquet.MAGIC) or (content and path.suffix.lower() == ".parquet"):
+        parquet.checked_size(content)
+        return parquet.read_parquet(content), None
+    if content.startswith(workbook.MAGIC):
+        return workbook.read_workbook(content, header_names), None
+    if content.startswith(arrow.MAGIC) or (content and path.suffix.lower() == ".arrow"):
+        return arrow.read_arrow(content), None
+    text, other_encoding = _text(content, encoding)
+    return _from_text(text, path, header_names), other_encoding
+
+
+def _is_utf_8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf-8")
 
 
 def _text(content: bytes, encoding: str | None) -> tuple[str, str | None]:
@@ -48,7 +104,7 @@ def _text(content: bytes, encoding: str | None) -> tuple[str, str | None]:
         raise InputError(f"{error} Or name its encoding, as in --encoding utf-8 or --encoding cp1252.") from error
     # Plain ASCII is UTF-8, whichever of its supersets it was read as.
     is_ascii = text.isascii() and len(text) == len(content)
-    return text, None if is_ascii or codecs.lookup(name).name.startswith("utf-8") else name
+    return text, None if is_ascii or _is_utf_8(name) else name
 
 
 def _from_text(text: str, path: Path, header_names: frozenset[str]) -> Source:
@@ -59,7 +115,7 @@ def _from_text(text: str, path: Path, header_names: frozenset[str]) -> Source:
         if "released" in source.cells:
             source.cells["year"] = source.cells["released"].str[-4:]
         return source
-    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
+    suffixes = _suffixes(path)
     is_json = suffixes & _JSON_SUFFIXES or (not suffixes & _TABLE_SUFFIXES and text[:1000].lstrip()[:1] in ("[", "{"))
     if is_json:
         return read_json(text, header_names, by_line=bool(suffixes & _JSON_SUFFIXES - {".json"}))

@@ -4,6 +4,7 @@ import pandas as pd
 
 from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.values import cells
+from prefaudit.votes.long_texts import kept_rows
 
 
 def skip_rows(table: pd.DataFrame, roles: Roles, source: Source) -> pd.DataFrame:
@@ -12,7 +13,7 @@ def skip_rows(table: pd.DataFrame, roles: Roles, source: Source) -> pd.DataFrame
     def skip(rows: pd.Series, reason: str) -> pd.DataFrame:
         source.note_skipped(rows, reason)
         # Without the shallow copy, pandas 2 would warn when a column is added.
-        return table[~rows].copy(deep=False) if rows.any() else table
+        return kept_rows(table, ~rows.to_numpy(bool)).copy(deep=False) if rows.any() else table
 
     table = skip(table["left"].isna() | table["right"].isna(), "missing item")
     table = skip(table["winner"].isna(), "empty winner")

@@ -1,7 +1,5 @@
 """Cells as text, ids and numbers. Each function keeps the series' name and index."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,22 +8,27 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_float_dtype, is_inte
 
 from prefaudit.errors import InputError
 from prefaudit.readers.source import Source
+from prefaudit.readers.values.gathering import HALF_A_CHARACTER, ROWS_AT_ONCE
 from prefaudit.readers.values.nested import each
+from prefaudit.readers.values.packed import PackedDtype, holds_objects
 from prefaudit.readers.values.written import as_written
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Ints
 from prefaudit.votes.dtypes import TEXT, replaced
+from prefaudit.votes.long_texts import amended, is_bulky
 from prefaudit.votes.patterns import fullmatch
 from prefaudit.votes.schema import COLUMNS
 
 NO_VALUE = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n")  # noqa: RUF001
 """Spellings of an empty cell. Never applied to ids or texts: an item may be named `NA`."""
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 LARGEST_NUMBER = 1e12
 
 
 def as_text(values: pd.Series, source: Source, *, verbatim: bool = False) -> pd.Series:
     """With `verbatim` the number 1.0 stays 1.0, as a response must."""
+    if isinstance(values.dtype, PackedDtype):
+        parts = (values.iloc[start : start + ROWS_AT_ONCE] for start in range(0, len(values) or 1, ROWS_AT_ONCE))
+        return pd.concat([as_text(part.astype(object), source, verbatim=verbatim) for part in parts])
     if values.dtype == object and infer_dtype(values) not in ("string", "empty"):
         nested = values.map(lambda value: isinstance(value, list | dict | np.ndarray))
         source.refuse(
@@ -40,11 +43,13 @@ def as_text(values: pd.Series, source: Source, *, verbatim: bool = False) -> pd.
         return values.astype(TEXT)
     except UnicodeError:
         # JSON writers that cut a text short can leave half an emoji.
-        return values.map(lambda v: _HALF_A_CHARACTER.sub("\ufffd", str(v)), na_action="ignore").astype(TEXT)
+        return values.map(lambda v: HALF_A_CHARACTER.sub("\ufffd", str(v)), na_action="ignore").astype(TEXT)
 
 
 def as_id(values: pd.Series, source: Source) -> pd.Series:
     """Trimmed text, missing where blank."""
+    if is_bulky(values):
+        return amended(values, _tidied)
     codes, ids = _distinct_ids(values, source)
     return pd.Series(ids.array.take(codes, allow_fill=True), values.index, name=values.name)
 
@@ -77,18 +82,21 @@ def _spelt(ids: pd.Series) -> pd.Series:
 
 def _distinct_ids(values: pd.Series, source: Source) -> tuple[Ints, pd.Series]:
     """A code for each cell, and the tidied id behind each code. Two codes may have the same id."""
-    if values.dtype == object and infer_dtype(values) != "string":
+    if holds_objects(values) and infer_dtype(values) != "string":
         # MT-Bench names a judge by a list: the model, then its prompt.
         values = each(values, lambda v: "/".join(v) if _is_list_of_names(v) else _whole(v))
     is_plain = is_integer_dtype(values) or values.dtype == "category"
     codes, spellings = pd.factorize(values if is_plain else as_text(values, source))
     if values.dtype == "category" and infer_dtype(values.cat.categories) != "string":
         spellings = [_whole(value) for value in spellings]
-    text = pd.Series(spellings, dtype=object if isinstance(spellings, list) else None).astype(TEXT)
+    return codes, _tidied(pd.Series(spellings, dtype=object if isinstance(spellings, list) else None).astype(TEXT))
+
+
+def _tidied(text: pd.Series) -> pd.Series:
     is_ascii = pc.all(pc.string_is_ascii(pa.array(text.array)), min_count=0).as_py()
     tidy = text if is_ascii else text.str.normalize("NFC").str.replace("\xa0", " ")
     tidy = tidy.str.strip()
-    return codes, tidy.mask(tidy == "")
+    return tidy.mask(tidy == "")
 
 
 def _whole(value: object) -> object:

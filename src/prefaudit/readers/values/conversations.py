@@ -40,6 +40,8 @@ class SplitConversations(NamedTuple):
 
 
 def split_conversations(left: list[Message], right: list[Message]) -> SplitConversations:
+    if _part_at_the_last_reply(left, right):
+        return SplitConversations(left[:-1], left[-1:], right[-1:], None)
     shared = len(list(takewhile(_alike, zip(left, right, strict=False))))
     heads = [list(takewhile(lambda message: message.role in _ASKING, side[shared:])) for side in (left, right)]
     if not all(heads) and any(message.role not in _ASKING for message in left[:shared]):
@@ -58,6 +60,13 @@ def split_conversations(left: list[Message], right: list[Message]) -> SplitConve
     elif all(heads) and systems[0] != systems[1]:
         fault = DIFFERENT_SYSTEMS
     return SplitConversations(left[:shared] + (heads[0] or heads[1]), replies[0], replies[1], fault)
+
+
+def _part_at_the_last_reply(left: list[Message], right: list[Message]) -> bool:
+    """The usual case, which needs no closer look."""
+    if len(left) != len(right) or len(left) < 2:
+        return False
+    return left[-2].role == "user" and left[-1].role == right[-1].role == "assistant" and left[:-1] == right[:-1]
 
 
 def _alike(pair: tuple[Message, Message]) -> bool:

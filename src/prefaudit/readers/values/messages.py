@@ -1,6 +1,7 @@
 """Chat messages: kept whole for export, and written out as text for the audits."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,9 @@ from pandas.api.types import is_list_like
 
 from prefaudit.readers.source import Source
 from prefaudit.readers.values.nested import as_list, unpack, word
+from prefaudit.readers.values.packed import holds_objects
 from prefaudit.readers.values.written import as_written, digest, from_json, to_json
+from prefaudit.votes.long_texts import kept_rows
 
 _WRITTEN_OUT = re.compile(r"""\s*\[\s*\{\s*["'](role|content|from)["']""")
 _ROLES = {"human": "user"} | dict.fromkeys(["gpt", "model", "bot", "chatbot", "ai"], "assistant")
@@ -40,9 +43,9 @@ class Message:
 
 def holds_messages(column: pd.Series) -> bool:
     """A few texts that look like chats, as replies about JSON do, do not make a column of chats."""
-    if column.dtype == object and (cell := next(filter(_is_nested, column), None)) is not None:
+    if holds_objects(column) and (cell := next(filter(_is_nested, column), None)) is not None:
         return bool(messages(cell))
-    filled = column.dropna()
+    filled = kept_rows(column, column.notna().to_numpy()) if column.hasnans else column
     texts = [cell for cell in filled.iloc[:: max(1, len(filled) // _SAMPLE)] if isinstance(cell, str) and cell.strip()]
     return 2 * sum(bool(_WRITTEN_OUT.match(text)) for text in texts) > len(texts)
 
@@ -62,19 +65,22 @@ def messages(cell: Any) -> list[Message] | None:
 
 
 def read_messages(column: pd.Series, speaker: str, source: Source) -> pd.Series:
-    """A plain text among the conversations is one message from `speaker`."""
-    written_out = not any(map(_is_nested, column)) and holds_messages(column)
+    return source.series(list(messages_in(column, speaker, source)), column.name)
 
-    def read(cell: Any) -> list[Message] | None:
+
+def messages_in(column: pd.Series, speaker: str, source: Source) -> Iterator[list[Message]]:
+    """A cell at a time. A plain text among the conversations is one message from `speaker`."""
+    written_out = not (holds_objects(column) and any(map(_is_nested, column))) and holds_messages(column)
+    for row, cell in enumerate(column):
         if is_list_like(cell) or (written_out and isinstance(cell, str) and _is_list(cell)):
-            return messages(cell)
-        return [] if unpack(cell) is None else [Message(speaker, as_written(cell))]
-
-    found = source.series(list(map(read, column)), column.name)
-    source.refuse(
-        column, found.isna(), "is cut short, or is not a list of messages that each have a role and a content."
-    )
-    return found
+            found = messages(cell)
+        else:
+            found = [] if unpack(cell) is None else [Message(speaker, as_written(cell))]
+        if found is None:
+            wrong = column.iloc[row : row + 1]
+            problem = "is cut short, or is not a list of messages that each have a role and a content."
+            source.refuse(wrong, wrong.notna(), problem)
+        yield found or []
 
 
 def _is_list(text: str) -> bool:
@@ -94,6 +100,8 @@ def messages_from_json(text: str) -> list[Message] | None:
 
 
 def _message(member: dict[str, Any], role: str) -> Message:
+    if len(member) == 2 and member.get("role") and type(content := member.get("content")) is str:
+        return Message(role, content)
     names = {"role" if member.get("role") else "from": "role", "content" if "content" in member else "value": "content"}
     whole = {names.get(key, key): value for key, value in member.items()} | {"role": role}
     content = whole.get("content")

@@ -1,5 +1,6 @@
 """The two things that a vote compares: their ids, texts and lengths."""
 
+from functools import partial
 from hashlib import blake2b
 
 import pandas as pd
@@ -9,9 +10,10 @@ from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.values import cells
 from prefaudit.readers.values.ids import unify_numbers
 from prefaudit.votes.dtypes import TEXT
+from prefaudit.votes.long_texts import amended
 
 _TEXTS_CHANGING_SLOT = 0.1
-_TEXTS_AT_ONCE = 10_000
+_TEXTS_AT_ONCE = 2_000
 
 
 def read_sides(roles: Roles, source: Source, options: ReadOptions) -> Roles:
@@ -20,20 +22,23 @@ def read_sides(roles: Roles, source: Source, options: ReadOptions) -> Roles:
     sides = dict(zip(named, unify_numbers([cells.as_coded_id(roles[side], source) for side in named]), strict=True))
     if "left_text" in roles:
         texts = {side: cells.as_text(roles[f"{side}_text"], source, verbatim=True) for side in ("left", "right")}
-        texts = {side: text.fillna("") if text.hasnans else text for side, text in texts.items()}
         # One empty text is an empty response; two are a row without texts.
-        absent = (texts["left"] == "") & (texts["right"] == "")
+        absent = (texts["left"].isna() | (texts["left"] == "")) & (texts["right"].isna() | (texts["right"] == ""))
         for side, text in texts.items():
-            # Windows line ends must not make a response longer.
-            has_line_ends = text.str.contains("\r", regex=False).any()
-            unified = text.str.replace("\r\n", "\n") if has_line_ends else text
-            sides[f"{side}_text"] = unified.mask(absent) if absent.any() else unified
+            sides[f"{side}_text"] = amended(text, partial(_unified, absent=absent))
             if side not in sides:
                 sides[side] = _text_ids(sides[f"{side}_text"])
             elif not options.require_ids and (nameless := sides[side].isna()).any():
                 made = _text_ids(sides[f"{side}_text"][nameless])
                 sides[side] = sides[side].astype(TEXT).fillna(made).astype("category")
     return sides
+
+
+def _unified(text: pd.Series, absent: pd.Series) -> pd.Series:
+    """Windows line ends must not make a response longer."""
+    text = text.fillna("") if text.hasnans else text
+    text = text.str.replace("\r\n", "\n") if text.str.contains("\r").any() else text
+    return text.mask(absent[text.index]) if absent.any() else text
 
 
 def with_informative_ids(table: pd.DataFrame) -> pd.DataFrame:
@@ -65,4 +70,7 @@ def _ids_say_nothing(table: pd.DataFrame) -> bool:
     if ((table["left"] == table["right"]) & (left != right) & left.notna()).mean() > 0.5:
         return True
     slots = table["left"].nunique() == table["right"].nunique() == 1
-    return slots and bool((left.isin(right.dropna().unique()) & (left != right)).mean() > _TEXTS_CHANGING_SLOT)
+    if not slots:
+        return False
+    left, right = _text_ids(left), _text_ids(right)
+    return bool((left.isin(right.dropna().unique()) & (left != right)).mean() > _TEXTS_CHANGING_SLOT)

@@ -10,6 +10,7 @@ from prefaudit.readers.source import Roles, Source
 from prefaudit.readers.values.cells import as_text
 from prefaudit.readers.values.messages import Message, messages_to_json
 from prefaudit.readers.values.nested import as_list
+from prefaudit.readers.values.packed import holds_objects
 from prefaudit.readers.values.written import digest
 from prefaudit.votes.dtypes import TEXT
 
@@ -34,7 +35,7 @@ def with_verbatim(table: pd.DataFrame, roles: Roles, source: Source) -> pd.DataF
     for part, (role, speaker) in texts.items():
         if role not in table or (role == "prompt" and "prompt_text" in table and table["prompt_text"].notna().all()):
             continue
-        if role == "prompt" and roles[role].dtype == object and any(isinstance(cell, list) for cell in roles[role]):
+        if role == "prompt" and holds_objects(roles[role]) and any(isinstance(cell, list) for cell in roles[role]):
             continue
         held = as_messages(as_text(roles[role], source, verbatim=True), table[role].astype(TEXT), speaker)
         if held.notna().any():
