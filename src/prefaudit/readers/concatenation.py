@@ -2,27 +2,35 @@
 
 from collections import Counter
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from prefaudit.readers.columns.spare_columns import in_every_file
 from prefaudit.readers.values.ids import unify_numbers_between
+from prefaudit.votes.arrays import Ints, Mask
 from prefaudit.votes.copies import LEAST_ROWS_OF_A_COPY
+from prefaudit.votes.dtypes import TEXT
+from prefaudit.votes.long_texts import is_bulky
 from prefaudit.votes.schema import COLUMNS, Provenance
 
+_ROWS_AT_ONCE = 10_000
 
-def concatenate(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """With one record of how they were all read."""
+
+def concatenate(tables: list[pd.DataFrame], files: Ints) -> pd.DataFrame:
+    """With one record of how they were all read. `files` has the number of each vote's file, from 1."""
     parts = [Provenance.of(table) for table in tables]
+    rows_used = sum(part.rows_used or len(table) for part, table in zip(parts, tables, strict=True))
     if len(tables) > 1:
         unify_numbers_between(tables)
-        tables = _with_copies_marked(tables)
-        # Ballots are often numbered by row, and so would clash between files.
-        tables = [
-            table.assign(ballot=f"{number}/" + table["ballot"]) if "ballot" in table else table
-            for number, table in enumerate(tables, 1)
-        ]
-    rows_used = sum(part.rows_used or len(table) for part, table in zip(parts, tables, strict=True))
     combined = pd.concat(tables, ignore_index=True)
+    if len(tables) > 1:
+        if copies := _copies(combined, files):
+            marks = pd.Series(files).map({file: f"file {first}" for file, first in copies.items()}).astype(TEXT)
+            combined["copy_of"] = marks.fillna(combined["copy_of"]) if "copy_of" in combined else marks
+        if "ballot" in combined:
+            # Ballots are often numbered by row, and so would clash between files.
+            combined["ballot"] = pd.Series(files).astype(TEXT) + "/" + combined["ballot"].astype(TEXT)
     if "count" in combined:
         combined["count"] = combined["count"].fillna(1).astype("int64")
     return Provenance(
@@ -42,15 +50,27 @@ def concatenate(tables: list[pd.DataFrame]) -> pd.DataFrame:
     ).attach(combined)
 
 
-def _with_copies_marked(tables: list[pd.DataFrame]) -> list[pd.DataFrame]:
+def _copies(table: pd.DataFrame, files: Ints) -> dict[int, int]:
     """A file with the same votes as an earlier one, in any order, is that file under another name."""
-    sizes, marked = Counter(map(len, tables)), []
-    seen: dict[int, int] = {}
-    for number, table in enumerate(tables, 1):
-        first = number
-        if len(table) >= LEAST_ROWS_OF_A_COPY and sizes[len(table)] > 1:
-            rows = pd.util.hash_pandas_object(table[[name for name in COLUMNS if name in table]], index=False)
-            # Only a file whose rows vary can be known by them.
-            first = seen.setdefault(rows.to_numpy().sum(), number) if rows.nunique() > 3 else number
-        marked.append(table if first == number else table.assign(copy_of=f"file {first}"))
-    return marked
+    sizes = np.bincount(files)
+    keys = {file: int(size) for file, size in enumerate(sizes) if size >= LEAST_ROWS_OF_A_COPY}
+    names = [name for name in COLUMNS if name in table]
+    # The short columns tell most files apart, and then their texts need not be hashed.
+    for columns in ([name for name in names if not is_bulky(table[name])], names):
+        times = Counter(keys.values())
+        suspects = [file for file, key in keys.items() if times[key] > 1]
+        hashes = _row_hashes(table[columns], np.isin(files, suspects))
+        rows = {file: hashes[slice(*np.searchsorted(files, [file, file + 1]))] for file in suspects}
+        keys = {file: int(own.sum()) for file, own in rows.items()}
+    firsts: dict[int, int] = {}
+    # Only a file whose rows vary can be known by them.
+    found = {file: firsts.setdefault(key, file) for file, key in keys.items() if len(np.unique(rows[file])) > 3}
+    return {file: first for file, first in found.items() if first != file}
+
+
+def _row_hashes(table: pd.DataFrame, wanted: Mask) -> NDArray[np.uint64]:
+    hashes = np.zeros(len(table), dtype=np.uint64)
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        if wanted[rows := slice(start, start + _ROWS_AT_ONCE)].any():
+            hashes[rows] = pd.util.hash_pandas_object(table.iloc[rows], index=False)
+    return hashes

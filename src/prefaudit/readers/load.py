@@ -1,19 +1,23 @@
 """One vote log from files and folders, or from a table in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from prefaudit.errors import InputError
 from prefaudit.progress import Progress, silent
-from prefaudit.readers import formats
+from prefaudit.readers import formats, joining
 from prefaudit.readers.columns.spare_columns import with_spare_columns
 from prefaudit.readers.concatenation import concatenate
 from prefaudit.readers.io.folders import list_files
 from prefaudit.readers.io.frames import from_frame
-from prefaudit.readers.log_files import Encodings, join_side_tables, naming_file, open_in_order
+from prefaudit.readers.log_files import Encodings, checked_sizes, join_side_tables, naming_file, open_in_order
 from prefaudit.readers.notes import encoding_notes, folder_notes
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.rows.accounting import without_votes
@@ -21,12 +25,14 @@ from prefaudit.readers.rows.criteria import only_of
 from prefaudit.readers.rows.skips import Skips, skips_in, with_skips
 from prefaudit.readers.rows.voters import with_declared_voters
 from prefaudit.readers.shapes.ratings import tournament
+from prefaudit.readers.source import Source
 from prefaudit.readers.standardise import NoVotesError
 from prefaudit.readers.table_reader import TableReader
 from prefaudit.readers.trace import Trace
 from prefaudit.readers.values.cells import spelt_out
 from prefaudit.readers.values.features import typed
 from prefaudit.readers.values.ids import unify_cases
+from prefaudit.votes.arrays import Ints
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.long_texts import compacted
@@ -46,25 +52,7 @@ def read_files(
     paths, passed_over = list_files(paths, side_tables)
     paths = reader.vote_files(paths)
     encodings: Encodings = {}
-    tables: list[pd.DataFrame] = []
-    skips: list[Skips] = []
-    for path, source in open_in_order(paths, options, encodings, progress):
-        with naming_file(path):
-            try:
-                table = reader.read(source, options, path)
-            except NoVotesError:
-                # Among several exports, one may hold nothing but superseded, withdrawn or skipped answers.
-                is_spent = source.passed or (source.dropped and not len(source.cells))
-                if not is_spent or (path == paths[-1] and not any(map(len, tables))):
-                    raise
-                table = without_votes(source)
-            tables.append(spelt_out(with_spare_columns(table, source, options)))
-        skips.append(skips_in(source, options))
-        if trace:
-            trace.add(str(path) if len(paths) > 1 else path.name, source)
-    table = concatenate(tables)
-    # Nothing else may hold the texts while they are compacted.
-    del tables, source
+    table, skips = _read_all(paths, options, reader, encodings, progress, trace)
     table = unify_cases(compacted(table), options.id_case)
     table_kept = Provenance.of(table).case_kept
     votes = tournament(table, options.top) if options.format == "ratings" else table
@@ -80,6 +68,59 @@ def read_files(
         files=[str(path.absolute()) for path in (*paths, *side_tables)],
     )
     return _as_asked(with_skips(reader.finish(provenance.attach(votes)), skips), options, trace)
+
+
+def _read_all(
+    paths: Sequence[Path],
+    options: ReadOptions,
+    reader: TableReader,
+    encodings: Encodings,
+    progress: Progress,
+    trace: Trace | None,
+) -> tuple[pd.DataFrame, list[Skips]]:
+    tables: list[pd.DataFrame] = []
+    files: list[Ints] = []
+    skips: list[Skips] = []
+    sizes, number = checked_sizes(paths), 1
+    for run in joining.runs_of_like_files(open_in_order(sizes, options, encodings, progress), sizes):
+        for path, source, table in _read_run(run, options, reader):
+            if isinstance(table, InputError):
+                # Among several exports, one may hold nothing but superseded, withdrawn or skipped answers.
+                is_spent = source.passed or (source.dropped and not len(source.cells))
+                if not is_spent or (path == paths[-1] and not any(map(len, tables))):
+                    with naming_file(path):
+                        raise table
+                table = without_votes(source)
+            with naming_file(path):
+                tables.append(spelt_out(with_spare_columns(table, source, options)))
+            files.append(number + source.file_of_each_vote() if source.files else np.full(len(table), number))
+            number += len(source.files) or 1
+            skips += [skips_in(part, options) for part in joining.by_file(source)]
+            if trace:
+                trace.add(str(path) if len(paths) > 1 else path.name, source)
+    return concatenate(tables, np.concatenate(files)), skips
+
+
+def _read_run(
+    run: list[joining.Opened], options: ReadOptions, reader: TableReader
+) -> Iterator[tuple[Path, Source, pd.DataFrame | NoVotesError]]:
+    """The first file by itself, and the rest as one table if that makes no difference."""
+    for place, (path, source) in enumerate(run):
+        with naming_file(path):
+            try:
+                table = reader.read(source, options, path)
+            except NoVotesError as error:
+                yield path, source, error
+                continue
+        yield path, source, table
+        if place == 0 and len(run) >= joining.LEAST_FILES and joining.may_lead(table, source):
+            rest = joining.joined(run[1:])
+            # After an error the files are read one by one, so that the message names the file and its row.
+            with suppress(InputError):
+                table = deepcopy(reader).read(rest, options, path)
+                if rest.read_as == source.read_as and joining.is_as_if_apart(table, rest, options):
+                    yield path, rest, table
+                    return
 
 
 def read_frame(

@@ -25,7 +25,7 @@ Encodings = dict[Path, str | None]
 
 
 def open_in_order(
-    paths: Sequence[Path], options: ReadOptions, encodings: Encodings, progress: Progress
+    sizes: Mapping[Path, int], options: ReadOptions, encodings: Encodings, progress: Progress
 ) -> Iterator[tuple[Path, Source]]:
     """One at a time. From the first file whose answers may have been edited, the rest wait until all are open."""
     if options.format == "ratings":
@@ -33,23 +33,24 @@ def open_in_order(
     else:
         header_names = _header_names(names.SPELLINGS, options) | formats.MARKS | names.SHAPE_NAMES
     waiting: list[tuple[Path, Source]] = []
-    edits, sizes = Edits(options), _sizes(paths)
-    for number, path in enumerate(paths, 1):
+    edits = Edits(options)
+    for number, path in enumerate(sizes, 1):
         progress(f"Reading {path.name if hide_addresses(path.name) == path.name else f'file {number}'}")
         with naming_file(path):
             source, encodings[path] = open_table(path, header_names, options.encoding, sizes[path])
             add_file_names(source, path, options)
-            is_dated = len(paths) > 1 and options.format != "ratings" and edits.note(path, source)
+            is_dated = len(sizes) > 1 and options.format != "ratings" and edits.note(path, source)
         if is_dated or waiting:
             waiting.append((path, source))
         else:
             yield path, source
+        del source
     edits.settle()
     while waiting:
         yield waiting.pop(0)
 
 
-def _sizes(paths: Sequence[Path]) -> dict[Path, int]:
+def checked_sizes(paths: Sequence[Path]) -> dict[Path, int]:
     """Before any file is read, so that too large a log is refused at once. Sizes on disk are the quickest to add up."""
     sizes: dict[Path, int] = {}
     for size_of in (lambda path: path.stat().st_size if path.is_file() else 0, measure):

@@ -19,6 +19,7 @@ from prefaudit.votes.long_texts import kept_rows
 
 Roles = dict[str, pd.Series]
 
+PLACES_IN_A_FILE = 1 << 40
 _CHOSEN_SKIPS = ("labelled skip", "cancelled", "discarded", "task rejected or ignored")
 """The reasons which mean that an annotator saw a pair and passed it over."""
 _ORDINARY_REPEATS = 5
@@ -50,6 +51,14 @@ class Source:
     """The answers of which another file holds a later version."""
     passed: list["Source"] = field(default_factory=list)
     """The entries that annotators chose to skip, as they stood when they were left out."""
+    files: list[str] = field(default_factory=list)
+    """If it joins several. A row's place is then its file's number times `PLACES_IN_A_FILE`, plus its place there."""
+
+    def file_of_each_vote(self) -> Ints:
+        """Once read: which of `files`, from 0."""
+        return (
+            np.zeros(0, dtype=np.int64) if self.kept is None else self.places(self.kept).to_numpy() // PLACES_IN_A_FILE
+        )
 
     @property
     def names(self) -> list[str]:
@@ -67,8 +76,9 @@ class Source:
 
     def column(self, name: str) -> pd.Series | None:
         """The column of this name, however it is spelt."""
-        labels = [label for label in self.cells if str(label).strip() == name]
-        labels = labels or [label for label in self.cells if plain(label) == plain(name) != ""]
+        every = self.cells.columns.tolist()
+        labels = [label for label in every if str(label).strip() == name]
+        labels = labels or [label for label in every if plain(label) == plain(name) != ""]
         if len(labels) > len(set(labels)):
             raise InputError(f"two columns are named '{excerpt(labels[0])}'. Rename one.")
         return self.cells[labels[0]].rename(str(labels[0]).strip()) if labels else None

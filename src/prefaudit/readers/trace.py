@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
-from prefaudit.readers.source import Source
+from prefaudit.readers.source import PLACES_IN_A_FILE, Source
 from prefaudit.votes.arrays import Mask
 
 
@@ -15,12 +16,18 @@ class Trace:
     _skipped: list[pd.DataFrame] = field(default_factory=list)
 
     def add(self, file: str, source: Source) -> None:
-        def at(rows: pd.Index) -> pd.DataFrame:
-            return pd.DataFrame({"file": file, "unit": source.unit, "number": rows.astype("Int64")})
+        """A source that joins several files has their names itself."""
+        files = pd.Index(source.files or [file])
 
-        self.files.append(file)
-        self._kept += [] if source.kept is None else [at(source.places(source.kept))]
-        self._skipped += [at(rows).assign(reason=reason) for reason, rows in source.dropped]
+        def at(rows: pd.Index) -> pd.DataFrame:
+            which, places = divmod(rows.to_numpy(np.int64), PLACES_IN_A_FILE)
+            return pd.DataFrame({"file": files[which], "unit": source.unit, "number": pd.array(places, "Int64")}, which)
+
+        self.files += files.tolist()
+        self._kept += [] if source.kept is None else [at(source.places(source.kept)).reset_index(drop=True)]
+        if source.dropped:
+            skipped = pd.concat([at(rows).assign(reason=reason) for reason, rows in source.dropped])
+            self._skipped.append(skipped.sort_index(kind="stable"))
 
     def skip_votes(self, votes: Mask, reason: str) -> None:
         if self._kept:

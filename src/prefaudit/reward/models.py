@@ -131,7 +131,8 @@ def fit_reward_models(
     for name, block in _content_blocks(folds.log, surface, words, options, log.ordinary.regime) if words else ():
         progress(f"Training reward models on {name}")
         if typical_gap(block := sparse.csr_array(block)):
-            full, offered[name] = full.with_block(name, block), block
+            # Only the user's own estimator needs a block again.
+            full, offered[name] = full.with_block(name, block), None if options.estimator is None else block
     if not offered:
         return None
     full = for_pairs if surface_only_model and surface_only else full

@@ -144,11 +144,11 @@ class Usage:
     def _is_set_phrase(self, inner: Run, holders: Mask) -> bool:
         """Some part of it is often found in it: one of its two words, or a pair of its three or more."""
         parts = list(pairwise(inner)) if len(inner) > 2 else [(word,) for word in inner]
-        rarest = min(self._texts_with.get(part, 0) for part in parts)
+        rarest = min(self._texts_with.get(" ".join(part), 0) for part in parts)
         return len(inner) > 1 and bool(holders.sum() >= _HOLDS_TOGETHER * rarest)
 
     @cached_property
-    def _texts_with(self) -> dict[Run, int]:
+    def _texts_with(self) -> dict[str, int]:
         present = self._words.present[np.unique(self.places)]
         return dict(zip(self._words.runs, present.sum(axis=0).tolist(), strict=True))
 

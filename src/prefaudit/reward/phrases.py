@@ -173,7 +173,7 @@ class _Search:
             if before[place] >= _STANDS_ALONE:
                 holders = present.indices[present.indptr[place] : present.indptr[place + 1]]
                 p_value = self._tests * max(tested.p_values[index] / 2, ndtr(-before[place]))
-                phrase = self._phrase(self._words.runs[self._columns[index]], holders, p_value)
+                phrase = self._phrase(tuple(self._words.runs[self._columns[index]].split(" ")), holders, p_value)
                 beside.add(phrase.mark)
                 yield phrase, discovered[(before >= _STANDS_ALONE) & (z * beside.kept < _STANDS_ALONE)]
 

@@ -107,6 +107,7 @@ class RewardModel:
         outcomes, unit = self.outcomes.take(rows), self.with_fixed_block(name, block, 1 / gap).features
         design = unit[rows] - unit[rows + len(self.tuning)]
         is_new = design.indices >= unit.shape[1] - block.shape[1]
+        del unit
         # For a later block, leaving it out stands in for the tightest prior.
         losses = [self.loss] if self.scales else []
         for prior_sd in _PRIOR_SDS[len(losses) :]:

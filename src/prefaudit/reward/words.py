@@ -1,10 +1,12 @@
 """The words of a log's responses: which texts hold each word, each pair of words, or a given phrase."""
 
 import re
+from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 
 from prefaudit.votes.arrays import Ints, Mask
 from prefaudit.votes.log import VoteLog
@@ -39,19 +40,37 @@ def as_read(text: str) -> str:
 
 
 def presence(texts: pd.Index, fewest_texts: int, longest: int = 1) -> tuple[pd.Index, Any]:
-    """The sorted runs of up to `longest` words, joined by spaces, and a row for each text."""
-    counter = CountVectorizer(
-        token_pattern=(WORD if longest == 1 else WORD_OR_EDGE).pattern,
-        ngram_range=(1, longest),
-        binary=True,
-        min_df=fewest_texts,
-        dtype=float,
-    )
-    try:
-        present = counter.fit_transform(map(as_read, texts.fillna("").tolist()))
-    except ValueError:  # no word is in enough texts
-        return pd.Index([], dtype=object), sparse.csr_array((len(texts), 0))
-    return pd.Index(counter.get_feature_names_out(), dtype=object), sparse.csr_array(present)
+    """The sorted runs of up to `longest` words, which is 1 or 2, joined by spaces, and a row for each text."""
+    words, codes, ends = _words_in(texts, WORD if longest == 1 else WORD_OR_EDGE)
+    # A run is a number that sorts as its words do. Making a string of each would take several times as long.
+    base = len(words) + 1
+    runs = np.repeat(codes * base, longest)
+    if longest > 1:
+        following = np.roll(codes, -1) + 1
+        following[ends[1:] - 1] = 0
+        runs[1::2] += following
+    held = sparse.csr_array((np.ones(len(runs), dtype=bool), runs, ends * longest), (len(texts), base**2))
+    held.sum_duplicates()
+    common, holders = np.unique(held.indices, return_counts=True)
+    common = common[holders >= fewest_texts]
+    columns = pd.Index(common).get_indexer(held.indices).astype(np.int32)
+    kept = np.flatnonzero(columns >= 0)
+    starts = np.searchsorted(kept, held.indptr).astype(np.int32)
+    pairs = (divmod(run, base) for run in common.tolist())
+    names = [f"{words[first]} {words[second - 1]}" if second else words[first] for first, second in pairs]
+    present = sparse.csr_array((np.ones(len(kept)), columns[kept], starts), (len(texts), len(common)))
+    return pd.Index(names, dtype=object), present
+
+
+def _words_in(texts: pd.Index, pattern: re.Pattern[str]) -> tuple[list[str], Ints, Ints]:
+    """The sorted words in lower case, the code of each word of each text, and where each text's codes start and end."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    uses, ends = array("i"), [0]
+    for text in texts.fillna(""):
+        uses.extend(map(numbers.__getitem__, pattern.findall(as_read(text).lower())))
+        ends.append(len(uses))
+    words = sorted(numbers)
+    return words, np.argsort([numbers[word] for word in words])[np.asarray(uses)], np.array(ends)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +87,10 @@ class Words:
     def _counted(self) -> tuple[pd.Index, Any]:
         return presence(self.texts, FEWEST_TEXTS, longest=2)
 
-    @cached_property
-    def runs(self) -> list[tuple[str, ...]]:
-        """One for each column of `present`."""
-        return [tuple(name.split(" ")) for name in self._counted[0]]
+    @property
+    def runs(self) -> pd.Index:
+        """One for each column of `present`, with a space between its words."""
+        return self._counted[0]
 
     @property
     def present(self) -> Any:
@@ -85,7 +104,8 @@ class Words:
 
     def of_size(self, size: int) -> Any:
         """The columns of `present` for single words, or for pairs."""
-        return self.present[:, np.flatnonzero([len(run) == size and EDGE not in run for run in self.runs])]
+        runs = (name.split(" ") for name in self.runs)
+        return self.present[:, np.flatnonzero([len(run) == size and EDGE not in run for run in runs])]
 
     @cached_property
     def singles(self) -> Any:

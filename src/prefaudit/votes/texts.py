@@ -75,4 +75,6 @@ class Texts:
         new = np.flatnonzero(wanted & np.isnan(known[:, 0]))
         for batch in batches(np.maximum(self.lengths[new], _LEAST_SIZE)):
             known[new[batch]] = measure(self.take(new[batch]))
+        if self._places is not None:
+            pa.default_memory_pool().release_unused()
         return known[codes]

@@ -2,14 +2,25 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from prefaudit.votes.people_words import ANNOTATORS, PANELLISTS, PARTICIPANTS
 from prefaudit.votes.schema import COLUMNS, STYLE_COUNTS
 
+_LONGEST_REMEMBERED = 100
+
 
 def plain(name: object) -> str:
     """A name without its letter case, spaces or punctuation: 'Model A' and 'model_a' are the same."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    text = str(name)
+    return _plain(text) if len(text) > _LONGEST_REMEMBERED else _remembered(text)
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+_remembered = lru_cache(maxsize=4096)(_plain)
 
 
 def words(name: object) -> list[str]:

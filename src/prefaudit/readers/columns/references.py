@@ -12,7 +12,8 @@ from prefaudit.readers.values.cells import as_id
 def add_file_names(source: Source, path: Path, options: ReadOptions) -> None:
     names = {"@file": Path(path.name.removesuffix(".gz")).stem, "@folder": path.absolute().parent.name}
     wanted = {part.strip() for name in options.columns.values() for part in name.split("+")}
-    source.cells = source.cells.assign(**{key: name for key, name in names.items() if key in wanted})
+    if added := {key: name for key, name in names.items() if key in wanted}:
+        source.cells = source.cells.assign(**added)
 
 
 def add_references(source: Source, options: ReadOptions) -> None:

@@ -10,6 +10,7 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
 from prefaudit.readers.values.messages import messages
 from prefaudit.readers.values.nested import as_dict, as_list, dig, each, unpack, word
+from prefaudit.readers.values.packed import held_like
 from prefaudit.votes.schema import LOST, STYLE_COUNTS
 
 _SIGNS = {"conversationa", "convmetadata", "anony", "evaluationsessionid", "judgehash"}
@@ -34,8 +35,8 @@ def _conversations(source: Source) -> None:
     histories = list(map(_history, left, source.get("full_conversation"), source.get("evaluation_order")))
     source.fill(shared_history=source.series([LOST if history is None else None for history in histories]))
     for role, side in (("left_text", left), ("right_text", right)):
-        whole = [history + as_list(own) if history else own for history, own in zip(histories, side, strict=True)]
-        source.fill(**{role: source.series(whole, side.name)})
+        whole = (history + as_list(own) if history else own for history, own in zip(histories, side, strict=True))
+        source.fill(**{role: held_like(side, whole) if any(histories) else side})
 
 
 def _history(conversation: Any, session: Any, order: Any) -> list[Any] | None:

@@ -1,4 +1,4 @@
-"""Large JSON Lines files, read a batch of lines at a time."""
+"""JSON Lines, read a batch of lines at a time."""
 
 import io
 from collections.abc import Iterator
@@ -10,10 +10,11 @@ import pandas as pd
 from prefaudit import files
 from prefaudit.errors import InputError
 from prefaudit.readers import limits
-from prefaudit.readers.io.json_records import values_in
+from prefaudit.readers.io.json_records import from_records, values_in
 from prefaudit.readers.source import Source
 from prefaudit.readers.values.gathering import AnyColumn
 from prefaudit.readers.values.nested import check_depth
+from prefaudit.votes import long_texts
 
 _CHARACTERS_AT_ONCE = 1 << 22
 
@@ -22,10 +23,23 @@ class NotLinesError(InputError):
     """The file is not one object on each of several lines, though it may be JSON of another shape or encoding."""
 
 
-def read_json_lines(path: Path, encoding: str) -> Source:
+def read_json_lines(path: Path, encoding: str, size: int) -> Source:
+    batches = _batches(path, encoding)
+    if size > long_texts.BULKY_BYTES:
+        source = _gathered(batches)
+    else:
+        records = {line: record for batch in batches for line, record in batch.items()}
+        check_depth(records.values())
+        source = from_records(list(records.values()), list(records), "line")
+    if len(source.cells) < 2:
+        raise NotLinesError("the file has no more than one line.")
+    return source
+
+
+def _gathered(batches: Iterator[dict[int, dict[str, Any]]]) -> Source:
     columns: dict[str, AnyColumn] = {}
     lines: list[int] = []
-    for batch in _batches(path, encoding):
+    for batch in batches:
         records = batch.values()
         check_depth(records)
         names = dict.fromkeys(name for record in records for name in record)
@@ -34,10 +48,8 @@ def read_json_lines(path: Path, encoding: str) -> Source:
         for name, column in columns.items():
             column.add([record.get(name) for record in records])
         lines += batch
-    if len(lines) < 2:
-        raise NotLinesError("the file has no more than one line.")
     index = pd.Index(lines)
-    return Source(pd.DataFrame({name: each.finish(index) for name, each in columns.items()}, copy=False), "line")
+    return Source(pd.DataFrame({name: each.finish(index) for name, each in columns.items()}, index, copy=False), "line")
 
 
 def _batches(path: Path, encoding: str) -> Iterator[dict[int, dict[str, Any]]]:
@@ -62,6 +74,8 @@ def _record(line: str, number: int) -> dict[str, Any] | None:
     """None for a blank line."""
     if len(line) == limits.MOST_LINE_CHARACTERS:
         raise NotLinesError(f"line {number} has {len(line):,} characters or more.")
+    if line.startswith("["):
+        raise NotLinesError(f"line {number} is not one JSON object.")
     try:
         values = [value for _, value in values_in(line.removesuffix("\n"), number)]
     except InputError as error:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from prefaudit.errors import InputError
@@ -12,6 +13,7 @@ from prefaudit.readers import limits
 from prefaudit.readers.columns.names import KNOWN_NAMES, plain
 from prefaudit.readers.source import Source
 from prefaudit.readers.values.nested import DECODER, TOO_DEEP, check_depth
+from prefaudit.readers.values.packed import objects
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _CUT_SHORT = re.compile(r"[\w\\.+-]{0,6}\s*")
@@ -25,9 +27,9 @@ def read_json(text: str, header_names: frozenset[str], *, by_line: bool) -> Sour
         raise InputError("the file is empty.")
     lines = [line for line, _ in values]
     if len(set(lines)) == len(lines) and (len(lines) > 1 or (by_line and _is_record(values[0][1], header_names))):
-        return _from_records([value for _, value in values], lines, "line")
+        return from_records([value for _, value in values], lines, "line")
     records = _records(values[0][1], header_names) if len(values) == 1 else [v for _, v in values]
-    return _from_records(records, list(range(1, len(records) + 1)), "record")
+    return from_records(records, list(range(1, len(records) + 1)), "record")
 
 
 def _is_record(value: Any, names: frozenset[str]) -> bool:
@@ -85,9 +87,11 @@ def _records(document: Any, names: frozenset[str]) -> list[Any]:
     return tables[0] if outer < 2 or inner >= min(outer, 3) else [document]
 
 
-def _from_records(records: list[Any], places: list[int], unit: str) -> Source:
+def from_records(records: list[Any], places: list[int], unit: str) -> Source:
     for place, record in zip(places, records, strict=True):
         if not isinstance(record, dict):
             raise InputError(f"{unit} {place} is not a JSON object. {_SHAPES}")
-    limits.check_table(len(records), len({key for record in records for key in record}))
-    return Source(pd.DataFrame(records, index=places, dtype=object), unit)
+    names = list(dict.fromkeys(key for record in records for key in record))
+    limits.check_table(len(records), len(names))
+    cells = objects(record.get(name, np.nan) for record in records for name in names).reshape(len(records), len(names))
+    return Source(pd.DataFrame(cells, np.array(places, np.int64), names, object, copy=False), unit)

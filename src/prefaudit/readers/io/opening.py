@@ -11,7 +11,6 @@ from prefaudit.readers.io.delimited import read_delimited, read_headerless
 from prefaudit.readers.io.json_lines import NotLinesError, read_json_lines
 from prefaudit.readers.io.json_records import read_json
 from prefaudit.readers.source import Source
-from prefaudit.votes import long_texts
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
@@ -41,8 +40,8 @@ def open_table(
     size = measure(path) if size is None else size
     if _is_parquet(path):
         source, other_encoding = parquet.read_parquet(path), None
-    elif size > long_texts.BULKY_BYTES and _may_be_streamed(path) and (lines := _lines(path, encoding, size)):
-        source, other_encoding = lines, encoding if encoding and not _is_utf_8(encoding) else None
+    elif lines := _lines(path, encoding, size):
+        source, other_encoding = lines, None if _is_utf_8(encoding or "utf-8") else encoding
     else:
         source, other_encoding = _read_whole(path, header_names, encoding)
     if source.cells.columns.empty:
@@ -69,8 +68,13 @@ def _may_be_streamed(path: Path) -> bool:
 
 def _lines(path: Path, encoding: str | None, size: int) -> Source | None:
     """None for a file that has to be read whole."""
+    if not (size and _suffixes(path) & _JSON_SUFFIXES):
+        return None
+    # A file in a named encoding may still be plain ASCII, which is seen only when it is read whole.
+    if size <= limits.MOST_BYTES and not _is_utf_8(encoding or "utf-8"):
+        return None
     try:
-        return read_json_lines(path, encoding or "utf-8")
+        return read_json_lines(path, encoding or "utf-8", size)
     except NotLinesError as error:
         if size <= limits.MOST_BYTES:
             return None

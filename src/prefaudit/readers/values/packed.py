@@ -29,6 +29,13 @@ def holds_objects(column: pd.Series) -> bool:
     return bool(column.dtype == object or isinstance(column.dtype, PackedDtype))
 
 
+def held_like(column: pd.Series, cells: Iterable[Any]) -> pd.Series:
+    """Other cells for the same rows, packed if the column's are."""
+    if isinstance(column.dtype, PackedDtype):
+        return pd.Series(Packed._from_sequence(cells), column.index, name=column.name)
+    return pd.Series(objects(cells), column.index, object, column.name)
+
+
 def pack(cell: Any) -> bytes | None:
     return None if type(cell) is not list and is_scalar(cell) and pd.isna(cell) else pickle.dumps(cell)
 
