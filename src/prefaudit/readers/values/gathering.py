@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -61,10 +61,11 @@ class AnyColumn:
     def __init__(self, missing: int = 0) -> None:
         self._cells: list[Any] = [None] * missing
         self._texts: TextColumn | None = None
-        self._is_packed = False
+        self._buffer = bytearray()
+        self._spans: list[Ints] = []
 
     def add(self, cells: list[Any]) -> None:
-        if self._texts is None and not self._is_packed:
+        if self._texts is None and not self._spans:
             if not _are_long(cells):
                 self._cells += cells
                 return
@@ -73,21 +74,21 @@ class AnyColumn:
             if (texts := _only_texts(cells)) is not None:
                 self._texts.add(texts)
                 return
-            earlier = (text.as_py() for text in self._texts.finish())
-            self._cells, self._texts, self._is_packed = list(map(pack, chain(earlier, cells))), None, True
-        else:
-            self._cells += map(pack, cells)
+            self._spans.append(pack((text.as_py() for text in self._texts.finish()), self._buffer))
+            self._texts = None
+        self._spans.append(pack(cells, self._buffer))
 
     def finish(self, index: pd.Index) -> pd.Series:
         if self._texts is not None:
             return long_texts.as_column([self._texts.finish()], index)
-        cells = objects(self._cells)
-        return pd.Series(Packed(cells), index) if self._is_packed else pd.Series(cells, index, object)
+        if self._spans:
+            return pd.Series(Packed(self._buffer, np.concatenate(self._spans)), index)
+        return pd.Series(objects(self._cells), index, object)
 
 
 def _are_long(cells: list[Any]) -> bool:
-    sizes = [len(cell if isinstance(cell, str) else pack(cell) or "") for cell in cells[:: len(cells) // 50 + 1]]
-    return sum(sizes) > long_texts.BULKY_CELL_BYTES * len(sizes)
+    some = cells[:: len(cells) // 50 + 1]
+    return sum(len(str(cell)) for cell in some) > long_texts.BULKY_CELL_BYTES * len(some)
 
 
 def _only_texts(cells: list[Any]) -> pa.Array | None:

@@ -5,15 +5,18 @@ this process has made from parsed cells; none is ever read from a file.
 """
 
 import pickle
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.extensions import ExtensionArray, ExtensionDtype, take
+from pandas.api.extensions import ExtensionArray, ExtensionDtype
 from pandas.api.indexers import check_array_indexer
 from pandas.api.types import is_integer, is_list_like, is_scalar
+
+from prefaudit.votes.arrays import Ints, Mask
 
 
 class PackedDtype(ExtensionDtype):  # type: ignore[misc]
@@ -36,12 +39,17 @@ def held_like(column: pd.Series, cells: Iterable[Any]) -> pd.Series:
     return pd.Series(objects(cells), column.index, object, column.name)
 
 
-def pack(cell: Any) -> bytes | None:
-    return None if type(cell) is not list and is_scalar(cell) and pd.isna(cell) else pickle.dumps(cell)
-
-
-def _unpack(held: bytes | None) -> Any:
-    return None if held is None else pickle.loads(held)
+def pack(cells: Iterable[Any], buffer: bytearray) -> Ints:
+    """Add them to the buffer, and return their spans."""
+    spans = array("q")
+    for cell in cells:
+        if type(cell) is not list and is_scalar(cell) and pd.isna(cell):
+            spans.extend((0, 0))
+        else:
+            spans.append(len(buffer))
+            buffer += pickle.dumps(cell)
+            spans.append(len(buffer))
+    return np.array(spans, np.int64).reshape(-1, 2)
 
 
 def objects(cells: Iterable[Any]) -> NDArray[Any]:
@@ -50,33 +58,47 @@ def objects(cells: Iterable[Any]) -> NDArray[Any]:
 
 
 class Packed(ExtensionArray):  # type: ignore[misc]
-    """What pandas asks of a column type. Selections share the bytes."""
+    """What pandas asks of a column type.
+
+    Selections share one buffer, which is only ever added to. Unlike millions of small ones, it goes back to the system
+    when it is freed. `spans` has a row with each cell's start and end, which are 0 for a missing one.
+    """
 
     dtype = PackedDtype()
 
-    def __init__(self, held: NDArray[Any]) -> None:
-        self._held = held
+    def __init__(self, buffer: bytearray, spans: Ints) -> None:
+        self._buffer, self._spans = buffer, spans
 
     @classmethod
     def _from_sequence(cls, scalars: Iterable[Any], *, dtype: Any = None, copy: bool = False) -> "Packed":
-        return cls(objects(map(pack, scalars)))
+        return cls(buffer := bytearray(), pack(scalars, buffer))
 
     @classmethod
     def _concat_same_type(cls, to_concat: Sequence["Packed"]) -> "Packed":
-        return cls(np.concatenate([each._held for each in to_concat]))
+        buffer, starts = bytearray(), {}
+        for key, own in {id(each._buffer): each._buffer for each in to_concat}.items():
+            starts[key] = len(buffer)
+            buffer += own
+        spans = [(each._spans + starts[id(each._buffer)]) * ~each.isna()[:, None] for each in to_concat]
+        return cls(buffer, np.concatenate(spans))
 
     def __len__(self) -> int:
-        return len(self._held)
+        return len(self._spans)
+
+    def _cell(self, start: int, end: int) -> Any:
+        return pickle.loads(self._buffer[start:end]) if end else None
 
     def __iter__(self) -> Iterator[Any]:
-        return map(_unpack, self._held)
+        return map(self._cell, self._spans[:, 0], self._spans[:, 1])
 
     def __getitem__(self, rows: Any) -> Any:
-        return _unpack(self._held[rows]) if is_integer(rows) else Packed(self._held[check_array_indexer(self, rows)])
+        if is_integer(rows):
+            return self._cell(*self._spans[rows])
+        return Packed(self._buffer, self._spans[check_array_indexer(self, rows)])
 
     def __setitem__(self, rows: Any, cells: Any) -> None:
         are_several = is_list_like(cells) and not is_integer(rows)
-        self._held[check_array_indexer(self, rows)] = objects(map(pack, cells)) if are_several else pack(cells)
+        self._spans[check_array_indexer(self, rows)] = pack(cells if are_several else [cells], self._buffer).squeeze()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return objects(self).astype(dtype or object, copy=False)
@@ -86,16 +108,15 @@ class Packed(ExtensionArray):  # type: ignore[misc]
 
     @property
     def nbytes(self) -> int:
-        return sum(map(len, filter(None, self._held)))
+        return int(np.diff(self._spans).sum())
 
-    def isna(self) -> NDArray[np.bool_]:
-        return ~self._held.astype(bool)
+    def isna(self) -> Mask:
+        return self._spans[:, 1] == 0
 
     def take(self, indices: Any, *, allow_fill: bool = False, fill_value: Any = None) -> "Packed":
-        held = take(self._held, indices, allow_fill=allow_fill)
-        if allow_fill:
-            held[np.asarray(indices) < 0] = pack(fill_value)
-        return Packed(held)
+        # With `allow_fill`, -1 asks for the value that is put last here.
+        spans = np.concatenate([self._spans, pack([fill_value], self._buffer)]) if allow_fill else self._spans
+        return Packed(self._buffer, spans.take(np.asarray(indices, np.int64), axis=0))
 
     def copy(self) -> "Packed":
-        return Packed(self._held.copy())
+        return Packed(self._buffer, self._spans.copy())
