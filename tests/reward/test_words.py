@@ -1,10 +1,12 @@
-"""Which texts hold each word and each pair of words, against scikit-learn's count."""
+"""Counting words and word pairs, against scikit-learn, and fitting to very many of them."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
+from prefaudit.reward import logistic
 from prefaudit.reward.words import WORD, WORD_OR_EDGE, as_read, presence
 from prefaudit.votes.dtypes import TEXT
 
@@ -24,3 +26,13 @@ def test_the_counts_are_scikit_learns(longest, pattern):
 def test_texts_without_words_have_no_columns(texts):
     for longest in (1, 2):
         assert presence(pd.Index(texts, dtype=TEXT), 3, longest)[1].shape == (len(texts), 0)
+
+
+def test_the_solver_for_large_designs_finds_the_same_coefficients(monkeypatch):
+    rng = np.random.default_rng(1)
+    design = sparse.csr_array(rng.choice([-1.0, 0, 1], (300, 500), p=[0.02, 0.96, 0.02]))
+    votes = design, np.ones(300), rng.integers(1, 4, 300).astype(float)
+    usual = logistic.fit_logistic(*votes)
+    monkeypatch.setattr(logistic, "_MANY_COLUMNS", 0)
+    monkeypatch.setattr(logistic, "_MANY_ENTRIES", 0)
+    assert 0 < np.abs(logistic.fit_logistic(*votes) - usual).max() < 0.03

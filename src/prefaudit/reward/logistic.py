@@ -15,6 +15,8 @@ from prefaudit.stats.grades import Grades
 from prefaudit.votes.arrays import Floats
 
 _TOL, _MAX_ITER = 1e-5, 2000
+_MANY_COLUMNS, _MANY_ENTRIES = 10_000, 500_000
+"""Beside so many words, strong surface features cost L-BFGS hundreds of steps. Newton's method takes about seven."""
 
 
 def fit_logistic(design: Any, left_credit: Floats, weight: Floats, prior_sd: float = 1.0) -> Floats:
@@ -25,10 +27,13 @@ def fit_logistic(design: Any, left_credit: Floats, weight: Floats, prior_sd: flo
         # In a chosen/rejected file one side always wins. A classifier needs both, and a vote is the same turned round.
         is_turned = np.arange(len(weight)) == 0
         design, left_credit = sparse.diags_array(1 - 2.0 * is_turned) @ design, np.abs(left_credit - is_turned)
-    model = LogisticRegression(C=prior_sd**2, fit_intercept=False, tol=_TOL, max_iter=_MAX_ITER)
+    is_large = sparse.issparse(design) and design.shape[1] > _MANY_COLUMNS and design.nnz > _MANY_ENTRIES
+    solver = "newton-cg" if is_large else "lbfgs"
+    model = LogisticRegression(C=prior_sd**2, fit_intercept=False, solver=solver, tol=_TOL, max_iter=_MAX_ITER)
     with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
         # A fit that stops short is still judged on held-out votes, and the user could do nothing about it.
         warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "(?i).*line search")
         return model.fit(design, left_credit > 0.5, weight).coef_[0]
 
 
