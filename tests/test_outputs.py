@@ -165,6 +165,24 @@ def test_a_failed_write_leaves_the_folder_as_it_was(out, monkeypatch):
     assert held(out) == before
 
 
+def test_a_file_written_in_pieces_is_recorded_and_guarded_like_any_other(out, tmp_path):
+    def fails(file):
+        file.write(b"half")
+        raise InputError("no more")
+
+    pieces = {"a": lambda file: file.writelines([b"1", b"2"])}
+    write_files(out, pieces)
+    write_files(tmp_path / "whole", {"a": b"12"})
+    assert held(out) == held(tmp_path / "whole")
+    with pytest.raises(InputError, match="no more"):
+        write_files(out, {"b": b"new", "a": fails})
+    assert held(out) == held(tmp_path / "whole")
+    (out / RECORD_NAME).unlink()
+    with pytest.raises(InputError, match="not on record"):
+        write_files(out, {"a": lambda file: file.write(b"3")})
+    write_files(out, pieces)  # the same content loses nothing
+
+
 KILLED = """
 import os, sys, pathlib
 from prefaudit.outputs import write_files

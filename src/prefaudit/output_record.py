@@ -1,9 +1,12 @@
 """An output folder's hidden record of what prefaudit wrote there. It is a stored format."""
 
 import hashlib
+import io
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from prefaudit.errors import InputError
 from prefaudit.text import excerpt
@@ -11,9 +14,28 @@ from prefaudit.text import excerpt
 RECORD_NAME = ".prefaudit-outputs.json"
 SCHEMA_VERSION = 1
 
+Content = bytes | Callable[[BinaryIO], object]
+"""A file's bytes or, for a large one, a function that writes them. It must write the same each time it is called."""
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+
+class _Hashing(io.RawIOBase):
+    def __init__(self) -> None:
+        self.hash = hashlib.sha256()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.hash.update(data)
+        return len(data)
+
+
+def digest(content: Content) -> str:
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).hexdigest()
+    with io.BufferedWriter(sink := _Hashing()) as stream:
+        content(stream)
+    return sink.hash.hexdigest()
 
 
 def digest_of_file(path: Path) -> str:

@@ -9,12 +9,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from prefaudit.errors import InputError
-from prefaudit.output_record import RECORD_NAME, OutputRecord, digest, digest_of_file
+from prefaudit.output_record import RECORD_NAME, Content, OutputRecord, digest, digest_of_file
 
 DEFAULT_OUT = Path("prefaudit-out")
 DEFAULT_EXPORT = DEFAULT_OUT / "pairs.jsonl"
 _LOCK_NAME, _DRAFT_PREFIX = ".prefaudit-outputs.lock", ".prefaudit-draft-"
 _LOCK_SECONDS = 120
+_Targets = Mapping[str, Content | None]
+"""Each name that will be replaced or removed, with its new content where that is known."""
 
 
 def check_targets(
@@ -32,7 +34,7 @@ def check_targets(
 
 def write_files(
     directory: Path,
-    contents: Mapping[str, bytes],
+    contents: Mapping[str, Content],
     inputs: Iterable[Path] = (),
     private: Collection[str] = (),
     force: bool = False,
@@ -46,15 +48,16 @@ def write_files(
     `contents` is left from an earlier run, and is removed. `lasting` files are protected as if the user wrote them.
     `optional` has patterns for files that only some runs write. Those on record from an earlier run are removed.
     """
-    digests = dict.fromkeys(private) | {name: digest(content) for name, content in contents.items()}
-    sources = list(inputs)
+    targets, sources = {**dict.fromkeys(private), **contents}, list(inputs)
     with _writing_to(directory):
-        _check_without_trace(directory, _on_record(directory, optional) | digests, sources, force)
+        _check_without_trace(directory, _on_record(directory, optional) | targets, sources, force)
         directory.mkdir(parents=True, exist_ok=True)
         with _locked(directory):
-            digests = _on_record(directory, optional) | digests
-            _check(directory, digests, sources, force)
-            _replace(directory, contents, digests, private, lasting)
+            targets = _on_record(directory, optional) | targets
+            _check(directory, targets, sources, force)
+            with _drafts() as drafts:
+                digests = dict.fromkeys(targets) | _draft_all(drafts, directory, contents, private)
+                _replace(directory, drafts, list(contents), digests, private, lasting)
 
 
 def write_unrecorded(path: Path, content: bytes) -> None:
@@ -63,7 +66,7 @@ def write_unrecorded(path: Path, content: bytes) -> None:
         _write_whole(path, content)
 
 
-def _on_record(directory: Path, patterns: Collection[str]) -> dict[str, str | None]:
+def _on_record(directory: Path, patterns: Collection[str]) -> dict[str, Content | None]:
     """The record is a file like any other, and must not lead out of the folder."""
     names = OutputRecord.of(directory).files if patterns and directory.is_dir() else {}
     return {
@@ -92,30 +95,29 @@ def _locked(directory: Path) -> Iterator[None]:
         raise InputError(f"Another command is still writing to {directory}. Try again when it ends.") from error
 
 
-def _check_without_trace(directory: Path, digests: Mapping[str, str | None], inputs: list[Path], force: bool) -> None:
+def _check_without_trace(directory: Path, targets: _Targets, inputs: list[Path], force: bool) -> None:
     """A refusal leaves no lock file behind. Where there is one, it may come from another command's half-done write."""
     try:
-        _check(directory, digests, inputs, force)
+        _check(directory, targets, inputs, force)
     except (InputError, FileNotFoundError):
         if not os.path.lexists(directory / _LOCK_NAME):
             raise
         with _locked(directory):
-            _check(directory, digests, inputs, force)
+            _check(directory, targets, inputs, force)
 
 
-def _check(directory: Path, digests: Mapping[str, str | None], inputs: list[Path], force: bool) -> None:
-    """`digests` has each target's new content, where that is known."""
-    for folder in sorted({directory, *((directory / name).parent for name in digests)}):
+def _check(directory: Path, targets: _Targets, inputs: list[Path], force: bool) -> None:
+    for folder in sorted({directory, *((directory / name).parent for name in targets)}):
         _check_folder(folder)
     record = OutputRecord.of(directory)
-    present = [name for name in digests if os.path.lexists(directory / name)]
+    present = [name for name in targets if os.path.lexists(directory / name)]
     for name in present:
         _check_replaceable(directory / name, inputs)
         owner = record.keys.get(name)
-        if owner and owner not in digests and (directory / owner).exists():
+        if owner and owner not in targets and (directory / owner).exists():
             raise InputError(f"{directory / name} is the key of {directory / owner}. Choose another --out.")
     for name in () if force else present:
-        if objection := _objection(directory / name, record.files.get(name, []), digests[name]):
+        if objection := _objection(directory / name, record.files.get(name, []), targets[name]):
             raise InputError(
                 f"{directory / name} {objection}, and would be lost. Move it, choose another --out, or add --force."
             )
@@ -139,49 +141,56 @@ def _check_replaceable(target: Path, inputs: list[Path]) -> None:
                 raise InputError(f"Writing {target} would replace an input. Choose another --out.")
 
 
-def _objection(target: Path, recorded: list[str], new: str | None) -> str:
+def _objection(target: Path, recorded: list[str], new: Content | None) -> str:
     if target.is_symlink():
         return "is a link that prefaudit did not make"
     if not os.access(target, os.R_OK):
         return "cannot be read (Permission denied)"
-    if digest_of_file(target) not in (*recorded, new):
+    if (held := digest_of_file(target)) not in recorded and (new is None or held != digest(new)):
         return "has been filled in or edited" if recorded else "is not on record as written by prefaudit"
     return "" if target.stat().st_mode & stat.S_IWUSR else "has been made read-only"
 
 
+def _draft_all(
+    drafts: dict[Path, Path], directory: Path, contents: Mapping[str, Content], private: Collection[str]
+) -> dict[str, str]:
+    """Returns the digest of each."""
+    for folder in {(directory / name).parent for name in contents}:
+        for left_behind in folder.glob(f"{_DRAFT_PREFIX}*"):
+            left_behind.unlink()
+    for name, content in contents.items():
+        _draft(drafts, directory / name, content, 0o600 if name in private else 0o666)
+    return {name: digest_of_file(drafts[directory / name]) for name in contents}
+
+
 def _replace(
     directory: Path,
-    contents: Mapping[str, bytes],
+    drafts: dict[Path, Path],
+    names: list[str],
     digests: Mapping[str, str | None],
     private: Collection[str],
     lasting: Collection[str],
 ) -> None:
     """Wherever this is killed, each file is whole and on record, and no report lies beside another's key."""
-    for folder in {(directory / name).parent for name in contents}:
-        for left_behind in folder.glob(f"{_DRAFT_PREFIX}*"):
-            left_behind.unlink()
-    public = [name for name in contents if name not in private]
+    public = [name for name in names if name not in private]
     record = OutputRecord.of(directory)
     new = {name: [each] for name, each in digests.items() if each and name not in lasting}
     keys = {name: owner for name, owner in record.keys.items() if name not in digests}
-    keys |= {name: public[0] for name in private if name in contents}
+    keys |= {name: public[0] for name in private if name in names}
     during = OutputRecord(record.files | {name: record.files.get(name, []) + new[name] for name in new}, keys)
     after = OutputRecord({name: each for name, each in record.files.items() if name not in digests} | new, keys)
-    with _drafts() as drafts:
-        for name, content in contents.items():
-            _draft(drafts, directory / name, content, 0o600 if name in private else 0o666)
-        _draft(drafts, directory / RECORD_NAME, after.to_bytes())
-        _write_whole(directory / RECORD_NAME, during.to_bytes())
-        for name in digests.keys() - {*contents, *private}:
+    _draft(drafts, directory / RECORD_NAME, after.to_bytes())
+    _write_whole(directory / RECORD_NAME, during.to_bytes())
+    for name in digests.keys() - {*names, *private}:
+        (directory / name).unlink(missing_ok=True)
+    if any(_differs(directory / name, digests[name]) for name in private):
+        for name in public:
             (directory / name).unlink(missing_ok=True)
-        if any(_differs(directory / name, digests[name]) for name in private):
-            for name in public:
-                (directory / name).unlink(missing_ok=True)
-        for name in (*private, *public, RECORD_NAME):
-            if (target := directory / name) in drafts:
-                drafts[target].replace(target)
-            else:
-                target.unlink(missing_ok=True)
+    for name in (*private, *public, RECORD_NAME):
+        if (target := directory / name) in drafts:
+            drafts[target].replace(target)
+        else:
+            target.unlink(missing_ok=True)
 
 
 def _differs(path: Path, new: str | None) -> bool:
@@ -205,8 +214,12 @@ def _drafts() -> Iterator[dict[Path, Path]]:
             draft.unlink(missing_ok=True)
 
 
-def _draft(drafts: dict[Path, Path], target: Path, content: bytes, mode: int = 0o666) -> None:
+def _draft(drafts: dict[Path, Path], target: Path, content: Content, mode: int = 0o666) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     drafts[target] = target.with_name(_DRAFT_PREFIX + uuid.uuid4().hex)
     drafts[target].touch(mode)
-    drafts[target].write_bytes(content)
+    if isinstance(content, bytes):
+        drafts[target].write_bytes(content)
+    else:
+        with drafts[target].open("wb") as stream:
+            content(stream)
