@@ -1,3 +1,4 @@
+import codecs
 import json
 from collections import defaultdict
 from functools import cache
@@ -14,9 +15,11 @@ import prefaudit
 from prefaudit import InputError
 from prefaudit.designs.arms import arms_of
 from prefaudit.designs.files import Design
+from prefaudit.designs.key import SHOWN_AS
 from prefaudit.designs.pair_reading import read_pairs
 from prefaudit.designs.sheet import make_sheet
 from prefaudit.readers.options import ReadOptions
+from prefaudit.report.saving import csv_bytes
 from prefaudit.simulator.scenario_file import open_scenario
 
 PAIRS, CONTROLS = panels.pairs(80), panels.controls(12)
@@ -210,3 +213,20 @@ def test_designing_again_destroys_nothing(tmp_path):
         design.save(tmp_path)
     assert seat.read_bytes() == filled
     assert design.id in key.read_text()
+
+
+@pytest.mark.parametrize("with_prompts", [True, False])
+def test_every_file_shows_the_tasks_as_pandas_and_json_would_write_them(tmp_path, with_prompts):
+    odd = ['say "a", b', "two\nlines", "=1+1", "-3", "a\tb", "100%s %d", "é 你好 🙂 \u2028.", "bell\x07", "back\\slash"]
+    pairs = pd.DataFrame({"response_a": odd, "response_b": [f"{text}!" for text in odd[::-1]]})
+    pairs = pairs.assign(prompt=[None, *(f"{text}?" for text in odd[1:])]) if with_prompts else pairs
+    design = prefaudit.design(pairs, panels.scenario(3, votes_per_pair=2, gold=0, twins=0, repeats=0))
+    design.save(tmp_path)
+    tasks = design.sheet.key.tasks().reset_index().rename(columns=SHOWN_AS)[list(design.tasks)].fillna("")
+    assert ("prompt" in tasks, tasks.to_dict("list")) == (with_prompts, design.tasks.to_dict("list"))
+    seats = [(f"seats/{seat}", f"seats/{seat}", rows) for seat, rows in tasks.groupby("seat")]
+    for sheet, imported, rows in [("sheet", "label-studio", tasks), *seats]:
+        expected = csv_bytes(rows.map(lambda text: text.expandtabs(4)).assign(choice=""), 1)
+        assert (tmp_path / f"{sheet}.csv").read_bytes() == codecs.BOM_UTF8 + expected
+        listed = json.loads((tmp_path / f"{imported}.import.json").read_text("ascii"))
+        assert listed == [{"data": row} for row in rows.to_dict("records")]

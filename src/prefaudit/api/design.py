@@ -95,13 +95,14 @@ def design(
     from prefaudit.designs.arms import arms_of
     from prefaudit.designs.files import Design
     from prefaudit.designs.sheet import make_sheet
+    from prefaudit.simulator.campaign import gc_paused
 
     settings = open_scenario(scenario, changes(overrides, seed))
     guidelines = [guidelines] if isinstance(guidelines, str | PathLike) else guidelines
     arms = arms_of(settings, guidelines)
-    progress("Reading the pairs")
-    pool = load_pairs(pairs, gold, twins, read_options(columns=columns, labels=labels, encoding=encoding))
-    progress("Assigning the tasks")
-    return Design(
-        make_sheet(pool, settings, arms), scenario_files([pairs, gold, twins, scenario, *guidelines], overrides)
-    )
+    with gc_paused():
+        progress("Reading the pairs")
+        pool = load_pairs(pairs, gold, twins, read_options(columns=columns, labels=labels, encoding=encoding))
+        progress("Assigning the tasks")
+        sheet = make_sheet(pool, settings, arms)
+    return Design(sheet, scenario_files([pairs, gold, twins, scenario, *guidelines], overrides))

@@ -32,10 +32,11 @@ def design(
     encoding: reading.Encoding = None,
 ) -> None:
     """Write the task sheet that carries a protocol out for real, as CSV and for Label Studio."""
-    with show_progress() as progress:
-        from prefaudit.designs.files import SEATS_FOLDER
-        from prefaudit.readers.io.folders import ROSTER_FILE
+    from prefaudit.designs.files import SEATS_FOLDER
+    from prefaudit.readers.io.folders import ROSTER_FILE
+    from prefaudit.simulator.campaign import gc_paused
 
+    with show_progress() as progress, gc_paused():
         # The files' names and the key are known only once the tasks are assigned.
         check_targets(out, [], [])
         designed = prefaudit.design(
@@ -53,10 +54,12 @@ def design(
         )
         progress("Writing the sheet")
         key = designed.save(out, force=force)
+        summary, notes = designed.summary(), designed.notes
+        del designed  # before the garbage collector is back to search it
     options.note_missing_versions([scenario])
-    for line in designed.summary():
+    for line in summary:
         say(line, stdout)
-    for note in designed.notes:
+    for note in notes:
         say(f"Note: {note}")
     say(f"Give each annotator one seat's file from {out / SEATS_FOLDER}, as listed in {out / ROSTER_FILE}.", stdout)
     say(f"Keep the key, and do not share it: {key}", stdout)

@@ -3,7 +3,6 @@
 import copy
 import heapq
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import cycle, islice, repeat
@@ -14,6 +13,7 @@ from prefaudit.designs.arms import Arm
 from prefaudit.designs.seats import Seat
 from prefaudit.designs.simulator_pairs import GivenControls, pair_number
 from prefaudit.simulator.ledger import PARTS
+from prefaudit.simulator.random_numbers import one_by_one
 from prefaudit.simulator.responses import Pair
 from prefaudit.simulator.schema import Protocol
 from prefaudit.simulator.tasks import Task, TaskMaker
@@ -39,11 +39,11 @@ def assign_pairs(
     `have_seen` gives the seats that must not get the pair of this number. If too few are left, it gets fewer votes.
     """
     budget, work_share = round(protocol.budget * PARTS), 1 - protocol.gold - protocol.twins
-    spent = Counter[str]()
+    spent, noise = dict.fromkeys((seat.group.name for seat in seats), 0), one_by_one(rng.random)
 
     def entry(seat: Seat) -> tuple[float, str, Seat]:
         # The noise keeps the same few seats from always sharing their pairs.
-        return (len(seat.tasks) + rng.random()) * seat.seconds * (1 + seat.group.rest), seat.name, seat
+        return (len(seat.tasks) + next(noise)) * seat.seconds * (1 + seat.group.rest), seat.name, seat
 
     arms = [(set(arm), sorted(map(entry, arm))) for arm in by_arm(seats)]
     turns = cycle(arms)
@@ -65,7 +65,7 @@ def assign_pairs(
                     spent[seat.group.name] += cost
                     chosen.append((seat, task))
                     break
-        if len(chosen) < votes or spent.total() > budget:
+        if len(chosen) < votes or sum(spent.values()) > budget:
             return
         for seat, task in chosen:
             seat.tasks.append(task)

@@ -1,25 +1,26 @@
 """A design as files: sheets to hand out, Label Studio's, and the lead's own."""
 
-import codecs
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
 from prefaudit.designs.arms import Arm
-from prefaudit.designs.key import KEY_NAME, SHOWN_AS, Key
-from prefaudit.designs.label_studio import import_file, labelling_config
+from prefaudit.designs.key import KEY_NAME, Key
+from prefaudit.designs.label_studio import labelling_config
 from prefaudit.designs.sheet import Sheet
+from prefaudit.designs.sheet_files import ShownTasks
 from prefaudit.errors import InputError
 from prefaudit.numerals import part_of_budget
-from prefaudit.output_record import digest
+from prefaudit.output_record import Content, digest
 from prefaudit.outputs import write_files
 from prefaudit.readers.io.folders import IMPORT_SUFFIX, REMOVED_SUFFIX, ROSTER_FILE
 from prefaudit.report.saving import csv_bytes
+from prefaudit.simulator.campaign import gc_paused
 from prefaudit.simulator.ledger import PARTS
 from prefaudit.text import counted, excerpt
 
@@ -71,11 +72,7 @@ class Design:
     @cached_property
     def tasks(self) -> pd.DataFrame:
         """All that annotators see, in the order of work."""
-        tasks = self.sheet.key.tasks().reset_index()
-        if "prompt_text" in tasks:
-            tasks["prompt"] = tasks["prompt_text"].fillna(tasks["prompt"])
-        shown = [role for role in SHOWN_AS if role in tasks]
-        return tasks[["task_id", "seat", *shown]].rename(columns=SHOWN_AS).fillna("")
+        return ShownTasks(self.sheet.key).table()
 
     @cached_property
     def seats(self) -> pd.DataFrame:
@@ -137,9 +134,11 @@ class Design:
         """
         directory = Path(directory)
         kept = self._other_key(directory / KEY_NAME, force)
-        contents = kept | self._main_files() | self._seat_files()
+        shown = ShownTasks(self.sheet.key)
+        contents = {**kept, **self._main_files(shown), **self._seat_files(shown)}
         keys = [*kept, KEY_NAME]
-        write_files(directory, contents, self.inputs, [*keys, LEFT_OUT_FILE], force, lasting=keys)
+        with gc_paused():
+            write_files(directory, contents, self.inputs, [*keys, LEFT_OUT_FILE], force, lasting=keys)
         return directory / KEY_NAME
 
     def _other_key(self, path: Path, force: bool) -> dict[str, bytes]:
@@ -172,37 +171,33 @@ class Design:
         """A number, since a guideline's name may tell annotators what is expected of them."""
         return f"-{self.sheet.arms.index(arm) + 1}" if len(self.sheet.arms) > 1 else ""
 
-    def _main_files(self) -> dict[str, bytes]:
-        arms = self.sheet.arms
-        contents = {
+    def _main_files(self, shown: ShownTasks) -> dict[str, Content]:
+        sheet = self.sheet
+        contents: dict[str, Content] = {
             KEY_NAME: self._key_file,
-            SHEET_FILE: _to_fill_in(self.tasks, arms),
+            SHEET_FILE: _to_fill_in(shown, [seat.name for seat in sheet.seats], sheet.arms),
             ROSTER_FILE: csv_bytes(self.seats, SCHEMA_VERSION),
             LEFT_OUT_FILE: csv_bytes(self.left_out, SCHEMA_VERSION),
         }
-        for arm in arms:
-            suffix, seats = self._suffix(arm), [seat.name for seat in self.sheet.seats if seat.arm is arm]
+        for arm in sheet.arms:
+            suffix, seats = self._suffix(arm), [seat.name for seat in sheet.seats if seat.arm is arm]
             contents[f"instructions{suffix}.txt"] = arm.instructions.text.encode()
-            contents[f"label-studio{suffix}.xml"] = labelling_config(
-                arm.instructions, has_prompt="prompt" in self.tasks
-            )
-            contents[f"label-studio{suffix}{IMPORT_SUFFIX}"] = import_file(self.tasks[self.tasks["seat"].isin(seats)])
+            contents[f"label-studio{suffix}.xml"] = labelling_config(arm.instructions, has_prompt=shown.has_prompt)
+            contents[f"label-studio{suffix}{IMPORT_SUFFIX}"] = partial(shown.write_json, seats)
         return contents
 
-    def _seat_files(self) -> dict[str, bytes]:
+    def _seat_files(self, shown: ShownTasks) -> dict[str, Content]:
         contents = {}
-        for seat, (_, tasks) in zip(self.sheet.seats, self.tasks.groupby("seat", sort=False), strict=True):
-            contents[f"{SEATS_FOLDER}/{seat.name}.csv"] = _to_fill_in(tasks, [seat.arm])
-            contents[f"{SEATS_FOLDER}/{seat.name}{IMPORT_SUFFIX}"] = import_file(tasks)
+        for seat in self.sheet.seats:
+            contents[f"{SEATS_FOLDER}/{seat.name}.csv"] = _to_fill_in(shown, [seat.name], [seat.arm])
+            contents[f"{SEATS_FOLDER}/{seat.name}{IMPORT_SUFFIX}"] = partial(shown.write_json, [seat.name])
         return contents
 
     def __repr__(self) -> str:
         return f"<prefaudit {self.summary()[0]}>"
 
 
-def _to_fill_in(tasks: pd.DataFrame, arms: Sequence[Arm]) -> bytes:
+def _to_fill_in(shown: ShownTasks, seats: Sequence[str], arms: Sequence[Arm]) -> Content:
     with_rationale = any(arm.instructions.guideline.rationale for arm in arms)
-    blanks = dict.fromkeys([*arms[0].instructions.form.questions, *["rationale"] * with_rationale], "")
-    # Tabs would be spelt out as control codes, and without the mark Excel does not take the file for UTF-8.
-    table = tasks.map(lambda text: text.expandtabs(4)).assign(**blanks)
-    return codecs.BOM_UTF8 + csv_bytes(table, SCHEMA_VERSION)
+    blanks = [*arms[0].instructions.form.questions, *["rationale"] * with_rationale]
+    return partial(shown.write_csv, seats, blanks, SCHEMA_VERSION)

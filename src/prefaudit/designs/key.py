@@ -115,12 +115,15 @@ class Key(_Part):
         """By task id: the seat, and the vote log's columns as the task is shown."""
         return pd.DataFrame(self._rows()).set_index("task_id").dropna(axis=1, how="all")
 
+    def task_ids(self, seat: StoredSeat) -> list[str]:
+        start, digits = f"pa-{self.design}-{seat.name}-", len(str(len(seat.tasks)))
+        return [start + str(place).zfill(digits) for place in range(1, len(seat.tasks) + 1)]
+
     def _rows(self) -> Iterator[dict[str, Any]]:
         for seat in self.seats:
-            digits = len(str(len(seat.tasks)))
-            for place, (number, swapped) in enumerate(seat.tasks, 1):
+            for task_id, (number, swapped) in zip(self.task_ids(seat), seat.tasks, strict=True):
                 yield {
-                    "task_id": f"pa-{self.design}-{seat.name}-{place:0{digits}}",
+                    "task_id": task_id,
                     "seat": seat.name,
                     "holder": seat.annotator,
                     "group": seat.group or None,

@@ -1,9 +1,6 @@
-"""A task sheet as Label Studio takes it: tasks to import, and a labelling config."""
+"""The task form as a labelling config for Label Studio."""
 
-import json
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
-
-import pandas as pd
 
 from prefaudit.designs.form import CHOICE
 from prefaudit.designs.instructions import Instructions
@@ -12,11 +9,6 @@ from prefaudit.text import printable
 _SIDE_BY_SIDE = "display: grid; grid-template-columns: 1fr 1fr; gap: 2em"
 _PROSE = "white-space: pre-wrap; overflow-wrap: anywhere; font-weight: normal; max-height: 14em; overflow-y: auto"
 _WORD_JOINER = "\u2060"
-
-
-def import_file(tasks: pd.DataFrame) -> bytes:
-    lines = (json.dumps({"data": task}) for task in tasks.to_dict("records"))
-    return ("[\n" + ",\n".join(lines) + "\n]\n").encode()
 
 
 def labelling_config(instructions: Instructions, *, has_prompt: bool) -> bytes:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -53,11 +54,12 @@ def keep_from_originals(seats: Sequence[Seat], pool: PairPool, maker: TaskMaker)
     """Deal the twins again, so that nobody meets a twin's reply in another task. Returns how many had to be dropped."""
     twins, dropped = pool.of_kind("twin"), 0
     originals = {number: folded(pool.pairs[number].responses[1].text) for number in twins}
+    said = cache(lambda number: [folded(reply.text) for reply in pool.pairs[number].responses])
     # A judge remembers nothing.
     for seat in (seat for seat in seats if not seat.is_judge):
         controls = [task for task in seat.tasks if task.kind == "twin"]
         seat.tasks = [task for task in seat.tasks if task.kind != "twin"]
-        met = {folded(reply.text) for task in seat.tasks for reply in pool.pairs[pair_number(task)].responses}
+        met = {text for task in seat.tasks for text in said(pair_number(task))}
         dealt = list(islice((number for number in twins if originals[number] not in met), len(controls)))
         seat.tasks += [
             replace(task, question=maker.question(simulator_pair(pool, number), "twin"))

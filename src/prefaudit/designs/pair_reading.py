@@ -1,7 +1,7 @@
 """Reading the pairs to label, with their gold and twins. Every row is kept or given a reason."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -25,6 +25,7 @@ from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
 from prefaudit.readers.standardise import standardise
 from prefaudit.readers.trace import Trace
+from prefaudit.votes.arrays import joint_codes, pair_codes
 from prefaudit.votes.dtypes import TEXT
 
 _TEXTS = ("left_text", "right_text", "chosen", "rejected")
@@ -70,7 +71,7 @@ def read_pairs(tables: Mapping[Kind, Any], options: ReadOptions) -> PairPool:
     criteria = _as_a_next_round(rows, earlier) if earlier else {}
     kept = rows[rows["reason"] == ""]
     return PairPool(
-        [_pair(row) for row in kept.astype(object).where(kept.notna(), None).to_dict("records")],
+        _pairs(kept) if len(kept) else [],
         kept[_PLACE].reset_index(drop=True),
         pd.concat([trace.skipped(), rows.loc[rows["reason"] != "", [*_PLACE, "reason"]]], ignore_index=True),
         sum((source.skipped for source in sources.values()), Counter()),
@@ -149,10 +150,8 @@ def _reasons(rows: pd.DataFrame) -> pd.Series:
         ]
     )
     prompt = rows["prompt_text"].astype(TEXT).fillna(rows["prompt"].astype(TEXT)).fillna("").str.strip()
-    pair = pd.DataFrame(
-        {"prompt": prompt, "low": left.where(left < right, right), "high": left.mask(left < right, right)}
-    )
-    number = pair.groupby(list(pair)).ngroup()
+    sides = pd.factorize(pd.concat([left, right]))[0].reshape(2, -1)
+    number = pd.Series(joint_codes(pd.factorize(prompt)[0], pair_codes(*sides)), rows.index)
     answers = first.where((reasons == "") & (rows["kind"] == "gold")).groupby(number).transform("nunique")
     reasons = reasons.mask((reasons == "") & (rows["kind"] == "gold") & (answers > 1), "gold that contradicts itself")
     # Of a control and its copy among the ordinary pairs, the control stays.
@@ -160,18 +159,24 @@ def _reasons(rows: pd.DataFrame) -> pd.Series:
     return reasons.mask(number[controls_first].duplicated().reindex(rows.index, fill_value=False), "a duplicate")
 
 
-def _pair(row: Mapping[str, Any]) -> StoredPair:
-    left, right = (
-        StoredResponse(
-            item=row[side], text=row[f"{side}_text"], score=row[f"{side}_score"], messages=row[f"{side}_messages"]
+def _pairs(rows: pd.DataFrame) -> list[StoredPair]:
+    def cells(*names: str) -> Iterator[tuple[Any, ...]]:
+        return zip(*(rows[name].to_numpy(object, na_value=None).tolist() for name in names), strict=True)
+
+    def responses(side: str) -> Iterator[StoredResponse]:
+        for item, text, score, messages in cells(side, f"{side}_text", f"{side}_score", f"{side}_messages"):
+            yield StoredResponse(item=item, text=text, score=score, messages=messages)
+
+    about = cells("kind", "first", "pair_id", "task_id", "criterion")
+    return [
+        StoredPair(
+            kind=kind,
+            context={role: value for role, value in zip(_CONTEXT, context, strict=True) if value},
+            responses=(left, right) if first == "left" else (right, left),
+            id=pair_id or task_id,
+            criterion=criterion if kind == "gold" else None,
         )
-        for side in ("left", "right")
-    )
-    context = {role: row[role] for role in _CONTEXT if row[role]}
-    return StoredPair(
-        kind=row["kind"],
-        context=context,
-        responses=(left, right) if row["first"] == "left" else (right, left),
-        id=row["pair_id"] or row["task_id"],
-        criterion=row["criterion"] if row["kind"] == "gold" else None,
-    )
+        for (kind, first, pair_id, task_id, criterion), context, left, right in zip(
+            about, cells(*_CONTEXT), responses("left"), responses("right"), strict=True
+        )
+    ]

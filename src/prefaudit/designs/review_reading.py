@@ -8,7 +8,6 @@ import pandas as pd
 from prefaudit import files
 from prefaudit.actions.quoting import restored
 from prefaudit.actions.review_key import ListedPair, ReviewKey, checksum
-from prefaudit.actions.suspects import ACTIONS, CHECK_GOLD, RULE
 from prefaudit.errors import InputError
 from prefaudit.readers import limits
 from prefaudit.readers.io.folders import KEY_FILE
@@ -20,7 +19,6 @@ from prefaudit.text import listed
 from prefaudit.votes.dtypes import TEXT
 
 REVIEW_COLUMNS = ("rank", "action", REVIEW_ID)
-_NOT_SENT = {RULE: "needs a ruling", CHECK_GOLD: "gold to check"}
 
 
 def is_review(source: Source) -> bool:
@@ -31,6 +29,8 @@ def is_review(source: Source) -> bool:
 
 def read_review(source: Source, path: Path | None, key: ReviewKey | None) -> tuple[pd.DataFrame, ReviewKey]:
     """The rows to send, best first, in a vote log's columns. `source` is told of the others."""
+    from prefaudit.actions.suspects import ACTIONS, CHECK_GOLD, RULE  # it imports every audit's libraries
+
     if source.column("action") is None:
         raise InputError("this review has no column action, which says what to send. Restore it.")
     if not len(source.cells):
@@ -39,7 +39,8 @@ def read_review(source: Source, path: Path | None, key: ReviewKey | None) -> tup
     source.refuse(action, action.notna() & ~action.isin(ACTIONS), f"is not {listed(ACTIONS, joiner='or')}.")
     key = key or _find_key(set(ids.dropna()), path)
     reasons = {"not in the review's key": ~ids.isin(list(key.pairs)), "no action": action.isna()}
-    for reason, rows in (reasons | {reason: action == name for name, reason in _NOT_SENT.items()}).items():
+    reasons |= {"needs a ruling": action == RULE, "gold to check": action == CHECK_GOLD}
+    for reason, rows in reasons.items():
         source.skip(rows[source.cells.index], reason)
     source.kept = as_number(source.get("rank"), source).sort_values(kind="stable").index
     pairs = [key.pairs[name] for name in ids[source.kept]]

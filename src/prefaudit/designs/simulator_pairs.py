@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from prefaudit.designs.key import StoredResponse
 from prefaudit.designs.pool import PairPool
 from prefaudit.simulator.responses import Pair, Response
 from prefaudit.simulator.tasks import Task
@@ -10,15 +11,16 @@ from prefaudit.simulator.tasks import Task
 
 def simulator_pair(pool: PairPool, number: int) -> Pair:
     """Its prompt is the pair's number in the pool. Quality is unknown, and a random order does not ask for it."""
-    first, second = (
-        Response(each.item, str(number), quality=0.0, style=0.0, length=len(each.text), content=each.text, features=())
-        for each in pool.pairs[number].responses
-    )
-    return first, second
+    prompt, (first, second) = str(number), pool.pairs[number].responses
+    return _response(first, prompt), _response(second, prompt)
+
+
+def _response(stored: StoredResponse, prompt: str) -> Response:
+    return Response(stored.item, prompt, 0.0, 0.0, len(stored.text), stored.text, ())
 
 
 def pair_number(task: Task) -> int:
-    return int(task.left.prompt)
+    return int(task.question.pair[0].prompt)
 
 
 @dataclass(frozen=True)
