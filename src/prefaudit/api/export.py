@@ -113,10 +113,10 @@ def export(
     with threadpool_limits(1):
         result = training_set(Context(VoteLog(table), progress=progress), trace.own_columns(), options)
     if not real_names:
-        pseudonyms = Pseudonyms(table, key)
-        shown = {name: each(result.pairs[name], partial(pseudonyms.within, column=name)) for name in result.carried}
+        pseudonyms, others = Pseudonyms(table, key), result.pairs.others
+        shown = {name: each(others[name], partial(pseudonyms.within, column=name)) for name in result.carried}
         names = {name: pseudonyms.within(name, "") for name in result.carried}
-        pairs = result.pairs.assign(**shown).rename(columns=names)
+        pairs = replace(result.pairs, others=others.assign(**shown).rename(columns=names))
         result, key = replace(result, pairs=pairs, carried=list(names.values())), pseudonyms.key
     return Export(result, trace, inputs_of(table), key, file_names)
 

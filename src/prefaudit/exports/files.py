@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.exports.pair_files import as_json_lines, as_parquet
+from prefaudit.exports.pair_files import parquet_schema, write_json_lines, write_parquet
 from prefaudit.exports.training_set import RULED_A_TIE, SPLIT, TIED, TrainingSet
 from prefaudit.numerals import percent
-from prefaudit.output_record import OutputRecord, digest_of_file
+from prefaudit.output_record import Content, OutputRecord, digest_of_file
 from prefaudit.outputs import write_files
 from prefaudit.readers.columns.names import PASSAGES, plain
 from prefaudit.readers.io.folders import KEY_FILE, REMOVED_SUFFIX, name_of_test_pairs
@@ -62,16 +62,16 @@ class Export:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        return self.result.pairs[~self.result.in_test].reset_index(drop=True)
+        return self.result.pairs.frame(~self.result.in_test)
 
     @cached_property
     def test_pairs(self) -> pd.DataFrame:
-        return self.result.pairs[self.result.in_test].reset_index(drop=True)
+        return self.result.pairs.frame(self.result.in_test)
 
     @cached_property
     def removed(self) -> pd.DataFrame:
         """The rows that gave no vote, then the votes that were left out."""
-        log, reasons = self.result.log, self.result.reasons
+        log, reasons = self.result.pairs.log, self.result.reasons
         gone = reasons.index[reasons != ""]
         about = log.table.reindex(index=gone, columns=_ABOUT_A_VOTE).astype(TEXT)
         votes = about.assign(reason=reasons[gone], vote=gone + 1, votes=log.weight[gone]).join(self.trace.kept())
@@ -82,16 +82,16 @@ class Export:
         return table.astype(dict.fromkeys(("number", "vote", "votes"), "Int64"))
 
     def summary(self) -> list[str]:
-        result, tallies = self.result, self.result.tallies
-        overview = with_pseudonyms(Overview.of(result.log), self.key)
-        by_reason = pd.Series(result.log.weight).groupby(result.reasons, sort=False).sum()
+        result, tallies, pairs = self.result, self.result.tallies, self.result.pairs
+        overview = with_pseudonyms(Overview.of(pairs.log), self.key)
+        by_reason = pd.Series(pairs.log.weight).groupby(result.reasons, sort=False).sum()
         used, left_out = by_reason.pop(""), by_reason.sort_values(ascending=False)
-        made = f"{counted(len(tallies), f'{result.layout} pair')} from {counted(used, 'vote')}"
-        made += f", in {counted(len(result.pairs), 'row')}." if len(result.pairs) > len(tallies) else "."
+        made = f"{counted(len(tallies), f'{pairs.layout} pair')} from {counted(used, 'vote')}"
+        made += f", in {counted(len(pairs), 'row')}." if len(pairs) > len(tallies) else "."
         ruled = tallies.get("ruled", pd.Series(False, tallies.index))
         if ruled.any():
             made += f" A ruling decided {counted(ruled.sum(), 'pair')}."
-        if "margin" in self.pairs:
+        if "margin" in pairs.others:
             source = "mean graded strength" if result.margin_is_strength else "log-odds of the votes"
             made += f" The margin is the {source}."
         lines = [f"{overview.describe()} {overview.account_for_rows()}", made]
@@ -105,7 +105,7 @@ class Export:
         minority, ties = tallies.loc[(tallies["soft_label"] > 0.5) & ~ruled, ["votes_against", "ties"]].sum()
         if minority or ties:
             lines.append(f"The soft labels include {counted(minority, 'minority vote')} and {counted(ties, 'tie')}.")
-        if minority and "margin" not in self.pairs and (result.pairs["soft_label"] >= 0.5).all():
+        if minority and "margin" not in pairs.others and (pairs.others["soft_label"] >= 0.5).all():
             lines[-1] += " TRL reads no soft label; --per-vote gives it the minority votes as rows."
         if result.carried:
             lines.append(f"Your columns kept: {listed(short_names(map(hide_addresses, result.carried), 40), 12)}.")
@@ -149,12 +149,16 @@ class Export:
         write_files(path.parent, contents, self.inputs, [key, *stale], force)
         return path.with_name(removed)
 
-    def _pairs_as(self, suffix: str) -> list[bytes]:
+    def _pairs_as(self, suffix: str) -> list[Content]:
         """Those to train on, then any to test on."""
         pairs, in_test = self.result.pairs, self.result.in_test
-        pairs = pairs.assign(simulated=True) if self.result.log.provenance.simulated else pairs
+        if pairs.log.provenance.simulated:
+            pairs = replace(pairs, others=pairs.others.assign(simulated=True))
         parts = [~in_test, in_test] if in_test.any() else [~in_test]
-        return as_parquet(pairs, parts) if suffix == ".parquet" else as_json_lines(pairs, parts)
+        if suffix == ".parquet":
+            schema = parquet_schema(pairs)
+            return [partial(write_parquet, pairs, schema, rows) for rows in parts]
+        return [partial(write_json_lines, pairs, rows) for rows in parts]
 
     def _is_from_an_earlier_split(self, test: Path) -> bool:
         """Its pairs are now among those to train on. A file that is edited, read or an export of its own stays."""

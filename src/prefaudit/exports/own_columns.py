@@ -39,8 +39,8 @@ class OwnColumns:
         """`texts` names the columns of the left and the right response."""
         if source.kept is None:
             return cls()
-        cells = _cells(source, source.kept, texts)
         used = _used_for_votes(source)
+        cells = _cells(source, source.kept, texts, used)
         cells = cells[[name for name in cells if name not in used and not _is_ours(name, cells[name])]]
         names, sided = _named_by_side(list(cells), texts, source.read_as)
         own = cls(cells.rename(columns=names).astype(object), sided)
@@ -82,10 +82,17 @@ class ColumnTrace(Trace):
         return OwnColumns(cells, frozenset().union(*(each.sided for each in self._own)))
 
 
-def _cells(source: Source, votes: pd.Index, texts: list[str]) -> pd.DataFrame:
+def _cells(source: Source, votes: pd.Index, texts: list[str], used: set[str]) -> pd.DataFrame:
     """With the roles that came from elsewhere than a column, such as the file's name or a ranking's entries."""
-    cells = source.cells.loc[votes].set_axis(source.names, axis=1)
-    cells = cells.loc[:, ~cells.columns.duplicated()]
+    cells = pd.DataFrame(
+        {
+            # Only the names of the used columns matter here, and their texts are most of the file.
+            name: None if name in used and not name.startswith("@") else source.cells.iloc[:, place].loc[votes]
+            for place, name in enumerate(source.names)
+            if name not in source.names[:place]
+        },
+        votes,
+    )
     for role in ("subset", "guideline"):
         if (name := source.read_as.get(role, "")).startswith("@") and name in cells:
             cells = cells.assign(**{role: cells[name]})

@@ -1,19 +1,18 @@
 """Training pairs as JSON Lines or Parquet, in a form that Hugging Face's `datasets` loads unchanged."""
 
-import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
-from itertools import compress
-from typing import Any
+from itertools import chain
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
 from prefaudit.errors import InputError
-from prefaudit.readers.values.written import as_python
+from prefaudit.exports.pair_table import PairTable
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Mask
 
@@ -21,58 +20,70 @@ _PICTURE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
 _IMAGE = {"_type": "Image"}
 _IMAGE_COLUMNS = {"image": (_PICTURE, _IMAGE), "images": (pa.list_(_PICTURE), {"_type": "List", "feature": _IMAGE})}
 """The type of each, and the note that tells `datasets` to decode it."""
+_NOT_IN_JSON = "JSON cannot hold. Write a .parquet file"
+_NOT_IN_PARQUET = "cannot be kept among values of several shapes. Give them one shape, or drop the column"
 
 
-def as_json_lines(pairs: pd.DataFrame, parts: Sequence[Mask]) -> list[bytes]:
-    """A file for each part of the rows."""
-    advice = "JSON cannot hold. Write a .parquet file"
-    keys = [json.dumps(name) for name in pairs]
-    columns = [_as_json(name, _values(column), advice) for name, column in pairs.items()]
+def write_json_lines(pairs: PairTable, rows: Mask, file: BinaryIO) -> None:
+    for batch in pairs.batches(rows):
+        records = (dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True))
+        try:
+            lines = [*map(_JSON.encode, records), ""]
+        except (_BinaryError, ValueError):
+            for name, values in batch.items():  # to name the column
+                _as_json(name, values, _NOT_IN_JSON)
+            raise
+        file.write("\n".join(lines).encode())
 
-    def lines(part: Mask) -> Iterator[str]:
-        for row in compress(zip(*columns, strict=True), part):
-            yield "{" + ", ".join(map("{}: {}".format, keys, row)) + "}\n"
 
-    return ["".join(lines(part)).encode() for part in parts]
-
-
-def as_parquet(pairs: pd.DataFrame, parts: Sequence[Mask]) -> list[bytes]:
-    """A file for each part of the rows. All have the same types, as the splits of one dataset must."""
-    columns, features = {name: _as_arrow(name, _values(column)) for name, column in pairs.items()}, {}
+def parquet_schema(pairs: PairTable) -> pa.Schema:
+    """Of all the rows, since the splits of one dataset must have the same types."""
+    examples: dict[str, dict[pa.DataType, list[Any]]] = {name: {} for name in pairs.names}
+    for name, values in pairs.varieties():
+        examples[name].setdefault(_type_of(name, values), values)
+    types = {name: _type_of(name, list(chain(*found.values()))) for name, found in examples.items()}
+    features = {}
     for name, (kind, feature) in _IMAGE_COLUMNS.items():
-        if name in columns and _holds_pictures(columns[name].type, kind):
-            columns[name], features[name] = pa.array(_values(pairs[name]), kind), feature
-    table = pa.table(
-        columns, metadata={"huggingface": json.dumps({"info": {"features": features}})} if features else None
-    )
-    files = [io.BytesIO() for _ in parts]
-    for part, file in zip(parts, files, strict=True):
-        parquet.write_table(table if part.all() else table.filter(part), file)
-    return [file.getvalue() for file in files]
+        if name in types and _holds_pictures(types[name], kind):
+            types[name], features[name] = kind, feature
+    return pa.schema(types, {"huggingface": json.dumps({"info": {"features": features}})} if features else None)
 
 
-def _values(column: pd.Series) -> list[Any]:
-    return [as_python(value) for value in column.tolist()]
+def write_parquet(pairs: PairTable, schema: pa.Schema, rows: Mask, file: BinaryIO) -> None:
+    with parquet.ParquetWriter(file, schema) as writer:
+        for batch in pairs.batches(rows):
+            writer.write_table(pa.table([_as_arrow(field, batch[field.name]) for field in schema], schema=schema))
 
 
-def _as_arrow(name: str, values: list[Any]) -> pa.Array:
+def _type_of(name: str, values: list[Any]) -> pa.DataType:
     """Arrow gives every object the members of all the others, and every number one type. JSON keeps each as it is."""
     with suppress(pa.ArrowException, OverflowError, UnicodeError):
         array = pa.array(values)
         read = array.to_pylist()
         if "struct<>" not in str(array.type) and read == values and _integers(read) == _integers(values):
-            return array
+            return array.type
     if not hasattr(pa, "json_"):
         raise InputError(
             f"The column '{excerpt(name)}' holds values of several shapes, which Parquet keeps only with pyarrow 19 or "
             "later. Upgrade pyarrow, or write a .jsonl file."
         )
-    advice = "cannot be kept among values of several shapes. Give them one shape, or drop the column"
-    if all(isinstance(value, list) for value in values):
-        members = pa.array(_as_json(name, [member for value in values for member in value], advice), pa.json_())
+    return pa.list_(pa.json_()) if all(isinstance(value, list) for value in values) else pa.json_()
+
+
+def _as_arrow(field: pa.Field, values: list[Any]) -> pa.Array:
+    if _is_json(field.type):
+        written = _as_json(field.name, values, _NOT_IN_PARQUET)
+        return pa.array(
+            [None if each is None else text for each, text in zip(values, written, strict=True)], field.type
+        )
+    if pa.types.is_list(field.type) and _is_json(field.type.value_type):
+        members = pa.array(_as_json(field.name, chain(*values), _NOT_IN_PARQUET), pa.json_())
         return pa.ListArray.from_arrays(pd.Series([0, *map(len, values)]).cumsum().to_numpy("int32"), members)
-    written = _as_json(name, values, advice)
-    return pa.array([None if value is None else text for value, text in zip(values, written, strict=True)], pa.json_())
+    return pa.array(values, field.type)
+
+
+def _is_json(kind: pa.DataType) -> bool:
+    return getattr(kind, "extension_name", "") == "arrow.json"
 
 
 def _integers(value: Any) -> int:
@@ -92,16 +103,22 @@ def _holds_pictures(found: pa.DataType, kind: pa.DataType) -> bool:
     )
 
 
-def _as_json(name: str, values: list[Any], advice: str) -> list[str]:
-    def spelt_out(value: Any) -> str:
-        if isinstance(value, bytes):
-            raise InputError(f"The column '{excerpt(name)}' holds binary data, such as images, which {advice}.")
-        return value.isoformat() if isinstance(value, date) else str(value)
+class _BinaryError(Exception):
+    pass
 
-    encode = json.JSONEncoder(default=spelt_out, allow_nan=False).encode
+
+def _spelt_out(value: Any) -> str:
+    if isinstance(value, bytes):
+        raise _BinaryError
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+_JSON = json.JSONEncoder(default=_spelt_out, allow_nan=False, check_circular=False)
+
+
+def _as_json(name: str, values: Iterable[Any], advice: str) -> list[str]:
     try:
-        return list(map(encode, values))
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(f"The column '{excerpt(name)}' holds an infinite number, which {advice}.") from error
+        return list(map(_JSON.encode, values))
+    except (_BinaryError, ValueError) as error:
+        held = "binary data, such as images" if isinstance(error, _BinaryError) else "an infinite number"
+        raise InputError(f"The column '{excerpt(name)}' holds {held}, which {advice}.") from error

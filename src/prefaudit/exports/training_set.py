@@ -10,9 +10,10 @@ from prefaudit.audits.core.context import Context
 from prefaudit.errors import InputError
 from prefaudit.exports import carrying
 from prefaudit.exports.balancing import Balanced, balance
-from prefaudit.exports.layouts import choose_layout, laid_out, require_texts
+from prefaudit.exports.layouts import choose_layout, require_texts
 from prefaudit.exports.merging import Pairing, judges_labels, merge, rulings
 from prefaudit.exports.own_columns import OwnColumns
+from prefaudit.exports.pair_table import PairTable
 from prefaudit.exports.screening import BY_A_JUDGE, reasons_to_remove
 from prefaudit.exports.splitting import set_aside, still_leaking
 from prefaudit.exports.traits import traits
@@ -20,7 +21,6 @@ from prefaudit.matching.rows import rows_of
 from prefaudit.readers import limits
 from prefaudit.text import listed
 from prefaudit.votes.arrays import Ints, Mask
-from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import require_one_criterion, require_one_guideline
 
 TIED, SPLIT = "every vote on the pair is a tie", "the votes on the pair are evenly split"
@@ -44,11 +44,9 @@ class ExportOptions:
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    log: VoteLog
-    pairs: pd.DataFrame
+    pairs: PairTable
     reasons: pd.Series
     """Row for row with the log: why it was left out, or an empty text."""
-    layout: str
     margin_is_strength: bool
     tallies: pd.DataFrame
     """The label and the tally of each pair, once, however many rows it has, and whether it is `in_test`."""
@@ -105,11 +103,9 @@ def training_set(context: Context, own: OwnColumns, options: ExportOptions) -> T
     labels = kept.drop(columns=["row", "left_is_chosen", "in_test", *([] if options.margin else ["margin"])])
     labels = labels.assign(**judges_labels(kept, log, pairing, (reasons == BY_A_JUDGE).to_numpy()))
     carried = carrying.with_free_names(carried.dropna(axis=1, how="all"), labels.columns)
-    table = pd.concat([laid_out(kept, log, layout), labels, carried], axis=1)
+    table = PairTable(log, layout, kept[["row", "left_is_chosen"]], pd.concat([labels, carried], axis=1))
     tallies, in_test = pairs[exclusion == ""], kept["in_test"].to_numpy()
-    return TrainingSet(
-        log, table, reasons, layout, merged.margin_is_strength, tallies, list(carried), in_test, balanced
-    )
+    return TrainingSet(table, reasons, merged.margin_is_strength, tallies, list(carried), in_test, balanced)
 
 
 def _times(pairs: pd.DataFrame, *, per_vote: bool) -> tuple[Ints, Ints]:
