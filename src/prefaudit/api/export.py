@@ -13,13 +13,13 @@ from prefaudit.api.reading import load_table, read_options, with_shown_names
 from prefaudit.audits.core.context import Context
 from prefaudit.designs.returns import text_columns
 from prefaudit.errors import InputError
+from prefaudit.exports.carrying import changed
 from prefaudit.exports.files import Export
 from prefaudit.exports.own_columns import ColumnTrace
 from prefaudit.exports.training_set import ExportOptions, training_set
 from prefaudit.exports.traits import own_features
 from prefaudit.progress import Progress, silent
 from prefaudit.readers.rows.criteria import only_of
-from prefaudit.readers.values.nested import each
 from prefaudit.text import excerpt, read_share
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import Pseudonyms, pseudonymised_files
@@ -44,7 +44,8 @@ def export(
     """Turn a vote log into chosen and rejected pairs to train on, in the form that TRL takes.
 
     The votes on one prompt and two responses become one pair, with the majority's side chosen. Hidden controls, broken
-    pairs, copied rows and the votes of annotators shown to be careless are left out, each with its reason.
+    pairs, copied rows and the votes of annotators shown to be careless or to collude are left out, each with its
+    reason.
 
     Parameters
     ----------
@@ -114,7 +115,7 @@ def export(
         result = training_set(Context(VoteLog(table), progress=progress), trace.own_columns(), options)
     if not real_names:
         pseudonyms, others = Pseudonyms(table, key), result.pairs.others
-        shown = {name: each(others[name], partial(pseudonyms.within, column=name)) for name in result.carried}
+        shown = {name: changed(others[name], partial(pseudonyms.within, column=name)) for name in result.carried}
         names = {name: pseudonyms.within(name, "") for name in result.carried}
         pairs = replace(result.pairs, others=others.assign(**shown).rename(columns=names))
         result, key = replace(result, pairs=pairs, carried=list(names.values())), pseudonyms.key

@@ -96,7 +96,7 @@ def text_names(log: VoteLog) -> list[str]:
 
 def laid_out(pairs: pd.DataFrame, log: VoteLog, layout: str) -> pd.DataFrame:
     """`prompt`, if the log has one, `chosen` and `rejected`."""
-    return pd.DataFrame(laid_out_lists(pairs, log, layout), pairs.index, dtype=None if len(pairs) else object)
+    return pd.DataFrame(laid_out_lists(pairs, log, layout), pairs.index, dtype=str if layout == "plain" else object)
 
 
 def laid_out_lists(pairs: pd.DataFrame, log: VoteLog, layout: str) -> dict[str, list[Any]]:

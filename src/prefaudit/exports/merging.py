@@ -10,6 +10,7 @@ from prefaudit.readers.values.conversations import is_one_turn, prompt_text
 from prefaudit.votes.arrays import Floats, Ints, Mask, first_rows, joint_codes, pair_codes
 from prefaudit.votes.dtypes import TEXT, replaced
 from prefaudit.votes.log import LEFT_CREDIT, VoteLog
+from prefaudit.votes.long_texts import amended, sorted_codes
 from prefaudit.votes.parts import judges
 from prefaudit.votes.strength import strength_of
 
@@ -27,10 +28,13 @@ class Pairing:
 
     @classmethod
     def of(cls, log: VoteLog) -> "Pairing":
-        left, right = _trimmed(*log.texts)
+        left, right = _trimmed(log)
         context = [log.codes("prompt"), log.codes("attachments")]
-        context += [joint_codes(log.column("prompt_text").str.rstrip())] if log.has("prompt_text") else []
-        context += [_histories(log)] if log.has("prompt_messages") else []
+        if log.has("prompt_text"):
+            continued = amended(log.column("prompt_text").astype(TEXT), lambda texts: texts.str.rstrip())
+            context.append(sorted_codes(pd.Index(continued, copy=False)))
+        if log.has("prompt_messages"):
+            context.append(_histories(log, joint_codes(*context)))
         return cls(joint_codes(*context, pair_codes(left, right)), left < right)
 
     def select(self, rows: Mask) -> "Pairing":
@@ -113,11 +117,17 @@ def judges_labels(pairs: pd.DataFrame, log: VoteLog, pairing: Pairing, by_judges
     return labels
 
 
-def _histories(log: VoteLog) -> Ints:
-    """Codes for prompts of several messages, by what is said in them. `prompt` tells the others apart."""
-    codes = log.codes("prompt_messages")
-    said = map(messages_in, log.column("prompt_messages").iloc[first_rows(codes)])
-    return joint_codes(pd.Series(["" if is_one_turn(each, "user") else prompt_text(each) for each in said]))[codes]
+def _histories(log: VoteLog, prompt: Ints) -> Ints:
+    """Codes that tell one prompt's lists of several messages apart, by what is said in them."""
+    codes = joint_codes(prompt, log.codes("prompt_messages"))
+    rows = first_rows(codes)
+    # Reading messages is slow, and most prompts have only one list.
+    in_doubt = np.bincount(prompt[rows])[prompt[rows]] > 1
+    said = map(messages_in, log.column("prompt_messages").iloc[rows[in_doubt]])
+    written = pd.Series(["" if is_one_turn(each, "user") else prompt_text(each) for each in said], dtype=object)
+    histories = np.zeros(len(rows), dtype=np.int64)
+    histories[in_doubt] = joint_codes(written)
+    return histories[codes]
 
 
 def _soft_credit(log: VoteLog) -> Floats:
@@ -125,10 +135,29 @@ def _soft_credit(log: VoteLog) -> Floats:
     return np.where(np.isnan(soft), log.left_credit, soft)
 
 
-def _trimmed(written: Ints, texts: pd.Index) -> Ints:
+def _trimmed(log: VoteLog) -> Ints:
     """Text codes that overlook stray spaces, though not indentation, unless the two sides differ in nothing else."""
-    codes = pd.factorize(texts.str.rstrip().str.replace(r"^ (\S)", r"\1", regex=True), sort=True)[0][written]
-    return np.where(codes[0] == codes[1], written + len(texts), codes)
+    written, texts = log.shared_texts
+    is_padded = texts.measured(_may_have_stray_space, written)[..., 0] > 0
+    if not is_padded.any():
+        return written
+    padded, which = np.unique(written[is_padded], return_inverse=True)
+    trimmed = amended(pd.Series(texts.take(padded), dtype=TEXT), _without_stray_space)
+    # The few trimmed texts are sorted among the cells themselves, which need no copy.
+    cells = [log.column(f"{side}_text").astype(TEXT) for side in ("left", "right")]
+    cells = [amended(side, lambda texts: texts.fillna("")) if side.hasnans else side for side in cells]
+    every = sorted_codes(pd.Index(pd.concat([*cells, trimmed], ignore_index=True), copy=False))
+    codes = every[: written.size].reshape(2, -1)
+    codes[is_padded] = every[written.size :][which]
+    return np.where(codes[0] == codes[1], written + len(every), codes)
+
+
+def _may_have_stray_space(texts: pd.Index) -> Floats:
+    return (texts.str.startswith(" ") | (texts.str.rstrip() != texts)).astype(float)[:, None]
+
+
+def _without_stray_space(texts: pd.Series) -> pd.Series:
+    return texts.str.rstrip().str.replace(r"^ (\S)", r"\1", regex=True)
 
 
 def _vote_weights(log: VoteLog, pair: Ints) -> Floats:

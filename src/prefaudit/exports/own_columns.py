@@ -12,7 +12,9 @@ from prefaudit.readers.columns.side_columns import side_columns
 from prefaudit.readers.source import Source
 from prefaudit.readers.trace import Trace
 from prefaudit.readers.values.nested import is_true
+from prefaudit.readers.values.packed import PackedDtype
 from prefaudit.votes.arrays import Mask
+from prefaudit.votes.long_texts import is_bulky
 from prefaudit.votes.people_words import ANNOTATORS
 
 _SIDES = ("left", "right")
@@ -43,7 +45,9 @@ class OwnColumns:
         cells = _cells(source, source.kept, texts, used)
         cells = cells[[name for name in cells if name not in used and not _is_ours(name, cells[name])]]
         names, sided = _named_by_side(list(cells), texts, source.read_as)
-        own = cls(cells.rename(columns=names).astype(object), sided)
+        cells = cells.rename(columns=names)
+        loose = [name for name in cells if any(name in sides for sides in sided) or not is_compact(cells[name])]
+        own = cls(cells.astype(dict.fromkeys(loose, object)), sided)
         if "swapped" in source.roles:
             own = own.with_sides_changed(source.roles["swapped"][source.kept].map(is_true).astype(bool))
         return cls(own.cells.reset_index(drop=True), sided)
@@ -80,6 +84,11 @@ class ColumnTrace(Trace):
         """Row for row with the log."""
         cells = pd.concat([each.cells for each in self._own], ignore_index=True) if self._own else pd.DataFrame()
         return OwnColumns(cells, frozenset().union(*(each.sided for each in self._own)))
+
+
+def is_compact(column: pd.Series) -> bool:
+    """Whether it is a large one that would take several times the memory as Python's objects."""
+    return is_bulky(column) or isinstance(column.dtype, PackedDtype)
 
 
 def _cells(source: Source, votes: pd.Index, texts: list[str], used: set[str]) -> pd.DataFrame:

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from prefaudit.exports.layouts import have_messages, laid_out, laid_out_lists, text_names
+from prefaudit.readers.values.packed import holds_objects
 from prefaudit.readers.values.written import as_python
 from prefaudit.votes.arrays import Ints, Mask
 from prefaudit.votes.log import VoteLog
@@ -32,7 +34,9 @@ class PairTable:
         return [*text_names(self.log), *self.others]
 
     def frame(self, rows: Mask) -> pd.DataFrame:
-        table = pd.concat([laid_out(self.sides[rows], self.log, self.layout), self.others[rows]], axis=1)
+        own = [name for name, column in self.others.items() if not is_numeric_dtype(column)]
+        others = self.others[rows].astype(dict.fromkeys(own, object))
+        table = pd.concat([laid_out(self.sides[rows], self.log, self.layout), others], axis=1)
         return table.reset_index(drop=True)
 
     def batches(self, rows: Mask) -> Iterator[dict[str, list[Any]]]:
@@ -47,7 +51,7 @@ class PairTable:
         for places in _in_batches((every == 0) | have_messages(self.log)[self.sides["row"]]):
             yield from laid_out_lists(self.sides.iloc[places], self.log, self.layout).items()
         for name, column in self.others.items():
-            rows = (column.dtype == object) | (every == column.notna().argmax())
+            rows = holds_objects(column) | (every == column.notna().argmax())
             yield from ((name, _values(column.iloc[places])) for places in _in_batches(rows))
 
 
@@ -57,6 +61,6 @@ def _in_batches(rows: Mask) -> list[Ints]:
 
 
 def _values(column: pd.Series) -> list[Any]:
-    if column.dtype == object:
+    if holds_objects(column):
         return list(map(as_python, column.tolist()))
     return column.to_numpy(object, na_value=None).tolist()

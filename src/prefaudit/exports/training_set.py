@@ -125,10 +125,12 @@ def _as_rows(pairs: pd.DataFrame, carried: pd.DataFrame, own: OwnColumns, *, per
     turned = pairs.rename(columns={"votes_for": "votes_against", "votes_against": "votes_for"})
     turned = turned.assign(left_is_chosen=~pairs["left_is_chosen"], soft_label=(1 - pairs["soft_label"]).round(9))
     others = {mine: theirs for sides in own.sided for mine, theirs in (sides, sides[::-1])}
-    tables = [pd.concat([pairs, turned]), pd.concat([carried, carried.rename(columns=others)])]
-    rows = np.repeat(np.arange(2 * len(pairs)), times)
-    rows = rows[np.argsort(tables[0]["row"].to_numpy()[rows], kind="stable")]
-    return [table.iloc[rows].reset_index(drop=True) for table in tables]
+    both_ways, rows = pd.concat([pairs, turned]), np.repeat(np.arange(2 * len(pairs)), times)
+    rows = rows[np.argsort(both_ways["row"].to_numpy()[rows], kind="stable")]
+    sided = carried[[name for name in carried if name in others]]
+    sided = pd.concat([sided, sided.rename(columns=others)]).iloc[rows].reset_index(drop=True)
+    carried = carried.iloc[rows % len(pairs)].reset_index(drop=True).assign(**dict(sided.items()))
+    return [both_ways.iloc[rows].reset_index(drop=True), carried]
 
 
 def _require_some(reasons: pd.Series) -> None:

@@ -63,7 +63,8 @@ def _numeric(log: VoteLog) -> list[str]:
 
 def _phrase(log: VoteLog, phrase: str, advice: str = "") -> Trait:
     codes, texts = log.shared_texts
-    held, name = holds_phrase(texts.values, phrase)[codes].astype(float), f'the phrase "{excerpt(phrase)}"'
+    held = texts.measured(lambda some: holds_phrase(some, phrase).astype(float)[:, None], codes)[..., 0]
+    name = f'the phrase "{excerpt(phrase)}"'
     if not held.any():
         raise InputError(f"No response holds {name}, so there is nothing to balance.{advice}")
     return Trait(name, held[0] - held[1], is_phrase=True)
