@@ -19,6 +19,7 @@ from prefaudit.readers.columns.names import PASSAGES, plain
 from prefaudit.readers.io.folders import KEY_FILE, REMOVED_SUFFIX, name_of_test_pairs
 from prefaudit.readers.trace import Trace
 from prefaudit.report.saving import csv_bytes, key_file
+from prefaudit.simulator.campaign import gc_paused
 from prefaudit.text import counted, excerpt, listed, map_option, short_names
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.overview import Overview
@@ -146,7 +147,8 @@ class Export:
         contents = dict(zip((pairs, test), self._pairs_as(path.suffix.lower()), strict=False))
         contents |= {removed: csv_bytes(self.removed, SCHEMA_VERSION)} | ({key: key_file(self.key)} if self.key else {})
         stale = [test] if test not in contents and self._is_from_an_earlier_split(path.with_name(test)) else []
-        write_files(path.parent, contents, self.inputs, [key, *stale], force)
+        with gc_paused():  # a batch makes many lists, and frees them itself
+            write_files(path.parent, contents, self.inputs, [key, *stale], force)
         return path.with_name(removed)
 
     def _pairs_as(self, suffix: str) -> list[Content]:

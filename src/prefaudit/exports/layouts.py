@@ -107,6 +107,7 @@ def laid_out_lists(pairs: pd.DataFrame, log: VoteLog, layout: str) -> dict[str, 
     sides = (map(_reply, cells(f"{side}_text"), cells(f"{side}_messages")) for side in ("left", "right"))
     both = list(zip(*sides, strict=True))
     chosen, rejected = ([pair[left != won] for pair, left in zip(both, is_left, strict=True)] for won in (True, False))
+    columns: list[list[Any]]
     if layout == "plain":
         rows = list(map(partial(_plain, was_split=_was_split(log)), continued, prompts, chosen, rejected))
         columns = [[row[place] for row in rows] for place in range(3)]

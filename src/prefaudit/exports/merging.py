@@ -139,17 +139,21 @@ def _trimmed(log: VoteLog) -> Ints:
     """Text codes that overlook stray spaces, though not indentation, unless the two sides differ in nothing else."""
     written, texts = log.shared_texts
     is_padded = texts.measured(_may_have_stray_space, written)[..., 0] > 0
-    if not is_padded.any():
-        return written
+    codes = _once_trimmed(log, is_padded) if is_padded.any() else written
+    return np.where(codes[0] == codes[1], written + codes.max() + 1, codes)
+
+
+def _once_trimmed(log: VoteLog, is_padded: Mask) -> Ints:
+    """Codes in sorted order. The few trimmed texts are sorted among the cells themselves, which need no copy."""
+    written, texts = log.shared_texts
     padded, which = np.unique(written[is_padded], return_inverse=True)
     trimmed = amended(pd.Series(texts.take(padded), dtype=TEXT), _without_stray_space)
-    # The few trimmed texts are sorted among the cells themselves, which need no copy.
     cells = [log.column(f"{side}_text").astype(TEXT) for side in ("left", "right")]
     cells = [amended(side, lambda texts: texts.fillna("")) if side.hasnans else side for side in cells]
     every = sorted_codes(pd.Index(pd.concat([*cells, trimmed], ignore_index=True), copy=False))
     codes = every[: written.size].reshape(2, -1)
     codes[is_padded] = every[written.size :][which]
-    return np.where(codes[0] == codes[1], written + len(every), codes)
+    return codes
 
 
 def _may_have_stray_space(texts: pd.Index) -> Floats:
