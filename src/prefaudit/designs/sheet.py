@@ -69,12 +69,12 @@ def make_sheet(pool: PairPool, scenario: Scenario, arms: Sequence[Arm]) -> Sheet
         )
     if makes_twins:
         # The last pairs are those that the budget does not reach, and so nobody meets.
-        pool = with_made_twins(pool, ordinary[::-1], seats, protocol, padding)
+        pool, spares = with_made_twins(pool, ordinary[::-1], seats, protocol, padding)
         controls = replace(controls, pool=pool, twin_numbers=pool.of_kind("twin"))
         if not controls.twin_numbers:
             raise _no_twins(protocol, "None can be made, since only replies in English prose can be padded")
     lost_controls = assign_controls(seats, protocol, controls, controlling)
-    if makes_twins and (dropped := keep_from_originals(seats, pool, maker)):
+    if makes_twins and (dropped := keep_from_originals(seats, pool, spares, maker)):
         lost_controls += dropped
         if not any(task.kind == "twin" for seat in seats if not seat.is_judge for task in seat.tasks):
             raise _no_twins(protocol, "Every seat would also meet the reply that was padded. More pairs or seats help")
