@@ -60,6 +60,15 @@ def test_the_last_batch_has_a_say_in_parquets_types(tmp_path):
     assert table["extra"].to_pylist() == [json.dumps(row["extra"]) for row in rows]
 
 
+@pytest.mark.skipif(not hasattr(pa, "json_"), reason="needs pyarrow 19")
+def test_a_gap_in_any_batch_is_kept_among_lists_of_several_shapes(tmp_path):
+    tags = [[1], [2], [3], None, ["a"], ["b"], ["c"]]
+    prefaudit.export(pd.DataFrame(records()).assign(tags=tags)).save(tmp_path / "pairs.parquet")
+    assert [
+        cell and json.loads(cell) for cell in parquet.read_table(tmp_path / "pairs.parquet")["tags"].to_pylist()
+    ] == tags
+
+
 def test_a_value_that_json_cannot_hold_in_the_last_batch_leaves_the_earlier_export(tmp_path):
     prefaudit.export(pd.DataFrame(records())).save(path := tmp_path / "out" / "pairs.jsonl")
     before = {each: each.read_bytes() for each in path.parent.iterdir()}

@@ -38,9 +38,9 @@ def write_json_lines(pairs: PairTable, rows: Mask, file: BinaryIO) -> None:
 
 def parquet_schema(pairs: PairTable) -> pa.Schema:
     """Of all the rows, since the splits of one dataset must have the same types."""
-    examples: dict[str, dict[pa.DataType, list[Any]]] = {name: {} for name in pairs.names}
+    examples: dict[str, dict[tuple[pa.DataType, bool], list[Any]]] = {name: {} for name in pairs.names}
     for name, values in pairs.varieties():
-        examples[name].setdefault(_type_of(name, values), values)
+        examples[name].setdefault((_type_of(name, values), None in values), values)
     types = {name: _type_of(name, list(chain(*found.values()))) for name, found in examples.items()}
     features = {}
     for name, (kind, feature) in _IMAGE_COLUMNS.items():
