@@ -40,7 +40,7 @@ def runs_of_like_files(opened: Iterable[Opened], sizes: dict[Path, int]) -> Iter
     outline, size = None, 0
     try:
         for path, source in opened:
-            own = _outline(source)
+            own = _outline(path, source)
             if run and (own != outline or size > _MOST_BYTES):
                 yield run
                 run, size = [], 0
@@ -57,11 +57,13 @@ def runs_of_like_files(opened: Iterable[Opened], sizes: dict[Path, int]) -> Iter
     yield from filter(None, [run])
 
 
-def _outline(source: Source) -> object:
+def _outline(path: Path, source: Source) -> object:
     cells = source.cells
     if not 0 < len(cells) <= _MOST_ROWS_OF_A_FILE or cells.attrs or source.dropped or source.superseded:
         return None
-    return source.unit, cells.columns.tolist(), cells.dtypes.tolist(), tuple(map(_is_list, cells.to_numpy(object)[0]))
+    # In a file of lines all columns have one type.
+    types = None if source.unit == "line" else cells.dtypes.tolist()
+    return path.suffix, source.unit, cells.columns.tolist(), types, list(map(_is_list, cells.to_numpy(object)[0]))
 
 
 def _is_list(cell: object) -> bool:

@@ -51,7 +51,7 @@ def open_table(
 
 def _is_parquet(path: Path) -> bool:
     """One that Arrow can read from the disk as it is."""
-    if files.is_gzip(path) or not path.is_file():
+    if files.is_gzip(path) or path.suffix.lower() in _JSON_SUFFIXES or not path.is_file():
         return False
     with files.opened(path) as stream:
         start = stream.read(len(parquet.MAGIC))
