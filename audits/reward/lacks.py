@@ -11,6 +11,7 @@ def no_model(context: Context, summary: str) -> NotMeasurable:
     log = context.log
     if log.score_names and not context.users_models and log.informative.votes >= LEAST_VOTES:
         return NotMeasurable(summary, SCORE_MORE)
+    offer = how_to_add_scores(log) if log.provenance.possible_scores else ""
     if not context.can_be_predicted:
-        return NotMeasurable(summary, how_to_add_scores(log) if log.provenance.possible_scores else ADD_TEXTS)
-    return NotMeasurable(summary, ADD_VOTES, takes_labelling=True)
+        return NotMeasurable(summary, offer or ADD_TEXTS)
+    return NotMeasurable(summary, f"{ADD_VOTES} {offer}".strip(), takes_labelling=True)
