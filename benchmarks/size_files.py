@@ -81,7 +81,9 @@ def _as_json(values: pa.Array) -> pa.Array:
         return _joined("{", pc.binary_join_element_wise(*members, ","), "}")
     if pa.types.is_list(values.type):
         return _joined("[", pc.binary_join(pa.ListArray.from_arrays(values.offsets, _as_json(values.values)), ","), "]")
-    return _joined('"', pc.replace_substring(pc.replace_substring(values, '"', '\\"'), "\n", "\\n"), '"')
+    for character in '"\n\r':
+        values = pc.replace_substring(values, character, json.dumps(character)[1:-1])
+    return _joined('"', values, '"')
 
 
 def _joined(*parts: pa.Array | str) -> pa.Array:
