@@ -198,3 +198,14 @@ def test_where_one_part_is_at_fault_the_picture_and_the_pairs_are_that_parts(col
         ("--criterion", "code", "--balance", "length") if column == "criterion" else None
     )
     assert "kim@" not in report.to_html()
+
+
+def test_a_doubt_about_the_reading_comes_before_the_verdicts(tmp_path):
+    def opening(log):
+        prefaudit.audit(log, only="ties").save(tmp_path)
+        return (tmp_path / "report.html").read_text().partition('id="verdicts"')[0]
+
+    log = rlhf(0, prompts=100)
+    assert "Check <a" not in opening(log)
+    assert f"60 of {len(log)} rows were skipped" in opening(log.assign(winner=log["winner"].mask(log.index < 60)))
+    assert "annotator=ip" in opening(log.rename(columns={"annotator": "ip"}))

@@ -12,6 +12,8 @@ from prefaudit.votes.log import VoteLog
 from prefaudit.votes.parts import judges
 from prefaudit.votes.pseudonyms import hide_addresses
 
+_FEW_SKIPPED = 0.1
+
 
 @dataclass(frozen=True)
 class Overview:
@@ -126,6 +128,13 @@ class Overview:
         if self.skipped_answers:
             account += f" Answers left out of the rows used: {tallied(self.skipped_answers)}."
         return " ".join([account, *self.cautions])
+
+    @property
+    def doubts(self) -> list[str]:
+        """What a reader should know before trusting any verdict. Most logs have a few rows that are skipped."""
+        skipped = self.rows - self.rows_used
+        many = [f"{skipped:,} of {self.rows:,} rows were skipped."] if skipped > _FEW_SKIPPED * self.rows else []
+        return [*many, *self.cautions]
 
     @property
     def cautions(self) -> list[str]:
