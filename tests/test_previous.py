@@ -115,6 +115,20 @@ def test_a_batch_alone_is_refused_and_removed_votes_are_told():
     assert (news.votes_gone, news.new_votes) == (pytest.approx(60, abs=3), pytest.approx(300, abs=3))
 
 
+def test_a_forgotten_map_is_refused_and_a_lost_column_lifts_no_flag(cli, tmp_path):
+    log = pd.concat([gold(58, 2, 100 * n, desk=f"d{n}") for n in range(8)] + [gold(10, 50, 900, desk="poor")])
+    log.to_csv(tmp_path / "votes.csv", index=False)
+    again = ("audit", "votes.csv", "--only", "controls", "--out", "out")
+    assert cli(*again, "--map", "annotator=desk", "--fail-on", "flag")[0] == 1
+    status, _, error = cli(*again, "--previous", "out")
+    assert status == 2
+    assert "Add --map annotator=desk," in " ".join(error.split())
+
+    later = prefaudit.audit(log.drop(columns=["gold", "desk"]), only="controls", previous=tmp_path / "out")
+    assert kinds(later) == [("flag_unchecked", ["poor"])]
+    assert "Flagged before, and not checked this time" in later.headline
+
+
 def test_earlier_votes_are_known_again_where_ids_come_from_the_texts():
     talks = [{side: f"\n\nHuman: q{n}\n\nAssistant: {side} {n}" for side in ("chosen", "rejected")} for n in range(60)]
     first = prefaudit.audit(pd.DataFrame(talks[:30]), only="ties")

@@ -149,12 +149,16 @@ class Report(WithActions):
         unsettled = len(self.unsettled)
         rest = f"{unsettled} of {len(self.findings)} audits" if len(self.findings) > 1 else "the audit"
         rest += " could not be settled."
-        if not self.flags:
-            return f"Nothing is flagged, but {rest}" if unsettled else "Nothing is flagged, and every audit is clear."
-        new, old = self.new_flags, [name for name in self.flags if name not in self.new_flags]
-        found = f"{counted(len(new), 'new problem' if self.news else 'problem')} found: {self.titles(new)}."
-        told = [found if new else "No new problem.", *([f"Still flagged: {self.titles(old)}."] if old else [])]
-        return " ".join([*told, *([rest] if unsettled else [])])
+        if self.flags:
+            new, old = self.new_flags, [name for name in self.flags if name not in self.new_flags]
+            found = f"{counted(len(new), 'new problem' if self.news else 'problem')} found: {self.titles(new)}."
+            told = [found if new else "No new problem.", *([f"Still flagged: {self.titles(old)}."] if old else [])]
+            told += [rest] if unsettled else []
+        else:
+            told = [f"Nothing is flagged, but {rest}" if unsettled else "Nothing is flagged, and every audit is clear."]
+        if self.news and self.news.unchecked:
+            told.append(f"Flagged before, and not checked this time: {self.titles(self.news.unchecked)}.")
+        return " ".join(told)
 
     def titles(self, names: list[str]) -> str:
         return listed([self.headings[name].in_sentence for name in names], most=len(names))

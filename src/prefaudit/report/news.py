@@ -12,12 +12,22 @@ from prefaudit.text import counted, listed, short_name, short_names
 from prefaudit.votes.overview import Overview
 from prefaudit.votes.pseudonyms import PSEUDONYM, hide_addresses
 
-Kind = Literal["new_flag", "flag_widened", "flag_narrowed", "awaiting_flag", "clear_lost", "flag_lifted", "new_clear"]
+Kind = Literal[
+    "new_flag",
+    "flag_widened",
+    "flag_unchecked",
+    "flag_narrowed",
+    "awaiting_flag",
+    "clear_lost",
+    "flag_lifted",
+    "new_clear",
+]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """The most urgent first."""
 _WORDS: dict[Kind, tuple[str, Verdict]] = {
     "new_flag": ("New flag", "flag"),
     "flag_widened": ("Newly named", "flag"),
+    "flag_unchecked": ("No longer checked", "inconclusive"),
     "flag_narrowed": ("No longer named", "inconclusive"),
     "awaiting_flag": ("Watch", "inconclusive"),
     "clear_lost": ("No longer clear", "inconclusive"),
@@ -109,6 +119,11 @@ class News:
         return list(dict.fromkeys(each.audit for each in self.changes if each.tone == "flag"))
 
     @property
+    def unchecked(self) -> list[str]:
+        """The ids of the audits that flagged something before, and could not look at it this time."""
+        return list(dict.fromkeys(each.audit for each in self.changes if each.kind == "flag_unchecked"))
+
+    @property
     def opening(self) -> str:
         about = "about " if self.votes_gone and self.new_votes else ""
         told = f"This is look {self.look:,} at the campaign, with {about}{counted(self.new_votes, 'new vote')}."
@@ -151,7 +166,7 @@ def _kinds(was: Verdict | None, were_named: Named, finding: Finding) -> Iterator
     elif now == "flag":
         yield "new_flag", named
     elif was == "flag":
-        yield "flag_lifted", were_named
+        yield "flag_unchecked" if now == "not_measurable" else "flag_lifted", were_named
     elif finding.awaiting == "flag":
         yield "awaiting_flag", named
     elif now != was and "clear" in (now, was):

@@ -16,7 +16,7 @@ from prefaudit.errors import InputError
 from prefaudit.readers.io.private_key import private_key_beside
 from prefaudit.readers.limits import MOST_BYTES
 from prefaudit.stats.sequential import level_at
-from prefaudit.text import excerpt
+from prefaudit.text import excerpt, listed, map_option
 from prefaudit.votes.fingerprints import sample_fingerprints, share_held
 from prefaudit.votes.log import VoteLog
 
@@ -70,6 +70,7 @@ class StoredFinding(BaseModel):
 class _Log(BaseModel):
     votes: PositiveInt
     annotators: int
+    columns: dict[str, str] = {}
 
 
 class _Score(BaseModel):
@@ -112,6 +113,7 @@ class Previous:
 
     def followed_by(self, log: VoteLog) -> tuple[Look, int]:
         """The look that this log makes, and about how many of the earlier votes it no longer has."""
+        self._check_columns(log)
         votes = self.report.log.votes
         last = self.report.look or Look(number=1, first_votes=votes, votes_seen=votes)
         held = share_held(log, last.fingerprint_columns, last.fingerprints) if last.fingerprints else 1.0
@@ -125,6 +127,17 @@ class Previous:
         return Look.first(log).model_copy(
             update=counts | {"votes_seen": last.votes_seen + log.votes - kept}
         ), votes - kept
+
+    def _check_columns(self, log: VoteLog) -> None:
+        """A forgotten --map would take away the flags that rest on its column."""
+        unused = set(log.provenance.unused)
+        if dropped := {role: name for role, name in self.report.log.columns.items() if name in unused}:
+            uses = listed([f"{excerpt(name)} as {excerpt(role)}" for role, name in dropped.items()])
+            options = " ".join(map_option(excerpt(role), name) for role, name in dropped.items())
+            raise InputError(
+                f"The previous report read {uses}, and this one would not. Add {options}, "
+                "or drop --previous to start afresh."
+            )
 
     def later_look(self, look: Look, thresholds: Mapping[str, float]) -> LaterLook:
         earlier = {
