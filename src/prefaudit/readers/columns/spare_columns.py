@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from prefaudit.readers.columns.annotator_names import holds_names, is_shared_by_a_prompt
@@ -13,6 +14,7 @@ from prefaudit.readers.columns.side_columns import side_pairs
 from prefaudit.readers.columns.suggestions import holds_texts, sample
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
+from prefaudit.votes.long_texts import kept_rows
 from prefaudit.votes.patterns import LIKE_AN_ID
 from prefaudit.votes.schema import Provenance
 
@@ -40,8 +42,8 @@ def with_spare_columns(table: pd.DataFrame, source: Source, options: ReadOptions
     names = [name for name in read.unused[:_COLUMNS] if there.count(name) == 1 and name not in source.reserved]
     if not names or source.kept is None or len(source.kept) != len(table):
         return replace(read, could_fill={}).attach(table)
-    rows = slice(None, None, max(1, len(table) // _ROWS))
-    votes, cells = table.iloc[rows].set_axis(source.kept[rows]), source.cells.loc[source.kept[rows]]
+    rows = np.arange(len(table)) % max(1, len(table) // _ROWS) == 0
+    votes, cells = kept_rows(table, rows).set_axis(source.kept[rows]), source.cells.loc[source.kept[rows]]
     free = {name: cells.iloc[:, there.index(name)].rename(name) for name in names}
     found = {role: [name for name in free if _fits(role, free[name], votes)] for role in _NAMES if role not in table}
     found = {"annotator": [], "prompt": _prompts(free, votes)} | found
