@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from prefaudit.ranking.uncertainty import Uncertainty, block_limit
+from prefaudit.ranking.uncertainty import Uncertainty
 from prefaudit.stats.estimate import floor_share, margin_of_error
 from prefaudit.text import counted, listed, short_names
-from prefaudit.votes.arrays import Floats, Ints, Mask, distinct
+from prefaudit.votes.arrays import Floats, Ints, Mask
 from prefaudit.votes.clusters import Clusters
+from prefaudit.votes.log import VoteLog
 
 
 def _se_and_margin(errors: Uncertainty, which: slice, votes: pd.Series, clusters: Clusters) -> tuple[Floats, Floats]:
@@ -36,10 +37,19 @@ def barely_measured_note(table: pd.DataFrame, weak: pd.Index, rest: Ints, margin
     return note
 
 
-def add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters, scored: Mask) -> str:
+def add_intervals(table: pd.DataFrame, errors: Uncertainty, clusters: Clusters, scored: Mask) -> None:
     se, margin = _se_and_margin(errors, slice(len(table)), table["votes"], clusters)
     table.loc[scored, "se"] = se[scored]
     table["low"], table["high"] = table["score"] - margin, table["score"] + margin
-    most = block_limit(len(table))
-    pooled = any(distinct(codes) > most for codes in clusters.ways.values())
-    return clusters.describe() + (f" Clusters were pooled into {most:,} blocks for speed." if pooled else "")
+
+
+def clusters_note(log: VoteLog, rows: Mask, clusters: Clusters) -> str:
+    """What the intervals allow for, given the rows that the scores rest on."""
+    blanks = {way: log.count(rows & ~log.filled(way)) for way in ("annotator", "prompt") if way in clusters.ways}
+    told = [f"the {way} is blank in {counted(votes, 'vote')}" for way, votes in blanks.items() if votes]
+    if not told:
+        return clusters.describe()
+    return (
+        f"{clusters.describe()} {listed(told).capitalize()}. Blanks are not taken to match one another, "
+        "so the intervals are optimistic if many of them do."
+    )

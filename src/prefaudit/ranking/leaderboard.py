@@ -13,7 +13,7 @@ from prefaudit.ranking.bradley_terry import Fit
 from prefaudit.ranking.comparisons import TIE_RULES, Comparisons
 from prefaudit.ranking.gaps import Gaps
 from prefaudit.ranking.graded import log_grading
-from prefaudit.ranking.intervals import add_intervals, barely_measured_note, typical_margin_of_rest
+from prefaudit.ranking.intervals import add_intervals, barely_measured_note, clusters_note, typical_margin_of_rest
 from prefaudit.ranking.rank_ranges import rank_ranges
 from prefaudit.ranking.side_lean import SideTerm, is_placed_unevenly, never_change_sides, side_term, with_side
 from prefaudit.ranking.style import Coefficient, Style
@@ -151,7 +151,8 @@ def leaderboard(
         main = numbered_by_size(group) == 0
         errors = uncertainty(fit, by_row.take(inside), clusters, fitted.under(fitted_rule), main, shown.scores)
         gap_errors = errors.gaps
-        notes.append(add_intervals(table, errors, clusters, scored))
+        add_intervals(table, errors, clusters, scored)
+        notes.append(clusters_note(work, inside, clusters))
         if len(errors.barely_measured):
             weak = table["se"].iloc[errors.barely_measured].sort_values(ascending=False, kind="stable").index
             margin_of_rest = typical_margin_of_rest(table, errors, clusters)

@@ -28,6 +28,8 @@ def split(log: VoteLog) -> Split:
     rng = np.random.default_rng(0)
     response_sets = linked_groups(*log.responses)[log.responses[0]]
     units = {"prompt": log.prompt, "set of responses": response_sets, "annotator": log.nameless_annotator}
+    if log.prompts_named < ENOUGH_UNITS:
+        del units["prompt"]
     for unit, codes in (units | ({"ballot": log.ballot} if log.has("ballot") else {})).items():
         if distinct(codes) >= ENOUGH_UNITS and np.bincount(codes, log.weight).max() <= log.votes / 2:
             return Split(log, (rng.permutation(codes.max() + 1) % BUCKETS)[codes], unit)

@@ -94,8 +94,7 @@ class Repeats:
     @classmethod
     def of(cls, log: VoteLog, among: Mask, swapped: bool | None = None) -> "Repeats":
         """Only votes `among` count; with `swapped`, only two in different orders, or only two in the same."""
-        # Rows that stand for several votes are tallies by outcome, and two tallies always disagree.
-        rows = np.flatnonzero(among & (log.weight == 1) & (np.bincount(log.repeat_group)[log.repeat_group] > 1))
+        rows = np.flatnonzero(among & _could_repeat(log) & (np.bincount(log.repeat_group)[log.repeat_group] > 1))
         repeat_group, order = log.repeat_group[rows], log.first_is_left[rows]
         answer = joint_codes(log.first_credit[rows], log.both_bad[rows])
 
@@ -119,6 +118,11 @@ def repeated_votes(log: VoteLog) -> tuple[Ints, Ints]:
     repeated = np.flatnonzero(np.bincount(repeat_group)[repeat_group] > 1)
     order = repeated[np.lexsort((log.codes("time")[repeated], repeat_group[repeated]))]
     again = repeat_group[order][1:] == repeat_group[order][:-1]
-    # Rows that stand for several votes are tallies by outcome, and two tallies always disagree.
-    again &= (log.weight[order][1:] == 1) & (log.weight[order][:-1] == 1)
+    could = _could_repeat(log)[order]
+    again &= could[1:] & could[:-1]
     return order[:-1][again], order[1:][again]
+
+
+def _could_repeat(log: VoteLog) -> Mask:
+    """Two tallies by outcome always disagree, and two votes that lack a name need not be one person's."""
+    return (log.weight == 1) & (log.filled("annotator") | (not log.has("annotator")))

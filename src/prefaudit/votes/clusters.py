@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from prefaudit.text import listed
 from prefaudit.votes.arrays import Ints, Mask, distinct, joint_codes
 from prefaudit.votes.log import VoteLog
@@ -39,15 +41,21 @@ class Clusters:
         return f"Intervals are clustered by {listed(list(self.ways))}.{caveat}"
 
 
+def voters(log: VoteLog) -> Ints:
+    """Annotator codes. Nothing says that votes without a name are one person's, so each ballot of them stands alone."""
+    named = log.filled("annotator")
+    return log.annotator if named.all() else joint_codes(log.annotator, np.where(named, -1, log.ballot))
+
+
 def by_annotator(log: VoteLog) -> Clusters:
     """With too few annotators to be a sample, the rankings or pages that they submitted."""
     if log.is_sample:
-        return Clusters({"annotator": log.annotator})
+        return Clusters({"annotator": voters(log)})
     return Clusters({"ballot": log.ballot} if log.has("ballot") else {})
 
 
 def by_prompt(log: VoteLog) -> Clusters:
-    return Clusters({"prompt": log.prompt} if log.has("prompt") and distinct(log.prompt) >= ENOUGH_UNITS else {})
+    return Clusters({"prompt": log.prompt} if log.prompts_named >= ENOUGH_UNITS else {})
 
 
 def by_content(log: VoteLog) -> Clusters:

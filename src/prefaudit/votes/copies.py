@@ -40,6 +40,7 @@ def copied(log: VoteLog, rows: dict[str, Mask] | None = None) -> Mask:
 
 def repeated_rows(log: VoteLog) -> dict[str, Mask]:
     """`duplicated` and `contradictory` rows; only the kinds that this log can show."""
+    log = _as_written(log)
     whole = _copied_whole(log)
     found = _copied_rows(log.select(~whole)) if len(log) else {}
     kinds = {kind: np.zeros(len(log), dtype=bool) for kind in found}
@@ -48,6 +49,15 @@ def repeated_rows(log: VoteLog) -> dict[str, Mask]:
     duplicated = whole | kinds.get("duplicated", False)
     duplicated[~duplicated] = _repeated_clicks(log.select(~duplicated))
     return kinds | ({"duplicated": duplicated} if kinds or duplicated.any() else {})
+
+
+def _as_written(log: VoteLog) -> VoteLog:
+    """A copy of a row has the same blanks, so here a blank prompt matches another."""
+    if not log.on_unknown_responses.any():
+        return log
+    table = log.table.copy(deep=False)
+    table["prompt"] = table["prompt"].astype(TEXT).fillna("")
+    return VoteLog(table)
 
 
 def _copied_whole(log: VoteLog) -> Mask:

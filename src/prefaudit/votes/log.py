@@ -59,7 +59,7 @@ class VoteLog:
     by_judge : ndarray of bool
         An LLM judge cast the vote.
     prompt : ndarray of int
-        Prompt codes. Votes without a prompt share one.
+        Prompt codes. Votes whose prompt is blank share one only if they share responses, or if no vote has a prompt.
     items : ndarray of int, shape (2, rows)
         Codes into `item_names`, for the left side and the right.
     item_names : pandas.Index
@@ -263,14 +263,14 @@ class VoteLog:
     def is_sample(self) -> bool:
         """Whether the voters stand for others like them. Judges, and a handful of people, stand for themselves."""
         whole = self.whole or self
-        return whole.panel_size > FEW_VOTERS and distinct(whole.annotator[~whole.by_judge]) > FEW_VOTERS
+        if whole.panel_size <= FEW_VOTERS:
+            return False
+        return distinct(whole.annotator[whole.filled("annotator") & ~whole.by_judge]) > FEW_VOTERS
 
     @cached_property
     def nameless_annotator(self) -> Ints:
         """Annotator codes in an order that rests on their votes alone, so that no random draw depends on a name."""
-        vote = (self.response_pair * 3 + 2 * self.first_credit).astype(np.int64)
-        scrambled = pd.util.hash_array(vote) >> np.uint64(44)
-        return np.argsort(np.argsort(np.bincount(self.annotator, scrambled * self.weight)))[self.annotator]
+        return _by_their_votes(self, (self.response_pair * 3 + 2 * self.first_credit).astype(np.int64))
 
     @property
     def standard_order(self) -> Ints:
@@ -279,7 +279,21 @@ class VoteLog:
 
     @cached_property
     def prompt(self) -> Ints:
-        return self.codes("prompt")
+        codes, blank = self.codes("prompt"), ~self.filled("prompt")
+        if blank.all() or not blank.any():
+            return codes
+        return joint_codes(blank, np.where(blank, linked_groups(*self.responses)[self.responses[0]], codes))
+
+    @cached_property
+    def prompts_named(self) -> int:
+        return distinct(self.codes("prompt")[self.filled("prompt")])
+
+    @cached_property
+    def on_unknown_responses(self) -> Mask:
+        """In a log with prompts, the votes that say only which items met. No two are taken to be on one pair."""
+        if not (self.whole or self).has("prompt"):
+            return np.zeros(len(self), dtype=bool)
+        return self._columns.array("unknown responses", lambda every: _on_unknown_responses(VoteLog(every)))
 
     @cached_property
     def numbers_its_prompts(self) -> bool:
@@ -332,14 +346,18 @@ class VoteLog:
     @cached_property
     def responses(self) -> Ints:
         """Response codes for the two sides. An item's second answer to a prompt, or a second criterion, is another."""
-        return self._columns.renumbered(("responses", self._content), lambda every: _responses(every, self._content))
+        return self._columns.renumbered(("responses", *self._telling), lambda every: _responses(every, *self._telling))
+
+    @cached_property
+    def _telling(self) -> tuple[str, bool]:
+        return self._content, bool(self.on_unknown_responses.any())
 
     @cached_property
     def response_pair(self) -> Ints:
         def of_all_rows(every: Columns) -> Ints:
-            return pair_codes(*every.array(("responses", self._content), lambda _: _responses(every, self._content)))
+            return pair_codes(*every.array(("responses", *self._telling), lambda _: _responses(every, *self._telling)))
 
-        return self._columns.renumbered(("response pair", self._content), of_all_rows)
+        return self._columns.renumbered(("response pair", *self._telling), of_all_rows)
 
     @cached_property
     def annotator_and_pair(self) -> Ints:
@@ -416,23 +434,50 @@ class VoteLog:
         """Votes on two responses that the same annotator had compared before."""
         if not self.has("annotator") or not self.knows_responses:
             return 0
-        return self.votes - distinct(self.repeat_group)
+        named = self.filled("annotator")
+        return self.count(named) - distinct(self.repeat_group[named])
 
     @cached_property
     def regime(self) -> Literal["arena", "rlhf"]:
         """`rlhf` when each prompt has its own responses, so that items have no common scale."""
         if not len(self):
             return "arena"
-        sizes = np.bincount(linked_groups(*self.items))
-        if len(sizes) >= MANY_COMPONENTS and sizes.max() < sizes.sum() / 2:
+        if _falls_into_small_sets(self):
             return "rlhf"
-        if distinct(self.prompt) < 2:
-            return "arena"
-        items_stay_in_one_prompt = distinct(joint_codes(np.tile(self.prompt, 2), self.items.ravel())) == sizes.sum()
-        if not items_stay_in_one_prompt:
+        if distinct(self.codes("prompt")) < 2 or not _items_stay_in_one_prompt(self):
             return "arena"
         votes_per_pair = np.median(np.bincount(self.response_pair, self.weight))
         return "rlhf" if votes_per_pair <= MOST_VOTES_PER_RLHF_PAIR else "arena"
+
+
+def _falls_into_small_sets(log: VoteLog) -> bool:
+    sizes = np.bincount(linked_groups(*log.items))
+    return bool(len(sizes) >= MANY_COMPONENTS and sizes.max() < sizes.sum() / 2)
+
+
+def _items_stay_in_one_prompt(log: VoteLog) -> bool:
+    return distinct(joint_codes(np.tile(log.codes("prompt"), 2), log.items.ravel())) == len(log.item_names)
+
+
+def _on_unknown_responses(log: VoteLog) -> Mask:
+    """Texts tell responses apart without a prompt, and so do ids that are each response's own. A control is set."""
+    blank = ~log.filled("prompt")
+    if blank.any():
+        blank &= ~log.filled("left_text") & ~log.gold & ~log.twin
+    return blank & bool(blank.any() and not _falls_into_small_sets(log) and not _items_stay_in_one_prompt(log))
+
+
+def _occasions(log: VoteLog) -> Ints:
+    """A code for each ranking or lone vote, in an order that does not depend on the file's."""
+    left, right = log.items
+    vote = joint_codes(pair_codes(left, right), log.credit_of(left < right))
+    order = np.argsort(joint_codes(vote, log.codes("time"), _by_their_votes(log, vote)), kind="stable")
+    return first_rows(log.ballot[order])[log.ballot]
+
+
+def _by_their_votes(log: VoteLog, vote: Ints) -> Ints:
+    scrambled = pd.util.hash_array(vote) >> np.uint64(44)
+    return np.argsort(np.argsort(np.bincount(log.annotator, scrambled * log.weight)))[log.annotator]
 
 
 def _by_judge(log: VoteLog) -> Mask:
@@ -468,8 +513,11 @@ def _in_use(codes: Ints, values: pd.Index) -> tuple[Ints, pd.Index]:
     return (codes, values) if used.all() else ((np.cumsum(used) - 1)[codes], values[used])
 
 
-def _responses(columns: Columns, content: str) -> Ints:
+def _responses(columns: Columns, content: str, some_are_unknown: bool) -> Ints:
     keys: list[ArrayLike] = [np.tile(columns.codes(name), 2) for name in _CONTEXT if name in columns]
+    if some_are_unknown:
+        log = VoteLog(columns)
+        keys.append(np.tile(np.where(log.on_unknown_responses, _occasions(log), -1), 2))
     keys.append(columns.side_codes("")[0].ravel())
     if f"left_{content}" in columns:
         keys.append((columns.text_codes()[0] if content == "text" else _numbers(columns, content)).ravel())
