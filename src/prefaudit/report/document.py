@@ -138,7 +138,9 @@ class Report(WithActions):
 
     @cached_property
     def levels(self) -> dict[str, Level]:
-        return {name: level for name, finding in self.findings.items() if (level := Level.of(name, finding))}
+        knows = all(panel.log.knows_responses for panel in self.actions.panels)
+        each = {name: Level.of(name, finding, knows_responses=knows) for name, finding in self.findings.items()}
+        return {name: level for name, level in each.items() if level}
 
     def command(self, remedy: Remedy, *, shared: bool = False) -> str:
         """The remedy as a line for the shell."""

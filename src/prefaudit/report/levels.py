@@ -24,6 +24,8 @@ MEASURED = {
     ("ties", "tie_share"): {"LLMFAO": 0.389, "MT-Bench": 0.232, "Tulu": 0.304, "Melodies": 0.501},
 }
 """By audit and metric. tests/test_real_logs.py measures them again, and docs/validation.md credits the logs."""
+_WIDEST = 0.4
+"""An interval wider than this would take in every public log, so its figure is neither low nor high."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,15 @@ class _Reference:
     stand_in: tuple[str, str] | None = None
     """What the public figures are of, where no public log has this one."""
     there: str = ""
+    of_same_responses: bool = False
+    """The public figures are of votes on the same two responses, and not only on the same two items."""
 
 
 _REFERENCES = {
-    "agreement": _Reference("alpha", "Krippendorff's alpha", should_be_high=True),
-    "repeats": _Reference("consistency", "Self-consistency", True, ("agreement", "agreement"), "two people agree "),
+    "agreement": _Reference("alpha", "Krippendorff's alpha", should_be_high=True, of_same_responses=True),
+    "repeats": _Reference(
+        "consistency", "Self-consistency", True, ("agreement", "agreement"), "two people agree ", of_same_responses=True
+    ),
     "controls": _Reference("accuracy", "Accuracy on gold", should_be_high=True),
     "length": _Reference("longer_share", "The longer response's share of wins"),
     "surface": _Reference("surface_accuracy", "A surface-only model's accuracy"),
@@ -55,12 +61,17 @@ class Level:
     public: dict[str, float]
 
     @classmethod
-    def of(cls, audit: str, finding: Finding) -> "Level | None":
+    def of(cls, audit: str, finding: Finding, *, knows_responses: bool = True) -> "Level | None":
         reference = _REFERENCES.get(audit)
         if reference is None or reference.metric not in finding.metrics:
             return None
+        if reference.of_same_responses and not knows_responses:
+            return None
+        own = finding.metrics[reference.metric]
+        if own.low is not None and own.high is not None and own.high - own.low > _WIDEST:
+            return None
         public = MEASURED[reference.stand_in or (audit, reference.metric)]
-        return cls(reference, finding.metrics[reference.metric], dict(sorted(public.items(), key=lambda log: log[1])))
+        return cls(reference, own, dict(sorted(public.items(), key=lambda log: log[1])))
 
     @property
     def is_low(self) -> bool:
