@@ -49,7 +49,7 @@ def _gold(panel: Panel, gold: GoldCheck) -> pd.DataFrame:
 
 def _ordinary(panel: Panel) -> pd.DataFrame:
     log, pair = panel.log, panel.log.response_pair
-    work = ~log.gold & ~log.twin & ~log.identical
+    work = ~log.gold & ~log.twin & ~log.identical & ~log.on_unknown_responses
     tally, rulings = Tally.of(panel, work), _rulings(log)
     is_open = (tally.voters + tally.discounted > 0) & (rulings == 0) & (2 * tally.both_bad <= tally.voters)
     chance, worth = np.full(len(rulings), np.nan), np.zeros(len(rulings))
@@ -129,7 +129,7 @@ def _reason(tally: Tally, code: int, is_split: bool) -> str:
     further = {
         "Votes by careless or colluding annotators are left out.": tally.discounted[code] > 0,
         "The LLM judges favour the other side.": label * tally.judges[code] < 0,
-        "The reward model favours the other side.": label * tally.model[code] < -0.2,
+        "The votes on other pairs point to the other side.": label * tally.model[code] < -0.2,
     }
     return " ".join([f"{told}.", *(sentence for sentence, applies in further.items() if applies)])
 

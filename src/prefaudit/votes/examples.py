@@ -79,7 +79,7 @@ def typical_rows(log: VoteLog, rows: Mask, size: Floats | None = None, most: int
     places = places[np.lexsort((log.annotator[places], log.first_credit[places], rank))]
     places = places[np.sort(np.unique(log.response_pair[places], return_index=True)[1])]
     opens_a_prompt = np.zeros(len(places), dtype=bool)
-    opens_a_prompt[np.unique(log.prompt[places], return_index=True)[1]] = True
+    opens_a_prompt[np.unique(log.codes("prompt")[places], return_index=True)[1]] = True
     return places[np.argsort(~opens_a_prompt, kind="stable")][:most].tolist()
 
 
