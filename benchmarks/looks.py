@@ -155,7 +155,7 @@ def settling(scores: np.ndarray, seed: int) -> tuple[bool, float]:
     for day, so_far in enumerate(daily(votes), 1):
         board = leaderboard(prefaudit.VoteLog(prefaudit.read_votes(so_far)))
         look = Look(number=day, first_votes=len(votes) // DAYS, votes_seen=len(so_far))
-        found, truth = settlement(board, look.alpha), scores[board.table.index.astype(int)]
+        found, truth = settlement(board, look.alpha), scores[board.by_score.index.astype(int)]
         is_wrong |= any(truth[place:].max() > truth[place] + TOLERANCE for place in range(found.settled_places))
         forecast = len(so_far) + (found.more_for_all or 0) if day == 2 else forecast
         taken = min(taken, len(so_far)) if found.is_settled else taken

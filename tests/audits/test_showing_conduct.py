@@ -115,20 +115,17 @@ def test_a_ring_is_shown_and_the_remedy_restores_its_items_wins(cli, write):
     rows = shown(found, log)
     assert set(rows["annotator"]) <= RING
     assert set(winners(rows)) == {item}
-    assert (
-        mended(found, log, cli, write)[0]["chosen"].astype(str).str.contains(item).sum()
-        == (winners(honest) == item).sum()
-    )
+    assert "export" in found.remedy.does
+    assert prefaudit.export(log).pairs["chosen"].astype(str).str.contains(item).sum() == (winners(honest) == item).sum()
 
 
 @pytest.mark.slow
-def test_no_command_is_offered_where_export_would_refuse_the_log():
+def test_no_export_is_offered_where_it_would_refuse_the_log():
     honest, ring, _ = with_ring(0, 3, 1)
     bare = pd.concat([honest, ring], ignore_index=True)
     for log in (bare, texted(bare.assign(prompt=bare.index)).assign(prompt=bare.index)):
         found = finding("collusion", log)
-        assert (found.verdict, found.remedy) == ("flag", None)
-        assert "scores without them" in found.advice
+        assert (found.verdict, found.remedy.command, "export" in found.remedy.does) == ("flag", "rank", False)
         with pytest.raises(prefaudit.InputError):
             prefaudit.export(log)
 

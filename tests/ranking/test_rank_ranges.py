@@ -131,7 +131,8 @@ def test_where_ranges_and_settled_places_seem_to_differ_the_reason_is_given():
 def test_chances_are_of_a_decisive_vote_and_only_where_the_votes_can_say():
     log = duels(("a", "b", 300, 100), ("new", "b", 1, 1), ("never won", "a", 0, 3), ("x", "y", 1, 1))
     chances = win_chances(board(pd.concat([log, votes(("a", "b", "tie", 250), ("b", "a", "tie", 250))])))
-    assert set(chances) == {"a", "b", "new"}
+    assert set(chances) == {"a", "b"}
+    assert win_chances(board(duels(("a", "b", 1, 1), ("b", "c", 1, 1)))).isna().to_numpy().tolist() == [[True] * 3] * 3
     assert chances.stack().dropna().to_dict() == pytest.approx({("a", "b"): 0.75, ("b", "a"): 0.25}, abs=0.005)
 
 

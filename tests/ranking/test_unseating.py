@@ -23,7 +23,7 @@ def assert_unseats(log, **options):
     assert (left >= 0).all()
     assert sum(found.rows.values()) == found.votes
     rest = prefaudit.VoteLog(prefaudit.read_votes(log.assign(count=left)[left > 0]))
-    after = leaderboard(rest, intervals=False, **options).table
+    after = leaderboard(rest, intervals=False, **options).by_score
     assert after.index[0] == found.successor != found.leader
     assert after["score"].iloc[0] > after.loc[found.leader, "score"]
     return found
@@ -54,11 +54,11 @@ def test_there_is_no_count_without_a_leader_or_a_way_to_unseat_it():
 
 
 def test_an_item_with_few_votes_can_be_an_easier_rival_than_the_runner_up():
-    records = [("a", "b", 600, 400), ("b", "c", 550, 450), ("a", "new", 8, 3)]
+    records = [("a", "b", 600, 400), ("b", "c", 550, 450), ("a", "new", 40, 15)]
     log = votes(*(row for a, b, won, lost in records for row in ((a, b, "left", won), (b, a, "left", lost))))
     log = pd.concat([log, mirrored(log)])
     found = assert_unseats(log)
-    assert (found.successor, found.votes) == ("new", 11)
+    assert (found.successor, found.votes) == ("new", 51)
 
 
 @pytest.mark.parametrize("items", [8, 320])

@@ -1,6 +1,7 @@
 import base64
 import io
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -34,13 +35,45 @@ def test_elo_puts_odds_of_ten_to_one_400_points_apart_and_changes_nothing_else()
         prefaudit.rank(log, scale="eol")
 
 
+def test_notes_under_elo_ratings_are_in_points():
+    log = with_newcomer(9, 2).assign(left_length=lambda log: 100 + log.index % 7, right_length=103)
+    plain, elo = (prefaudit.rank(log, features=["length"], scale=scale).attrs for scale in ("log-odds", "elo"))
+    margin = float(re.search(r"known to ±([\d.]+)\.", " ".join(plain["notes"]))[1])
+    notes = " ".join(elo["notes"])
+    assert int(re.search(r"known to ±(\d+) points", notes)[1]) == pytest.approx(173.7 * margin, abs=1.5)
+    assert f"length {173.72 * plain['coefficients']['length']['value']:+.0f} (" in notes
+    assert "log-odds" not in notes
+
+
+def with_newcomer(won, lost):
+    new = pd.DataFrame({"left": "new", "right": "m00000", "winner": ["left"] * won + ["right"] * lost})
+    return pd.concat([arena(0, items=5, n=4000)[0].drop(columns="annotator"), new], ignore_index=True)
+
+
+@pytest.mark.parametrize("intervals", [True, False])
+def test_a_lucky_newcomer_is_listed_last_and_is_neither_the_leader_nor_its_rival(intervals):
+    table, before = (
+        prefaudit.rank(with_newcomer(*record), intervals=intervals, unseat=True) for record in ((6, 1), (0, 0))
+    )
+    assert list(table.index) == [*before.index, "new"]
+    assert list(table["provisional"]) == [False] * 5 + [True]
+    found, usual = table.attrs["unseating"], before.attrs["unseating"]
+    assert (found["leader"], found["votes"]) == (usual["leader"], pytest.approx(usual["votes"], rel=0.1, abs=4))
+    assert "new (7 votes) has too few votes to be placed, though it" in who_leads(board(with_newcomer(6, 1)))
+
+
+def test_a_newcomer_that_is_clear_of_the_rest_keeps_its_lead():
+    table = prefaudit.rank(with_newcomer(150, 3))
+    assert (table.index[0], table["provisional"].any()) == ("new", False)
+
+
 def test_the_csv_has_the_record_and_ranks_after_the_judges(cli, write):
     log = pd.concat([TEN_TO_ONE.assign(annotator="ann"), TEN_TO_ONE.assign(annotator="gpt-4")])
     status, out, err = cli("rank", write(log.to_csv(index=False)), "--scale", "Elo")
     header, first, _ = out.splitlines()
-    assert header == "item,score,se,low,high,votes,component,status,score:gpt-4,wins,ties,losses,best_rank,worst_rank"
+    assert header.endswith("votes,component,status,score:gpt-4,wins,ties,losses,best_rank,worst_rank,provisional")
     assert (status, first[:7]) == (0, "a,1200,")
-    assert first.endswith(",44,1,ok,1200,40,0,4,1,1")
+    assert first.endswith(",44,1,ok,1200,40,0,4,1,1,False")
     assert "Dropping 37 chosen votes of the 44" in err
 
 
@@ -86,7 +119,7 @@ def test_the_heat_map_reads_from_the_row_and_never_says_certain():
 def test_a_report_has_it_all_for_each_criterion_even_after_pickling():
     log = pd.concat([arena(0, items=12)[0].assign(criterion="help"), TEN_TO_ONE.head(1).assign(criterion="harm")])
     report = pickle.loads(pickle.dumps(prefaudit.audit(log.fillna({"count": 1}), only=["ties"])))
-    document, page = report.to_dict(), scores_section(report.leaderboards, report.settlements)
+    document, page = report.to_dict(), scores_section(report)
     (unseating,) = document["unseating"]
     assert unseating["criterion"] == "help"
     assert unseating["summary"] in page

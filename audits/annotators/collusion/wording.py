@@ -1,15 +1,17 @@
 """What the audit `collusion` says."""
 
+import re
 from contextlib import suppress
 
+from prefaudit.audits.annotators.collusion.cases import RingCase
 from prefaudit.audits.annotators.collusion.search import Accounts
 from prefaudit.audits.annotators.collusion.verdicts import COVERED, VOTES_TO_RULE_OUT, Decision, coverage
 from prefaudit.audits.annotators.remedies import export_without
 from prefaudit.audits.core import gauges
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
-from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Row
-from prefaudit.audits.core.remedies import if_collecting
+from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Remedy, Row
+from prefaudit.audits.core.remedies import can_export, if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import InputError
 from prefaudit.numerals import percent
@@ -17,8 +19,10 @@ from prefaudit.ranking.leaderboard import leaderboard
 from prefaudit.stats.metric import Metric
 from prefaudit.text import listed, short_name
 from prefaudit.votes.arrays import Mask
+from prefaudit.votes.pseudonyms import PSEUDONYM, hide_addresses
 
-_MOST_SCORES = 200
+_MOST_SCORES, _MOST_NAMES_TYPED = 200, 8
+_PLAIN_NAME = re.compile(r"\w[\w.-]{0,39}")
 _METHOD = (
     "An account pushes an item if that item wins, or loses, under it by 1.5 log-odds more than under other people on "
     "the same prompts, beyond the spread of tastes in the log, while its other votes follow the panel. Accounts copy "
@@ -52,9 +56,6 @@ def describe(accounts: Accounts, decided: Decision, rule: DecisionRule) -> Findi
         before, after = (moved[0].metrics[key].shown for key in ("rank_with", "rank"))
         summary += f" Without them, {short_name(moved[0].name)} moves from place {before} to place {after}."
     drawn = [(row.name, row.metrics["score"]) for row in scores[:25]]
-    does = (
-        "Writes training pairs without the colluding votes. Accounts that copy one another keep one vote on each pair."
-    )
     is_flag, first = decided.verdict == "flag", decided.cases[0]
     return Finding(
         decided.verdict,
@@ -67,12 +68,26 @@ def describe(accounts: Accounts, decided: Decision, rule: DecisionRule) -> Findi
         {"by colluding accounts": people.numbering[decided.votes]},
         examples=first.examples() if is_flag else {},
         gauge=gauge,
-        remedy=export_without(accounts.context, does) if is_flag else None,
+        remedy=_remedy(accounts.context, decided, has_scores=bool(scores)) if is_flag else None,
     )
 
 
+def _remedy(context: Context, decided: Decision, *, has_scores: bool) -> Remedy | None:
+    """A ring is after the leaderboard, whereas copiers spoil training pairs."""
+    if not has_scores or (can_export(context) and not any(isinstance(case, RingCase) for case in decided.cases)):
+        does = "Writes training pairs without the colluding votes."
+        return export_without(context, f"{does} Accounts that copy one another keep one vote on each pair.")
+    names = context.log.select(decided.votes).annotator_names()
+    # A pseudonym may be someone else's in another run, as when this report took its key from an earlier one.
+    are_plain = all(_PLAIN_NAME.fullmatch(name) and hide_addresses(name) == name for name in names)
+    can_be_typed = 0 < len(names) <= _MOST_NAMES_TYPED and are_plain and not any(map(PSEUDONYM.fullmatch, names))
+    options = [word for name in names for word in ("--without", name)] if can_be_typed else ["--without-flagged"]
+    also = " An export of training pairs leaves them out too." if can_export(context) else ""
+    return Remedy(f"Prints the leaderboard without the colluding votes, and counts them.{also}", "rank", tuple(options))
+
+
 def _advice(*, has_scores: bool) -> str:
-    scores = " The table of scores without them is the leaderboard to use meanwhile." if has_scores else ""
+    scores = " Meanwhile, use the leaderboard without them." if has_scores else ""
     return (
         f"Set these accounts' votes aside, and check who is behind them.{scores} Votes cannot show intent: people who "
         "share a strong liking for just one item, or who all use one tool, look the same."

@@ -84,7 +84,7 @@ def measure(context: Context) -> _OneScale | _SeparateSets:
         per_prompt = np.bincount(log.prompt[first_rows(joint_codes(log.prompt, component))])
         linked = float(np.mean(per_prompt == 1)) if log.has("prompt") else None
         return _SeparateSets(distinct(component), linked, log.has("left_text"))
-    main = board.table[(board.table["component"] == 1) & (board.table["status"] == "ok")]
+    main = board.by_score.query("component == 1 and status == 'ok'")
     if not len(main):
         return _OneScale(board, log, main, None, [])
     network = _network(log, main)
@@ -130,7 +130,8 @@ def describe(graph: _OneScale | _SeparateSets, verdict: Verdict, rule: DecisionR
     widest = [(name, Metric("Margin", "log_odds", 0.0, -width, width)) for name, width in margins.head(12).items()]
     return Finding(
         verdict,
-        (_faults(graph, bridge) or f"All {len(table):,} items are on one scale, with no thin bridge.") + precision,
+        (_faults(graph, bridge) or f"All {len(table):,} items are on one scale, and no set of them is cut off.")
+        + precision,
         NOTHING_TO_CHANGE if verdict == "clear" else advice,
         _METHOD,
         metrics,
@@ -152,17 +153,18 @@ def _gauge(graph: _OneScale, verdict: Verdict, rule: DecisionRule) -> Gauge:
         return Gauge(Metric("Items without a score", "count", len(graph.unbounded)), most=0, note="an exact count")
     typical = Metric("Typical margin of a score", "number", graph.margins.median())
     if verdict == "inconclusive":
-        weak = len(graph.board.barely_measured)
-        metric = Metric("Items that are barely measured", "count", weak) if weak else typical
-        return Gauge(metric, note="all are linked, but by too few votes")
+        if weak := graph.board.barely_measured:
+            metric = Metric("Items with too few votes", "count", len(weak))
+            return Gauge(metric, note=f"namely {listed(short_names(weak, 30), 2)}; the rest can be compared")
+        return Gauge(typical, note="all items can be compared, but only roughly")
     if graph.cut is None:
         return Gauge(typical, note="all items are on one scale")
     # A thin bridge takes both a wide margin and one that mixing would narrow.
     if graph.cut.inflation >= _THIN:
-        margin = Metric("Margin at the weakest link", "number", Z_95 * graph.cut.se)
-        return Gauge(margin, most=rule.threshold, note="in log-odds")
-    inflation = Metric("Uncertainty at the weakest link", "number", graph.cut.inflation)
-    return Gauge(inflation, most=_THIN, note="1 is usual in a well-mixed log")
+        margin = Metric("Margin of error between sets that seldom meet", "number", Z_95 * graph.cut.se)
+        return Gauge(margin, most=rule.threshold, note="in log-odds, the unit of the scores")
+    inflation = Metric("How far items keep to separate leagues", "number", graph.cut.inflation)
+    return Gauge(inflation, most=_THIN, note="1 means that all meet all, as if drawn at random")
 
 
 def _faults(graph: _OneScale, bridge: Cut | None) -> str:

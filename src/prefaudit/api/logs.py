@@ -7,11 +7,12 @@ from typing import Any
 import pandas as pd
 
 from prefaudit.api.arguments import Paths, as_names
+from prefaudit.api.leaving_out import without_accounts
 from prefaudit.api.reading import load_log, load_table, read_options
 from prefaudit.errors import require_choice
 from prefaudit.progress import Progress, silent
-from prefaudit.ranking.scales import SCALES, on_scale
-from prefaudit.ranking.standings import standings
+from prefaudit.ranking.scales import SCALES
+from prefaudit.ranking.standings import on_scale, standings
 from prefaudit.ranking.style import columns_to_read
 from prefaudit.text import counted, tallied
 from prefaudit.votes.pseudonyms import with_pseudonyms
@@ -162,6 +163,8 @@ def rank(
     grades: bool = True,
     scale: str = "log-odds",
     unseat: bool = False,
+    without: Collection[str] = (),
+    without_flagged: bool = False,
     judges: Collection[str] = (),
     people: Collection[str] = (),
     criterion: str | None = None,
@@ -195,6 +198,10 @@ def rank(
         odds of ten to one.
     unseat : bool, default False
         Whether to search for few votes without which the leader would lose first place. It takes a second fit.
+    without : list of str, optional
+        Annotators whose votes to leave out, by id or by pseudonym. `*` is a wildcard. The notes count their votes.
+    without_flagged : bool, default False
+        Whether to run the `collusion` audit first, and leave out the votes of the accounts that it names.
     judges : list of str, optional
         Annotators to treat as LLM judges, besides those that the log declares or whose ids name a model. `*` is a
         wildcard.
@@ -213,7 +220,8 @@ def rank(
         `low` to `high`, and the number of `votes`. Scores can be compared only within one `component`. `status` says
         why an item has no score, as when it never lost. Each LLM judge's scores are in a column named `score:` and its
         id. Then come the item's `wins`, `ties` and `losses`, and its `best_rank` and `worst_rank` within its component,
-        a range that has 95% confidence for that item.
+        a range that has 95% confidence for that item. An item with too few votes to be placed is `provisional`, and
+        follows the other scored items whatever its score.
 
         `attrs["notes"]` explains what was left out or could not be ranked, `attrs["nu"]` is Davidson's tie parameter,
         and `attrs["coefficients"]` has the effect of each feature, in log-odds. With `unseat`, `attrs["unseating"]` has
@@ -223,7 +231,8 @@ def rank(
     Raises
     ------
     InputError
-        If the log cannot be read or has nothing to rank, or a feature's effect cannot be told from the items' scores.
+        If the log cannot be read or has nothing to rank, a name in `without` is nobody's, or a feature's effect cannot
+        be told from the items' scores.
 
     References
     ----------
@@ -249,11 +258,12 @@ def rank(
         features=columns_to_read(features), judges=judges, people=people, criterion=criterion, strict_times=False
     )
     log, key = load_log(votes, options, real_names)
-    board = standings(log, ties, intervals=intervals, features=features, grades=grades)
+    kept, left_out = without_accounts(log, as_names(without), without_flagged, key)
+    board = standings(kept, ties, intervals=intervals, features=features, grades=grades, scale=SCALES[scale])
     asked = {"unseating": board.unseating.to_dict() if board.unseating else None} if unseat else {}
-    board = on_scale(board, scale)
+    board = on_scale(board, SCALES[scale])
     coefficients = {name: coefficient.to_dict() for name, coefficient in board.coefficients.items()}
     table = board.with_judges
-    notes = board.notes + with_pseudonyms(_skip_notes(log.provenance), key)
+    notes = left_out + board.notes + with_pseudonyms(_skip_notes(log.provenance), key)
     table.attrs = {"notes": notes, "nu": board.nu, "coefficients": coefficients} | asked
     return table

@@ -15,11 +15,13 @@ WIDEST = 0.6
 def win_chances(board: Leaderboard) -> pd.DataFrame:
     """That the row wins a decisive vote against the column, for the first places of the largest component.
 
-    It is NaN on the diagonal, and where the votes leave it too vague.
+    Provisional items are left out. It is NaN on the diagonal, and where the votes leave it too vague.
     """
     if (gaps := board.gaps) is None:
         return pd.DataFrame()
-    scores = board.ranked["score"].head(MOST_PLACES)
+    table = board.by_score
+    table = table[(table["component"] == 1) & (table["status"] == "ok")].head(MOST_PLACES)
+    scores, firm = table["score"], ~table["provisional"].to_numpy()
     chances = expit(np.subtract.outer(scores.to_numpy(), scores.to_numpy()))
     among = gaps.lower < len(scores)
     size, margin = gaps.size[among], margin_of_error(gaps.se[among], gaps.df[among], 0)
@@ -27,4 +29,4 @@ def win_chances(board: Leaderboard) -> pd.DataFrame:
     upper, lower = gaps.upper[among][vague], gaps.lower[among][vague]
     chances[upper, lower] = chances[lower, upper] = np.nan
     np.fill_diagonal(chances, np.nan)
-    return pd.DataFrame(chances, scores.index, scores.index)
+    return pd.DataFrame(chances, scores.index, scores.index).loc[firm, firm]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from prefaudit.ranking.scales import Scale
 from prefaudit.ranking.uncertainty import Uncertainty
 from prefaudit.stats.estimate import floor_share, margin_of_error
 from prefaudit.text import counted, listed, short_names
@@ -23,7 +24,7 @@ def typical_margin_of_rest(table: pd.DataFrame, errors: Uncertainty, clusters: C
     return float(np.median(margin))
 
 
-def barely_measured_note(table: pd.DataFrame, weak: pd.Index, rest: Ints, margin_of_rest: float) -> str:
+def barely_measured_note(table: pd.DataFrame, weak: pd.Index, rest: Ints, margin_of_rest: float, scale: Scale) -> str:
     names = [
         f"{name} ({counted(votes, 'vote')})"
         for name, votes in zip(short_names(weak), table["votes"][weak], strict=True)
@@ -31,9 +32,10 @@ def barely_measured_note(table: pd.DataFrame, weak: pd.Index, rest: Ints, margin
     note, shown = f"Barely measured: {listed(names)}.", (table["high"] - table["score"]).iloc[rest].median()
     if not np.isfinite(margin_of_rest):
         return note
-    note += f" Among the other {counted(len(rest), 'item')}, a typical score is known to ±{margin_of_rest:.2f}."
+    note += f" Among the other {counted(len(rest), 'item')}, a typical score is known to ±{scale.gap(margin_of_rest)}."
     if round(shown, 2) > round(margin_of_rest, 2):
-        note += f" Their intervals are wider, ±{shown:.2f}, because zero is the mean of all the scores."
+        zero = scale.mean or "zero"
+        note += f" Their intervals are wider, ±{scale.gap(shown)}, because {zero} is the mean of all the scores."
     return note
 
 

@@ -9,12 +9,14 @@ import pandas as pd
 
 from prefaudit.errors import InputError, require_choice
 from prefaudit.ranking import bradley_terry, unbounded
+from prefaudit.ranking.barely_measured import provisional
 from prefaudit.ranking.bradley_terry import Fit
 from prefaudit.ranking.comparisons import TIE_RULES, Comparisons
 from prefaudit.ranking.gaps import Gaps
 from prefaudit.ranking.graded import log_grading
 from prefaudit.ranking.intervals import add_intervals, barely_measured_note, clusters_note, typical_margin_of_rest
 from prefaudit.ranking.rank_ranges import rank_ranges
+from prefaudit.ranking.scales import LOG_ODDS, Scale
 from prefaudit.ranking.side_lean import SideTerm, is_placed_unevenly, never_change_sides, side_term, with_side
 from prefaudit.ranking.style import Coefficient, Style
 from prefaudit.ranking.uncertainty import parameter, uncertainty
@@ -35,13 +37,14 @@ _HARDLY_ANY = 0.05
 """The share of items with a score below which there is no common scale. Even where each prompt has its own responses,
 a few get a score, by both winning and losing against each other."""
 _BEFORE_JUDGES = ["score", "se", "low", "high", "votes", "component", "status"]
-_AFTER_JUDGES = ["wins", "ties", "losses", "best_rank", "worst_rank"]
+_AFTER_JUDGES = ["wins", "ties", "losses", "best_rank", "worst_rank", "provisional"]
 
 
 @dataclass(frozen=True)
 class Leaderboard:
     table: pd.DataFrame
-    """Indexed by item: score, se, low, high, votes, component, status, wins, ties, losses, best_rank, worst_rank."""
+    """Indexed by item: score, se, low, high, votes, component, status, wins, ties, losses, best_rank, worst_rank and
+    provisional. Within a component, provisional items follow the others that have a score."""
     notes: list[str]
     nu: float | None = None
     """Davidson's tie parameter, where it was fitted."""
@@ -64,8 +67,14 @@ class Leaderboard:
 
     @property
     def ranked(self) -> pd.DataFrame:
-        """The items of the first component that have a score."""
-        return self.table[(self.table["component"] == 1) & (self.table["status"] == "ok")]
+        """The items of the first component that have a score, and not a provisional one."""
+        table = self.table
+        return table[(table["component"] == 1) & (table["status"] == "ok") & ~table["provisional"]]
+
+    @property
+    def by_score(self) -> pd.DataFrame:
+        """The table with provisional items where their scores put them, which is how `gaps` counts places."""
+        return self.table.sort_values(["component", "score"], ascending=[True, False], kind="stable")
 
     @cached_property
     def unseating(self) -> Unseating | None:
@@ -93,8 +102,9 @@ def leaderboard(
     features: Sequence[str] = (),
     grades: bool = True,
     dropped: Floats | None = None,
+    scale: Scale = LOG_ODDS,
 ) -> Leaderboard:
-    """`dropped` is how many votes to leave out of each ordinary row."""
+    """`dropped` is how many votes to leave out of each ordinary row. `scale` is that of the notes alone."""
     require_choice("tie rule", ties, TIE_RULES)
     work = log.ordinary
     if not len(work):
@@ -118,7 +128,7 @@ def leaderboard(
     scored = np.bincount(group)[group] > 1
     has_scale = scored.mean() >= _HARDLY_ANY or len(table) < 2 * MANY_COMPONENTS or work.regime == "arena"
     if features and not (has_scale and scored.any()):
-        return leaderboard(log, ties, intervals=intervals, grades=grades, dropped=dropped)
+        return leaderboard(log, ties, intervals=intervals, grades=grades, dropped=dropped, scale=scale)
     votes = every_vote.under(ties) if features else pairings
     fitted = votes.take(_inside(votes, group))
     fit, fitted_rule = _fit(fitted, group, ties, work)
@@ -145,10 +155,14 @@ def leaderboard(
     # Rounding turns noise around zero into zero, and adding zero drops its sign.
     table["score"] = np.where(scored, shown.scores.round(12) + 0.0, np.nan)
 
+    main = numbered_by_size(group) == 0
+    if scored.any() and has_scale:
+        information = fit.derivatives(fitted.under(fitted_rule))[1].items.degree
+        table["provisional"] = provisional(information, shown.scores, main)
+
     estimates: dict[int, Estimate] = {}
     weak, margin_of_rest, gap_errors = table.index[:0], None, None
     if intervals and scored.any():
-        main = numbered_by_size(group) == 0
         errors = uncertainty(fit, by_row.take(inside), clusters, fitted.under(fitted_rule), main, shown.scores)
         gap_errors = errors.gaps
         add_intervals(table, errors, clusters, scored)
@@ -156,7 +170,7 @@ def leaderboard(
         if len(errors.barely_measured):
             weak = table["se"].iloc[errors.barely_measured].sort_values(ascending=False, kind="stable").index
             margin_of_rest = typical_margin_of_rest(table, errors, clusters)
-            notes.insert(0, barely_measured_note(table, weak, errors.rest, margin_of_rest))
+            notes.insert(0, barely_measured_note(table, weak, errors.rest, margin_of_rest, scale))
         estimates = dict(enumerate(parameter(fit, errors, index) for index in range(len(table), len(fit.parameters))))
     coefficients = {
         name: Coefficient(float(fit.coefficients[index]), sd, estimates.get(index))
@@ -165,16 +179,18 @@ def leaderboard(
     if side:
         if gap_errors and not side.is_significant:
             gap_errors = gap_errors.also_covering(side.fit.scores, side.widening)
-        notes.append(_allow_for_side(table, side, estimates.get(len(coefficients))))
+        notes.append(_allow_for_side(table, side, estimates.get(len(coefficients)), scale))
     component = place_unscored(table, votes, shown, group, scored)
-    notes = one_sided_gaps(table, pairings, group, scored) + notes if has_scale else notes
+    notes = one_sided_gaps(table, pairings, group, scored, scale) + notes if has_scale else notes
     shape = shape_notes(table, pairings, component, scored) if has_scale else [NO_COMMON_SCALE]
-    notes = shape + _style_notes(style, coefficients) + notes
+    notes = shape + _style_notes(style, coefficients, scale) + notes
     if intervals and has_scale:
         table["best_rank"], table["worst_rank"] = rank_ranges(table, gap_errors)
     gaps = Gaps.of(gap_errors, main) if gap_errors else None
     source = Fitted(work, every_vote, fit, fitted_rule, refit) if scored.any() and has_scale else None
     table = table.sort_values(["component", "score", "status"], ascending=[True, False, True], kind="stable")
+    if table["provisional"].any():
+        table = table.iloc[np.lexsort((table["provisional"], table["score"].isna(), table["component"]))]
     nu, log_nu = fit.nu if fit.has_ties else None, estimates.get(len(fit.coefficients))
     board = Leaderboard(table, notes, nu, log_nu, coefficients, list(weak), margin_of_rest, bool(has_scale), gaps)
     return replace(board, from_grades=from_grades, fitted=source)
@@ -193,7 +209,7 @@ def _records(pairings: Comparisons, names: pd.Index) -> pd.DataFrame:
         for of_left, of_right in ((left_wins, right_wins), (right_wins, left_wins), (tied, tied))
     )
     no_rank = pd.arrays.IntegerArray(np.zeros(size, dtype=np.int64), np.ones(size, dtype=bool))
-    values = [*np.full((4, size), np.nan), wins + ties + losses, 1, "ok", wins, ties, losses, no_rank, no_rank]
+    values = [*np.full((4, size), np.nan), wins + ties + losses, 1, "ok", wins, ties, losses, no_rank, no_rank, False]
     return pd.DataFrame(dict(zip(_BEFORE_JUDGES + _AFTER_JUDGES, values, strict=True)), names.rename("item"))
 
 
@@ -210,11 +226,11 @@ def _counted_votes(log: VoteLog) -> tuple[Floats, list[str]]:
     return work.weight * ~(work.both_bad | same), [f"Left out of the scores: {words}."] if words else []
 
 
-def _allow_for_side(table: pd.DataFrame, side: SideTerm, estimate: Estimate | None) -> str:
+def _allow_for_side(table: pd.DataFrame, side: SideTerm, estimate: Estimate | None, scale: Scale) -> str:
     opening = "Some items were shown mostly on one side, so the"
     if side.is_significant:
         lean = Coefficient(float(side.fit.coefficients[-1]), 1.0, estimate)
-        return f"{opening} scores allow for a lean to the left of {lean} log-odds."
+        return f"{opening} scores allow for a lean to the left of {lean.on(scale)} {scale.unit}."
     margin = (table["high"] - table["score"]) * side.widening
     table["low"] = np.minimum(table["low"], side.fit.scores - margin)
     table["high"] = np.maximum(table["high"], side.fit.scores + margin)
@@ -244,12 +260,12 @@ def _fit(votes: Comparisons, group: Ints, ties: str, log: VoteLog) -> tuple[Fit,
     return fit, ties
 
 
-def _style_notes(style: Style, coefficients: dict[str, Coefficient]) -> list[str]:
+def _style_notes(style: Style, coefficients: dict[str, Coefficient], scale: Scale) -> list[str]:
     if not coefficients:
         return []
-    effects = ", ".join(f"{short_name(name)} {coefficient}" for name, coefficient in coefficients.items())
+    effects = ", ".join(f"{short_name(name)} {coefficient.on(scale)}" for name, coefficient in coefficients.items())
     return [
-        f"Scores hold the features equal. Their effects, in log-odds per standard deviation: {effects}.",
+        f"Scores hold the features equal. Their effects, in {scale.unit} per standard deviation: {effects}.",
         *(
             f"Neither side gains from {short_name(name)} in {counted(votes, 'vote')} where a value is missing."
             for name, votes in style.incomplete.items()

@@ -109,7 +109,8 @@ def settlement(board: Leaderboard, alpha: float) -> Settlement:
 
 def beside_ranks(found: Settlement, board: Leaderboard) -> str:
     """Why the ranges of ranks may seem to say otherwise. Empty where they do not."""
-    is_sure = (board.table["best_rank"] == board.table["worst_rank"]).fillna(False).to_numpy(bool)
+    table = board.by_score
+    is_sure = (table["best_rank"] == table["worst_rank"]).fillna(False).to_numpy(bool)
     if not is_sure[: found.settled_places].all():
         return "Some ranks in settled places are still ranges, since items may be too close for their order to matter."
     if not found.is_settled and not found.obstacle and is_sure[found.settled_places]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.ranking.leaderboard import Leaderboard, leaderboard
+from prefaudit.ranking.scales import LOG_ODDS, Scale
 from prefaudit.text import counted, listed, short_names
 from prefaudit.votes import parts
 from prefaudit.votes.copies import without_copies
@@ -15,12 +16,33 @@ from prefaudit.votes.log import VoteLog
 
 
 def standings(
-    log: VoteLog, ties: str = "davidson", *, intervals: bool = True, features: Sequence[str] = (), grades: bool = True
+    log: VoteLog,
+    ties: str = "davidson",
+    *,
+    intervals: bool = True,
+    features: Sequence[str] = (),
+    grades: bool = True,
+    scale: Scale = LOG_ODDS,
 ) -> Leaderboard:
+    """The notes are on the `scale` already. `on_scale` brings the scores to it."""
     parts.require_one_criterion(log)
     everyone = without_copies(log)
-    main = leaderboard(everyone.people, ties, intervals=intervals, features=features, grades=grades)
+    main = leaderboard(everyone.people, ties, intervals=intervals, features=features, grades=grades, scale=scale)
     return with_judges(main, log, everyone, ties, features, grades=grades)
+
+
+def on_scale(board: Leaderboard, scale: Scale) -> Leaderboard:
+    """For showing only: everything that reasons about a leaderboard takes log-odds."""
+    if scale == LOG_ODDS:
+        return board
+    table = board.table.copy()
+    table[["score", "se", "low", "high"]] *= scale.per_log_odds
+    table[["score", "low", "high"]] += scale.mean
+    note = f"Scores are Elo ratings with a mean of {scale.mean}. A lead of 400 points is odds of ten to one."
+    if board.nu:
+        note += " Chatbot Arena counts a tie as half a win, which gives smaller gaps; so does the tie rule half."
+    judges = board.judges * scale.per_log_odds + scale.mean
+    return replace(board, table=table, judges=judges, notes=[note, *board.notes], gaps=None, fitted=None)
 
 
 def with_judges(

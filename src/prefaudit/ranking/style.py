@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prefaudit.errors import InputError
+from prefaudit.ranking.scales import Scale
 from prefaudit.stats.estimate import Estimate
 from prefaudit.text import excerpt
 from prefaudit.votes.arrays import Floats
@@ -39,9 +40,9 @@ class Coefficient:
             numbers |= {"se": self.estimate.se, "low": self.value - margin, "high": self.value + margin}
         return numbers
 
-    def __str__(self) -> str:
-        interval = " ({low:+.3f} to {high:+.3f})" if self.estimate else ""
-        return ("{value:+.3f}" + interval).format_map(self.to_dict())
+    def on(self, scale: Scale) -> str:
+        shown = {key: f"{(x or 0) * scale.per_log_odds:+.{scale.decimals}f}" for key, x in self.to_dict().items()}
+        return ("{value} ({low} to {high})" if self.estimate else "{value}").format_map(shown)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import pandas as pd
 from prefaudit.ranking import unbounded
 from prefaudit.ranking.bradley_terry import Fit
 from prefaudit.ranking.comparisons import Comparisons
+from prefaudit.ranking.scales import Scale
 from prefaudit.text import listed, short_name, short_names
 from prefaudit.votes.arrays import Ints, Mask, distinct, first_rows
 from prefaudit.votes.log import linked_groups
@@ -47,7 +48,7 @@ def place_unscored(table: pd.DataFrame, votes: Comparisons, fit: Fit, group: Int
     return component
 
 
-def one_sided_gaps(table: pd.DataFrame, pairings: Comparisons, group: Ints, scored: Mask) -> list[str]:
+def one_sided_gaps(table: pd.DataFrame, pairings: Comparisons, group: Ints, scored: Mask, scale: Scale) -> list[str]:
     """Two items without scores still have a least gap. If they met nobody else, each has half of it as its limit."""
     winner, loser, gap = unbounded.least_gaps(pairings.take(~scored[pairings.left] & ~scored[pairings.right]))
     linked = linked_groups(pairings.left, pairings.right, len(group))
@@ -55,7 +56,8 @@ def one_sided_gaps(table: pd.DataFrame, pairings: Comparisons, group: Ints, scor
     for column, item, sign in (("low", winner, 1), ("high", loser, -1)):
         table.iloc[item[alone], table.columns.get_loc(column)] = sign * gap[alone] / 2
     leads = [
-        f"{short_name(table.index[winner[i]])} leads {short_name(table.index[loser[i]])} by at least {gap[i]:.2f}"
+        f"{short_name(table.index[winner[i]])} leads {short_name(table.index[loser[i]])} "
+        f"by at least {scale.gap(gap[i])}"
         for i in np.argsort(-gap, kind="stable")[:5]
         if gap[i] > 0
     ]

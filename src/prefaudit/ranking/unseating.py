@@ -56,7 +56,7 @@ class Fitted:
 
 
 def unseating(fitted: Fitted, ranked: pd.DataFrame) -> Unseating | None:
-    """`ranked` has the largest component's items that have a score, best first. None if no set of votes is found."""
+    """`ranked` has the items that contend for first place, best first. None if no set of votes is found."""
     names, group = fitted.log.item_names, fitted.fit.component
     order, scores = names.get_indexer(ranked.index), fitted.fit.scores.copy()
     scores[order] = ranked["score"]
@@ -72,7 +72,7 @@ def unseating(fitted: Fitted, ranked: pd.DataFrame) -> Unseating | None:
             best, most = (each, dropped), dropped.sum() - 1
     found: tuple[str | None, Floats] | None = None
     with suppress(InputError):  # what is left has no finite fit
-        found = _confirmed(fitted, *best, all_it_has) if best else None
+        found = _confirmed(fitted, ranked.index, *best, all_it_has) if best else None
     with suppress(InputError):
         found = found or _without_a_win(fitted, order[0])
     if found is None:
@@ -81,19 +81,21 @@ def unseating(fitted: Fitted, ranked: pd.DataFrame) -> Unseating | None:
     return Unseating(leader, successor, int(rows.sum()), total, {int(row): int(rows[row]) for row in rows.nonzero()[0]})
 
 
-def _confirmed(fitted: Fitted, contest: Contest, dropped: Floats | None, most: float) -> tuple[str, Floats] | None:
+def _confirmed(
+    fitted: Fitted, items: pd.Index, contest: Contest, dropped: Floats | None, most: float
+) -> tuple[str, Floats] | None:
     """Grades and a lean to one side are weighed anew in a refit, so the search may have to go further."""
     leader, rival = fitted.log.item_names[contest.pair]
     for _ in range(_MOST_REFITS):
         if dropped is None:
             break
         rows = _by_row(fitted, contest.votes, dropped)
-        table = fitted.refit(rows)
+        table = fitted.refit(rows).loc[items]
         scores = table["score"][table["component"] == table.loc[leader, "component"]].dropna()
         if leader not in scores or rival not in scores:
             break
-        if scores.iloc[0] > scores[leader] + LEVEL:
-            return scores.index[0], rows
+        if scores.max() > scores[leader] + LEVEL:
+            return scores.idxmax(), rows
         contest = replace(contest, handicap=contest.handicap + scores[leader] - scores[rival] + LEVEL)
         dropped = contest.votes_to_drop(most)
     return None

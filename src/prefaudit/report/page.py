@@ -27,7 +27,7 @@ def render(report: Any) -> str:
         strip_of=Strip.of,
         acceptable=acceptable,
         counted=counted,
-        leaderboards=scores_section(report.leaderboards, report.settlements),
+        leaderboards=scores_section(report),
         truth_pictures=pictures([report.truth.chart]),
         nothing_to_change=NOTHING_TO_CHANGE,
         placeholder=PLACEHOLDER,

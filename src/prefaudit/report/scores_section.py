@@ -1,32 +1,35 @@
 """The leaderboard's part of the page."""
 
 import math
-from collections.abc import Mapping
+from typing import Any
 
 from markupsafe import Markup
 
-from prefaudit.audits.core.finding import IntervalChart
+from prefaudit.audits.core.finding import Finding, IntervalChart
 from prefaudit.ranking.chances import WIDEST, win_chances
 from prefaudit.ranking.leaderboard import Leaderboard
-from prefaudit.ranking.settled import TOLERANCE, Settlement, beside_ranks
+from prefaudit.ranking.settled import TOLERANCE, beside_ranks
 from prefaudit.report.figures import Picture, draw
 from prefaudit.report.heat_map import MOST_NAMED, heat_map
-from prefaudit.report.scores import rank_range, who_leads
+from prefaudit.report.scores import rank_range, rigged, who_leads, who_leads_if_rigged
 from prefaudit.report.templating import fill
 from prefaudit.stats.metric import Metric
 
 _MOST_SCORES_LISTED = 200
 
 
-def scores_section(leaderboards: Mapping[str, Leaderboard], settlements: Mapping[str, Settlement]) -> Markup:
+def scores_section(report: Any) -> Markup:
+    """`report` is an audit's."""
     return Markup(
         fill(
             "scores.html",
-            leaderboards=leaderboards,
-            settlements=settlements,
+            report=report,
+            rigged=rigged(report.findings),
+            scores_without=_scores_without,
             score=_score,
             rank_range=rank_range,
             who_leads=who_leads,
+            who_leads_if_rigged=who_leads_if_rigged,
             beside_ranks=beside_ranks,
             widest=WIDEST,
             tolerance=TOLERANCE,
@@ -35,6 +38,10 @@ def scores_section(leaderboards: Mapping[str, Leaderboard], settlements: Mapping
             heat_maps=_heat_maps,
         )
     )
+
+
+def _scores_without(collusion: Finding) -> dict[str, float]:
+    return {row.name: row.metrics["score"].value for row in collusion.tables.get("scores_without_them", ())}
 
 
 def _score(value: float) -> str:

@@ -9,6 +9,7 @@ from rich.text import Text
 from prefaudit.audits.core.finding import Finding, Verdict
 from prefaudit.report.document import Report
 from prefaudit.report.gauges import in_one_line
+from prefaudit.report.scores import rigged
 from prefaudit.report.wording import VERDICT_WORDS
 from prefaudit.text import printable, short_name
 
@@ -31,10 +32,7 @@ def summary(report: Report) -> Group:
         _verdicts(report),
         "",
         *([Text(seats)] if (seats := report.things_to_act_on["seats"]) else []),
-        *(
-            Text(printable(f"On {short_name(name)}: {each.summary}" if name else each.summary))
-            for name, each in report.settlements.items()
-        ),
+        *_settlements(report),
         *_blind_spots(report),
         *planted,
         *([Text(_campaign(report))] if report.outcomes else []),
@@ -60,6 +58,13 @@ def _verdicts(report: Report) -> Table:
     low = [f"{name}: {level.in_brief}" for name, level in report.levels.items() if name in clear and level.is_low]
     add("clear", _in_a_line(clear) + low)
     return table
+
+
+def _settlements(report: Report) -> list[Text]:
+    """More votes would not settle an order that colluding ones have a part in."""
+    flagged, caution = rigged(report.findings), "The leaderboard includes the colluding votes."
+    told = {name: caution if name in flagged else each.summary for name, each in report.settlements.items()}
+    return [Text(printable(f"On {short_name(name)}: {words}" if name else words)) for name, words in told.items()]
 
 
 def _in_a_line(names: Collection[str]) -> list[str]:
