@@ -123,7 +123,9 @@ def test_a_design_keeps_what_audits_read_from_names_and_no_name(different_ages):
     assert "winner" not in design
     nameless = VoteLog(design)
     assert real.by_judge.any()
+    # Votes without a prompt are numbered partly by their outcomes, which a design lacks.
+    unanswered = VoteLog(real.table.drop(columns="winner"))
     for name in ("items", "annotator", "prompt", "responses", "by_judge"):
-        assert (getattr(nameless, name) == getattr(real, name)).all(), name
+        assert (getattr(nameless, name) == getattr(unanswered, name)).all(), name
     assert [rows.tolist() for rows in groups(nameless).values()] == [rows.tolist() for rows in groups(real).values()]
     pd.testing.assert_series_equal(design["prompt"].isna(), table["prompt"].isna())

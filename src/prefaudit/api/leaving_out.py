@@ -64,7 +64,7 @@ def _named(log: VoteLog, names: Sequence[str], key: Mapping[str, str]) -> Mask:
         if not found:
             busiest = log.annotator_names(np.argsort(-np.bincount(log.annotator, log.weight), kind="stable")[:3])
             raise InputError(
-                f"--without: no annotator is called '{excerpt(naming_nobody(name))}'. "
+                f"--without: no annotator is called '{excerpt(naming_nobody(name) if key else name)}'. "
                 f"The busiest are {listed(short_names(busiest))}. Give --without once for each name."
             )
         wanted += found

@@ -60,13 +60,6 @@ def _verdicts(report: Report) -> Table:
     return table
 
 
-def _settlements(report: Report) -> list[Text]:
-    """More votes would not settle an order that colluding ones have a part in."""
-    flagged, caution = rigged(report.findings), "The leaderboard includes the colluding votes."
-    told = {name: caution if name in flagged else each.summary for name, each in report.settlements.items()}
-    return [Text(printable(f"On {short_name(name)}: {words}" if name else words)) for name, words in told.items()]
-
-
 def _in_a_line(names: Collection[str]) -> list[str]:
     return [", ".join(names)] if names else []
 
@@ -83,6 +76,13 @@ def what_to_do(report: Report) -> list[str]:
         f"Do this first ({step.audit}): {step.advice}",
         *([f"  {report.command(step.remedy)}"] if step.remedy else []),
     ]
+
+
+def _settlements(report: Report) -> list[Text]:
+    """More votes would not settle an order that colluding ones have a part in."""
+    flagged, caution = rigged(report.findings), "The leaderboard includes the colluding votes."
+    told = {name: caution if name in flagged else each.summary for name, each in report.settlements.items()}
+    return [Text(printable(f"On {short_name(name)}: {words}" if name else words)) for name, words in told.items()]
 
 
 def _news(report: Report) -> list[Text | Table]:

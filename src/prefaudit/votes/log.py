@@ -470,7 +470,9 @@ def _on_unknown_responses(log: VoteLog) -> Mask:
 def _occasions(log: VoteLog) -> Ints:
     """A code for each ranking or lone vote, in an order that does not depend on the file's."""
     left, right = log.items
-    vote = joint_codes(pair_codes(left, right), log.credit_of(left < right))
+    vote = pair_codes(left, right)
+    if log.has("winner"):  # pairs that are still to be labelled have none
+        vote = joint_codes(vote, log.credit_of(left < right))
     order = np.argsort(joint_codes(vote, log.codes("time"), _by_their_votes(log, vote)), kind="stable")
     return first_rows(log.ballot[order])[log.ballot]
 
