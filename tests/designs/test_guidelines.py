@@ -112,6 +112,48 @@ def test_prose_that_the_form_cannot_follow_is_refused(prose, form, message):
         under(prose, **form)
 
 
-def test_a_numbered_scale_and_a_request_for_reasons_are_pointed_out():
-    notes = under("Use a scale of 1 to 7. Explain your choice.", scale=7)[1]
-    assert ["--label" in notes[0], "rationale=true" in notes[1]] == [True, True]
+def test_a_numbered_scale_is_pointed_out():
+    assert "--label" in under("Use a scale of 1 to 7.", scale=7)[1][0]
+
+
+REASONS = {
+    "true": [
+        "Write a reason.",
+        "3. Write a one-sentence reason for every choice.",
+        "- **Always** give a short, specific justification",
+        "Pick the response that is more accurate, and explain your choice.",
+        "Pick the response that is more accurate and give a reason.",
+        "Say in one sentence why you chose it.",
+        "Briefly explain why.",
+        "A written rationale is required.",
+        "Every vote needs a brief reason.",
+        "Annotators must provide their reasoning.",
+        "Don't forget to write a reason.",
+    ],
+    "false": ["If you choose Tie, write a reason.", "You may add a comment.", "A reason is optional."],
+    None: [
+        "Prefer responses that give a reason.",
+        "A good response should refuse and explain why.",
+        "Prefer answers that cite sources and provide clear explanations.",
+        "Good responses are correct and include explanations.",
+        "Do not write a reason.",
+        "You do not need to explain your choice.",
+        "No reason is required.",
+        'A prompt may say "Solve it and explain your answer."',
+    ],
+}
+
+
+@pytest.mark.parametrize(("prose", "required"), [(prose, key) for key, each in REASONS.items() for prose in each])
+def test_prose_that_asks_for_a_reason_gets_a_field_for_it(prose, required):
+    instructions, notes = under(prose)
+    field = headers(instructions)[0].find("TextArea")
+    assert (None if field is None else field.get("required")) == required
+    assert any("no field" not in note for note in notes) == ("under rationale" in instructions.text) == bool(required)
+
+
+def test_a_reason_that_is_only_hinted_at_or_was_switched_off_is_not_required():
+    instructions, [note] = under("We read the rationale of each vote.")
+    assert (instructions.takes_a_reason, "no field for a reason" in note) == (False, True)
+    instructions = under("Write a reason.", {"rationale": False})[0]
+    assert (instructions.takes_a_reason, instructions.guideline.rationale) == (True, False)

@@ -7,6 +7,7 @@ from prefaudit.designs.form import BOTH_BAD, SKIP, TIE
 from prefaudit.designs.instructions import Instructions
 from prefaudit.designs.prose import Prose
 from prefaudit.errors import InputError
+from prefaudit.numerals import duration
 from prefaudit.text import excerpt
 
 _MOST_POINTS = 7
@@ -44,7 +45,18 @@ def agreed(name: str, given: Instructions) -> tuple[Instructions, list[str]]:
     if numbered := next((sentence for _, is_numbered, sentence in prose.scales() if is_numbered), ""):
         notes.append(f"{says(numbered)}. The form names its points in words, and a typed number needs a --label.")
     if (request := prose.asks_for_a_reason()) and not given.guideline.rationale:
-        notes.append(f"{says(request)}. For a field to write it in, add --set guideline.rationale=true.")
+        given = replace(given, invites_a_reason=True)
+        if (always := prose.always_asks_for_a_reason()) and "rationale" not in given.guideline.model_fields_set:
+            given = replace(given, guideline=given.guideline.model_copy(update={"rationale": True}))
+            seconds = duration(given.guideline.assumptions.rationale_seconds)
+            notes.append(f"{says(always)}, so its form requires a reason, which is taken to add {seconds} to a task.")
+        else:
+            notes.append(f"{says(request)}, so its form has a field for a reason, which may be left empty.")
+    elif not given.guideline.rationale and (mention := prose.may_ask_for_a_reason()):
+        notes.append(
+            f"{says(mention)}, and its form has no field for a reason. If it needs one, add a sentence such as "
+            "'Write a reason for each choice.'"
+        )
     if given.own_rules or given.guideline.ties in ("discourage", "encourage"):
         notes.append(f"{who} takes the place of the scenario's advice on priority, length and ties.")
     return given, notes

@@ -198,6 +198,6 @@ class Design:
 
 
 def _to_fill_in(shown: ShownTasks, seats: Sequence[str], arms: Sequence[Arm]) -> Content:
-    with_rationale = any(arm.instructions.guideline.rationale for arm in arms)
+    with_rationale = any(arm.instructions.takes_a_reason for arm in arms)
     blanks = [*arms[0].instructions.form.questions, *["rationale"] * with_rationale]
     return partial(shown.write_csv, seats, blanks, SCHEMA_VERSION)

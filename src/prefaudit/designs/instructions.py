@@ -25,6 +25,12 @@ class Instructions:
     guideline: Guideline
     form: StoredForm
     prose: str = ""
+    invites_a_reason: bool = False
+    """The prose asks for one, if only in some cases."""
+
+    @property
+    def takes_a_reason(self) -> bool:
+        return self.guideline.rationale or self.invites_a_reason
 
     @property
     def offers_tie(self) -> bool:
@@ -80,6 +86,8 @@ class Instructions:
         if form.is_graded:
             lines += ["On a sheet, write the words or their short form, and never a number or a letter alone:"]
             lines += [f"  {code}: {label}" for side in SIDES for code, label in form.points(side).items()]
+        if self.invites_a_reason:
+            lines += ["On a sheet, write your reason under rationale."]
         if form.skip:
             lines += [f"To skip a task, write {SKIP} under {CHOICE} or, in Label Studio, press {SKIP}."]
         return "\n".join(lines)

@@ -29,8 +29,11 @@ def labelling_config(instructions: Instructions, *, has_prompt: bool) -> bytes:
         choices = SubElement(view, "Choices", {"name": name, **required}, choice="single-radio", showInline="true")
         for choice in instructions.choices:
             SubElement(choices, "Choice", value=choice)
-    if instructions.guideline.rationale:
-        SubElement(view, "TextArea", {"name": "rationale", **required}, rows="2", maxSubmissions="1", editable="true")
+    if instructions.takes_a_reason:
+        field = {"name": "rationale", **required}
+        if not instructions.guideline.rationale:
+            field |= {"required": "false", "placeholder": "Your reason"}
+        SubElement(view, "TextArea", field, rows="2", maxSubmissions="1", editable="true")
     indent(view)
     return tostring(view) + b"\n"
 

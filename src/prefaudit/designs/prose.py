@@ -57,9 +57,29 @@ _RANGE = [
     re.compile(rf"\b(?:rate|score|grade|answer)\b(?: \w+){{0,4}} from {_SPAN}(?= ?(?:$|[.,;:(]|where))"),
 ]
 _GRADE = re.compile(r"(?:^|[-+•:=(|,.] ?)(?:response )?[ab] (?:is )?(much|significantly|slightly) better" + _END)
-_REASON = re.compile(
-    r"\b(?:(?:explain|justify) your (?:choice|answer|decision)|(?:give|write) an? (?:\w+ )?(?:reason|rationale))\b"
+_GROUNDS = r"(?:reasons?|reasoning|rationales?|justifications?|explanations?|comments?)"
+_WRITE = r"(?:give|write(?: down)?|add|provide|include|leave|state|note(?: down)?|record|enter|type|jot down|fill in)"
+_YOURS = r"(?:choices?|answers?|decisions?|picks?|votes?|preferences?|ratings?|labels?|verdicts?|reasoning)"
+# An order or a word to "you". "Prefer responses that give a reason" is about the responses.
+_TO_THE_READER = (
+    r"(?:^\W*(?:\d+\W+)?|[,:] |\b(?:and|then|please|you(?: (?:must|should|may|can|will|need to|have to))?"
+    r"|(?:annotators|raters|labell?ers) (?:must|should|may|can)|(?:remember|sure|free) to) )"
+    r"(?:(?:always|also|briefly|optionally|please|(?:do not|don't|never) forget to) )*"
 )
+_REASON = re.compile(
+    rf"{_TO_THE_READER}(?:{_WRITE} (?:[\w-]+,? ){{0,4}}{_GROUNDS}"
+    rf"|(?:explain|justify|say|state|{_WRITE})(?: [\w-]+){{0,5}} why"
+    rf"|justify (?:it|each|every))\b|\b(?:explain|justify|explaining|justifying) (?:your|each|every) {_YOURS}\b"
+    rf"|\b{_GROUNDS}(?: for \w+ \w+)?(?: is| are|:) (?:required|mandatory|optional)\b"
+    rf"|\b(?:each|every) {_YOURS} (?:needs|requires|must have) (?:[\w-]+ ){{0,3}}{_GROUNDS}\b"
+)
+_ABOUT_A_REASON = re.compile(r"\b(?:(?:a|your|written|short|brief) reasons?|rationales?|justifications?|why you)\b")
+_OF_THE_RESPONSES = re.compile(
+    r"\b(?:(?:responses|replies|outputs|ones|those|answers) (?:that|which)|(?:good|better|best) (?:responses|answers)"
+    r"|(?:responses?|repl(?:y|ies)|outputs?|models?|(?:the|an|good) answer) (?:should|must|ought))\b"
+    r".*?(?=(?:,|\b(?:and|then)\b)[^,]*\byour?\b|\b(?:and|then) (?:write|type|note)\b|$)"
+)
+_NOT_ALWAYS = re.compile(r"(?<!even )\b(?:if|when|whenever|where|unless|only|may|can|free to|optional(?:ly)?|ties?)\b")
 
 
 @dataclass(frozen=True)
@@ -88,7 +108,21 @@ class Prose:
         return self.offers("tie") or Prose(others)._first(_TIE, "tie")
 
     def asks_for_a_reason(self) -> str:
-        return self._first(_REASON)
+        return self._to_annotators._first(_REASON)
+
+    def always_asks_for_a_reason(self) -> str:
+        sentences = self._to_annotators.sentences
+        return Prose({words: each for words, each in sentences.items() if not _NOT_ALWAYS.search(words)})._first(
+            _REASON
+        )
+
+    def may_ask_for_a_reason(self) -> str:
+        return self._first(_ABOUT_A_REASON)
+
+    @property
+    def _to_annotators(self) -> "Prose":
+        """Without the clauses that say what a good response does."""
+        return Prose({_OF_THE_RESPONSES.sub("", words): written for words, written in self.sentences.items()})
 
     def scales(self) -> Iterator[tuple[int, bool, str]]:
         """The points of each scale that is named, whether they are numbered, and the sentence."""
