@@ -10,6 +10,7 @@ import pytest
 from prefaudit.errors import InputError
 from prefaudit.judges.calls import Call, Message, Reply
 from prefaudit.judges.endpoint import Endpoint
+from prefaudit.judges.reuse import Reuse
 from prefaudit.judges.store import ReplyStore
 
 CALL = Call("smol-360m", (Message("system", "Judge."), Message("user", "Tea or café?")))
@@ -35,6 +36,18 @@ def test_the_first_version_still_opens(path):
         assert store.saved(CALL, LOCAL) == REPLY
         assert store.saved(replace(CALL, model="default"), LOCAL) == Reply("B, as", "truncated")
         assert store.saved(CALL, Endpoint("https://judge.example/v1?api-version=1")) == Reply("No.", "refused")
+
+
+def test_the_first_version_lends_its_replies_and_takes_more(path):
+    shutil.copy(Path(__file__).parents[1] / "stored/version-2/trial/replies.sqlite", path)
+    moved = LOCAL.at("https://me:secret@judge.example/v1?token=secret")
+    with ReplyStore(path) as store:
+        assert Reuse.of([CALL], moved, [LOCAL], store).replies == {CALL: REPLY}
+        store.create()
+        store.save(CALL, moved, REPLY)
+        assert store.saved_anywhere(CALL, LOCAL) == {"https://judge.example/v1": REPLY}
+        assert not store.saved_anywhere(CALL, replace(LOCAL, temperature=1))
+    assert b"secret" not in path.read_bytes()
 
 
 def test_looking_makes_no_file(tmp_path):

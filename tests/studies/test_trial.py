@@ -33,7 +33,7 @@ def command(table, tmp_path, cli):
 def trial(tmp_path):
     def run(table, answer=STEADY, guidelines=GUIDELINES, **options):
         with serving(answer) as server:
-            options = {"judges": "judge", "probes": 0, "repeats": 0} | options
+            options = {"judges": "judge", "probes": 0, "repeats": 0, "ask_again": True} | options
             return prefaudit.trial(table, guidelines, endpoint=server.url, out=tmp_path / "out", **options)
 
     return run
@@ -59,6 +59,45 @@ def test_a_dry_run_counts_what_is_sent_and_a_stopped_run_goes_on(command, tmp_pa
     assert len(pd.read_parquet(out / "calls.parquet")) == calls
     # The folder reads as its vote log, which has no flattering or pleading twin.
     assert len(prefaudit.read_votes(out)) == calls - 2 * 2 * 2
+
+
+def test_another_endpoints_replies_are_neither_used_nor_paid_for_again_unasked(command, tmp_path):
+    judges, calls = panel({"judge": Judge(), "my-model": Judge()}), 2 * 2 * 2 * (12 + 3 + 2)
+    with serving(judges) as first, serving(judges) as second, serving(judges) as third:
+
+        def run(server, *more):
+            status, said, complaint = command(server, "--judge", "my-model", *more)
+            return status, " ".join((said + complaint).split())
+
+        run(first, "--max-calls", 50)
+        for more, expected in (((), 2), (("--dry-run",), 0), (("--reuse-from", third.url), 2)):
+            status, said = run(second, *more)
+            assert (status, "50 calls of this" in said, f"--reuse-from {first.url}" in said) == (expected, True, True)
+        assert run(second, "--reuse-from", "8000")[0] == 2
+        assert not second.requests
+
+        status, said = run(second, "--reuse-from", first.url)
+        assert (status, f"50 from {first.url}" in said) == (0, True)
+        assert [len(each.requests) for each in (first, second, third)] == [50, calls - 50, 0]
+        assert len(pd.read_parquet(tmp_path / "prefaudit-out/calls.parquet")) == calls
+
+        status, said = run(third, "--reuse-from", first.url)
+        assert (status, f"--reuse-from {second.url}" in said) == (2, True)
+        assert run(third, "--ask-again")[0] == run(third)[0] == 0
+        assert len(third.requests) == calls
+
+
+def test_a_mapping_goes_to_the_files_that_have_its_column(trial, table, tmp_path):
+    votes = table.assign(who="ann", my_call=table["gold"]).drop(columns="gold")
+    votes.rename(columns={"left_text": "one", "prompt": "asked"}).to_csv(tmp_path / "people.csv", index=False)
+    own = table.rename(columns={"right_text": "draft", "prompt": "asked"})
+    columns = {"left_text": "one", "right_text": "draft", "prompt": "asked", "winner": "my_call", "annotator": "who"}
+    options = {"guidelines": {"v2": GUIDELINES["v2"]}, "votes": tmp_path / "people.csv"}
+    [row] = trial(own, columns=columns, **options).result.stand_ins
+    assert (row.metrics["pairs"].value, row.metrics["agreement"].value) == (12, 1)
+    for role, file in (("winner", "people.csv"), ("right_text", "pairs")):
+        with pytest.raises(prefaudit.InputError, match=f"{file}: there is no column 'typo'"):
+            trial(own, columns=columns | {role: "typo"}, **options)
 
 
 def test_the_votes_are_a_log_that_the_other_commands_take_as_it_is(trial, tmp_path):

@@ -8,15 +8,17 @@ from typing import Any
 
 from prefaudit.api.arguments import Paths, as_names, as_paths, files_among
 from prefaudit.api.errors import file_errors
+from prefaudit.api.mappings import split_columns
 from prefaudit.api.reading import load_log, load_pairs, read_options
 from prefaudit.designs.arms import PROSE, read_prose, require_own_names
 from prefaudit.designs.pool import PairPool
 from prefaudit.designs.trial_pairs import trial_pairs
 from prefaudit.errors import InputError
 from prefaudit.judges.asking import ask
-from prefaudit.judges.endpoint import Endpoint
+from prefaudit.judges.endpoint import Endpoint, is_web_address
 from prefaudit.judges.guideline import ProseGuideline
 from prefaudit.judges.reading import Labels
+from prefaudit.judges.reuse import Reuse
 from prefaudit.judges.store import ReplyStore
 from prefaudit.outputs import check_targets
 from prefaudit.progress import Progress, silent
@@ -52,6 +54,8 @@ def trial(
     concurrency: int = 8,
     max_calls: int | None = None,
     dry_run: bool = False,
+    reuse_from: str | Sequence[str] = (),
+    ask_again: bool = False,
     columns: Mapping[str, str] | None = None,
     criterion: str | None = None,
     encoding: str | None = None,
@@ -101,8 +105,15 @@ def trial(
         Stop after this many requests, retries included.
     dry_run : bool, default False
         Count the calls and tokens, and neither send nor write anything.
+    reuse_from : str or list of str, optional
+        Earlier endpoints that served the same models, and whose replies in `out` are therefore used. Nothing is sent
+        to them.
+    ask_again : bool, default False
+        Pay for the calls that only another endpoint has answered. Without this or `reuse_from`, they stop the trial
+        before anything is sent.
     columns : dict, optional
-        The column of `pairs`, `gold` or `twins` that plays each role, as in `{"left_text": "draft"}`.
+        The column that plays each role, as in `{"left_text": "draft"}`. Each entry applies to those of `pairs`,
+        `gold`, `twins` and `votes` that have the column.
     criterion : str, optional
         Where `votes` answers several questions, the one to use.
     encoding : str, optional
@@ -121,7 +132,8 @@ def trial(
     Raises
     ------
     InputError
-        If an input cannot be read, or the endpoint answers no call at all.
+        If an input cannot be read, the endpoint answers no call at all, or it would be paid for calls that another
+        endpoint has answered.
 
     Examples
     --------
@@ -142,6 +154,8 @@ def trial(
         if number < 0:
             raise InputError(f"--{name} cannot be negative.")
     server = Endpoint(endpoint, concurrency=concurrency, temperature=temperature, max_tokens=max_tokens)
+    if not all(map(is_web_address, as_names(reuse_from))):
+        raise InputError("--reuse-from takes the URL of an earlier --endpoint, such as http://127.0.0.1:8000/v1.")
     prose, panel, directory = _guidelines(guidelines), _judges(judges), Path(out)
     are_prompts = any(guideline.is_whole_prompt for guideline in prose)
     words = Labels.parse([f"{word}={side}" for word, side in (labels or {}).items() if are_prompts])
@@ -149,20 +163,29 @@ def trial(
     check_targets(directory, TrialReport.targets(), files, force)
 
     progress("Reading the pairs")
-    pool = load_pairs(pairs, gold, twins, read_options(columns=columns, labels=labels, encoding=encoding))
+    of_pairs, of_votes = split_columns(columns or {}, [pairs, gold, twins], votes, encoding)
+    pool = load_pairs(pairs, gold, twins, read_options(columns=of_pairs, labels=labels, encoding=encoding))
     protocol = Protocol(trial_pairs(pool, probes), prose, panel, repeats, rules)
     inputs, people = _inputs(pool, protocol), None
     if votes is not None:
-        log, _ = load_log(votes, read_options(labels=labels, criterion=criterion, encoding=encoding), real_names=False)
+        options = read_options(columns=of_votes, labels=labels, criterion=criterion, encoding=encoding)
+        log, _ = load_log(votes, options, real_names=False)
         require_one_criterion(log)
         people = People.on(protocol.pairs, log)
 
     calls = list(protocol.calls())
     with ReplyStore(directory / STORE_FILE) as store:
+        reuse = Reuse.of(calls, server, list(map(server.at, as_names(reuse_from))), store)
+        choice = reuse.choice() if reuse.on_offer and not ask_again else ""
+        own = [call for call in calls if call not in reuse.replies]
         if dry_run:
-            return DryRun.of(protocol, calls, {call for call in set(calls) if store.saved(call, server)}, inputs)
-        asked = ask(calls, server, store, max_calls=max_calls, progress=progress)
-    replies = [reply for reply in dict(zip(calls, asked.replies, strict=True)).values() if reply]
+            saved = {call for call in set(own) if store.saved(call, server)} | reuse.replies.keys()
+            return DryRun.of(protocol, calls, saved, inputs, choice)
+        if choice:
+            raise InputError(f"Nothing was sent. {choice}")
+        asked = ask(own, server, store, max_calls=max_calls, progress=progress)
+    answered = dict(zip(own, asked.replies, strict=True)) | reuse.replies
+    replies = [reply for reply in answered.values() if reply]
     if not replies:
         raise InputError(f"No call was answered. {asked.stopped or ''}".strip())
 
@@ -172,13 +195,15 @@ def trial(
         temperature,
         inputs,
         asked.made,
-        asked.reused,
+        asked.reused + len(reuse.replies),
+        reuse.sources,
         len(set(calls)) - len(replies),
         asked.stopped,
         sum(reply.prompt_tokens or 0 for reply in replies),
         sum(reply.reply_tokens or 0 for reply in replies),
     )
-    report = TrialReport(Trial.of(Answers.read(protocol, asked.replies, words), people), conduct, files)
+    answers = Answers.read(protocol, [answered[call] for call in calls], words)
+    report = TrialReport(Trial.of(answers, people), conduct, files)
     report.save(directory, force=force)
     return report
 

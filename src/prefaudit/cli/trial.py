@@ -47,6 +47,13 @@ def trial(
     ] = None,
     dry_run: Annotated[bool, _calling("--dry-run", help="Count the calls and tokens, and send nothing.")] = False,
     max_calls: Annotated[int | None, _calling(min=0, metavar="N", help="Stop after this many requests.")] = None,
+    reuse_from: Annotated[
+        list[str] | None,
+        _calling(metavar="URL", help="An earlier endpoint of the same models, whose saved replies serve. Repeatable."),
+    ] = None,
+    ask_again: Annotated[
+        bool, _calling("--ask-again", help="Pay for calls that only another endpoint has answered.")
+    ] = False,
     concurrency: Annotated[int, _calling(metavar="N", help="Calls under way at once.")] = 8,
     temperature: Annotated[float | None, _calling(metavar="T", help="By default, the server's own.")] = None,
     max_tokens: Annotated[int | None, _calling(metavar="N", help="The longest reply.")] = None,
@@ -76,6 +83,8 @@ def trial(
             concurrency=concurrency,
             max_calls=max_calls,
             dry_run=dry_run,
+            reuse_from=reuse_from or (),
+            ask_again=ask_again,
             columns=reading.column_roles(columns),
             criterion=criterion,
             encoding=encoding,

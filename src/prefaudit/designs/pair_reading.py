@@ -29,7 +29,7 @@ from prefaudit.votes.arrays import joint_codes, pair_codes
 from prefaudit.votes.dtypes import TEXT
 
 _TEXTS = ("left_text", "right_text", "chosen", "rejected")
-_ABOUT_A_VOTE = ("annotator", "time", "seconds", "count", "soft_label", "strength", "rationale", "display_order")
+ABOUT_A_VOTE = ("annotator", "time", "seconds", "count", "soft_label", "strength", "rationale", "display_order")
 _PROMPT_IDS = ("promptid", "questionid", "queryid")
 _CONTEXT: tuple[ContextRole, ...] = ("prompt", "prompt_text", "prompt_messages", "turn", "subset")
 _PLACE = ["file", "unit", "number"]
@@ -122,8 +122,8 @@ def _read(source: Source, kind: Kind, options: ReadOptions) -> pd.DataFrame:
         require_roles(["gold"], source.cells, " It holds the side that is right: left or right, A or B.")
     if not label_is_gold:
         source.roles["winner"] = source.series("tie")
-    source.roles = {role: values for role, values in source.roles.items() if role not in _ABOUT_A_VOTE}
-    columns = dict(options.columns) | dict.fromkeys(_ABOUT_A_VOTE, "")
+    source.roles = {role: values for role, values in source.roles.items() if role not in ABOUT_A_VOTE}
+    columns = dict(options.columns) | dict.fromkeys(ABOUT_A_VOTE, "")
     table = standardise(source, replace(options, format="votes", columns=columns))
     marks = table.reindex(columns=["gold", "padded", "prompt", "prompt_text"]).astype(TEXT)
     gold, padded = table["winner"] if label_is_gold else marks["gold"], marks["padded"]

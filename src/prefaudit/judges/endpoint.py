@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
@@ -28,7 +28,7 @@ class Endpoint:
     """Seconds to wait for one reply."""
 
     def __post_init__(self) -> None:
-        if not _is_web_address(self.url):
+        if not is_web_address(self.url):
             raise InputError(
                 "--endpoint takes a URL that starts with http:// or https://, such as http://127.0.0.1:8000/v1. "
                 "In a password, write / as %2F, ? as %3F and # as %23."
@@ -41,6 +41,10 @@ class Endpoint:
             raise InputError("--max-tokens takes a whole number of at least 1.")
         if not 0 < self.timeout < math.inf:
             raise InputError("The timeout must be a number of seconds above 0.")
+
+    def at(self, url: str) -> "Endpoint":
+        """Another server, asked in the same way."""
+        return replace(self, url=url)
 
     @property
     def parts(self) -> SplitResult:
@@ -82,7 +86,7 @@ class Endpoint:
         return None
 
 
-def _is_web_address(url: str) -> bool:
+def is_web_address(url: str) -> bool:
     try:
         parts = urlsplit(url.strip())
         host, port = (parts.hostname or "").encode("idna"), parts.port

@@ -22,6 +22,10 @@ _SECONDS_TO_WAIT = 60
 _TABLE = """CREATE TABLE replies (
     key BLOB PRIMARY KEY, text TEXT NOT NULL, ending TEXT NOT NULL, prompt_tokens INTEGER, reply_tokens INTEGER
 )"""
+_ORIGINS = """CREATE TABLE IF NOT EXISTS origins (
+    question BLOB NOT NULL, key BLOB NOT NULL, endpoint TEXT NOT NULL, PRIMARY KEY (question, key)
+) WITHOUT ROWID"""
+"""Where each reply came from. Earlier files lack this table, and earlier releases pass it over."""
 
 # These two patterns are part of the format: a change to either loses saved replies.
 _PLACEHOLDER = re.compile(
@@ -38,7 +42,7 @@ class ReplyStore:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
         self._connection: sqlite3.Connection | None = None
-        self._has_table = False
+        self._has_table = self._has_origins = False
         self._lock = Lock()
 
     def __enter__(self) -> Self:
@@ -47,6 +51,7 @@ class ReplyStore:
                 with self._connect() as connection:
                     connection.execute("BEGIN")
                     self._has_table = self._is_set_up(connection)
+                    self._has_origins = bool(connection.execute("PRAGMA table_info(origins)").fetchall())
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -61,9 +66,10 @@ class ReplyStore:
                 connection.execute("BEGIN IMMEDIATE")
                 if not self._is_set_up(connection):
                     connection.execute(_TABLE)
+                connection.execute(_ORIGINS)
                 connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                 connection.execute(f"PRAGMA user_version = {VERSION}")
-            self._has_table = True
+            self._has_table = self._has_origins = True
             # A log spares each reply a wait for the disk. This fails if another run is making the same change.
             with suppress(sqlite3.OperationalError):
                 connection.execute("PRAGMA journal_mode = WAL")
@@ -75,12 +81,26 @@ class ReplyStore:
         with self._guarded():
             return self._read(_key(call, endpoint))
 
+    def saved_anywhere(self, call: Call, endpoint: Endpoint) -> dict[str, Reply]:
+        """The replies to this call at these settings, by the endpoint that gave each, as reports show it."""
+        if not self._has_origins:
+            return {}
+        query = (
+            "SELECT endpoint, text, ending, prompt_tokens, reply_tokens FROM origins JOIN replies USING (key) "
+            "WHERE question = ? ORDER BY replies.rowid"
+        )
+        with self._guarded():
+            rows = self._connect().execute(query, [_hash(_question(call, endpoint))]).fetchall()
+        return {url: Reply(*reply) for url, *reply in rows}
+
     def save(self, call: Call, endpoint: Endpoint, reply: Reply) -> Reply:
         """Returns the reply that stands, which is another run's if that came first."""
         key = _key(call, endpoint)
         with self._guarded(), self._connect() as connection:
             row = (key, reply.text, reply.ending, reply.prompt_tokens, reply.reply_tokens)
             connection.execute("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?)", row)
+            origin = (_hash(_question(call, endpoint)), key, endpoint.shown)
+            connection.execute("INSERT OR IGNORE INTO origins VALUES (?, ?, ?)", origin)
             return self._read(key) or reply
 
     def _read(self, key: bytes) -> Reply | None:
@@ -124,9 +144,16 @@ class ReplyStore:
 
 
 def _key(call: Call, endpoint: Endpoint) -> bytes:
+    return _hash([_server(endpoint, call.model), *_question(call, endpoint)])
+
+
+def _question(call: Call, endpoint: Endpoint) -> list[object]:
     temperature = None if endpoint.temperature is None else float(endpoint.temperature)
-    question = [_server(endpoint, call.model), call.model, call.messages, call.repeat, temperature, endpoint.max_tokens]
-    return hashlib.sha256(json.dumps(question).encode()).digest()
+    return [call.model, call.messages, call.repeat, temperature, endpoint.max_tokens]
+
+
+def _hash(parts: list[object]) -> bytes:
+    return hashlib.sha256(json.dumps(parts).encode()).digest()
 
 
 def _server(endpoint: Endpoint, model: str) -> list[object]:

@@ -53,16 +53,19 @@ class DryRun:
     stages: dict[str, int]
     protocol: Protocol
     inputs: Inputs
+    choice: str
+    """What the user must decide before a real run, if anything."""
 
     @classmethod
-    def of(cls, protocol: Protocol, calls: Sequence[Call], saved: set[Call], inputs: Inputs) -> "DryRun":
+    def of(cls, protocol: Protocol, calls: Sequence[Call], saved: set[Call], inputs: Inputs, choice: str) -> "DryRun":
         stages = (name for name, slots in protocol.stages.items() for _ in slots)
         due: dict[Call, str] = {}
         for call, stage in zip(calls, stages, strict=True):
             if call not in saved:
                 due.setdefault(call, stage)
         size = sum(len(message.content.encode(errors="replace")) for call in due for message in call.messages)
-        return cls(len(due), len(saved), round(size / _BYTES_A_TOKEN), dict(Counter(due.values())), protocol, inputs)
+        tokens = round(size / _BYTES_A_TOKEN)
+        return cls(len(due), len(saved), tokens, dict(Counter(due.values())), protocol, inputs, choice)
 
     def summary(self) -> list[str]:
         stages = listed([f"{calls:,} for {stage}" for stage, calls in self.stages.items()])
@@ -81,6 +84,7 @@ class DryRun:
             f"It would make {counted(self.calls, 'call')}{f' ({stages})' if stages else ''}, with about "
             f"{counted(self.prompt_tokens, 'token')} in their prompts. The replies' tokens come on top.",
             *([f"{counted(self.saved, 'reply is', 'replies are')} saved already."] if self.saved else []),
+            *filter(None, [self.choice]),
             "Nothing was sent.",
         ]
 
@@ -96,6 +100,8 @@ class Conduct:
     made: int
     """Requests sent in this run."""
     reused: int
+    reused_from: dict[str, int]
+    """Those of them that other endpoints gave."""
     unanswered: int
     stopped: str | None
     prompt_tokens: int
@@ -108,11 +114,16 @@ class Conduct:
         yield from self.inputs.notes
 
     def account(self) -> list[str]:
-        tokens = f" All its replies took {self.prompt_tokens:,} tokens in and {self.reply_tokens:,} out."
+        tokens = (
+            f" New and saved calls together had {self.prompt_tokens:,} tokens in their prompts and "
+            f"{self.reply_tokens:,} in their replies."
+        )
+        sources = listed([f"{replies:,} from {url}" for url, replies in self.reused_from.items()])
         return [
             self.inputs.account(),
             f"This run made {counted(self.made, 'call')} to {self.endpoint}, and reused "
-            f"{counted(self.reused, 'saved reply', 'saved replies')}.{tokens if self.prompt_tokens else ''}",
+            f"{counted(self.reused, 'saved reply', 'saved replies')}{f' ({sources})' if sources else ''}."
+            f"{tokens if self.prompt_tokens else ''}",
         ]
 
     def to_dict(self) -> dict[str, Any]:
