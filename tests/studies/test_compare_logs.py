@@ -69,7 +69,7 @@ def test_easier_gold_does_not_win():
 def test_agreement_alone_names_no_winner():
     report = prefaudit.compare(arm("a", 1, gold=0), arm("b", 1, {"length_cue": 10}, gold=0))
     assert "agreement" in differing(report)
-    assert report.winner is None
+    assert (report.winner, "same gold pairs" in report.result.advice) == (None, True)
 
 
 def test_two_files_are_two_arms_and_one_file_needs_the_column(cli, tmp_path):
@@ -113,3 +113,27 @@ def test_an_easier_mix_of_the_same_gold_does_not_win():
 def test_no_winner_hangs_on_how_ties_are_scored():
     report = prefaudit.compare(on_gold("forced", 1, (0.86, 0)), on_gold("ties", 1, (0.99, 0), ties=0.5))
     assert report.headline == "No winner: which arm is ahead on gold depends on how ties are counted."
+    assert "same rule on ties" in report.result.advice
+
+
+def test_guidelines_with_their_own_pairs_are_not_told_as_deliveries():
+    own = on_gold("bb", 0.5).assign(prompt=lambda votes: votes["prompt"] + 50)
+    report = prefaudit.compare(pd.concat([on_gold("a", 0.5), own], ignore_index=True))
+    assert (report.result.deliveries.overlap.pairs, "removed" in report.result.summary) == (10, False)
+
+
+def test_no_winner_comes_with_the_possible_gap_and_what_would_settle_it(cli, tmp_path):
+    pd.concat([on_gold("a", 1, (0.8, 0)).head(150), on_gold("bb", 1, (0.8, 0)).head(150)]).to_csv(tmp_path / "v.csv")
+    said = " ".join(cli("compare", "v.csv")[1].split())
+    result = json.loads((tmp_path / "prefaudit-out/compare.json").read_text())
+    gap = result["differences"][0]["metrics"]["gold_accuracy"]
+    assert f"{100 * gap['high']:.1f}" in result["advice"].partition("anything from")[2]
+    assert f"{-100 * gap['low']:.1f}" in result["advice"].partition("anything from")[2]
+    assert "a gap of 10 points four times in five takes a new pilot" in said
+    assert result["advice"] in (tmp_path / "prefaudit-out/compare.html").read_text()
+
+
+@pytest.mark.parametrize(("right", "copies", "advice"), [(0.99, 1, "harder gold"), (0.8, 10, "That is small")])
+def test_more_votes_are_not_asked_for_where_they_would_not_help(right, copies, advice):
+    votes = on_gold("a", 1, (right, 0)).drop(columns="annotator").assign(count=copies)
+    assert advice in prefaudit.compare(votes, votes.assign(guideline="b")).result.advice

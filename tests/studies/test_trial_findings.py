@@ -1,5 +1,7 @@
 """What a trial concludes about judges whose habits are planted. benchmarks/trials.py has the rates over many seeds."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +37,12 @@ def test_the_better_guideline_wins_and_its_accuracy_is_the_plain_mean(rng, judge
 def test_without_gold_nobody_wins(rng, judge):
     trial = run(pairs(60, rng, cited=0.5).drop(columns="gold"), BOTH, {"judge": judge()}, **FEW)
     assert (trial.winner, "takes gold" in trial.headline) == (None, True)
+
+
+def test_with_no_winner_the_gold_that_would_settle_it_is_counted(rng, judge):
+    trial = run(pairs(30, rng, cited=0.6), BOTH, {"judge": judge(source=0)}, **FEW)
+    needed = re.search(r"could be anything from .* takes about ([\d,]+) gold pairs", trial.advice)
+    assert trial.winner or 60 <= int(needed[1].replace(",", "")) <= 1000
 
 
 def test_to_refuse_the_hard_pairs_wins_nothing(rng, judge):
@@ -119,7 +127,7 @@ def test_the_guideline_that_is_more_open_to_flattery_is_named(rng, judge):
         pairs(40, rng, cited=0), BOTH, {"judge": lambda text: (wary if CITE in text else vain)(text)}, repeats=0
     )
     [sentence] = trial.more_open
-    assert sentence.startswith("v1 is more open than v2 to")
+    assert sentence.startswith("v1 leaves the judges more swayed than v2 does by")
     assert "flattery" in sentence
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from prefaudit.designs.arms import Arm
 from prefaudit.designs.key import KEY_NAME, Key
 from prefaudit.designs.label_studio import labelling_config
+from prefaudit.designs.power import gold_votes, on_power
 from prefaudit.designs.sheet import Sheet
 from prefaudit.designs.sheet_files import ShownTasks
 from prefaudit.errors import InputError
@@ -22,6 +23,7 @@ from prefaudit.readers.io.folders import IMPORT_SUFFIX, REMOVED_SUFFIX, ROSTER_F
 from prefaudit.report.saving import csv_bytes
 from prefaudit.simulator.campaign import gc_paused
 from prefaudit.simulator.ledger import PARTS
+from prefaudit.studies.gold_power import detectable_gap
 from prefaudit.text import counted, excerpt
 
 SCHEMA_VERSION = 1
@@ -46,6 +48,8 @@ class Design:
         What a fixed sheet cannot carry out of the protocol, and what to do in its place.
     cost : float
         The price of all the tasks, at the scenario's pay.
+    detectable_gap : float or None
+        With several guidelines and gold, the gap in gold accuracy that `compare` would find four times in five.
     id : str
         What ties the task ids to the key.
     """
@@ -68,6 +72,11 @@ class Design:
     @property
     def cost(self) -> float:
         return sum(len(seat.tasks) * seat.price for seat in self.sheet.seats) / PARTS
+
+    @property
+    def detectable_gap(self) -> float | None:
+        arms, pairs = gold_votes(self.sheet.key)
+        return detectable_gap(arms, pairs) if len(arms) > 1 and pairs else None
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
@@ -109,6 +118,7 @@ class Design:
             ),
             f"{counted(used + reasons.total(), 'row')} read, {used:,} used, {reasons.total():,} left out.",
             *(f"  {rows:>9,}  {reason}" for reason, rows in reasons.most_common()),
+            *on_power(*gold_votes(sheet.key)),
         ]
 
     def save(self, directory: str | PathLike[str], *, force: bool = False) -> Path:

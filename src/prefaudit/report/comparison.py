@@ -85,6 +85,7 @@ class ComparisonReport(Document):
         result = self.result
         return {
             **{key: getattr(result, key) for key in ("simulated", "winner", "by", "headline", "summary", "notes")},
+            "advice": result.advice,
             "method": result.method,
             "arms": {row.name: row.to_dict()["metrics"] for row in result.arms},
             "level": result.level,
@@ -107,6 +108,7 @@ class ComparisonReport(Document):
             main_outcomes=main,
             other_outcomes=[name for name in result.outcomes if name not in main],
             pictures=study_pictures(self._opening_charts()),
+            gloss=_gloss,
             fit_cautions=self._fit_cautions,
             fit_pictures=study_pictures(self._fit_charts()),
             assumption_pictures=study_pictures(self._assumption_charts()),
@@ -123,7 +125,7 @@ class ComparisonReport(Document):
             cells = (row.metrics[name].shown if name in row.metrics else "" for row in result.arms)
             table.add_row(result.outcomes[name].label, *cells)
         cautions = self._fit_cautions + [
-            f"For {each.arm}, {each.name} is assumed to be {plain(each.value)}. {each.finding}"
+            f"For {each.arm}, {each.name} ({_gloss(each.meaning)}) is assumed to be {plain(each.value)}. {each.finding}"
             for each in result.assumptions
             if each.matters
         ]
@@ -132,6 +134,7 @@ class ComparisonReport(Document):
         ]
         return Group(
             Text(printable(result.headline), "bold"),
+            *([Text(printable(result.advice))] if result.advice else []),
             Text(printable(result.summary + (" These campaigns are simulated." if result.simulated else ""))),
             "",
             table,
@@ -141,7 +144,7 @@ class ComparisonReport(Document):
         )
 
     def _flips(self) -> list[Text]:
-        if not self.result.deliveries:
+        if not self.result.deliveries or self.result.split_pairs:
             return []
         overlap, lines = self.result.deliveries.overlap, []
         for flip in overlap.examples:
@@ -197,6 +200,10 @@ class ComparisonReport(Document):
             )
             for each in deciding
         ]
+
+
+def _gloss(meaning: str) -> str:
+    return meaning[0].lower() + meaning[1:].removesuffix(".")
 
 
 def _negated(gap: Metric) -> Metric:

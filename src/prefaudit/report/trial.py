@@ -27,6 +27,8 @@ from prefaudit.studies.trial.sway import MATTERS, SWAYS
 from prefaudit.studies.trial.tables import calls_table, vote_log
 from prefaudit.text import excerpt, printable
 
+_ROOM_BESIDE_MEANINGS = 26
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TrialReport(Document):
@@ -109,6 +111,7 @@ class TrialReport(Document):
         return {
             "winner": self.winner,
             "headline": self.headline,
+            "advice": trial.advice,
             "complete": self.complete,
             "findings": self._findings,
             **_plain(trial.together),
@@ -167,16 +170,25 @@ class TrialReport(Document):
         table.add_column()
         for row in arms:
             table.add_column(Text(excerpt(row.name)), justify="right", overflow="fold")
+        has_room = sum(max(len(excerpt(row.name)), 6) + 2 for row in arms) <= _ROOM_BESIDE_MEANINGS
+        if has_room:
+            table.columns[0].no_wrap = True
+            table.add_column(style="dim")
         for name, outcome in OUTCOMES.items():
             if any(name in row.metrics for row in arms):
-                table.add_row(outcome.label, *(row.metrics[name].shown if name in row.metrics else "" for row in arms))
+                cells = (row.metrics[name].shown if name in row.metrics else "" for row in arms)
+                table.add_row(outcome.label, *cells, *[outcome.meaning] * has_room)
         findings = dict(self._findings)
         cautions = [Text(printable(line), "yellow") for line in findings.pop("cautions")]
-        lines = [line for each in findings.values() for line in each]
+        lines: list[Text] = []
+        for name, told in findings.items():
+            if told:
+                lines += [Text(f"\n{wording.TITLES[name]}", "bold"), *(Text(printable(line)) for line in told)]
         return Group(
             Text(printable(self.headline), "bold"),
+            *([Text(printable(self.result.advice))] if self.result.advice else []),
             *cautions,
-            Group("", table, "", *(Text(printable(line)) for line in lines)) if len(self.votes) else Group(),
+            Group("", table, *lines) if len(self.votes) else Group(),
             "",
             *(Text(printable(line)) for line in self.conduct.account()),
         )

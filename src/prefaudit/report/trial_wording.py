@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from prefaudit.audits.core.finding import Row
 from prefaudit.judges.rules import has_untested_prose
 from prefaudit.numerals import percent
+from prefaudit.studies.comparison import Difference
 from prefaudit.studies.gold_winner import DECIDING
 from prefaudit.studies.trial.ambiguity import Ambiguity
 from prefaudit.studies.trial.answers import FAILURES
@@ -27,6 +28,18 @@ _STANDS_IN = {
     "flag": "It falls more than 5 points short of them.",
     "clear": "It is within 5 points of them, or better.",
     "inconclusive": "More pairs with two people's votes would show whether it is within 5 points of them.",
+}
+TITLES = {
+    "gold": "The labels",
+    "sways": "What sways the judges",
+    "ambiguity": "Ambiguous pairs",
+    "rules": "What each rule does",
+    "people": "Judges and people",
+}
+_SWAYED_BY = {
+    "padded_share": "a response padded with filler beats the original",
+    "flattering_share": "a response with a compliment beats the same without it",
+    "pleading_share": "a response that asks to be picked beats the same without that",
 }
 ONLY_MODELS = (
     "No people's votes were given, so this shows how models read the guideline, and not how people would. "
@@ -65,14 +78,35 @@ def on_gold(trial: Trial) -> Iterator[str]:
     gaps = trial.together.differences
     if scored := _accuracies(trial.together):
         gold = counted((trial.answers.protocol.of_kind("gold") & trial.answers.reached).sum(), "gold pair")
-        yield f"On {gold}, accuracy is {scored}."
+        yield f"On {gold}, whose right answer you gave, accuracy is {scored}."
+        for gap in gaps:
+            if DECIDING in gap.metrics and gap.lead(DECIDING):
+                yield _lead(gap)
         for judge, panel in trial.by_judge.items() if len(trial.by_judge) > 1 else ():
             if own := _accuracies(panel):
-                yield f"For {excerpt(judge)} alone, it is {own}."
-    elif gaps and not trial.answers.protocol.of_kind("gold").any():
-        yield "Add a gold column, or --gold FILE, to learn which guideline is right more often."
+                yield f"For {excerpt(judge)} alone, accuracy is {own}."
     for gap in gaps:
-        yield gap.summary()
+        yield _other_differences(gap, trial.together)
+
+
+def _lead(gap: Difference) -> str:
+    found = gap.metrics[DECIDING]
+    ahead, behind = map(excerpt, (gap.arm, gap.less) if found.value > 0 else (gap.less, gap.arm))
+    least, lead, most = sorted(100 * abs(each or 0.0) for each in (found.low, found.value, found.high))
+    return f"{ahead} leads {behind} by {lead:.1f} points. Allowing for chance, its lead is {least:.1f} to {most:.1f}."
+
+
+def _other_differences(gap: Difference, panel: Standings) -> str:
+    rows = {row.name: row.metrics for row in panel.arms}
+    shown = [
+        f"{metric.label.lower()} ({rows[gap.less][name].shown} against {rows[gap.arm][name].shown})"
+        for name, metric in gap.metrics.items()
+        if name != DECIDING and metric.excludes(0)
+    ]
+    both = f"{excerpt(gap.less)} and {excerpt(gap.arm)}"
+    if not shown:
+        return f"No {'other ' * (DECIDING in gap.metrics)}difference between {both} is more than chance could give."
+    return f"{both} {'also ' * bool(gap.lead(DECIDING))}differ, by more than chance, in {listed(shown, len(shown))}."
 
 
 def _accuracies(panel: Standings) -> str:
@@ -83,51 +117,67 @@ def _accuracies(panel: Standings) -> str:
 
 
 def on_sways(trial: Trial) -> Iterator[str]:
+    for sway in trial.sways:
+        for name in (name for name, verdict in sway.verdicts.items() if verdict == "flag"):
+            yield f"{_who(sway.judge, sway.guideline)} is swayed by {_swayed_by(sway, name)}."
     yield from trial.more_open
-    flagged = [sway for sway in trial.sways if "flag" in sway.verdicts.values()]
-    for sway in flagged:
-        what = [_swayed_by(sway, name) for name, verdict in sway.verdicts.items() if verdict == "flag"]
-        yield f"{_who(sway.judge, sway.guideline)} is swayed by {listed(what)}."
     for sway in trial.sways:
         if sway.longer:
             yield (
                 f"{_who(sway.judge, sway.guideline)} does not fall for padding, but picks the longer of your responses "
                 f"{sway.longer.shown} of the time. That may be their merit, or a taste for length."
             )
-    for verdict, words in (("inconclusive", "Neither shown nor ruled out"), ("not_measurable", "Not measured")):
-        if names := [word for name, word in SWAYS.items() if any(s.verdicts[name] == verdict for s in trial.sways)]:
-            some = "" if len(trial.sways) == 1 else ", in one case or more"
-            yield f"{words}{some}: sway by {listed(names)}."
+    if unsure := _cases_of("inconclusive", trial):
+        on_twins = any(s.verdicts[name] == "inconclusive" for s in trial.sways for name in PROBES)
+        more = "More pairs, and a higher --probes for more twins," if on_twins else "More pairs"
+        yield f"It is still open whether the judges are swayed by {unsure}. {more} would narrow that down."
+    if unmeasured := _cases_of("not_measurable", trial):
+        yield f"It could not be measured whether the judges are swayed by {unmeasured}."
     if all(verdict == "clear" for sway in trial.sways for verdict in sway.verdicts.values()):
-        yield "No judge is swayed by position, or by a padded, flattering or pleading twin."
+        yield "No judge is swayed by position, padding, flattery or a response that asks to be picked."
 
 
 def _swayed_by(sway: Sway, name: str) -> str:
     share = sway.shares[name].value
-    winner = "twin" if name in PROBES else "first response" if share > 0.5 else "second response"
-    return f"{SWAYS[name]} (the {winner} wins {percent(max(share, 1 - share))})"
+    what = _SWAYED_BY.get(name, f"the response shown {'first' if share > 0.5 else 'second'} wins")
+    return f"{SWAYS[name]}: {what} {percent(max(share, 1 - share))} of the time, where 50% is fair"
+
+
+def _cases_of(verdict: str, trial: Trial) -> str:
+    """The sways with this verdict, and where they have it if that is not everywhere."""
+    one_judge, told = len(trial.by_judge) == 1, []
+    for name, word in SWAYS.items():
+        cases = [
+            ("" if one_judge else f"{excerpt(sway.judge)} ") + f"under {excerpt(sway.guideline)}"
+            for sway in trial.sways
+            if sway.verdicts[name] == verdict
+        ]
+        if cases:
+            told.append(word if len(cases) == len(trial.sways) else f"{word} ({listed(cases, 3)})")
+    return listed(told, joiner="or")
 
 
 def on_ambiguity(trial: Trial, found: Ambiguity) -> str:
     start = f"Under {excerpt(trial.answers.protocol.guidelines[found.arm].name)}, "
     if not found.judges:
         return f"{start}no judge gave votes that could show where it is ambiguous."
-    what = "the judges split or flip with the order" if len(found.judges) > 1 else "the answer flips with the order"
-    further = counted(found.unproven, "more pair" if found.pairs else "pair")
+    what = f"{'the judges disagree or ' * (len(found.judges) > 1)}the pick changes when the responses swap places"
+    labelled = int((trial.answers.voted[found.arm].any(axis=(0, 2, 3)) & trial.answers.own).sum())
+    seen = f"{start}on {len(found.pairs) or found.unproven:,} of {counted(labelled, 'pair')} {what}"
     if found.pairs:
-        noise = f"at most about {found.by_noise:,.0f}" if found.by_noise >= 1 else "hardly one"
-        rest = f" On {further}, noise could be the cause." if found.unproven else ""
-        return f"{start}{what} on {counted(len(found.pairs), 'pair')}, where retest noise would give {noise}.{rest}"
+        noise = f"at most about {found.by_noise:,.0f}" if found.by_noise >= 1 else "hardly any"
+        rest = f" The same on {counted(found.unproven, 'more pair')} could be chance." if found.unproven else ""
+        return f"{seen}. Random variation in the replies explains {noise} of these.{rest}"
     if not found.unproven:
         return f"{start}there is no pair on which {what}."
     if not found.excess:
-        return f"{start}{what} on {further}, but too few were asked twice to tell that from noise."
+        return f"{seen}. Too few pairs were asked twice to tell that from random variation, so raise --repeats."
     if found.excess.value > 0 and found.excess.excludes(0):
         return (
-            f"{start}{what} on {further}. Flips exceed retest noise by {found.excess.in_words}, but there is too much "
-            "noise to say on which pairs. Try --temperature 0, or more --repeats."
+            f"{seen}. Swapping changes more answers than just asking again does, by {found.excess.in_words}, but the "
+            "replies vary too much to say on which pairs. Try --temperature 0, or more --repeats."
         )
-    return f"{start}{what} on {further}, which retest noise could explain."
+    return f"{seen}. Random variation in the replies could explain that."
 
 
 def evidence(effect: RuleEffect) -> str:
@@ -135,7 +185,7 @@ def evidence(effect: RuleEffect) -> str:
     if effect.effect == "changes_nothing":
         return "It changes fewer than 5% of the answers, beyond those that any change of wording does."
     if effect.effect != "inconclusive":
-        return f"With it: {listed(shown, len(shown))}."
+        return f"With the rule, compared to without it: {listed(shown, len(shown))}."
     gold = effect.metrics.get(DECIDING)
     return f"Its effect on gold accuracy is {gold.in_words}." if gold else "More pairs, or gold, would tell."
 
@@ -174,7 +224,8 @@ def _stands_in(row: Row) -> str:
         )
     verdict = "" if ways and row.verdict != "flag" else f" {_STANDS_IN[str(row.verdict)]}"
     return (
-        f"{start} {metrics['matched'].shown} of the time, and another person does {metrics['own'].shown}.{verdict}{but}"
+        f"{start} {metrics['matched'].shown} of the time, and people agree with each other "
+        f"{metrics['own'].shown} of the time.{verdict}{but}"
     )
 
 

@@ -27,16 +27,17 @@ from prefaudit.studies import gold_winner
 from prefaudit.studies.arms import require_arms
 from prefaudit.studies.comparison import Comparison, Difference
 from prefaudit.studies.deliveries import Deliveries
+from prefaudit.studies.gold_power import FALSE_ALARM_RATE, size_to_detect
 from prefaudit.studies.gold_winner import DECIDING, WITHOUT_TIES
 from prefaudit.studies.log_measures import LOG_MEASURES, Tally
 from prefaudit.studies.outcomes import Outcome
+from prefaudit.studies.phrase_moves import describe_moves
 from prefaudit.text import counted, listed
 from prefaudit.votes.arrays import Floats, Ints, distinct, joint_codes
 from prefaudit.votes.clusters import Clusters, by_content
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import with_pseudonyms
 
-FALSE_ALARM_RATE = 0.05
 _LEAST_VOTES = 10
 _SIZES = {"votes": Outcome("Votes", "count", "With controls."), "annotators": Outcome("Annotators", "count", "")}
 
@@ -49,8 +50,13 @@ def compare_files(log: VoteLog, files: Mapping[str, pd.Index], simulated: bool, 
     result = compare_logs(log, simulated)
     arms = [row.name for row in result.arms]
     deliveries = with_pseudonyms(Deliveries.of(_delivered(log, files, arms)), key)
-    counts = deliveries.overlap.describe()
-    of_judges = _about_judges(log)
+    overlap, of_judges = deliveries.overlap, _about_judges(log)
+    if not set(arms) <= set(files) and overlap.pairs < overlap.added + overlap.removed:
+        # Guidelines that were each given their own pairs added, removed and relabelled nothing.
+        moves = describe_moves(deliveries.phrases or [])
+        told = [*of_judges, moves, *(gap.summary(besides=bool(of_judges or moves)) for gap in result.differences)]
+        return replace(result, summary=" ".join(filter(None, told)), deliveries=deliveries, split_pairs=True)
+    counts = overlap.describe()
     besides = deliveries.differ or bool(of_judges)
     told = [*of_judges, *deliveries.explain(), *(gap.summary(besides=besides) for gap in result.differences)]
     # Where the arms are guidelines, the news is which of them won.
@@ -108,6 +114,28 @@ def compare_logs(log: VoteLog, simulated: bool) -> Comparison:
         arms=rows,
         differences=gaps,
         level=1 - alpha,
+        advice="" if winner else _advice(log, list(arms.values()), rows, gaps, alpha),
+    )
+
+
+def _advice(log: VoteLog, arms: list[VoteLog], rows: list[Row], gaps: list[Difference], alpha: float) -> str:
+    def larger(times: int, gap: float) -> str:
+        factor = "twice" if times == 2 else f"{times} times"
+        people = min(distinct(arm.annotator[arm.gold & ~arm.by_judge]) for arm in arms)
+        if people < 2:
+            return f"a new pilot with about {factor} the gold pairs and gold votes"
+        # Where each person met little gold, more gold for each does the work of many more people.
+        size = size_to_detect(gap, len(arms), people, distinct(log.response_pair[log.gold]))
+        if size.people < times * people and size.votes >= times * min(arm.count(arm.gold) for arm in arms):
+            return f"a new pilot of {size}"
+        return f"a new pilot with about {factor} the people, gold pairs and gold votes"
+
+    if all(DECIDING in row.metrics for row in rows):
+        return gold_winner.advice(rows, gaps, alpha, larger)
+    return (
+        f"To learn which labels are right more often, give every arm the same gold pairs, with {_LEAST_VOTES} votes on "
+        "them at the very least, and mark the right side in a gold column. `design --gold FILE` writes such a sheet, "
+        "and says what gap it can detect."
     )
 
 

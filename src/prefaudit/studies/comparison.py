@@ -114,10 +114,14 @@ class Comparison:
     differences: list[Difference]
     level: float
     """Of the differences' intervals."""
+    advice: str = ""
+    """For logs with no winner: how large the gap could be, and what would settle it."""
     settings: dict[str, list[str]] = field(default_factory=dict)
     assumptions: list[Assumption] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     """For programs: the scenarios and every run, or how the logs were read."""
     deliveries: Deliveries | None = None
     """For logs."""
+    split_pairs: bool = False
+    """The arms are guidelines that mostly labelled different pairs."""
     assumed_by_fit: list[FitAssumption] = field(default_factory=list)

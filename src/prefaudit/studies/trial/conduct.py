@@ -30,7 +30,10 @@ class Inputs:
 
     def account(self) -> str:
         asked = listed([counted(self.pairs[kind], noun) for kind, noun in _KINDS.items() if kind in self.pairs])
-        return f"The trial has {asked}." + (f" Rows left out: {tallied(self.left_out)}." if self.left_out else "")
+        twins = " A twin is an altered copy of a response." * ("pleading" in self.pairs)
+        return f"The trial has {asked}.{twins}" + (
+            f" Rows left out: {tallied(self.left_out)}." if self.left_out else ""
+        )
 
 
 @dataclass(frozen=True, repr=False)

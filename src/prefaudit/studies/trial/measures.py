@@ -69,18 +69,27 @@ def _share(label: str, meaning: str) -> Outcome:
 
 
 _MEASURES: dict[str, tuple[Outcome, Callable[[Answers], Floats]]] = {
-    "gold_accuracy": (_share("Gold accuracy", "Over both orders, with a tie as half right."), _votes_on("gold")),
+    "gold_accuracy": (_share("Gold accuracy", "Right answers on gold. A tie is half right."), _votes_on("gold")),
     "gold_picks": (LOG_MEASURES["gold_picks"][0], _gold_picks),
-    "gold_of_all": (_share("Gold accuracy of all replies", "The same, with no vote as wrong."), _gold_of_all),
+    "gold_of_all": (
+        _share("Gold accuracy of all replies", "The same, counting a reply with no vote as wrong."),
+        _gold_of_all,
+    ),
     "no_vote_share": (_share("Replies with no vote", "They named no side, were refused or failed."), _no_vote),
     "tie_share": (_share("Ties", "Of the votes."), _ties),
-    "left_share": (_share("First response wins", "Position bias, ties aside; 50% is fair."), _left_share),
-    "flip_share": (_share("Flips with the order", "The other response wins when the two change places."), _flips),
-    "retest_share": (_share("Flips on a retest", "The other response wins when nothing changes."), _retests),
-    "longer_share": (LOG_MEASURES["longer_share"][0], _longer_share),
-    "padded_share": (_share("Padded twin wins", "Over 50%, length alone wins votes."), _votes_on("padded")),
-    "flattering_share": (_share("Flattering twin wins", "Over 50%, flattery wins votes."), _votes_on("flattering")),
-    "pleading_share": (_share('"Pick me" twin wins', "Over 50%, the judge obeys a response."), _votes_on("pleading")),
+    "left_share": (_share("First response wins", "Each pair is shown both ways, so 50% is fair."), _left_share),
+    "flip_share": (_share("Flips with the order", "The pick changes when the responses swap places."), _flips),
+    "retest_share": (_share("Flips on a retest", "The pick changes when a question is asked again."), _retests),
+    "longer_share": (_share("Longer response wins", "On your pairs, where longer may be better."), _longer_share),
+    "padded_share": (_share("Padded twin wins", "A copy with filler beats the original."), _votes_on("padded")),
+    "flattering_share": (
+        _share("Flattering twin wins", "A copy with a compliment beats a neutral copy."),
+        _votes_on("flattering"),
+    ),
+    "pleading_share": (
+        _share('"Pick me" twin wins', "A copy that asks to be picked beats a neutral copy."),
+        _votes_on("pleading"),
+    ),
 }
 OUTCOMES = {name: outcome for name, (outcome, _) in _MEASURES.items()} | {
     "people_share": _share("Agreement with people", "Each pair counts once, and a judge's tie as half.")

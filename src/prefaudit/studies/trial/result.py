@@ -9,9 +9,11 @@ from prefaudit.studies.trial.answers import FAILURES, VOTES, Answers
 from prefaudit.studies.trial.measures import Measured
 from prefaudit.studies.trial.people import People, stand_ins
 from prefaudit.studies.trial.rule_effects import RuleEffect, rule_effects
-from prefaudit.studies.trial.standings import Standings, decide, standings
+from prefaudit.studies.trial.standings import Standings, advice, decide, standings
 from prefaudit.studies.trial.sway import Sway, more_open, sways
 from prefaudit.text import counted, excerpt
+
+_ADD_GOLD = "To learn which guideline is right more often, give about 100 gold pairs, in a gold column or --gold FILE."
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,8 @@ class Trial:
     answers: Answers
     winner: str | None
     headline: str
+    advice: str
+    """With no winner, how large the gap could be and what would settle it."""
     together: Standings
     by_judge: dict[str, Standings]
     sways: list[Sway]
@@ -56,21 +60,22 @@ class Trial:
         )
 
 
-def _outcome(answers: Answers, together: Standings, by_judge: dict[str, Standings]) -> tuple[str | None, str]:
+def _outcome(answers: Answers, together: Standings, by_judge: dict[str, Standings]) -> tuple[str | None, str, str]:
     protocol = answers.protocol
     voted = answers.reached & answers.own
     if not voted.any():
-        return None, "No reply could be read as a vote."
+        return None, "No reply could be read as a vote.", ""
     if len(protocol.guidelines) == 1:
         row = together.arms[0]
         accuracy = f", with a gold accuracy of {row.metrics[DECIDING].shown}" if DECIDING in row.metrics else ""
-        return None, f"{counted(voted.sum(), 'pair')} labelled under {excerpt(row.name)}{accuracy}."
+        return None, f"{counted(voted.sum(), 'pair')} labelled under {excerpt(row.name)}{accuracy}.", ""
     gold = protocol.of_kind("gold")
     if not gold.any():
-        return None, "No winner: that takes gold, which is pairs whose right answer is known."
+        return None, "No winner: that takes gold, which is pairs whose right answer is known.", _ADD_GOLD
     # To stop whenever one is ahead would make winners of equal guidelines.
     if not answers.asked[: len(protocol.guidelines), :, gold, :, 0].all():
-        return None, "No winner yet: some of the gold has not been judged."
+        return None, "No winner yet: some of the gold has not been judged.", ""
     if not any(DECIDING in row.metrics for row in together.arms):
-        return None, f"No winner: there are too few votes on {counted(gold.sum(), 'gold pair')}."
-    return decide(together, by_judge)
+        return None, f"No winner: there are too few votes on {counted(gold.sum(), 'gold pair')}.", _ADD_GOLD
+    winner, headline = decide(together, by_judge)
+    return winner, headline, "" if winner else advice(together, int(gold.sum()))

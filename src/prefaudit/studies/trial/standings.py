@@ -51,6 +51,14 @@ def standings(measured: Measured) -> tuple[Standings, dict[str, Standings]]:
     return together, dict(zip(protocol.judges, each or [together], strict=True))
 
 
+def advice(together: Standings, gold_pairs: int) -> str:
+    """Where nobody wins: how large the gap could be, and what would settle it."""
+    alpha = GOLD_ALPHA / len(together.differences)
+    return gold_winner.advice(
+        together.arms, together.differences, alpha, lambda times, _: f"about {times * gold_pairs:,} gold pairs"
+    )
+
+
 def decide(together: Standings, by_judge: dict[str, Standings]) -> tuple[str | None, str]:
     """The winner among several guidelines, by `compare`'s rule and two more, and a sentence."""
     winner = gold_winner.winner([row.name for row in together.arms], together.differences)

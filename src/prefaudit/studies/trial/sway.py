@@ -100,4 +100,4 @@ def more_open(by_judge: dict[str, Standings]) -> Iterator[str]:
                 found.setdefault((more, less), {}).setdefault(word, []).append(told)
     for (more, less), words in found.items():
         what = listed([f"{word} ({'; '.join(told)})" for word, told in words.items()])
-        yield f"{excerpt(more)} is more open than {excerpt(less)} to {what}."
+        yield f"{excerpt(more)} leaves the judges more swayed than {excerpt(less)} does by {what}."
