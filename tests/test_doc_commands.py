@@ -48,6 +48,12 @@ def by_the_alphabet(model, messages):
     return "A" if first < second else "B"
 
 
+@pytest.fixture
+def server():
+    with serving(by_the_alphabet) as running:
+        yield running
+
+
 def make_files(folder):
     source = {"version": 2, "annotators": [{"size": 8, "workload_sd": 0.3}], "protocol": {"budget": 90}}
     votes = prefaudit.simulate(source).votes.drop(columns="group")
@@ -83,7 +89,7 @@ def make_files(folder):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
-def test_the_commands_run(page, cli, tmp_path, rough_fit, rough_plan, monkeypatch):
+def test_the_commands_run(page, cli, server, tmp_path, rough_fit, rough_plan, monkeypatch):
     monkeypatch.setattr("prefaudit.studies.blind_spots.planting.CLEAN_LOGS", 2)
     monkeypatch.setattr("prefaudit.studies.blind_spots.planting.PLANTED_LOGS", 2)
     text = page.read_text("utf-8")
@@ -101,8 +107,7 @@ def test_the_commands_run(page, cli, tmp_path, rough_fit, rough_plan, monkeypatc
             arguments = [word.replace("pay_per_vote=0.5", "pay_per_vote=8") for word in arguments]
         extra = QUICKLY.get(name, "").split() + ["--jobs", "1"] * ("--blind-spots" in arguments)
         extra = [] if page.name == "campaigns.md" else extra
-        with serving(by_the_alphabet) as server:
-            status, out, error = cli(name, *(word.replace(ENDPOINT, server.url) for word in arguments), *extra)
+        status, out, error = cli(name, *(word.replace(ENDPOINT, server.url) for word in arguments), *extra)
         assert status == 0 or (status == 1 and "--fail-on new" in line and "New flag" in out), (line, error)
         if target:
             (tmp_path / target).write_text(out)
