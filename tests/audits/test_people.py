@@ -142,3 +142,38 @@ def test_which_order_of_a_repeated_pair_comes_first_in_the_file_has_no_say():
 
     assert agreement([log, again]).any()
     assert agreement([log, again]) == pytest.approx(agreement([again, log]))
+
+
+def pilot(seed, *, gold, repeats=3, coin=True):
+    """Twelve people, who all answer all the gold rightly. Annotator 0 tosses a coin on every other pair."""
+    rng, work = np.random.default_rng(seed), rlhf(seed, prompts=3600 // repeats, repeats=repeats, annotators=12)
+    careful = ~(coin & (work["annotator"] == 0))
+    work["winner"] = cast(rng, 2 * careful * (work["left_quality"] - work["right_quality"]))
+    key = with_gold(rlhf(seed, prompts=gold, repeats=12, annotators=12))
+    key = key.assign(winner=key["gold"], prompt=-1 - key["prompt"], left="g" + key["left"], right="g" + key["right"])
+    return pd.concat([work, key], ignore_index=True).drop(columns=["left_length", "right_length"])
+
+
+@pytest.mark.parametrize("gold", [8, 30])
+def test_good_gold_does_not_clear_someone_who_guesses_elsewhere(gold):
+    found = [finding("annotators", pilot(seed, gold=gold)) for seed in range(6)]
+    doubted = [each for each in found if [row.name for row in each.tables["good_only_on_gold"]] == ["0"]]
+    assert len(doubted) >= 4
+    for each in doubted:
+        assert each.verdict == "inconclusive"
+        assert each.gauge.metric.high == pytest.approx(1 / 12, abs=0.02)
+        assert each.advice.startswith("Read some ordinary votes by 0 ")
+        assert not each.tables["differing"]
+
+
+def test_a_clear_shows_no_interval_of_zero_width():
+    found = finding("annotators", pilot(0, gold=8, coin=False))
+    assert (found.verdict, str(found.gauge.metric)) == ("clear", "0.0%")
+    assert found.gauge.note == "everyone does better than guessing"
+
+
+def test_gold_alone_clears_only_if_there_is_enough_and_says_so():
+    few, enough = (finding("annotators", pilot(0, gold=gold, repeats=1, coin=False)) for gold in (8, 20))
+    assert (few.verdict, enough.verdict) == ("inconclusive", "clear")
+    assert "20 or more gold pairs" in few.advice
+    assert "For 12 annotators that rests on gold" in enough.summary

@@ -13,6 +13,7 @@ from scipy.special import chdtrc
 from prefaudit.audits.annotators.careless.minorities import has_a_view
 from prefaudit.audits.annotators.careless.side_habits import ONE_SIDED, side_clicking
 from prefaudit.audits.annotators.careless.signal import PairVotes, Signal, signal
+from prefaudit.audits.annotators.careless.vouching import Vouching
 from prefaudit.audits.annotators.changes.search import PART_OF_ALPHA, Change, changes_in
 from prefaudit.audits.core.context import Context
 from prefaudit.stats.agreement import Repeats, answers, from_others
@@ -49,8 +50,11 @@ class Conduct:
     gold: Records
     agreeing: Records
     """Votes that go with the other annotators and the reward model."""
+    ordinary: Records
+    """The same, without gold."""
     consistent: Records
     signal: Signal
+    vouching: Vouching
     changes: list[Change]
 
 
@@ -76,9 +80,15 @@ class Evidence:
         at_chance = share < np.clip(_WITHIN_CHANCE * self.signal.se, _NO_SIGNAL, _LITTLE_SIGNAL)
         self.has_no_signal = at_chance & (self.signal.falls_short < SUGGESTIVE)
         self.has_no_signal &= ~(np.fmin(self.gold.own.above(0.5), self.consistent.above(0.5)) < SURE)
+        dissenters = (self.signal.share < _HALF_SIGNAL) & (self.signal.falls_short < 0.5)
         if self.has_no_signal.any():
-            dissenters = (self.signal.share < _HALF_SIGNAL) & (self.signal.falls_short < 0.5)
             self.has_no_signal &= ~has_a_view(work, votes, self.has_no_signal, dissenters, context.reward_options)
+
+        def have_a_view(suspects: Mask) -> Mask:
+            is_steady = self.consistent.above(0.5) < SURE
+            return is_steady | has_a_view(work, votes, suspects, dissenters | suspects, context.reward_options)
+
+        self.vouching = Vouching.of(self.gold.own, self.ordinary, have_a_view, SURE)
 
 
 def judge_conduct(evidence: Evidence, alpha: float) -> Conduct:
@@ -93,8 +103,8 @@ def judge_conduct(evidence: Evidence, alpha: float) -> Conduct:
     changed = np.isin(np.arange(len(kind)), [each.stretch.annotator for each in changes if each.status == "changed"])
     kind, uninformative = np.where(changed, "changed", kind), uninformative & ~changed
     votes = np.bincount(evidence.log.annotator, evidence.log.weight).astype(float)
-    records = (evidence.left, evidence.gold.own, evidence.agreeing, evidence.consistent)
-    return Conduct(kind, uninformative, votes, *records, evidence.signal, changes)
+    records = (evidence.left, evidence.gold.own, evidence.agreeing, evidence.ordinary, evidence.consistent)
+    return Conduct(kind, uninformative, votes, *records, evidence.signal, evidence.vouching, changes)
 
 
 def _beside(changes: list[Change], careless: Mask) -> list[Change]:
@@ -134,8 +144,9 @@ def _classify(evidence: Evidence, alpha: float) -> tuple[NDArray[np.str_], Mask]
     uninformative = (adjusted(unexplained) <= _NOMINAL_RATE) & (any_effect(unexplained) <= alpha)
     differs = discoveries(np.where(rest, short, np.nan), FALSE_DISCOVERY_RATE) | fails_gold
     one_sided = np.abs(evidence.left.rate - 0.5) > ONE_SIDED - 0.5
-    attentive = (np.fmin(agreeing.above(0.5), gold.above(0.5)) < SURE) & ~one_sided
-    kinds = [clicker, spammer, contrarian, uninformative, differs & ~evidence.has_no_signal, attentive]
+    attentive = (evidence.vouching.by_either < SURE) & ~one_sided
+    may_be_guessing = evidence.has_no_signal | evidence.vouching.only_on_gold
+    kinds = [clicker, spammer, contrarian, uninformative, differs & ~may_be_guessing, attentive]
     return np.select(kinds, [*FAULTS, "differs", "attentive"], "unknown"), uninformative
 
 

@@ -34,6 +34,8 @@ class Panel:
     """The share of votes by people who are shown to be careless, at the time that they were."""
     possible: float
     """The share by all who are not shown to be attentive."""
+    unproven: Mask
+    """By annotator code: those who are shown neither to be careless nor to be attentive."""
 
 
 @dataclass(frozen=True)
@@ -88,19 +90,20 @@ def _decide_on_people(evidence: Evidence, rule: DecisionRule) -> Panel | None:
     conduct = judge_conduct(evidence, rule.alpha)
     if not (conduct.left.estimable | conduct.agreeing.estimable | conduct.gold.estimable).any():
         return None
-    sure, on_gold = SURE * rule.clear_alpha / CLEAR_ALPHA, conduct.gold.above(0.5)
-    vouched = (conduct.kind == "attentive") & (np.fmin(conduct.agreeing.above(0.5), on_gold) < sure)
-    vouched |= (conduct.kind == "differs") & (on_gold < sure)
+    sure = SURE * rule.clear_alpha / CLEAR_ALPHA
+    vouched = (conduct.kind == "attentive") & (conduct.vouching.by_either < sure)
+    vouched |= (conduct.kind == "differs") & (conduct.vouching.by_gold < sure)
     log, careless = evidence.log, careless_votes(evidence.log, conduct)
-    unproven = ~(vouched | (conduct.kind == "changed"))[log.annotator]
-    unproven |= votes_in(log, conduct.changes, "in doubt") | votes_in(log, conduct.changes, "improved")
-    proven, possible = (log.count(rows) / log.votes for rows in (careless, careless | unproven))
+    unproven = ~vouched & ~np.isin(conduct.kind, (*FAULTS, "changed"))
+    on_some_days = votes_in(log, conduct.changes, "in doubt") | votes_in(log, conduct.changes, "improved")
+    in_doubt = unproven[log.annotator] | on_some_days
+    proven, possible = (log.count(rows) / log.votes for rows in (careless, careless | in_doubt))
     # A few days of a long campaign are a small share of its votes, however much of those days' work they spoil.
     changed = [change for change in conduct.changes if change.status == "changed"]
     if max(proven, share_on_the_day(changed)) >= rule.threshold:
-        return Panel("flag", conduct, proven, possible)
+        return Panel("flag", conduct, proven, possible, unproven)
     is_clear = max(possible, share_on_the_day(conduct.changes)) < rule.threshold
-    return Panel("clear" if is_clear else "inconclusive", conduct, proven, possible)
+    return Panel("clear" if is_clear else "inconclusive", conduct, proven, possible, unproven)
 
 
 def careless_votes(log: VoteLog, conduct: Conduct) -> Mask:

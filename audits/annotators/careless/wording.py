@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from prefaudit.audits.annotators.careless.conduct import CARELESS, FAULTS, Conduct
+from prefaudit.audits.annotators.careless.conduct import CARELESS, FAULTS, SURE, Conduct
 from prefaudit.audits.annotators.careless.verdicts import (
     Decision,
     Judge,
@@ -28,12 +28,14 @@ from prefaudit.numerals import percent
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.gold import gold_results
 from prefaudit.stats.metric import Metric
+from prefaudit.stats.records import named
 from prefaudit.text import counted, listed, short_name, short_names
 from prefaudit.votes.arrays import Ints, Mask
 from prefaudit.votes.examples import Example, typical_examples
 from prefaudit.votes.log import VoteLog
 
-_MOST_WHO_DIFFER = 100
+_MOST_LISTED = 100
+_ENOUGH_GOLD = 20
 _NOT_THESE_JUDGES = "Do not use these judges' votes."
 _LABELS = {
     "uninformative": "Annotators whose votes carry no signal",
@@ -47,7 +49,9 @@ _METHOD = (
     "chance on gold. A spammer is near chance on gold, and agrees with no one. Votes are uninformative if they "
     "follow the panel far less than other people's do on the same pairs, and follow nothing else: not gold, a taste "
     "of their own, or a minority. False discoveries are controlled. Low agreement alone is reported as differing. "
-    "The interval runs from the votes of those proven careless to all votes by people not shown to be attentive."
+    "Someone is attentive if their ordinary votes beat a coin, or their gold does and their other votes do not look "
+    "like a coin's. The range runs from the votes of those proven careless to all votes by people not shown to be "
+    "attentive, and is left out where nobody is in doubt."
 )
 
 
@@ -72,7 +76,7 @@ def describe(voters: Voters, decided: Decision, rule: DecisionRule) -> Finding:
             verdict=decided.verdict,
             summary=f"{finding.summary} It is not shown that the votes of {unproven} follow the people's.",
             advice=f"Do not yet use these judges in place of the people.{more}",
-            gauge=finding.gauge and replace(finding.gauge, note="the people are clear, but not every judge"),
+            gauge=finding.gauge and replace(finding.gauge, note="the people are clear, but an LLM judge may be guessing"),
         )
     return finding
 
@@ -132,8 +136,54 @@ def _gauge(panel: Panel, share: Metric, rule: DecisionRule) -> Gauge:
     if panel.verdict == "flag" and panel.proven < rule.threshold:
         worst_day = share_on_the_day([change for change in panel.conduct.changes if change.status == "changed"])
         return gauges.at_most(Metric("Careless votes on the worst day", "share", worst_day), panel.verdict, rule)
-    gauge = gauges.at_most(share, panel.verdict, rule, "some annotators' days are in doubt")
-    return replace(gauge, note=gauge.note or "the range is from proven to not ruled out")
+    if panel.verdict == "inconclusive" and panel.possible < rule.threshold:
+        note = "someone may have been guessing on some days"
+    elif panel.possible > panel.proven:
+        note = "the upper end adds all who might be guessing"
+    elif panel.proven:
+        note = "everyone else does better than guessing"
+    else:
+        note = f"everyone does better than guessing{', at least on gold' if _rest_on_gold(panel).any() else ''}"
+    return Gauge(share, most=rule.threshold, note=note)
+
+
+def _rest_on_gold(panel: Panel) -> Mask:
+    conduct = panel.conduct
+    has_other_work = conduct.votes > conduct.gold.tries
+    return (conduct.kind == "attentive") & ~panel.unproven & has_other_work & ~(conduct.vouching.by_work < SURE)
+
+
+def _only_on_gold(log: VoteLog, panel: Panel) -> Mask:
+    return panel.unproven & panel.conduct.vouching.only_on_gold & named(log)
+
+
+def _busiest(log: VoteLog, panel: Panel, people: Mask) -> str:
+    codes = np.flatnonzero(people)
+    codes = codes[np.argsort(-panel.conduct.votes[codes], kind="stable")]
+    return listed(short_names(log.annotator_names(codes)), most=3)
+
+
+def _doubts(log: VoteLog, panel: Panel, rule: DecisionRule) -> str:
+    """What is left open, as sentences to follow the summary."""
+    told, ordinary = "", panel.conduct.ordinary
+    if panel.verdict == "clear":
+        if on_gold := int(_rest_on_gold(panel).sum()):
+            told = (
+                f" For {counted(on_gold, 'annotator')} that rests on gold, "
+                "which would not reveal someone who takes care over gold alone."
+            )
+        return told
+    if panel.verdict == "inconclusive" and panel.possible >= rule.threshold:
+        whose = _busiest(log, panel, panel.unproven & named(log))
+        told = f" Guessing is not ruled out for {percent(panel.possible - panel.proven)} of the votes"
+        told += f", such as those of {whose}." if whose else "."
+    if (theirs := _only_on_gold(log, panel)).any():
+        own, rest = (ordinary.hits[who].sum() / max(1, ordinary.tries[who].sum()) for who in (theirs, ~theirs))
+        told += (
+            f" The gold answers of {_busiest(log, panel, theirs)} are good, but their other votes go with the rest "
+            f"{percent(own, 0)} of the time, where other people's do {percent(rest, 0)} and a coin's 50%."
+        )
+    return told
 
 
 def _advice(log: VoteLog, panel: Panel, rule: DecisionRule) -> str:
@@ -143,7 +193,17 @@ def _advice(log: VoteLog, panel: Panel, rule: DecisionRule) -> str:
         return advice + apart + if_collecting(rule, "relabel their pairs.")
     if panel.verdict == "clear":
         return NOTHING_TO_CHANGE
-    more = "give each annotator 20 or more gold pairs; without them a minority and a contrarian look alike."
+    if (theirs := _only_on_gold(log, panel)).any():
+        return (
+            f"Read some ordinary votes by {_busiest(log, panel, theirs)} before you rely on them. "
+            "Guessing would explain them, and so would harder pairs or another taste."
+        ) + if_collecting(rule, "give them more gold that looks like the other pairs.")
+    if not panel.unproven.any():
+        more = "mix gold into every day's work."
+    elif np.median(panel.conduct.gold.tries[panel.unproven]) >= _ENOUGH_GOLD:
+        more = "give those in doubt more gold, and pairs that two other people also vote on."
+    else:
+        more = f"give each annotator {_ENOUGH_GOLD} or more gold pairs, so that a guesser stands out."
     return "Keep everyone's votes, since nothing is proven against anyone." + if_collecting(rule, more)
 
 
@@ -153,26 +213,31 @@ def _describe_people(context: Context, panel: Panel, method: str, rule: Decision
 
     log, conduct, proven = context.log, panel.conduct, panel.proven
     careless, differs = np.isin(conduct.kind, FAULTS), conduct.kind == "differs"
-    metrics = {"careless_share": Metric("Votes by careless annotators", "share", proven, proven, panel.possible)}
+    # Two equal ends would read as certainty.
+    low, high = (proven, panel.possible) if panel.possible > proven else (None, None)
+    metrics = {"careless_share": Metric("Votes by careless annotators", "share", proven, low, high)}
     for kind in (*FAULTS, "differs", "attentive", "unknown"):
         number = int(np.sum(conduct.uninformative if kind == "uninformative" else conduct.kind == kind))
         metrics[kind.replace("-", "_")] = Metric(_LABELS.get(kind, f"{kind.capitalize()}s"), "count", number)
     tables = _accused(conduct, names(np.flatnonzero(careless)))
-    differing = names(np.flatnonzero(differs)[:_MOST_WHO_DIFFER])
+    differing = names(np.flatnonzero(differs)[:_MOST_LISTED])
     tables["differing"] = [_row(conduct, code, name, None) for code, name in differing.items()]
+    tables["good_only_on_gold"] = [
+        replace(_row(conduct, code, name, "inconclusive"), note="good on gold, near chance elsewhere")
+        for code, name in names(np.flatnonzero(_only_on_gold(log, panel))[:_MOST_LISTED]).items()
+    ]
 
     sorts = []
     for kind in FAULTS:
-        if named := short_names(log.annotator_names(np.flatnonzero(conduct.kind == kind))):
+        if found := short_names(log.annotator_names(np.flatnonzero(conduct.kind == kind))):
             noun = f"{kind} annotator" if kind == "uninformative" else kind
-            sorts.append(f"{counted(len(named), noun)} ({listed(named, most=5)})")
+            sorts.append(f"{counted(len(found), noun)} ({listed(found, most=5)})")
     if changed := int(np.sum(conduct.kind == "changed")):
         sorts.append(f"{counted(changed, 'annotator')} on days when they had stopped judging")
     summary = "No annotator is shown to be careless."
     if sorts:
         summary = f"{percent(proven)} of votes come from annotators who are shown to be careless: {listed(sorts)}."
-    if panel.verdict == "inconclusive" and panel.possible >= rule.threshold:
-        summary += f" There is too little evidence on those who cast {percent(panel.possible - proven)} of the votes."
+    summary += _doubts(log, panel, rule)
     if differs.any():
         summary += f" Differing from the rest, which is no fault: {counted(differs.sum(), 'annotator')}."
     theirs, is_flag = careless_votes(log, conduct), panel.verdict == "flag"
