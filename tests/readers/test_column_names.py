@@ -148,3 +148,51 @@ def test_skip_needs_no_label_unless_it_is_an_item(read):
     votes = read(VOTES | {"winner": ["left", "Skip", "SKIPPED", "right"]})
     assert votes.attrs["prefaudit"]["skipped"] == {"labelled skip": 2}
     assert read({"left": ["Ann"], "right": "Skip", "winner": "Skip"})["winner"].tolist() == ["right"]
+
+
+@pytest.mark.parametrize("name", ["Guideline Version", "guidelines_version", "guidelineVer", "Labeling Guideline Rev."])
+@pytest.mark.parametrize("versions", [["v1", "v2"], ["A", "B"], ["1.1", "1.2"]])
+def test_a_guidelines_version_is_the_guideline(read, name, versions):
+    table = VOTES | {name: versions * 2}
+    assert read(table)["guideline"].tolist() == versions * 2
+    assert "guideline" not in read(table, columns={"guideline": ""})
+
+
+@pytest.mark.parametrize(
+    ("columns", "role"),
+    [
+        ({"Guideline ID": list("1212")}, "guideline"),
+        ({"Guidelines (1-5)": list("1212")}, "guideline"),
+        ({"Rubric Version": list("1212")}, "guideline"),
+        ({"Guideline Version": list("1212"), "Guideline Variant": list("ccdd")}, "guideline"),
+        ({"Seconds per vote": [3, 4, 5, 6]}, "seconds"),
+        ({"Time (s)": [3, 4, 5, 6]}, "seconds"),
+        ({"Timestamp (UTC)": ["2025-01-01 10:00"] * 4}, "time"),
+        ({"Correct Answer": ["A", "", "", "B"]}, "gold"),
+        ({"Reason (optional)": QUESTIONS}, "rationale"),
+    ],
+)
+def test_a_header_as_people_type_it_is_offered_and_the_offer_works(read, columns, role):
+    votes = read(VOTES | columns)
+    assert (role in votes, offered(votes)) == (False, {role: list(columns)})
+    assert role in read(VOTES | columns, columns={role: next(iter(columns))})
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Guidelines": ["yes", "no"] * 2},
+        {"Guideline Version": ["Prefer the response that is right, and then the one that is shorter."] * 4},
+        {"Model Version": list("1212")},
+        {"Duration (ms)": [3000, 4000, 5000, 6000]},
+        {"Is Gold": [1, 0, 0, 1]},
+        {"Correct Answer": ["Oslo", "Paris", "A", "B"]},
+    ],
+)
+def test_a_header_that_only_sounds_right_is_neither_taken_nor_offered(read, columns):
+    read_as = read(VOTES | columns).attrs["prefaudit"]
+    assert (read_as["unused"], read_as["could_fill"]) == (list(columns), {})
+
+
+def test_a_header_prompt_text_is_the_prompt(read):
+    assert read(VOTES | REPLIES | {"Prompt Text": QUESTIONS})["prompt"].tolist() == QUESTIONS

@@ -28,6 +28,11 @@ def words(name: object) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+", str(name))]
 
 
+def heading(name: object) -> str:
+    """The words of a name, without a remark in brackets such as "(optional)"."""
+    return " ".join(words(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", " ", str(name))))
+
+
 def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:
     return {
         f"{side}{suffix}": [pattern.format(mark) for pattern in patterns.split() for mark in marks]
@@ -38,6 +43,7 @@ def _sides(suffix: str, patterns: str) -> dict[str, list[str]]:
 VOTER_WORDS = (*ANNOTATORS, *PANELLISTS, *PARTICIPANTS, "contributor", "viewer")
 """Some have other senses too."""
 ANNOTATOR_COLUMN = re.compile(rf"({'|'.join((*ANNOTATORS, *PANELLISTS))})(\d+|[a-h])")
+VERSION_WORDS = "version|ver|v|revision|rev|variant|arm"
 PROMPT_IDS = ("promptid", "questionid", "queryid")
 PROMPT_TEXTS = ("question", "instruction", "query")
 PASSAGES = ("context", "contexts", "passage", "passages", "article", "document", "sourcetext")

@@ -8,6 +8,7 @@ import pandas as pd
 from prefaudit.errors import InputError, suggest
 from prefaudit.readers.columns.annotator_names import with_annotator
 from prefaudit.readers.columns.chosen import resolve_chosen
+from prefaudit.readers.columns.guideline_names import with_guideline
 from prefaudit.readers.columns.names import MEDIA_SPELLINGS, PROMPT_IDS, RATING_SPELLINGS, SHAPE_ROLES, SPELLINGS, plain
 from prefaudit.readers.columns.numbering import counted_from_zero, with_numbered_answers
 from prefaudit.readers.columns.suggestions import holds_texts, suggest_maps
@@ -108,7 +109,10 @@ def vote_roles(source: Source, options: ReadOptions) -> dict[str, pd.Series]:
         roles = assign_roles(cells, MEDIA_SPELLINGS, {}, source.reserved | used) | roles
     if "annotator" not in mapped and _user_asks(roles):
         roles = {"prompt": roles.pop("annotator")} | roles
+    if "prompt" not in roles and not mapped.keys() & {"prompt", "prompt_text"} and _is_typed(roles.get("prompt_text")):
+        roles = {"prompt": roles.pop("prompt_text")} | roles
     roles = with_annotator(resolve_chosen(roles, source, options), source, options)
+    roles = with_guideline(roles, source, options)
     if {"chosen", "rejected"} <= roles.keys() or {"winner", "loser"} <= roles.keys():
         missing = []
     else:
@@ -134,6 +138,11 @@ def vote_roles(source: Source, options: ReadOptions) -> dict[str, pd.Series]:
                 hint = f" If the sides are ids and not texts, use --map left=COLUMN --map right=COLUMN.{hint}"
         require_roles(missing, cells, hint)
     return with_numbered_answers(roles, source, options)
+
+
+def _is_typed(prompt_text: pd.Series | None) -> bool:
+    """A header such as "Prompt Text" means the prompt, and not the role that only happens to be spelt like it."""
+    return prompt_text is not None and prompt_text.name not in (None, "prompt_text")
 
 
 def _user_asks(roles: dict[str, pd.Series]) -> bool:

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from prefaudit.readers.columns.annotator_names import holds_names, is_shared_by_a_prompt
-from prefaudit.readers.columns.names import VOTER_WORDS, words
+from prefaudit.readers.columns.guideline_names import holds_versions
+from prefaudit.readers.columns.names import VERSION_WORDS, VOTER_WORDS, heading, words
 from prefaudit.readers.columns.prompt_check import PROMPT_WORDS, could_be_prompt
 from prefaudit.readers.columns.side_columns import side_pairs
 from prefaudit.readers.columns.suggestions import holds_texts, sample
 from prefaudit.readers.options import ReadOptions
 from prefaudit.readers.source import Source
+from prefaudit.readers.values.winners import known_meaning
 from prefaudit.votes.long_texts import kept_rows
 from prefaudit.votes.patterns import LIKE_AN_ID
 from prefaudit.votes.schema import Provenance
@@ -22,13 +24,42 @@ _ROWS, _COLUMNS, _MOST_OFFERED = 500, 200, 3
 _WHO = "|".join([*VOTER_WORDS, "reviewer", "person", "expert", "tester", "account", "session", "visitor"])
 _NAMES = {
     "annotator": rf"({_WHO}|by|who|email|ip|login|[uwp]id)( ?(u?u?id|name|hash|code|key|email|model|no|address))?",
-    "group": rf"cohort|vendor|team|pool|gender|expertise|({_WHO}) (type|country|region|level|role|locale)",
+    "group": r"(cohort|vendor|team|pool)( name| id)?|gender|expertise|"
+    rf"({_WHO}) (type|country|region|level|role|locale)",
     "criterion": r"(criterion|aspect|dimension|attribute|axis|rubric|metric)( name)?",
-    "subset": r"(category|topic|subject|domain)( name)?",
-    "seconds": r"(seconds|secs?|duration|elapsed|time (spent|taken)|(response|reaction|work|decision) time)( s)?",
-    "time": r"timestamp|date|datetime|ts|(created|submitted|completed|voted|finished|answered|submit)( at| on| time)?",
+    "subset": r"(category|topic|subject|domain)( name)?|(task|prompt|question) type",
+    "guideline": (
+        rf"(guidelines?|arm|condition|treatment)( ({VERSION_WORDS}|id|name|no|number|used))*|^version|"
+        rf"(instructions?|rubric|guide|guidance|protocol|sop) ({VERSION_WORDS})"
+    ),
+    "gold": r"gold(en)?( standard| winner| choice| side| vote)?|ground truth|answer key|"
+    r"(correct|expected|known|true) (answer|label|choice|winner|side|response)",
+    "seconds": (
+        r"(seconds|secs?|duration|elapsed|time (spent|taken|s|on task)|(response|reaction|work|decision) time)"
+        r"( spent| taken| elapsed| per \w+| s)?"
+    ),
+    "time": (
+        r"timestamp|date|datetime|ts|(created|submitted|completed|voted|finished|answered|submit)( at| on| time)?|"
+        r"(start|end|completion|submission) time"
+    ),
+    "rationale": r"rationale|reason(s|ing)?|justification|explanation",
 }
 """The last words of a column's name."""
+_OTHER_UNITS = {
+    "ms",
+    "msec",
+    "millis",
+    "milliseconds",
+    "m",
+    "min",
+    "mins",
+    "minutes",
+    "h",
+    "hr",
+    "hrs",
+    "hours",
+    "days",
+}
 _CELLS = {"seconds": r"[\d.,:]+", "time": r".*\d{4}.*|\d+[/.-]\d+[/.-]\d+.*"}
 _LIKE_A_PERSON = re.compile(rf"({_WHO}|ann)[\W_]?\d+|[^\s@]+@[^\s@]+", re.IGNORECASE)
 _PROMPT_ID = rf"({'|'.join(sorted(PROMPT_WORDS))}|q) ?(id|idx|index|no|number)"
@@ -63,13 +94,22 @@ def in_every_file(offers: Sequence[Mapping[str, list[str]]]) -> dict[str, list[s
 
 
 def _ends_with(name: object, pattern: str) -> bool:
-    return bool(re.search(rf"\b({pattern})$", " ".join(words(name))))
+    return any(re.search(rf"\b({pattern})$", told) for told in (" ".join(words(name)), heading(name)))
 
 
 def _fits(role: str, column: pd.Series, votes: pd.DataFrame) -> bool:
     is_named = _ends_with(column.name, _NAMES[role])
     if not (is_named or role == "annotator") or not (values := sample(column)):
         return False
+    if role == "seconds" and _OTHER_UNITS & set(words(column.name)):
+        return False
+    if role == "guideline":
+        return holds_versions(column) and 1 < len(set(values)) < len(values)
+    if role == "gold":
+        # A column of 1 and 0, or of yes and no, only marks which pairs are gold.
+        return all(known_meaning(value) and not value[0].isdigit() for value in set(values))
+    if role == "rationale":
+        return any(" " in value for value in values)
     if role in _CELLS:
         return all(re.fullmatch(_CELLS[role], value[:100]) for value in values)
     if role != "annotator":
