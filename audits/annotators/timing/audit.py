@@ -8,6 +8,7 @@ from prefaudit.audits.annotators.timing.drift import Drift
 from prefaudit.audits.annotators.timing.fatigue import Fatigue
 from prefaudit.audits.annotators.timing.rationales import Rationales
 from prefaudit.audits.annotators.timing.rushing import Rushing
+from prefaudit.audits.annotators.timing.untested import Lack, lack_of
 from prefaudit.audits.core.audit import SUBSETS, Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
@@ -23,13 +24,14 @@ from prefaudit.votes.log import VoteLog
 _TIMES = Need(
     ["seconds", "time", "rationale"],
     "The log has no durations, times or rationales.",
-    "Add columns named seconds and time.",
+    "Add a column named seconds, with how long each vote took, and one named time, with when it was cast.",
 )
 _METHOD = (
     "A vote is rushed if it took under a third of the usual time; that is a fault only if such votes also go with "
     "the other annotators and the reward model less often. Fatigue compares the two halves of each sitting, and drift "
-    "the two halves of the campaign, both within annotators. Votes are compared on pairs that the reward model finds "
-    "equally hard, and a change must also show on the same pairs, prompts or gold. A rationale is pasted if one "
+    "the two halves of the campaign or of each guideline's part of it, both within annotators. "
+    "Votes are compared on pairs that the reward model finds equally hard, "
+    "and a change must also show on the same pairs, prompts or gold. A rationale is pasted if one "
     "annotator gave it for three or more pairs; weak rationales are flagged from twice the threshold. "
     "No one is accused on time alone."
 )
@@ -40,6 +42,8 @@ class _Timing:
     log: VoteLog
     checks: dict[str, Check | None]
     """None for one that the log does not allow."""
+    lacks: dict[str, Lack]
+    """Why not."""
     tests: int
     sampling_note: str
 
@@ -68,8 +72,9 @@ def measure(context: Context) -> _Timing:
         raise NotMeasurable(
             "The log has no durations or times, and an LLM judge's reasons show no effort.", _TIMES.advice
         )
+    lacks = {name: lack_of(name, context) for name, check in checks.items() if check is None}
     # Times allow one test of fatigue and four of drift.
-    return _Timing(log, checks, log.has("seconds") + 5 * log.has("time"), note)
+    return _Timing(log, checks, lacks, log.has("seconds") + 5 * log.has("time"), note)
 
 
 def decide(timing: _Timing, rule: DecisionRule) -> _Decision:
@@ -80,12 +85,8 @@ def decide(timing: _Timing, rule: DecisionRule) -> _Decision:
 def describe(timing: _Timing, decided: _Decision, rule: DecisionRule) -> Finding:
     remarks = {name: check.describe(rule.shared_by(timing.tests)) for name, check in timing.checks.items() if check}
     metrics = {key: metric for each in remarks.values() for key, metric in each.metrics.items()}
-    if faults := [remarks[name] for name, verdict in decided.by_check.items() if verdict == "flag"]:
-        summary, advice = " ".join(each.fault for each in faults), " ".join(each.advice for each in faults)
-        advice += if_collecting(rule, f"{'; '.join(each.with_more_votes for each in faults)}.")
-    else:
-        doubts = [each.doubt for each in remarks.values() if each.doubt]
-        summary, advice = _without_a_fault(timing.log, decided, doubts, rule)
+    faults = [remarks[name] for name, verdict in decided.by_check.items() if verdict == "flag"]
+    summary = " ".join(each.fault for each in faults) or _without_a_fault(timing, decided, remarks)
     if "median_seconds" in metrics:
         summary += f" The median vote takes {duration(metrics['median_seconds'].value)}."
     changes = [(metric.label, metric) for metric in metrics.values() if metric.unit == "points"]
@@ -96,26 +97,25 @@ def describe(timing: _Timing, decided: _Decision, rule: DecisionRule) -> Finding
     return Finding(
         decided.verdict,
         summary,
-        advice,
+        _advice(timing, decided, remarks, rule),
         _METHOD + timing.sampling_note,
         metrics,
         {"fastest_annotators": _fastest(timing.log)},
         charts,
         {reason: rows for each in remarks.values() for reason, rows in each.votes.items()},
         examples={subject: votes for each in faults for subject, votes in each.examples().items()},
-        gauge=_gauge(decided, remarks),
+        gauge=_gauge(timing, decided, remarks),
     )
 
 
-def _gauge(decided: _Decision, remarks: dict[str, Remarks]) -> Gauge | None:
+def _gauge(timing: _Timing, decided: _Decision, remarks: dict[str, Remarks]) -> Gauge | None:
     """Of the flag that the summary tells first, or else of the check that is nearest to one."""
     deciding = [each.gauge for name, each in remarks.items() if decided.by_check[name] == decided.verdict]
     if decided.verdict == "flag":
         return deciding[0]
     nearest = max(deciding or [each.gauge for each in remarks.values()], key=_reach, default=None)
     if nearest and not deciding:
-        untested = listed([name for name in decided.by_check if name not in remarks])
-        return replace(nearest, note=f"{untested} could not be tested")
+        return replace(nearest, note=f"this is fine, but {listed(list(timing.lacks))} could not be tested")
     return nearest
 
 
@@ -124,26 +124,34 @@ def _reach(gauge: Gauge) -> float:
     return max((gauge.metric.value / limit for limit in (gauge.least, gauge.most) if limit), default=-math.inf)
 
 
-def _without_a_fault(log: VoteLog, decided: _Decision, doubts: list[str], rule: DecisionRule) -> tuple[str, str]:
-    """The summary and the advice."""
+def _without_a_fault(timing: _Timing, decided: _Decision, remarks: dict[str, Remarks]) -> str:
     openings = {"clear": "Ruled out:", "inconclusive": "Neither shown nor ruled out:"}
-    summary = " ".join(
+    doubts = [each.doubt for each in remarks.values() if each.doubt]
+    told = [f"The cause may be harder pairs rather than less care, but {listed(doubts)}."] if doubts else []
+    told += [
         f"{opening} {listed(names)}."
         for verdict, opening in openings.items()
-        if (names := [name for name, own in decided.by_check.items() if own == verdict])
-    )
-    if doubts:
-        summary += f" The pairs may differ rather than the people, but {listed(doubts)}."
+        if (names := [name for name in remarks if decided.by_check[name] == verdict])
+    ]
+    for lack in dict.fromkeys(timing.lacks.values()):
+        names = [name for name, own in timing.lacks.items() if own == lack]
+        told.append(f"Not tested: {listed(names)}, since {lack.reason}.")
+    return " ".join(told)
+
+
+def _advice(timing: _Timing, decided: _Decision, remarks: dict[str, Remarks], rule: DecisionRule) -> str:
+    """On the checks that the verdict is owed to: the flagged ones, or else all that are open."""
     if decided.verdict == "clear":
-        return summary, NOTHING_TO_CHANGE
-    if doubts:
-        now = "Read some of the pairs concerned, to tell harder pairs from less care."
-        with_more = "mix gold into the work, or show some early pairs again later"
-    elif missing := [column for column in ("seconds", "time", "annotator") if not log.has(column)]:
-        return summary, f"Add these columns: {listed(missing)}."
+        return NOTHING_TO_CHANGE
+    deciding = [each for name, each in remarks.items() if decided.by_check[name] == decided.verdict]
+    if decided.verdict == "flag":
+        advice = [each.advice for each in deciding]
     else:
-        now, with_more = "Keep the votes, since no lapse is shown.", "more from each of more annotators would settle it"
-    return summary, now + if_collecting(rule, f"{with_more}.")
+        advice = [each.advice for each in sorted(deciding, key=lambda each: not each.doubt)]
+        advice += [lack.advice for lack in timing.lacks.values()]
+    now = " ".join(dict.fromkeys(each.now for each in advice if each.now)) or "Keep the votes, since no lapse is shown."
+    with_more = "; ".join(dict.fromkeys(each.with_more_votes for each in advice if each.with_more_votes))
+    return now + (if_collecting(rule, f"{with_more}.") if with_more else "")
 
 
 def _fastest(log: VoteLog) -> list[Row]:

@@ -112,7 +112,7 @@ class Change:
         may_be_the_pairs = (
             verdict == "inconclusive" and self.is_in_doubt(rule) and (metric.value < 0 or not only_a_fall)
         )
-        return replace(gauge, note="the pairs may differ, not the people") if may_be_the_pairs else gauge
+        return replace(gauge, note="harder pairs could also explain it") if may_be_the_pairs else gauge
 
     def is_in_doubt(self, rule: DecisionRule) -> bool:
         size = self.overall

@@ -12,13 +12,23 @@ from prefaudit.votes.examples import Example
 
 
 @dataclass(frozen=True)
+class Advice:
+    now: str = ""
+    """What can be done with the votes at hand."""
+    with_more_votes: str = ""
+    """Completes "If you collect more votes,"."""
+
+
+MORE_VOTES = Advice(with_more_votes="audit again, since more of them may settle it")
+
+
+@dataclass(frozen=True)
 class Remarks:
     metrics: dict[str, Metric]
     fault: str
-    advice: str
-    """These two are told only if the check is flagged."""
-    with_more_votes: str
-    """Completes "If you collect more votes,"."""
+    """Told only if the check is flagged."""
+    advice: Advice
+    """For a flag, or else for settling the check."""
     gauge: Gauge
     votes: dict[str, Ints] = field(default_factory=dict)
     doubt: str = ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prefaudit.audits.annotators.timing.change import Change
-from prefaudit.audits.annotators.timing.check import Remarks
+from prefaudit.audits.annotators.timing.check import MORE_VOTES, Advice, Remarks
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Verdict
@@ -32,11 +32,21 @@ class Fatigue:
     def describe(self, rule: DecisionRule) -> Remarks:
         change = self.change
         is_in_doubt = change.overall.value < 0 and change.is_in_doubt(rule)
+        if self.decide(rule) == "flag":
+            advice = Advice(
+                "Trust the votes from late in long sittings less than the others.", "shorten sittings or enforce breaks"
+            )
+        elif is_in_doubt:
+            advice = Advice(
+                "Read some pairs from the ends of sittings, to see whether they are harder.",
+                "shuffle each person's pairs, and spread gold through each sitting",
+            )
+        else:
+            advice = MORE_VOTES
         return Remarks(
             {"fatigue": Metric.of("Agreement late in a sitting", "points", change.overall)},
             f"Votes late in a sitting go with the rest {change.points} less often than early ones.",
-            "Trust the votes from late in long sittings less than the others.",
-            "shorten sittings or enforce breaks",
+            advice,
             change.gauge("Change in agreement late in a sitting", rule, only_a_fall=True),
             doubt=f"late in a sitting, agreement is {change.points} lower" if is_in_doubt else "",
         )

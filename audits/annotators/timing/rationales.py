@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prefaudit.audits.annotators.timing.check import Remarks
+from prefaudit.audits.annotators.timing.check import Advice, Remarks
 from prefaudit.audits.core import gauges
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Verdict
@@ -64,12 +64,18 @@ class Rationales:
             Metric("Empty or pasted rationales", "share", self.weak_share),
             replace(rule, threshold=2 * rule.threshold),
         )
+        now = (
+            "Spot-check the votes that lack a real rationale."
+            if self.decide(rule) == "flag"
+            else "If the rationale was optional, add --map rationale= to leave that mostly empty column out."
+        )
         return Remarks(
             {"empty_rationales": empty, "pasted_rationales": pasted},
             f"{empty.shown} of rationales are empty and {pasted.shown} are pasted.",
-            "Spot-check the votes that lack a real rationale.",
-            "require a reason of the annotator's own for each pair",
-            gauges.at_most(weak, self.decide(rule), doubled, "most votes give no rationale"),
+            Advice(now, "require a reason of the annotator's own for each pair"),
+            gauges.at_most(
+                weak, self.decide(rule), doubled, "most votes give no rationale, so effort cannot be judged"
+            ),
             {"empty or pasted rationale": self.log.numbering[self.weak]},
             examples=self._examples,
         )

@@ -6,7 +6,8 @@ import numpy as np
 
 from prefaudit.audits.annotators.dissent import Dissent, filled, gold_says
 from prefaudit.audits.annotators.timing.change import Change
-from prefaudit.audits.annotators.timing.check import Remarks
+from prefaudit.audits.annotators.timing.check import MORE_VOTES, Advice, Remarks
+from prefaudit.audits.annotators.timing.untested import NO_EVIDENCE
 from prefaudit.audits.core import gauges
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
@@ -15,6 +16,8 @@ from prefaudit.numerals import duration, percent
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import clustered_rate
 from prefaudit.stats.metric import Metric
+from prefaudit.stats.records import named
+from prefaudit.text import listed, short_names
 from prefaudit.votes.arrays import Mask
 from prefaudit.votes.clusters import by_annotator
 from prefaudit.votes.examples import Example, typical_examples
@@ -74,19 +77,39 @@ class Rushing:
             f"{percent(self.share.value)} of votes took under {duration(self.limit)}, "
             f"and they go with the rest {change and change.points} less often than slower votes do."
         )
-        advice = f"Leave out the votes that took under {duration(self.limit)}, and check the fastest annotators."
         votes = {"rushed": self.context.log.numbering[self.rushed]}
-        return Remarks(
-            metrics, fault, advice, "relabel the rushed pairs", self._gauge(rule), votes, doubt, self._examples
+        return Remarks(metrics, fault, self._advice(rule), self._gauge(rule), votes, doubt, self._examples)
+
+    def _advice(self, rule: DecisionRule) -> Advice:
+        if not self.median:
+            return Advice("Check the column of seconds, in which most votes took no time at all.")
+        if self.share.value < _FEW_RUSHED:
+            return MORE_VOTES
+        votes, who = f"the votes that took under {duration(self.limit)}", self._who_rushes()
+        if self.decide(rule) == "flag":
+            check = f" Most are by {who}, so check the rest of their work too." if who else ""
+            return Advice(f"Leave out {votes}.{check}", "relabel the rushed pairs")
+        return Advice(
+            f"Read some of {votes}{f', most of them by {who},' if who else ''} to see whether they are careless.",
+            "give the fastest annotators more gold" if self.context.log.gold.any() else NO_EVIDENCE,
         )
+
+    def _who_rushes(self) -> str:
+        """Those who rush most of their votes, if most of the rushed votes are theirs."""
+        log = self.context.log
+        rushed, votes = (np.bincount(log.annotator, log.weight * rows) for rows in (self.rushed, 1))
+        codes = np.flatnonzero(named(log) & (2 * rushed > votes) & (votes >= _VOTES_FOR_A_PACE))
+        if 2 * rushed[codes].sum() <= rushed.sum():
+            return ""
+        return listed(short_names(log.annotator_names(codes[np.argsort(-rushed[codes], kind="stable")])), most=3)
 
     def _gauge(self, rule: DecisionRule) -> Gauge:
         share = Metric.of("Rushed votes", "share", self.share)
         if self.share.value < _FEW_RUSHED:
-            return gauges.at_most(share, self.decide(rule), rule)
+            return gauges.at_most(share, self.decide(rule), rule, "" if self.median else "most votes took no time")
         if self.change:
             return self.change.gauge("Change in agreement when rushed", rule, only_a_fall=True)
-        return Gauge(share, note="nothing shows whether they are worse")
+        return Gauge(share, note="no gold or second vote shows whether they are worse")
 
     def _examples(self) -> dict[str, list[Example]]:
         log = self.context.log
