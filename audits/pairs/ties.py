@@ -11,7 +11,7 @@ from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import CurveChart, Finding, Gauge, IntervalChart, Remedy, Row, Verdict
 from prefaudit.audits.core.remedies import can_export, if_collecting
-from prefaudit.audits.core.wording import more_data_about_level
+from prefaudit.audits.core.wording import NOTHING_TO_CHANGE, more_data_about_level
 from prefaudit.ranking import bradley_terry
 from prefaudit.ranking.comparisons import Comparisons
 from prefaudit.ranking.uncertainty import parameter, uncertainty
@@ -21,12 +21,14 @@ from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.jackknife import clustered_mean
 from prefaudit.stats.metric import Metric
 from prefaudit.stats.rates import rate
-from prefaudit.text import counted
-from prefaudit.votes.arrays import Floats, quantile_bins
+from prefaudit.text import counted, listed, short_names
+from prefaudit.votes import parts
+from prefaudit.votes.arrays import Floats, Mask, quantile_bins
 from prefaudit.votes.clusters import by_annotator, by_annotator_and_content
 from prefaudit.votes.examples import typical_examples
 
 _GAP_BINS = 5
+_TIES_EXPECTED = 5
 _METHOD = (
     "Gaps and accuracy come from the full reward model's held-out predictions. Inflation is its accuracy on decisive "
     "votes less its accuracy on all votes with ties as half right. "
@@ -60,6 +62,26 @@ class _Ties:
     share: Estimate | None = None
     """None where there is no tie."""
     dropping: _Dropping | None = None
+    forced: tuple[str, ...] = ()
+    """The guidelines that have no ties, in a log whose others do."""
+
+
+def _forced_choice(context: Context) -> dict[str, Mask]:
+    """The rows of each guideline that has too many votes to be without a tie by chance."""
+    log = context.log
+    tied = ~log.decisive & ~log.both_bad
+    return {
+        name: rows
+        for name, rows in parts.by_value(log, "guideline").items()
+        if not tied[rows].any() and log.count(rows) * log.count(tied) / log.votes >= _TIES_EXPECTED
+    }
+
+
+def _is_all_forced(context: Context) -> bool:
+    """Whether a part of the log lies within such guidelines."""
+    whole = context.whole
+    forced = list(whole.once(_forced_choice).values()) if whole else []
+    return bool(whole and forced and np.logical_or.reduce(forced)[whole.log.places_of(context.log)].all())
 
 
 def measure(context: Context) -> _Ties:
@@ -67,12 +89,12 @@ def measure(context: Context) -> _Ties:
     both_bad, log = log.count(log.both_bad), log.select(~log.both_bad)
     if log.decisive.all():
         return _Ties(context, both_bad)
-    share = rate(log, ~log.decisive)
+    share, forced = rate(log, ~log.decisive), tuple(context.once(_forced_choice))
     models = context.reward_models and context.reward_models.take(~context.reward_models.log.both_bad)
     if models is None or models.decisive.log.votes < LEAST_VOTES:
-        return _Ties(context, both_bad, share)
+        return _Ties(context, both_bad, share, forced=forced)
     dropping = _Dropping(models, *_inflation(models), _log_nu(context, models), _by_gap(models))
-    return _Ties(context, both_bad, share, dropping)
+    return _Ties(context, both_bad, share, dropping, forced)
 
 
 def _inflation(models: RewardModels) -> tuple[Estimate, float]:
@@ -106,12 +128,15 @@ def _by_gap(models: RewardModels) -> list[tuple[float, Estimate]]:
 
 def decide(ties: _Ties, rule: DecisionRule) -> Verdict:
     if ties.share is None:
-        return "not_measurable"
+        return "clear" if _is_all_forced(ties.context) else "not_measurable"
     return rule.at_most(ties.dropping.inflation) if ties.dropping else "inconclusive"
 
 
 def describe(ties: _Ties, verdict: Verdict, rule: DecisionRule) -> Finding:
     both_bad = Metric("Both bad, which is no tie", "count", ties.both_bad)
+    if ties.share is None and verdict == "clear":
+        none = {"tie_share": Metric("Ties", "share", 0.0)}
+        return Finding(verdict, "A choice was forced, so there are no ties to drop.", NOTHING_TO_CHANGE, metrics=none)
     if ties.share is None:
         apart = f" Both were called bad in {counted(ties.both_bad, 'vote')}." if ties.both_bad else ""
         return Finding(
@@ -122,18 +147,21 @@ def describe(ties: _Ties, verdict: Verdict, rule: DecisionRule) -> Finding:
         )
     share = Metric.of("Ties", "share", ties.share)
     metrics = {"tie_share": share, "both_bad": both_bad}
+    names = listed(short_names(ties.forced))
+    forced = f" There are no ties under guideline {names}, which is taken to force a choice." if names else ""
     if ties.dropping:
         finding = _describe_dropping(ties.dropping, metrics, verdict, rule)
+        finding = replace(finding, summary=finding.summary + forced)
         return _flagged(finding, ties.dropping.models, can_export(ties.context)) if verdict == "flag" else finding
     return Finding(
         verdict,
         f"{share.shown} of votes are ties{': the log has only ties' if share.value == 1 else ''}. "
-        "No reward model could be fitted to show what dropping them would do.",
+        f"No reward model could be fitted to show what dropping them would do.{forced}",
         f"That takes {LEAST_VOTES} decisive votes, with texts or recurring items.",
         "Votes of 'both bad' are left out.",
         metrics,
         charts=[IntervalChart("Ties", "Share of votes", [("all votes", share)])],
-        gauge=Gauge(share, note="no reward model to show their effect"),
+        gauge=Gauge(share, note="too little to go on to show what dropping them does"),
     )
 
 
