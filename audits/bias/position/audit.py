@@ -38,6 +38,13 @@ _METHODS = {
     "one side": "The order is declared to be as shown, and one side won every vote, which no placement explains.",
     "identical": "Every pair has one thing on both sides, so only position can decide.",
 }
+_SAY_THE_ORDER = (
+    ", or say that they already are with --order shown (--order randomised, if sides were drawn at random)."
+)
+_IF_RANDOM = (
+    "If sides were assigned at random, add --order randomised, so that every vote counts and not only those on pairs "
+    "that were shown both ways round."
+)
 _MERGE_ORDERS = Remedy(
     "It merges each pair's two orders into one label, and leaves out the pairs on which they cancel.", "export"
 )
@@ -64,7 +71,7 @@ def measure(context: Context) -> _Position:
         raise NotMeasurable(
             "The log does not say which response was shown on the left.",
             "Export the votes with left and right as annotators saw them"
-            + ("." if (every.left_credit == 1).all() else ", or say that they already are with --order shown."),
+            + ("." if (every.left_credit == 1).all() else _SAY_THE_ORDER),
         )
     log = sided_votes(context)
     identical = every.select(every.decisive & every.shown & every.identical)
@@ -158,6 +165,10 @@ def _describe_lean(lean: Lean, log: VoteLog, verdict: Verdict, rule: DecisionRul
         summary = f"The left side {wins} A lean of {rule.points} is neither shown nor ruled out.{hint}"
         votes = "votes" if lean.design == "randomised" else "votes in both orders"
         advice = what_would_settle(lean.advantage.share, 0.5, rule, votes)
+        if _would_gain_from_random_order(lean, log):
+            # A random order does not make up for too few annotators.
+            otherwise = advice if rule.is_small_panel else f"Otherwise, {advice[0].lower()}{advice[1:]}"
+            advice = f"{_IF_RANDOM} {otherwise}"
     chart = share_chart(
         metrics, "left_share", "Wins for the left side, placement balanced", "Left wins", rule.threshold
     )
@@ -172,6 +183,12 @@ def _describe_lean(lean: Lean, log: VoteLog, verdict: Verdict, rule: DecisionRul
     )
 
 
+def _would_gain_from_random_order(lean: Lean, log: VoteLog) -> bool:
+    """The log cannot show that its order was random, so the user has to be asked."""
+    is_declared = log.equals("display_order", "randomised").all()
+    return lean.design in ("responses", "items", "panel") and not is_declared and not _is_even(log)
+
+
 def _flagged(finding: Finding, lean: Lean, log: VoteLog, context: Context, rule: DecisionRule) -> Finding:
     side, is_even = "left" if lean.advantage.share.value > 0.5 else "right", _is_even(context.log.ordinary)
     if is_even or (lean.design == "responses" and log.knows_responses and lean.advantage.votes == log.votes):
@@ -182,7 +199,10 @@ def _flagged(finding: Finding, lean: Lean, log: VoteLog, context: Context, rule:
         advice += if_collecting(rule, later)
     else:
         later = "place responses at random, relabel those pairs swapped, and have an LLM judge rate both orders."
-        advice = f"Distrust close wins for the {side} side on pairs that were shown one way round only."
+        advice = (
+            f"Distrust close wins for the {side} side on pairs that were shown one way round only, unless sides were "
+            "assigned at random: then add --order randomised, since the bias only adds noise."
+        )
         advice += if_collecting(rule, later)
     return replace(
         finding,
