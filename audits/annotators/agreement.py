@@ -6,14 +6,14 @@ import numpy as np
 
 from prefaudit.audits.annotators.dissent import Dissent, filled
 from prefaudit.audits.annotators.lacks import ADD_OVERLAP, ADD_PROMPTS
-from prefaudit.audits.annotators.reliability import gauge_of
+from prefaudit.audits.annotators.reliability import DIFFERENT_PROMPTS, gauge_of, reliability_advice, what_a_clear_takes
 from prefaudit.audits.annotators.remedies import export_without_judges
+from prefaudit.audits.core import gauges
 from prefaudit.audits.core.audit import ANNOTATOR, SUBSETS, Audit, has_several_voters
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
 from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict, worst
 from prefaudit.audits.core.remedies import if_collecting
-from prefaudit.audits.core.wording import reliability_advice
 from prefaudit.errors import NotMeasurable
 from prefaudit.numerals import fixed
 from prefaudit.stats.agreement import agreement, answers, comparisons, from_others, krippendorff_alpha
@@ -130,6 +130,7 @@ def describe(found: _Agreement, decided: _Decision, rule: DecisionRule) -> Findi
         "vote_pairs": Metric("Pairs of decisive votes compared", "count", found.vote_pairs),
     }
     summary = f"Two annotators who both pick a side agree on {metrics['agreement']} of pairs, where guessing gives 50%."
+    summary += what_a_clear_takes(decided.of_the_panel, rule)
     advice = reliability_advice(found.decisive, decided.of_the_panel, rule)
     if found.alpha:
         metrics["alpha"] = _alpha("Krippendorff's alpha", found.alpha)
@@ -170,11 +171,13 @@ def _with_judges(finding: Finding, found: _Agreement, decided: _Decision, rule: 
     log, verdict = found.everyone, decided.verdict
     judges = [party for party in found.voters if decided.of_judges.get(party.name) == verdict]
     lowest = min(judges, key=lambda party: party.agreement.value)
-    gauge = replace(gauge_of("A judge picks the people's side", lowest.agreement, verdict, rule), part=lowest.name)
+    metric = Metric.of("A judge picks the people's side", "share", lowest.agreement)
+    gauge = replace(gauges.at_least(metric, verdict, rule), part=lowest.name)
     if verdict != "flag":
         names = listed(short_names([party.name for party in judges]))
         advice = "Do not yet use these judges in place of the people."
         if not log.knows_responses:
+            gauge = replace(gauge, note=DIFFERENT_PROMPTS) if rule.at_least(lowest.agreement) == "flag" else gauge
             advice += f" {ADD_PROMPTS}"
         else:
             advice += if_collecting(rule, "have people and judges vote on more of the same pairs.")

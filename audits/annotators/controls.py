@@ -95,9 +95,9 @@ def _gauge(gold: Gold, decided: Decision, rows: list[Row], rule: DecisionRule) -
         )
         metric = min(records, key=lambda each: each.value).labelled("Right on gold, weakest annotator")
     doubts = {
-        "not shown for every annotator": decided.unproven,
-        "not shown for every day": decided.changes,
-        "someone answers most gold with a tie": len(gold.abstainers),
+        "fine overall, but not yet shown for each annotator": decided.unproven,
+        "fine overall, but someone may have slipped on some days": decided.changes,
+        "someone answers most gold with a tie, so is untested": len(gold.abstainers),
     }
     return gauges.at_least(metric, decided.verdict, rule, next((doubt for doubt, holds in doubts.items() if holds), ""))
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prefaudit.audits.annotators.reliability import gauge_of
+from prefaudit.audits.annotators.reliability import gauge_of, reliability_advice, what_a_clear_takes
 from prefaudit.audits.core.audit import ANNOTATOR, VOTERS_AND_SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, IntervalChart, Verdict
-from prefaudit.audits.core.wording import reliability_advice
 from prefaudit.errors import NotMeasurable
 from prefaudit.stats.agreement import Repeats, repeated_votes
 from prefaudit.stats.estimate import Estimate
@@ -85,6 +84,7 @@ def describe(found: _Consistency, verdict: Verdict, rule: DecisionRule) -> Findi
     metrics["accuracy_ceiling"] = Metric("Ceiling on any model's accuracy", "share", ceiling, low, high)
     metrics["repeats"] = Metric("Repeats", "count", found.repeats)
     summary = f"Shown a pair again, a voter picks the same response {overall} of the time, where guessing gives 50%."
+    summary += what_a_clear_takes(verdict, rule)
     if verdict != "flag":
         summary += f" No model can be right on more than about {metrics['accuracy_ceiling'].shown} of such votes."
     orders = [("all repeats", "consistency"), ("same order", "same_order"), ("swapped", "swapped_order")]

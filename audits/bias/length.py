@@ -119,8 +119,8 @@ def _gauge(found: _Length, decided: Proof, metrics: dict[str, Metric], rule: Dec
         share = metrics["padded_share"].labelled("Padded copy beats its original")
         return gauges.two_sided(share, 0.5, decided.verdict, rule.on(twins.log))
     if found.association:
-        return Gauge(metrics["longer_share"], note="no proof of bias: length may go with quality")
-    return Gauge(gap, note="gold cannot rule a bias out") if gap else None
+        return Gauge(metrics["longer_share"], note="no proof of bias, since the winners may really be better")
+    return Gauge(gap, note="gold can show a bias, but only padded copies can rule one out") if gap else None
 
 
 def _flagged(finding: Finding, found: _Length, decided: Proof, rule: DecisionRule) -> Finding:

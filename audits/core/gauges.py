@@ -3,13 +3,13 @@
 import math
 from dataclasses import replace
 
-from prefaudit.audits.core.decision import DecisionRule
+from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
 from prefaudit.audits.core.finding import Gauge, Verdict
 from prefaudit.stats.metric import Metric
 
 
 def two_sided(metric: Metric, null: float, verdict: Verdict, rule: DecisionRule, doubt: str = "") -> Gauge:
-    doubt = doubt or ("too few annotators to clear" if rule.is_small_panel else "")
+    doubt = doubt or (f"a clear takes over {SMALL_PANEL} annotators" if rule.is_small_panel else "")
     return _explained(Gauge(metric, null - rule.threshold, null + rule.threshold), verdict, doubt)
 
 
@@ -26,12 +26,14 @@ def _explained(gauge: Gauge, verdict: Verdict, doubt: str) -> Gauge:
     metric = gauge.metric
     if metric.low is None or metric.high is None:
         low = high = metric.value
-        gauge = replace(gauge, note="an exact count")
+        gauge = replace(gauge, note="counted, so there is no interval")
     else:
         low, high = metric.low, metric.high
     if verdict != "inconclusive":
         return gauge
     least, most = -math.inf if gauge.least is None else gauge.least, math.inf if gauge.most is None else gauge.most
     if least <= low and high <= most:
-        return replace(gauge, note=doubt or "not yet sure enough to clear")
-    return replace(gauge, note="not yet sure enough to flag") if high < least or low > most else gauge
+        return replace(gauge, note=doubt or "within the limit, but a clear takes more evidence")
+    return (
+        replace(gauge, note="past the limit, but a flag takes more evidence") if high < least or low > most else gauge
+    )

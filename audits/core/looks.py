@@ -56,7 +56,9 @@ def at_later_look(single: Finding, examine_strictly: Callable[[], Finding], earl
     held = strict if strict.verdict == "inconclusive" else _without_accusations(single)
     whom = listed(short_names(sorted({name for _, name in named}))) or "this"
     reason = f"A single audit would {verdict} {whom}, but after repeated looks that takes more evidence."
-    gauge = held.gauge and replace(held.gauge, note=f"a single audit would {verdict} this")
+    gauge = held.gauge and replace(
+        held.gauge, note=f"a single audit would {verdict} this, but repeated ones take more evidence"
+    )
     return replace(held, summary=f"{held.summary} {reason}", awaiting=verdict, gauge=gauge)
 
 

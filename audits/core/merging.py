@@ -90,7 +90,7 @@ def with_parts(audit: AnyAudit, whole: Finding, parts: list[Part], rule: Decisio
     if unsettled := [part for part in parts if not part.is_cleared]:
         names = listed([part.title for part in unsettled], most=4)
         summary = f"{whole.summary}{spread} That holds on average, and is not settled for {names}."
-        note = f"not settled for {listed([part.title for part in unsettled], most=1)}"
+        note = f"fine overall, but not settled for {listed([part.title for part in unsettled], most=1)}"
         advice = f"For {unsettled[0].title}: {unsettled[0].finding.advice}"
         return replace(finding, verdict="inconclusive", summary=summary, advice=advice, gauge=_noted(whole.gauge, note))
     by_less = any(part.finding.verdict != "clear" or part.threshold != rule.threshold for part in parts)

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable
 
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
-from prefaudit.audits.core.finding import IntervalChart, Verdict
-from prefaudit.audits.core.remedies import if_collecting
+from prefaudit.audits.core.finding import IntervalChart
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
 from prefaudit.text import excerpt, map_option, short_name
@@ -39,20 +38,6 @@ def more_data(estimate: Estimate, null: float, rule: DecisionRule, votes: str = 
 def more_data_about_level(estimate: Estimate, rule: DecisionRule) -> str:
     """Advice for an `at_least` or `at_most` test that was inconclusive."""
     return more_data(estimate, rule.threshold, DecisionRule(1e-9, rule.alpha, can_collect=rule.can_collect))
-
-
-def reliability_advice(rate: Estimate, verdict: Verdict, rule: DecisionRule) -> str:
-    """For the verdict of `DecisionRule.reliable`."""
-    if verdict == "flag":
-        return "Do not rely on single labels, and read some pairs to see whether they are too close to call." + (
-            if_collecting(rule, "mix in gold, sharpen the guideline, allow ties, or pick pairs that differ more.")
-        )
-    if verdict == "clear":
-        return NOTHING_TO_CHANGE
-    return {
-        "flag": "Add a prompt column: votes on the same two items may be about different prompts.",
-        "clear": "This is above guessing but low. Only gold can tell close pairs from careless votes.",
-    }.get(rule.at_least(rate)) or more_data_about_level(rate, rule)
 
 
 def short_of_proof(metric: Metric, null: float, rule: DecisionRule) -> str:

@@ -76,7 +76,8 @@ def describe(voters: Voters, decided: Decision, rule: DecisionRule) -> Finding:
             verdict=decided.verdict,
             summary=f"{finding.summary} It is not shown that the votes of {unproven} follow the people's.",
             advice=f"Do not yet use these judges in place of the people.{more}",
-            gauge=finding.gauge and replace(finding.gauge, note="the people are clear, but an LLM judge may be guessing"),
+            gauge=finding.gauge
+            and replace(finding.gauge, note="the people are clear, but an LLM judge may be guessing"),
         )
     return finding
 

@@ -20,7 +20,7 @@ from prefaudit.text import counted, listed, short_name
 from prefaudit.votes.arrays import Floats
 
 ADD_GROUPS = "Add a column named group, with each annotator's team, locale or expertise."
-_NO_CAMPS = Metric("Hidden camps found", "count", 0)
+_NO_CAMPS = Metric("Camps with opposite tastes found", "count", 0)
 _CAMPS_METHOD = (
     "Annotators are placed on the main axis of their disagreement, found without them. Camps need a gap along that "
     "axis, a difference beyond one side being noisier, and a better fit to the votes than any single-peaked spread of "
@@ -100,11 +100,11 @@ def _advice(verdict: Verdict, rule: DecisionRule) -> str:
 def _doubt(decided: Decision) -> str:
     """What keeps a small difference from being clear."""
     if not decided.in_weights:
-        return "clearing takes texts or features"
+        return "a clear takes the responses' texts or features"
     if decided.comparison.tastes.annotators <= SMALL_PANEL:
-        return "too few annotators to clear"
+        return f"a clear takes over {SMALL_PANEL} annotators"
     on_pairs = decided.comparison.on_pairs
-    return "shared pairs hint at a difference" if on_pairs and on_pairs.p_value < SUGGESTIVE else ""
+    return "pairs that both groups saw hint at a difference" if on_pairs and on_pairs.p_value < SUGGESTIVE else ""
 
 
 def _metrics(found: DifferenceInWeights) -> dict[str, Metric]:
@@ -173,7 +173,7 @@ def of_no_camps(places: Floats, p_value: float) -> Finding:
             "annotators": Metric("Annotators examined", "count", len(places)),
         },
         charts=[_spread_chart(places)],
-        gauge=Gauge(_NO_CAMPS, note="small or overlapping camps would be missed"),
+        gauge=Gauge(_NO_CAMPS, note="without a group column, only a sharp split would show"),
     )
 
 
@@ -186,7 +186,7 @@ def of_one_axis(places: Floats) -> Finding:
         f"The pooled votes may suit neither end of that range. {ADD_GROUPS}",
         _CAMPS_METHOD,
         {"annotators": Metric("Annotators examined", "count", len(places))},
-        gauge=Gauge(_NO_CAMPS, note="but tastes range widely"),
+        gauge=Gauge(_NO_CAMPS, note="tastes differ widely, but not as two camps"),
     )
 
 
