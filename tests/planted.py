@@ -88,6 +88,7 @@ def assert_gauge_agrees(found):
         return
     metric = gauge.metric
     assert len(metric.label) <= 45, metric.label
+    assert metric.low is None or metric.low != metric.high, gauge
     if gauge.least is None and gauge.most is None:
         assert gauge.note, gauge
         return

@@ -25,11 +25,11 @@ def gauge_of(label: str, rate: Estimate, verdict: Verdict, rule: DecisionRule) -
     """For the verdict of `DecisionRule.reliable`. The limit is that of a clear, which may be above the threshold."""
     level, note = _level_of_a_clear(rule), ""
     if verdict == "inconclusive":
-        note = f"a clear takes the whole interval above {_share(level)}"
+        note = f"the whole interval must be above {_share(level)} to pass"
         if rule.at_least(rate) == "flag":
             note = DIFFERENT_PROMPTS
         elif rate.value < level > rule.threshold:
-            note += f", and a flag under {_share(rule.threshold)}"
+            note += f", or under {_share(rule.threshold)} to be flagged"
     return Gauge(Metric.of(label, "share", rate), least=level, note=note)
 
 

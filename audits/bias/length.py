@@ -119,7 +119,7 @@ def _gauge(found: _Length, decided: Proof, metrics: dict[str, Metric], rule: Dec
         share = metrics["padded_share"].labelled("Padded copy beats its original")
         return gauges.two_sided(share, 0.5, decided.verdict, rule.on(twins.log))
     if found.association:
-        return Gauge(metrics["longer_share"], note="no proof of bias, since the winners may really be better")
+        return Gauge(metrics["longer_share"], note="wins alone cannot tell a bias from better replies")
     return Gauge(gap, note="gold can show a bias, but only padded copies can rule one out") if gap else None
 
 

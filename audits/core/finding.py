@@ -72,7 +72,7 @@ class Gauge:
     least, most : float, optional
         Below `least` and above `most`, the figure is a problem. With neither, it cannot decide the audit by itself.
     note : str
-        A few words on why the verdict is not the one that the picture suggests, such as "too few annotators to clear".
+        A few words on why the verdict is not what the picture suggests, such as "harder pairs could explain it".
     part : str
         The judge, group, subset, week or criterion that the figure is of, if it is not of the whole log.
     """

@@ -9,7 +9,7 @@ from prefaudit.stats.metric import Metric
 
 
 def two_sided(metric: Metric, null: float, verdict: Verdict, rule: DecisionRule, doubt: str = "") -> Gauge:
-    doubt = doubt or (f"a clear takes over {SMALL_PANEL} annotators" if rule.is_small_panel else "")
+    doubt = doubt or (f"ruling it out takes over {SMALL_PANEL} annotators" if rule.is_small_panel else "")
     return _explained(Gauge(metric, null - rule.threshold, null + rule.threshold), verdict, doubt)
 
 
@@ -33,7 +33,9 @@ def _explained(gauge: Gauge, verdict: Verdict, doubt: str) -> Gauge:
         return gauge
     least, most = -math.inf if gauge.least is None else gauge.least, math.inf if gauge.most is None else gauge.most
     if least <= low and high <= most:
-        return replace(gauge, note=doubt or "within the limit, but a clear takes more evidence")
+        return replace(gauge, note=doubt or "within the limit, but not yet surely enough to pass")
     return (
-        replace(gauge, note="past the limit, but a flag takes more evidence") if high < least or low > most else gauge
+        replace(gauge, note="past the limit, but not yet surely enough to flag")
+        if high < least or low > most
+        else gauge
     )

@@ -122,7 +122,7 @@ def describe(broken: _Broken, verdict: Verdict, rule: DecisionRule) -> Finding:
         charts=[IntervalChart("Broken pairs", "Share of votes", list(shares.items()), rule.threshold)],
         votes={kind: log.numbering[each] for kind, each in rows.items()},
         examples={"broken pairs": _examples(broken, kinds)} if verdict == "flag" else {},
-        gauge=gauges.at_most(counted_share, verdict, rule, "the log cannot show every kind"),
+        gauge=gauges.at_most(counted_share, verdict, rule, "some kinds of broken pair need more columns to find"),
         remedy=_remedy(broken) if verdict == "flag" else None,
     )
 

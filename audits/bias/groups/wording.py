@@ -100,9 +100,9 @@ def _advice(verdict: Verdict, rule: DecisionRule) -> str:
 def _doubt(decided: Decision) -> str:
     """What keeps a small difference from being clear."""
     if not decided.in_weights:
-        return "a clear takes the responses' texts or features"
+        return "ruling it out takes the responses' texts or features"
     if decided.comparison.tastes.annotators <= SMALL_PANEL:
-        return f"a clear takes over {SMALL_PANEL} annotators"
+        return f"ruling it out takes over {SMALL_PANEL} annotators"
     on_pairs = decided.comparison.on_pairs
     return "pairs that both groups saw hint at a difference" if on_pairs and on_pairs.p_value < SUGGESTIVE else ""
 
