@@ -133,3 +133,13 @@ def test_a_quantity_such_as_age_is_cut_and_not_taken_for_categories():
     found = finding("groups", log.assign(group=18 + log["annotator"] // 3))
     assert found.verdict == "flag"
     assert "those above 52" in found.summary
+
+
+def test_a_difference_in_the_logs_only_feature_is_never_cleared():
+    for seed in range(4):
+        log = rlhf(seed).assign(group=lambda log: log["annotator"] % 2)
+        taste = 2.5 * log["group"] * np.log(log["left_length"] / log["right_length"])
+        log["winner"] = cast(np.random.default_rng(seed), log["left_quality"] - log["right_quality"] + taste)
+        found = finding("groups", log)
+        assert found.verdict != "clear"
+        assert found.gauge.metric.value > 0.1

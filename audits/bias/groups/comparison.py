@@ -93,10 +93,12 @@ class GroupComparison:
         own, rest = sides[name], tastes.fit(~groups[name])
         pooled, tau = tastes.partially_pooled(list(sides.values()) if len(sides) > 1 else [own, rest])
         one, other = (side.weights[: tastes.items or None] for side in (own, rest))
+        # Allowing for noise would take away all of a difference in a log's only feature, and leave a certain zero.
+        keep_scale = is_opposed or len(tastes.names) == 1
         return DifferenceInWeights(
             name,
             min(1.0, permutation_p / 0.75, self.opposition_p / 0.25),
-            tastes.distance(own, rest, keep_scale=is_opposed),
+            tastes.distance(own, rest, keep_scale=keep_scale),
             permutation_p,
             tau,
             np.corrcoef(one, other)[0, 1] if min(np.ptp(one), np.ptp(other)) > 0 and len(one) > 2 else None,

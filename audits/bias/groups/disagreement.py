@@ -46,5 +46,5 @@ def disagreement(log: VoteLog, member: Mask) -> tuple[Estimate, Floats] | None:
     value = float(statistic(total))
     estimate = jackknife(shifts, by_annotator_and_content(log), log.weight, 1).estimate(0, value, 1 / total[3:].min())
     clearer = max(*(total[:2] / total[3:5]), 1e-3)
-    ends = value + np.array([0, -1, 1]) * min(estimate.margin(), 1e6)
+    ends = np.array([value, value, max(value, 0)]) + np.array([0, -1, 1]) * min(estimate.margin(), 1e6)
     return estimate, np.minimum(1, np.sqrt(np.maximum(0, ends) / clearer) / 2)
