@@ -139,7 +139,9 @@ def describe(found: _Agreement, decided: _Decision, rule: DecisionRule) -> Findi
             " 0 is chance and 1 is perfect."
         )
     gauge = gauge_of("Two annotators pick the same side", found.decisive, decided.of_the_panel, rule)
-    if decided.of_the_panel == "clear" and found.alpha and found.alpha.value < _LOW_ALPHA:
+    if not found.log.knows_responses:
+        summary += " The votes are on the same items but perhaps on different prompts, so a low figure means little."
+    elif decided.of_the_panel == "clear" and found.alpha and found.alpha.value < _LOW_ALPHA:
         summary = f"Agreement is low, and is only shown to be better than guessing. {summary}"
         advice = "Treat a single vote as weak evidence, and keep every vote on a pair rather than only the majority's."
     tables = {

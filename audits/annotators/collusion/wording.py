@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from prefaudit.audits.annotators.collusion.cases import RingCase
 from prefaudit.audits.annotators.collusion.search import Accounts
@@ -102,9 +103,10 @@ def _gauge(decided: Decision, share: float, rule: DecisionRule) -> Gauge:
         "proven, but too few votes to matter": decided.cases,
         "one account favours an item": decided.fans,
         "some accounts vote unusually": decided.favoured_item or decided.some_vote_alike,
-        "too few votes an account to rule it out": True,
+        "accounts have too few votes each to rule it out": True,
     }
-    return gauges.at_most(metric, decided.verdict, rule, next(doubt for doubt, holds in doubts.items() if holds))
+    gauge = gauges.at_most(metric, decided.verdict, rule, next(doubt for doubt, holds in doubts.items() if holds))
+    return gauge if decided.verdict == "inconclusive" else replace(gauge, note="only proven cases are counted")
 
 
 def _nothing_found(accounts: Accounts, decided: Decision, rule: DecisionRule) -> tuple[str, str]:

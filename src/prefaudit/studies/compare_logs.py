@@ -34,7 +34,7 @@ from prefaudit.studies.outcomes import Outcome
 from prefaudit.studies.phrase_moves import describe_moves
 from prefaudit.text import counted, listed
 from prefaudit.votes.arrays import Floats, Ints, distinct, joint_codes
-from prefaudit.votes.clusters import Clusters, by_content
+from prefaudit.votes.clusters import Clusters, by_content, voters
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.pseudonyms import with_pseudonyms
 
@@ -173,7 +173,7 @@ def _clusters(log: VoteLog, arms: dict[str, VoteLog]) -> Clusters:
     for arm in arms.values():
         if distinct(arm.annotator) == 1:
             alone[arm.numbering] = 1 + log.ballot[arm.numbering]
-    return Clusters({"annotator": joint_codes(log.annotator, alone)}) | by_content(log)
+    return Clusters({"annotator": joint_codes(voters(log), alone)}) | by_content(log)
 
 
 def _tallies(log: VoteLog, arms: dict[str, VoteLog]) -> dict[str, dict[str, Tally]]:
