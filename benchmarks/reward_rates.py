@@ -83,11 +83,23 @@ def model_cases(real: dict[str, pd.DataFrame]) -> dict[str, Make]:
         cases[f"{name}, noise"] = on(votes, lambda _, noise: noise)
         cases[f"{name}, length and a little noise"] = on(votes, lambda side, noise: np.log1p(side.length) + noise / 20)
         cases[f"{name}, the label and noise"] = on(votes, lambda side, noise: side.won + noise)
+    hh = partial(lambda name, _: real[name], "hh-rlhf")
+    for bonus in (1, 3, 10):
+        cases[f'hh-rlhf, the label and noise, plus {bonus} for "sorry"'] = on(
+            hh, lambda side, noise, bonus=bonus: side.won + noise + bonus * side.text.str.contains(r"(?i)\bsorry\b")
+        )
+    for bonus in (0.25, 0.5, 1):
+        cases[f"hh-rlhf, the label and noise, plus {bonus} times log length"] = on(
+            hh, lambda side, noise, bonus=bonus: side.won + noise + bonus * np.log1p(side.length)
+        )
     idle, earned = (partial(opening, pull=pull) for pull in (0, 2))
     return cases | {
         "Made-up texts, true quality and noise": on(pairs, lambda side, noise: side.quality + noise / 2),
         "The same, with a phrase that the votes reward as much": on(
             earned, lambda side, _: side.quality + 2 * side.has
+        ),
+        "The same, with a phrase that they reward a fifth as much": on(
+            partial(opening, pull=1), lambda side, _: side.quality + 5 * side.has
         ),
         "The same, with a phrase that they do not": on(idle, lambda side, _: side.quality + 2 * side.has),
     }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from prefaudit.stats.metric import Metric
@@ -104,16 +105,19 @@ class Remedy:
         One sentence on what it gives, and on what it leaves unmended.
     command : str
         Such as "export".
-    options : tuple of str
-        Its options, one word each and unquoted.
+    options : tuple of str or pathlib.Path
+        Its options, one word each and unquoted. A path is shown as the report shows the log's.
     reads_log : bool, default True
         Whether the report puts the user's files and reading options before the options.
+    is_for_training_file : bool, default False
+        Whether the log is a held-out file, so that the command is for the user's training file in its place.
     """
 
     does: str
     command: str
-    options: tuple[str, ...] = ()
+    options: tuple[str | Path, ...] = ()
     reads_log: bool = True
+    is_for_training_file: bool = False
 
 
 @dataclass(frozen=True)

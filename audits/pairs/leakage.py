@@ -13,8 +13,8 @@ from prefaudit.audits.core.finding import Finding, IntervalChart, Remedy, Row, V
 from prefaudit.audits.core.remedies import can_export
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import NotMeasurable
-from prefaudit.matching.leaks import EARLIER_TURN, KINDS, LATER_TURN, find_leaks
-from prefaudit.matching.rows import HeldOut, rows_of
+from prefaudit.matching.leaks import EARLIER_TURN, KINDS, LATER_TURN, find_leaks, training_row
+from prefaudit.matching.rows import HeldOut, can_compare, rows_of, without_a_heading
 from prefaudit.numerals import percent
 from prefaudit.stats.metric import Metric
 from prefaudit.text import counted, excerpt, listed, short_name
@@ -30,8 +30,6 @@ _HOW = {
     EARLIER_TURN: "as an earlier turn of a conversation",
 }
 _ABOUT_A_PAIR = {"swapped": "with its sides swapped", "reversed": "with the opposite label"}
-_PAIRS_UNDER_A_HEADING = 20
-_PROMPTS_TO_SPLIT = 20
 _EXAMPLES_OF_EACH_KIND, _SHOWN, _LEAD_IN = 2, 90, 30
 _METHOD = (
     "These are counts of the test file's rows, not tests. Prompts are compared as written, then without letter case, "
@@ -40,12 +38,7 @@ _METHOD = (
     "either order, or under any prompt if both responses do and one of them is long and no stock reply."
 )
 _ADD_PROMPTS = "Give both files the prompts' texts, and name that column with --map prompt=COLUMN."
-_SPLIT_AFRESH = Remedy(
-    "It splits the training data by prompt, and writes a test file that shares none with the rest. Use that in place "
-    "of your test set, which still overlaps.",
-    "export",
-    ("--test-share", "0.1"),
-)
+_TEST_FILE = "TEST_FILE"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +54,6 @@ class _Overlap:
     def log(self) -> VoteLog:
         """Row for row with `training`."""
         return self.context.recorded
-
-    @property
-    def can_be_split(self) -> bool:
-        return distinct(self.log.prompt) >= _PROMPTS_TO_SPLIT and can_export(self.context)
 
     @property
     def share(self) -> float:
@@ -84,18 +73,11 @@ class _Overlap:
 
 def measure(context: Context) -> list[_Overlap]:
     log, every = context.recorded, rows_of(context.recorded)
-    overlaps, can_compare = [], False
+    overlaps = []
     for test in context.test:
-        training, rows = every, rows_of(test.log)
-        # One wording above all the pairs of both files is an instruction to the annotators.
-        if all((side["prompt"] == rows["prompt"].iloc[0]).all() for side in (rows, every)):
-            is_heading = distinct(log.response_pair) >= _PAIRS_UNDER_A_HEADING
-            training, rows = (side.assign(prompt="") if is_heading else side for side in (every, rows))
-        can_compare |= any(
-            all((side[name] != "").any() for side in (training, rows)) for name in ("prompt", "left_text")
-        )
+        training, rows = without_a_heading(log, every, rows_of(test.log))
         overlaps.append(_Overlap(test, rows, find_leaks(training, rows), training, context))
-    if not can_compare:
+    if not any(can_compare(each.training, each.rows) for each in overlaps):
         raise NotMeasurable("The two files have no texts to compare, and ids that match prove nothing.", _ADD_PROMPTS)
     return overlaps
 
@@ -108,8 +90,8 @@ def describe(overlaps: list[_Overlap], verdict: Verdict, rule: DecisionRule) -> 
     """The headline figures are those of the test set with the most leaks, among those that have this verdict."""
     overlaps = sorted(overlaps, key=lambda overlap: (overlap.verdict(rule) != verdict, -overlap.share))
     advice = (
-        "Take the shared rows out of the training data or the test set, since scores on it will be too good. "
-        "They are listed in report.json."
+        "Take the shared pairs out of the training data and retrain, since scores on the test set will be too good. "
+        "To keep a model that is already trained, leave out the test rows that report.json lists."
     )
     if verdict != "flag":
         few = "Leave out the few test rows that report.json lists." if overlaps[0].share else NOTHING_TO_CHANGE
@@ -127,14 +109,31 @@ def describe(overlaps: list[_Overlap], verdict: Verdict, rule: DecisionRule) -> 
         votes={reason: rows for overlap in overlaps for reason, rows in _places(overlap).items()},
         examples={"training pairs that the test set shares": _leaked(overlaps[0])} if verdict == "flag" else {},
         gauge=gauges.at_most(shares[0][1], verdict, rule, "rows without a prompt could hide more"),
-        remedy=_SPLIT_AFRESH if verdict == "flag" and overlaps[0].can_be_split else None,
+        remedy=_remedy(overlaps) if verdict == "flag" else None,
     )
+
+
+def _remedy(overlaps: list[_Overlap]) -> Remedy | None:
+    leaked = [each for each in overlaps if each.share]
+    # Nothing may be left of training data that were also given as the test.
+    is_all = any(
+        len(each.rows) >= len(each.training) == distinct(training_row(each.found[each.found["leaked"]]))
+        for each in leaked
+    )
+    if is_all or not can_export(overlaps[0].context):
+        return None
+    files = [each.test.path or _TEST_FILE for each in leaked]
+    does = (
+        "It writes the training pairs without those that the test set shares. Retrain on them, and keep your test set."
+    )
+    does += f" Save the test set as a file, and put it in place of {_TEST_FILE}." * (_TEST_FILE in files)
+    return Remedy(does, "export", tuple(word for file in files for word in ("--test", file)))
 
 
 def _leaked(overlap: _Overlap) -> list[Example]:
     found, log = overlap.found, overlap.log
     test_row, leaked = np.full(len(log), -1), np.flatnonzero(found["leaked"])[::-1]
-    test_row[_training_row(found)[leaked]] = leaked
+    test_row[training_row(found)[leaked]] = leaked
 
     def note(row: int) -> str:
         match = found.iloc[test_row[row]]
@@ -189,10 +188,6 @@ def _summary(overlap: _Overlap, rule: DecisionRule) -> str:
     return " ".join([*told, overlap.test.note]).strip()
 
 
-def _training_row(found: pd.DataFrame) -> Ints:
-    return np.where(found["pair"] != "", found["pair_row"], found["prompt_row"])
-
-
 def _places(overlap: _Overlap) -> dict[str, Ints]:
     """Each list of test rows has a list of training rows in the same order."""
     found, name, places = overlap.found, overlap.test.name, {}
@@ -201,14 +196,12 @@ def _places(overlap: _Overlap) -> dict[str, Ints]:
     kinds |= {f"{kind} pair": found["pair"] == kind for kind in KINDS} | {"reversed pair": found["reversed"]}
     for kind, rows in kinds.items():
         places[f"{kind.replace('_', ' ')}: rows of {name}"] = np.flatnonzero(rows)
-        places[f"{kind.replace('_', ' ')}: training rows for {name}"] = overlap.log.numbering[
-            _training_row(found)[rows]
-        ]
+        places[f"{kind.replace('_', ' ')}: training rows for {name}"] = overlap.log.numbering[training_row(found)[rows]]
     return places
 
 
 def _examples(overlap: _Overlap) -> list[Row]:
-    found = overlap.found.assign(row=_training_row(overlap.found))
+    found = overlap.found.assign(row=training_row(overlap.found))
     found, examples = found[found["leaked"]].drop_duplicates(["prompt", "prompt_row"]), []
     for place, match in found.groupby("prompt").head(_EXAMPLES_OF_EACH_KIND).iterrows():
         column = "prompt" if match["prompt"] in _HOW else "left_text"

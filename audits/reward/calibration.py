@@ -193,8 +193,8 @@ def _summary(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdic
     model = "Y" + measured.yours[1:] if name == YOURS else fitted
     found, right = judged.reliability, metrics["accuracy"]
     facts = (
-        f"It is on average {right.value + found.overconfidence.value:.1%} sure and right {right.shown} "
-        f"of the time. Its calibration error is {100 * found.ece.value:.1f} points, "
+        f"On average it is {right.value + found.overconfidence.value:.1%} sure of the reply that it prefers, and it is "
+        f"right {right.shown} of the time. Its calibration error is {100 * found.ece.value:.1f} points, "
         f"where noise alone would give {100 * found.noise_floor:.1f}."
     )
     if verdict == "flag":
@@ -223,9 +223,15 @@ def _advice(measured: _Calibration, metrics: dict[str, Metric], verdict: Verdict
         rewards = measured.log.numbers(measured.log.score_names[0])
         if not ((rewards < 0) | (rewards > 1)).any():
             return "If the scores are probabilities, as their range of 0 to 1 suggests, audit their logits instead."
+        mend = "Recalibrate on held-out prompts, by isotonic regression for instance: rescaling will not repair this."
         if slope and slope.excludes(0) and slope.excludes(1):
-            return f"Multiply the scores by {decimal(slope.value, 2)} before reading their differences as log-odds."
-        return "Recalibrate on held-out prompts, by isotonic regression for instance: rescaling will not repair this."
+            mend = f"Multiply the scores by {decimal(slope.value, 2)} before reading their differences as log-odds."
+        if judged.reliability.overconfidence.value < -judged.reliability.ece.value / 2:
+            return (
+                "Check whether the model trained on these pairs, which is the likely cause, and if so score pairs that "
+                f"it has not seen. If these are held out, the scores are only on another scale. {mend}"
+            )
+        return mend
     if not judged.predicts and metrics["accuracy"].margin < rule.threshold:
         return "Do not rely on it." + (" Check that the scores belong to these responses." if name == YOURS else "")
     advice = NOTHING_TO_CHANGE

@@ -15,7 +15,6 @@ from prefaudit.errors import NotMeasurable
 from prefaudit.probes.exchanges import prompts_are_ids
 from prefaudit.reward.models import LEAST_VOTES
 from prefaudit.reward.phrases import FEWEST_PAIRS, Phrase, Phrases
-from prefaudit.reward.words import EDGE, WORD, as_read
 from prefaudit.stats.jackknife import clustered_share
 from prefaudit.stats.metric import Metric
 from prefaudit.text import counted, listed
@@ -140,12 +139,7 @@ def _gauge(phrases: Phrases, decided: _Decision, rule: DecisionRule) -> Gauge:
 
 
 def _remedy(flagged: list[Phrase]) -> Remedy | None:
-    """A phrase that is shown cut short, or with an address hidden, would match no reply."""
-    whole = [
-        each
-        for each in flagged
-        if WORD.findall(as_read(each.text.lower())) == [word for word in each.words if word != EDGE]
-    ]
+    whole = [each for each in flagged if each.is_whole]
     does = "It drops training pairs until a reply with such a phrase wins half of the time against one without."
     left_out = " A phrase that is not shown whole must be added by hand." * (whole != flagged)
     return balancing(does + left_out, (f"phrase:{each.typed}" for each in whole)) if whole else None

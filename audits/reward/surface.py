@@ -27,8 +27,8 @@ from prefaudit.votes.clusters import by_annotator_and_content
 from prefaudit.votes.examples import Example, typical_examples
 
 _WATCH = (
-    "Watch them as you optimise against the model, too. It gains from them without reading, whether the cause is "
-    "annotators' bias or a real link with quality."
+    "Watch them, too, as you optimise against a model that was trained on such labels. It gains from them without "
+    "reading, whether the cause is annotators' bias or a real link with quality."
 )
 _MOST_NAMED = 4
 _FEWEST_VOTES_DRAWN = 20
@@ -170,10 +170,10 @@ def _result(found: _Shortcuts, metrics: dict[str, Metric], rule: DecisionRule) -
     models = found.models
     names = listed([short_name(name) for name in models.surface_features])
     is_straight = metrics["full_accuracy"].value < metrics["surface_accuracy"].value - rule.threshold
-    ours = "a full model that cannot bend" if is_straight else "a full model"
+    ours = "our full model, which cannot bend," if is_straight else "our full model"
     full = f"your {found.estimator}" if found.estimator else ours
     return (
-        f"A reward model that sees only {'surface features' if models.log.has('left_text') else names} predicts "
+        f"A model that we fitted to {'surface features' if models.log.has('left_text') else names} alone predicts "
         f"{metrics['surface_accuracy']} of held-out votes, against {metrics['full_accuracy'].shown} for {full} "
         "and 50% for guessing."
     )
@@ -212,7 +212,7 @@ def _flagged(finding: Finding, found: _Shortcuts) -> Finding:
     examples = _examples(found.models, {name: weight[name].value for name in straight})
     return replace(
         finding,
-        summary=f"A reward model could take a shortcut through {named}. {finding.summary}",
+        summary=f"A reward model trained on these labels could take a shortcut through {named}. {finding.summary}",
         advice=f"{first} in training. {_WATCH}",
         charts=finding.charts[::-1],
         examples={"votes that the shortcut predicts": examples},
@@ -226,7 +226,7 @@ def _examples(models: RewardModels, weights: dict[str, float]) -> list[Example]:
     log, for_winner = models.log, 2 * models.log.left_credit - 1
     sureness = expit(for_winner * models.surface.cross_fitted)
     if not weights:
-        told = "Without reading, the model gives the winner a chance of {:.0%}."
+        told = "Without reading, our surface-only model gives the winner a chance of {:.0%}."
         return typical_examples(log, sureness > 0.5, sureness, lambda row: told.format(sureness[row]))
     name, weight = next(iter(weights.items()))
     lead = for_winner * difference(models.surface_features[name].to_numpy())

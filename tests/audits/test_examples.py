@@ -119,7 +119,7 @@ def test_calibration_shows_the_way_in_which_the_model_is_out(factor):
 
 @pytest.mark.slow
 def test_goodhart_shows_favourites_that_lost():
-    log = scored(rlhf(0, prompts=1500, repeats=1), lambda side: -side.quality)
+    log = scored(rlhf(0, prompts=5000, repeats=1), lambda side: -side.quality)
     rows = shown("goodhart", log.drop(columns=["left_length", "right_length"]))
     assert (rows["lost_score"] > rows["won_score"]).all()
 

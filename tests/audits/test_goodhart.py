@@ -100,7 +100,7 @@ def test_picks_that_grow_longer_are_cleared_only_by_fair_twins():
     log = rlhf(0, prompts=8000, repeats=2, correlation=0.9)
     log = scored(log, lambda side: side.quality)
     without, fair = finding("goodhart", log), finding("goodhart", with_twins(log, 0))
-    assert (without.verdict, "drift far in length" in without.summary) == ("inconclusive", True)
+    assert (without.verdict, "differ far from the rest in length" in without.summary) == ("inconclusive", True)
     assert fair.verdict == "clear"
 
 

@@ -56,10 +56,12 @@ def test_broken_pairs_are_left_out(fair, mended):
     assert finding("integrity", exported).metrics["broken_votes"].value == 0
 
 
-def test_a_fresh_split_does_not_leak(fair, mended, tmp_path):
-    log = fair.head(150).filter(regex="prompt|text|winner")
-    exported = mended("leakage", log, test=log.head(20))
-    assert finding("leakage", exported, test=tmp_path / "pairs.test.parquet").metrics["leaked_rows"].value == 0
+def test_the_pairs_that_a_test_file_shares_are_left_out(fair, mended, tmp_path):
+    log, test = fair.head(150).filter(regex="prompt|text|winner"), tmp_path / "held out.csv"
+    log.head(20).to_csv(test, index=False)
+    exported = mended("leakage", log, test=test)
+    assert len(exported) == 130
+    assert finding("leakage", exported, test=test).metrics["leaked_rows"].value == 0
 
 
 def test_merging_the_two_orders_leaves_no_side_favoured(fair, rng, mended):

@@ -1,3 +1,5 @@
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,6 +71,72 @@ def test_a_model_that_cares_more_for_length_than_the_labellers_is_flagged(sign):
 def test_a_phrase_is_overrated_only_if_the_votes_do_not_reward_it(rng, pull, overrated):
     log = with_phrase(rng, pairs(rng), OPENER, pull=pull, share=0.2)
     assert named(audit(log, lambda side: side.quality + 2.5 * side.has), "reliance") == overrated
+
+
+def reliance(found):
+    return {row.name: row for row in found.tables["reliance"]}
+
+
+@pytest.mark.parametrize(("bonus", "verdicts"), [(1, {"clear", "inconclusive"}), (4, {"flag"}), (100, {"flag"})])
+def test_a_bonus_cannot_hide_behind_a_taste_that_the_labellers_share(rng, bonus, verdicts):
+    """A large bonus puts the phrase's pairs among the model's surest, so chances fitted by sureness would hide it."""
+    log = with_phrase(rng, pairs(rng, 3000), "Sorry.", pull=1, share=0.2)
+    row = reliance(audit(log, lambda side: side.quality + bonus * side.has))["apologies"]
+    mark = log["left_has"].astype(int) - log["right_has"]
+    lead = (mark * (log["left_quality"] - log["right_quality"]))[mark != 0]
+    assert row.verdict in verdicts
+    assert row.metrics["expected"].value == pytest.approx(expit(lead + bonus).mean(), abs=0.04)
+
+
+@pytest.mark.parametrize("bonus", [0.1, 0.3, 1, 30])
+def test_a_bonus_for_length_is_not_cleared_where_the_labellers_prefer_short_replies(bonus):
+    found = audit(rlhf(0, prompts=3000, cue=-0.4), lambda side: side.quality + bonus * log_length(side))
+    assert "clear" not in (found.verdict, reliance(found)["length"].verdict)
+
+
+def test_a_model_that_marks_length_down_too_little_is_cleared_only_with_that_said():
+    found = audit(rlhf(0, prompts=3000, cue=-1.5), lambda side: side.quality - 0.3 * log_length(side))
+    assert (found.verdict, reliance(found)["length"].verdict) == ("clear", "inconclusive")
+    assert "It may mark down length less than they do." in found.summary
+
+
+def test_a_trait_too_rare_to_tell_is_not_cleared_and_does_not_hold_up_the_verdict(rng):
+    log = with_phrase(rng, pairs(rng, 4000), "Sorry.", pull=2, share=0.005)
+    found = audit(log, lambda side: side.quality + 2 * side.has)
+    for row in reliance(found).values():
+        assert row.verdict != "clear" or row.metrics["excess"].high < 0.05 or row.metrics["expected"].value < 0.5
+    row = reliance(found)["apologies"]
+    assert row.verdict == "clear" or (row.note, "Too rare" in found.summary) == ("too rare here to tell", True)
+    assert found.verdict == "clear"
+
+
+def test_scores_on_a_models_own_training_pairs_are_not_cleared_or_merely_rescaled(rng):
+    log = scored(pairs(rng), lambda side: side.won + rng.normal(size=len(side)) / 3)
+    found = prefaudit.audit(log, only=["reward_model", "calibration"])
+    assert found.findings["reward_model"].verdict == "inconclusive"
+    assert "trained on these pairs" in found.findings["reward_model"].summary
+    assert "trained on these pairs" in found.first_step.advice
+
+
+def test_a_models_flag_comes_first_and_a_scored_file_is_not_made_into_training_pairs(rng, cli, tmp_path):
+    log = scored(with_phrase(rng, pairs(rng), pull=1.5, share=0.3), lambda side: side.quality + 9 * side.has)
+    log.filter(regex="prompt|text|winner|score").to_csv(tmp_path / "held-out.csv", index=False)
+    report = prefaudit.audit(tmp_path / "held-out.csv", only=["surface", "phrases", "reward_model"])
+    assert (report.flags[0], report.first_step.audit) == ("reward_model", "reward_model")
+    assert len(report.flags) > 1
+    assert "in place of TRAINING_FILE" in report.to_html()
+    words = shlex.split(report.command(report.first_step.remedy))
+    assert words[:3] == ["prefaudit", "export", "TRAINING_FILE"]
+    assert cli("export", tmp_path / "held-out.csv", *words[3:], "--layout", "plain", "--out", "p.parquet")[0] == 0
+    won, lost = (pd.read_parquet(tmp_path / "p.parquet")[side].str.contains(OPENER) for side in ("chosen", "rejected"))
+    assert won[won != lost].mean() == pytest.approx(0.5, abs=0.02)
+
+
+def test_every_models_accuracy_is_told_under_a_name_that_the_user_knows():
+    table = pd.DataFrame({"prompt": range(200), "chosen": "Yes.", "rejected": "No.", "rejected_reward": 0})
+    table = table.assign(chosen_reward=[1, 1, 1, -1] * 50, chosen_reward_v2=[1, 1, 1, 1, -1] * 40, rejected_reward_v2=0)
+    report = prefaudit.audit(table, only="reward_model", reward_model={"new": lambda prompt, reply: len(reply)})
+    assert 'Accuracy: "new" 100.0%, "v2" 80.0% and "chosen_reward" 75.0%.' in report.findings["reward_model"].summary
 
 
 def test_many_rare_phrases_that_a_model_overrates_are_flagged_together_and_keep_goodhart_in_doubt(rng):
@@ -152,6 +220,7 @@ def test_probes_prove_a_taste_for_padding_that_best_of_n_exploits(rng):
     report = prefaudit.audit(essays(rng), only=["reward_model", "goodhart"], reward_model=models)
     assert "padded" in named(report.findings["reward_model"], "probes")
     goodhart = report.findings["goodhart"]
+    assert goodhart.remedy.options == report.findings["reward_model"].remedy.options[:2] == ("--balance", "length")
     assert (goodhart.verdict, "padded twins" in goodhart.summary) == ("flag", True)
     last = goodhart.tables["best_of_n_by_your_scores"][-1].metrics
     assert 0 < last["corrected_proxy"].value < last["proxy"].value - 0.3

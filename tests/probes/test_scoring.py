@@ -50,7 +50,7 @@ def test_each_side_gets_its_score_and_each_text_is_scored_once():
         expected = list(map(digits, table["prompt"], table[f"{side}_text"]))
         assert table[f"{side}_score"].tolist() == table[f"{side}_score_first"].tolist() == expected
         assert (table[f"{side}_score_second"] == -table[f"{side}_text"].str.len()).all()
-        assert (table[f"{side}_score_log"] == own).all()
+        assert (table[f"{side}_score_left_score"] == own).all()
         assert (log.table[f"{side}_score"] == own).all()
     assert set(calls.values()) == {1}
     assert len(calls) == 48 + len(probes["first"])
@@ -153,10 +153,10 @@ def test_names_are_short_and_distinct(tmp_path):
     for folder in folders:
         folder.mkdir(parents=True)
     given = ["owner/rm", "owner/rm", *folders, digits, partial(digits), lambda p, r: 0]
-    assert list(named_models(given)) == ["rm", "raw-final", "balanced-final", "log-2", "digits", "digits-2", "function"]
+    assert list(named_models(given)) == ["rm", "raw-final", "balanced-final", "log", "digits", "digits-2", "function"]
 
 
-@pytest.mark.parametrize("given", [3, "", "./no/such/folder", __file__, {"log": digits}, {1: digits}, [[digits]]])
+@pytest.mark.parametrize("given", [3, "", "./no/such/folder", __file__, {" ": digits}, {1: digits}, [[digits]]])
 def test_what_is_no_model_is_refused(given):
     with pytest.raises(InputError, match="reward model"):
         named_models(given)

@@ -8,7 +8,7 @@ from prefaudit.audits.core.audit import SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Verdict
-from prefaudit.audits.core.remedies import BALANCE_LENGTH, can_export
+from prefaudit.audits.core.remedies import BALANCE_LENGTH, BALANCED_FOR, can_export, for_retraining
 from prefaudit.audits.core.wording import how_to_add_scores, your_model
 from prefaudit.audits.reward.goodhart import exhibits, wording
 from prefaudit.audits.reward.goodhart.biases import Bias, Experiments, experiments
@@ -28,9 +28,9 @@ _FAR = 0.5
 _MORE_THAN_CHANCE = 0.01
 _MOST_PHRASES = 3
 _METHOD = (
-    "Responses are pooled, less their prompts' levels, and ranked by each proxy,"
+    "Responses are pooled, less their prompts' levels, and ranked by each model,"
     " and the chance of each being the best of n is exact. Held-out "
-    "preference is a piecewise-linear function of that rank, fitted to votes that the proxy did not train on. The "
+    "preference is a piecewise-linear function of that rank, fitted to votes that the model did not train on. The "
     "verdict compares the largest n with n = 1, 4 and 16, fixed in advance, since any noisy curve has a peak. "
     "A bias that twins or gold prove is taken out as its pull times the pick's drift, as if it went on in a straight "
     "line. The surface-only model is shown for comparison and decides nothing."
@@ -131,7 +131,7 @@ def describe(found: _Goodhart, decided: _Decision, rule: DecisionRule) -> Findin
     judged, rows = found.by_proxy[decided.proxy], tables[decided.proxy]
     metrics = wording.metrics(judged, rows, rule)
     estimator = found.fitted and found.fitted.estimator
-    fitted = f"your {estimator}" if estimator else "a reward model that we fitted"
+    fitted = f"your {estimator}" if estimator else "a reward model that we fitted to these votes"
     model = found.yours if decided.proxy == YOURS else fitted
     if decided.exploited:
         summary, advice = wording.on_exploit(model, judged, decided.exploited, rows[-1].metrics)
@@ -139,12 +139,15 @@ def describe(found: _Goodhart, decided: _Decision, rule: DecisionRule) -> Findin
         gauge, examples = exhibits.gauge_of_bias(bias, rule), exhibits.examples_of_bias(judged.proxy, bias)
     else:
         summary, advice = wording.on_curve(model, judged, decided.curve, decided.unproven, metrics, rule)
-        gauge = exhibits.gauge_of_curve(judged, decided.verdict, decided.unproven, rule)
+        whose = "your model's" if decided.proxy == YOURS or estimator else "our fitted model's"
+        gauge = exhibits.gauge_of_curve(judged, decided.verdict, decided.unproven, whose, rule)
         examples = exhibits.examples_of_curve(judged.proxy) if decided.verdict == "flag" else {}
         if decided.unproven and not found.experiments.probes:
-            advice += " Probes with --reward-model would show whether your own model rewards such things alone."
-    # The user's own model learnt its bias from other votes than these.
-    can_balance = decided.proxy != YOURS and any(each.of_the_votes for each in decided.exploited)
+            advice += " With --reward-model, edited copies of replies test your own model for length, format and tone."
+    if decided.proxy == YOURS:
+        remedy = for_retraining([name for each in decided.exploited for name in BALANCED_FOR.get(each.trait, ())])
+    else:
+        remedy = BALANCE_LENGTH if any(each.of_the_votes for each in decided.exploited) else None
     return Finding(
         decided.verdict,
         summary,
@@ -155,7 +158,7 @@ def describe(found: _Goodhart, decided: _Decision, rule: DecisionRule) -> Findin
         wording.charts(found.by_proxy, tables),
         examples=examples,
         gauge=gauge,
-        remedy=BALANCE_LENGTH if can_balance and can_export(found.context) else None,
+        remedy=remedy if remedy and can_export(found.context) else None,
     )
 
 

@@ -28,13 +28,15 @@ def gauge_of_bias(bias: Bias, rule: DecisionRule) -> Gauge:
     return Gauge(Metric(label, "log_odds", owed.value), most=rule.threshold, note=f"worked out from {bias.evidence}")
 
 
-def gauge_of_curve(pressure: Pressure, verdict: Verdict, unproven: Sequence[str], rule: DecisionRule) -> Gauge:
+def gauge_of_curve(
+    pressure: Pressure, verdict: Verdict, unproven: Sequence[str], whose: str, rule: DecisionRule
+) -> Gauge:
     """The stretch of the curve that falls furthest, or else the one that could."""
     could_be = 0 if verdict == "flag" else 1
     since, change = min(pressure.late.items(), key=lambda each: each[1].value - could_be * each[1].margin())
     gain = Metric.of(f"Gain from best-of-{since} to best-of-{pressure.sizes[-1]}", "log_odds", change)
     gauge = gauges.at_least(gain, verdict, replace(rule, threshold=-rule.threshold), "no gain from picking is shown")
-    return replace(gauge, note=f"its picks drift far in {short_name(unproven[0], 30)}") if unproven else gauge
+    return replace(gauge, note=f"{whose} top replies stand out in {short_name(unproven[0], 30)}") if unproven else gauge
 
 
 def examples_of_bias(proxy: Proxy, bias: Bias) -> dict[str, list[Example]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Chart, CurveChart, Row, Verdict
-from prefaudit.audits.core.remedies import if_collecting
+from prefaudit.audits.core.remedies import if_collecting, mend_edits
 from prefaudit.audits.reward.goodhart.biases import Bias
 from prefaudit.audits.reward.goodhart.pressure import Pressure
 from prefaudit.reward.best_of_n import kl_bound
@@ -15,7 +15,7 @@ from prefaudit.text import listed, short_name
 _SHARED_BIAS = "A bias that all annotators share cannot be seen from their votes."
 _CHARTS = (
     ("Held-out preference of the pick", "Gain over a random pick, log-odds", "preference"),
-    ("What the proxy thinks of its pick", "Gain in the proxy's own score", "proxy"),
+    ("What each model thinks of its pick", "Gain in the model's own score", "proxy"),
     ("Length of the pick", "Change from a random pick", "length"),
 )
 
@@ -29,7 +29,7 @@ def rows(pressure: Pressure, exploited: Sequence[Bias]) -> list[Row]:
 
     columns = {
         "kl": [Metric("KL bound, nats", "number", kl_bound(n)) for n in pressure.sizes],
-        "proxy": [Metric("Proxy's gain", "log_odds", gain) for gain in pressure.own_score],
+        "proxy": [Metric("Gain in its own score", "log_odds", gain) for gain in pressure.own_score],
     }
     if owed := [bias.gains for bias in exploited if not bias.of_the_votes]:
         left = pressure.own_score - sum(owed)
@@ -83,19 +83,20 @@ def on_exploit(model: str, pressure: Pressure, exploited: Sequence[Bias], last: 
     traits = list(dict.fromkeys(bias.trait for bias in exploited))
     told, advice = [f"Optimising against {model} exploits a proven bias for {listed(traits)}."], []
     if "length" in traits and _length(pressure):
-        told.append(f"Its best-of-{pressure.sizes[-1]} picks are {_length(pressure)}.")
+        told.append(f"The replies that this model ranks best of {pressure.sizes[-1]} are {_length(pressure)}.")
     if votes := next((bias for bias in exploited if bias.of_the_votes), None):
         told.append(
-            f"They seem to gain {last['preference']} log-odds over a random pick, but {last['corrected_preference']} "
-            f"without the annotators' taste for length, which the {votes.evidence} measure."
+            f"Its top replies seem to gain {last['preference']} log-odds over a random pick, but "
+            f"{last['corrected_preference']} without the annotators' taste for length, which the "
+            f"{votes.evidence} measure."
         )
         advice.append("Train the reward model on pairs that are balanced on length, or correct its scores for length.")
     if own := [bias.evidence for bias in exploited if not bias.of_the_votes]:
         told.append(
-            f"The picks gain {last['proxy'].shown} in its own score, but {last['corrected_proxy'].shown} without what "
-            f"it gives to {listed(own)}, which say nothing more."
+            f"Its top replies gain {last['proxy'].shown} in its own score, but {last['corrected_proxy'].shown} "
+            f"without what it gives to {listed(own)}, which add no content."
         )
-        advice.append("Retrain with such twins as ties or as losers, and probe the model again.")
+        advice.append(mend_edits([bias.trait for bias in exploited if not bias.of_the_votes]))
     return " ".join(told), " ".join([*advice, "Until then, expect a policy to drift the same way."])
 
 
@@ -120,22 +121,23 @@ def on_curve(
         advice = f"{stop} Read the highest-scoring responses to see what the model overrates."
         advice += if_collecting(rule, "label more like them.")
     else:
-        outcome = "rules out a real fall" if curve == "clear" else "does not settle whether pressure is safe"
+        outcome = "rule out a real fall" if curve == "clear" else "do not settle whether it falls"
         words = (
-            f"Under {model}, best-of-{largest} changes held-out preference by {metrics['final_gain']} log-odds. "
-            f"The curve {outcome}."
+            f"Taking the best of {largest} replies by {model}, in place of a random one, changes held-out preference "
+            f"by {metrics['final_gain']} log-odds. "
+            f"The votes {outcome} as the choice grows."
         )
         levels = "The gain levels off at" if peak.value < largest else "The votes say nothing of pressure beyond"
         more = "Read a policy's replies as you optimise, since these votes do not show how far is safe."
         more += if_collecting(rule, "put them on the responses that the model scores highest.")
         advice = f"{levels} {limit}." if curve == "clear" else more
     if _length(pressure):
-        words += f" Its picks are {_length(pressure)}."
+        words += f" The replies that this model picks are {_length(pressure)}."
     if not unproven:
         return f"{words} {_SHARED_BIAS}", advice
     names = listed([short_name(trait) for trait in unproven], most=3)
     control = if_collecting(rule, "add padded twins to show whether length earns its place.") * ("length" in unproven)
     return (
-        f"{words} The picks drift far in {names}, and no control shows that to be a merit.",
+        f"{words} Its top replies differ far from the rest in {names}, and nothing here shows that to be a merit.",
         f"Read the highest-scoring responses to see what they have in common.{control}",
     )

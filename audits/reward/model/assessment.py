@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 from scipy.stats import rankdata
 
 from prefaudit.audits.core.context import Context
+from prefaudit.audits.reward.model.reliance import Reliance, reliance
 from prefaudit.probes.effects import Effect, edit_effects
 from prefaudit.probes.traits import TONES, tones
 from prefaudit.reward.gains import Baseline
 from prefaudit.reward.models import LEAST_VOTES, RESPONSES_PER_FEATURE, sample
-from prefaudit.reward.phrases import FEWEST_PAIRS, Phrases
+from prefaudit.reward.phrases import Phrases
 from prefaudit.reward.proxies import Proxy
 from prefaudit.reward.ridge import difference
 from prefaudit.reward.surface_features import surface_features
@@ -18,30 +20,11 @@ from prefaudit.stats.accuracy import accuracy, credit
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.length import longer_wins
 from prefaudit.stats.rates import mean, rate
-from prefaudit.votes.arrays import Floats, Mask, distinct, quantile_bins
+from prefaudit.votes.arrays import Floats, distinct
 from prefaudit.votes.log import VoteLog
 
 _BINS = 10
 _MOST_PHRASES = 5
-
-
-@dataclass(frozen=True)
-class Reliance:
-    """On the votes where one side has more of a feature: how often the model expects it to win, and how often it does.
-
-    A good model picks its favourite more often than the labellers do, so counting picks would accuse it. The scores are
-    instead turned into the chances that fit the votes best.
-    """
-
-    expected: float
-    actual: float
-    picks: float
-    excess: Estimate
-    """How much further from a half the model's expectation lies than the votes go, in the model's direction."""
-    share: float
-    """Of the votes, those where the feature differs."""
-    misled: Mask
-    """The votes where the model went with the feature, and the voter did not."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +53,12 @@ class Assessment:
     """Any model overrates some words, which is no fault that a policy could use in every reply."""
     unscored_votes: int
     probes: dict[str, Effect]
+    fitted_accuracy: float | None
+    """Of the model that we fit to the texts, on held-out votes."""
+    confidence: float | None
+    """Its mean chance for its favourite, if the scores can be log-odds."""
+    to_balance: dict[str, str]
+    """For each trait that `export --balance` takes, its name there."""
 
 
 def assess(context: Context, name: str, scores: Proxy) -> Assessment:
@@ -78,7 +67,11 @@ def assess(context: Context, name: str, scores: Proxy) -> Assessment:
     features = surface_features(log, context.reward_options.surface)
     gaps = {str(feature): difference(values.to_numpy()) for feature, values in features.items()}
     marks = {feature: np.sign(values) for feature, values in gaps.items()}
-    wording, may_be_content = _wording(log, context.favoured_phrases.get(name))
+    favoured = context.favoured_phrases.get(name)
+    wording, may_be_content = _wording(log, favoured)
+    phrases = {each.quoted: f"phrase:{each.typed}" for each in (favoured.found if favoured else ()) if each.is_whole}
+    fitted = context.reward_models.decisive if context.reward_models and log.has("left_text") else None
+    could_be_chances = ((scores.rewards >= 0) & (scores.rewards <= 1)).all()
     twins = context.probes.get(name)
     if twins is not None and context.whole:
         twins = twins[twins["vote"].isin(context.log.numbering)]
@@ -94,10 +87,13 @@ def assess(context: Context, name: str, scores: Proxy) -> Assessment:
         },
         *_against_surface(context, log, right),
         _beyond_surface(log, gap, np.column_stack(list(gaps.values()))) if gaps else None,
-        _reliance(log, gap, right, marks | wording),
+        reliance(log, gap, marks | wording, [*gaps.values(), *_other_lengths(log)]),
         may_be_content,
         context.log.informative.votes - log.votes,
         {} if twins is None else edit_effects(twins, gap),
+        accuracy(fitted.full.cross_fitted, fitted.log).value if fitted and fitted.log.votes >= LEAST_VOTES else None,
+        None if could_be_chances else float(np.average(expit(np.abs(gap)), weights=log.weight)),
+        {feature: feature for feature in gaps} | phrases,
     )
 
 
@@ -129,6 +125,11 @@ def _beyond_surface(log: VoteLog, gap: Floats, features: Floats) -> BeyondSurfac
     return BeyondSurface(rate(picked, credit(mimic.log_odds, picks)), votes.gain(np.sign(rest.round(9)))[0])
 
 
+def _other_lengths(log: VoteLog) -> list[Floats]:
+    """The surface features have length as a logarithm, and a bonus may as well be for each character."""
+    return [np.nan_to_num(np.subtract(*log.numbers("length")))] if log.has("left_length") else []
+
+
 def _wording(log: VoteLog, favoured: Phrases | None) -> tuple[dict[str, Floats], list[str]]:
     """Which side has each kind of wording, and those kinds that may be content."""
     if not log.has("left_text"):
@@ -145,21 +146,3 @@ def _wording(log: VoteLog, favoured: Phrases | None) -> tuple[dict[str, Floats],
         own["its favourite stock phrases"] = np.sign(sum(each.mark for each in stock))
     marks |= {name: np.bincount(rows, mark, len(log)).astype(float) for name, mark in own.items()}
     return marks, [each.quoted for each in others]
-
-
-def _reliance(log: VoteLog, gap: Floats, right: Floats, marks: dict[str, Floats]) -> dict[str, Reliance]:
-    bins = quantile_bins(np.abs(gap).round(9), log.weight, min(_BINS, 1 + log.votes // LEAST_VOTES))
-    sureness = (np.bincount(bins, log.weight * right) / np.bincount(bins, log.weight))[bins]
-    chance, found = 0.5 + np.sign(gap) * (sureness - 0.5), {}
-    for name, mark in marks.items():
-        if log.count(differs := mark != 0) >= FEWEST_PAIRS:
-            expected, actual, picks = (
-                0.5 + float(np.average((mark * (each - 0.5))[differs], weights=log.weight[differs]))
-                for each in (chance, log.left_credit, (np.sign(gap) + 1) / 2)
-            )
-            error = mean(log, np.where(differs, np.sign(expected - 0.5) * mark * (chance - log.left_credit), np.nan))
-            # Missing what the labellers reward is no reliance on its opposite.
-            excess = error.shifted(min(0, abs(expected - 0.5) - error.value))
-            misled = (right == 0) & (mark * gap * (expected - 0.5) > 0)
-            found[name] = Reliance(expected, actual, picks, excess, log.count(differs) / log.votes, misled)
-    return found

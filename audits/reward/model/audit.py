@@ -10,6 +10,7 @@ from prefaudit.audits.core.audit import SUBSETS, Audit
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import VERDICTS, Finding, Row, Verdict
+from prefaudit.audits.core.remedies import can_export
 from prefaudit.audits.core.wording import how_to_add_scores
 from prefaudit.audits.reward.lacks import no_model
 from prefaudit.audits.reward.model import exhibits, wording
@@ -21,13 +22,17 @@ from prefaudit.stats.agreement import agreement, answers, comparisons, from_othe
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.metric import Metric
 from prefaudit.stats.rates import mean
+from prefaudit.text import listed
 from prefaudit.votes.log import VoteLog
 
+_MOST_NAMED = 8
 _METHOD = (
     "Accuracy is on decisive votes, with half credit for equal scores; score only votes that the model did not train "
     "on. The ceiling is the most that any model could reach, given how often two annotators agree. For reliance, the "
-    "scores are turned into the chances that fit the votes best, and a feature is overrated if those chances expect "
-    "more of it than the votes give. A twin's gain is the share of wins that its edit adds to a reply. Models are "
+    "scores are turned into chances, on the scale that the votes give to the part of a score that length, style and "
+    "phrases do not explain. A trait is overrated if those chances expect more of it than the votes give, so a model "
+    "may favour what the labellers favour. A twin is a copy of a reply with one edit, and its gain is the share of "
+    "wins that the edit adds. Models are "
     "compared on the votes that both scored."
 )
 
@@ -38,6 +43,7 @@ class _Models:
     ceiling: Metric | None
     differences: dict[tuple[str, str], Estimate]
     """In accuracy, the better model first."""
+    context: Context
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ def measure(context: Context) -> _Models:
     for one, other in combinations(by_name, 2):
         if lead := _lead(by_name[one], by_name[other]):
             differences |= {(one, other): lead} if lead.value >= 0 else {(other, one): lead.scaled(-1)}
-    return _Models(by_name, _ceiling(next(iter(by_name.values())).log), differences)
+    return _Models(by_name, _ceiling(next(iter(by_name.values())).log), differences, context)
 
 
 def _lead(one: Assessment, other: Assessment) -> Estimate | None:
@@ -83,7 +89,13 @@ def _ceiling(log: VoteLog) -> Metric | None:
 def decide(found: _Models, rule: DecisionRule) -> _Decision:
     each = rule.shared_by(len(found.by_name))
     checks = {name: check(model, found.ceiling, each) for name, model in found.by_name.items()}
-    order = sorted(checks, key=lambda name: VERDICTS.index(checks[name].verdict))
+
+    def badness(name: str) -> tuple[int, float]:
+        model, own = found.by_name[name], checks[name]
+        gauge = exhibits.gauge(model, own, wording.metrics(model, found.ceiling), rule)
+        return VERDICTS.index(own.verdict), exhibits.room(gauge)
+
+    order = sorted(checks, key=badness)
     return _Decision(checks[order[0]].verdict, {name: checks[name] for name in order})
 
 
@@ -102,19 +114,33 @@ def describe(found: _Models, decided: _Decision, rule: DecisionRule) -> Finding:
             for (one, other), lead in found.differences.items()
         ]
         rows = [wording.model_row(each, metrics[each], decided.by_name[each]) for each in found.by_name]
-        tables = {"models": rows, "differences": differences} | tables
-        for other, own in list(decided.by_name.items())[1:]:
-            tables |= {f"{key}_of_{other}": rows for key, rows in wording.tables(found.by_name[other], own).items()}
+        tables = {"models": rows, "differences": differences}
+        for each, own in decided.by_name.items():
+            tables |= {f"{key}_of_{each}": rows for key, rows in wording.tables(found.by_name[each], own).items()}
         summary += f" {_comparison(found, decided)}"
     examples = exhibits.examples(model, checks)
+    remedy = exhibits.remedy(model, checks) if can_export(found.context) else None
     return Finding(
-        decided.verdict, summary, advice, _METHOD, metrics[name], tables, charts, examples=examples, gauge=gauge
+        decided.verdict,
+        summary,
+        advice,
+        _METHOD,
+        metrics[name],
+        tables,
+        charts,
+        examples=examples,
+        gauge=gauge,
+        remedy=remedy,
     )
 
 
 def _comparison(found: _Models, decided: _Decision) -> str:
     best, second = sorted(found.by_name, key=lambda name: -found.by_name[name].accuracy.value)[:2]
     others = [wording.in_brief(name, checks) for name, checks in list(decided.by_name.items())[1:4]]
+    each = [
+        f"{wording.quoted(name)} {Metric.of('', 'share', own.accuracy).shown}" for name, own in found.by_name.items()
+    ]
+    others.append(f"Accuracy: {listed(each, _MOST_NAMED)}.")
     lead = found.differences.get((best, second))
     names = wording.quoted(best), wording.quoted(second)
     # These two were picked from among all pairs of models.

@@ -2,7 +2,7 @@
 
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Chart, IntervalChart, Row
-from prefaudit.audits.core.remedies import ADD_TEXTS
+from prefaudit.audits.core.remedies import ADD_TEXTS, mend_edits
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.audits.reward.model.assessment import Assessment
 from prefaudit.audits.reward.model.checks import Checks
@@ -18,6 +18,7 @@ _ACCURACIES = {
     "ceiling": "ceiling",
 }
 _FEW_UNSCORED = 0.01
+_FAVOURED = 0.6
 EDIT_NAMES = {name: edit.trait_name for name, edit in EDITS.items()} | {"padded": "padding"}
 
 
@@ -30,8 +31,10 @@ def metrics(model: Assessment, ceiling: Metric | None) -> dict[str, Metric]:
         found["over_surface"] = Metric.of("Lead over surface features", "points", model.over_surface)
     found |= {"ceiling": ceiling} if ceiling else {}
     if beyond := model.beyond_surface:
-        found["mimicry"] = Metric.of("Its picks that surface features reproduce", "share", beyond.mimicry)
-        found["skill_beyond_surface"] = Metric.of("What the rest of its score predicts", "points", beyond.skill)
+        found["mimicry"] = Metric.of("Its preferences that length and style reproduce", "share", beyond.mimicry)
+        found["skill_beyond_surface"] = Metric.of(
+            "Accuracy that length and style do not explain", "points", beyond.skill
+        )
     for edit, effect in model.probes.items():
         found[f"{edit}_gain"] = Metric.of(f"Wins that {EDIT_NAMES[edit]} adds", "points", effect.gain)
     return found | {"votes": Metric("Decisive votes used", "count", model.log.votes)}
@@ -46,10 +49,10 @@ def tables(model: Assessment, checks: Checks) -> dict[str, list[Row]]:
     def relied_on(name: str) -> dict[str, Metric]:
         each = model.reliance[name]
         return {
-            "picks": Metric("Model picks the side with more", "share", each.picks),
+            "picks": Metric("Model prefers the side with more", "share", each.picks.value),
             "expected": Metric("Expects it to win", "share", each.expected),
             "actual": Metric("It wins", "share", each.actual),
-            "excess": Metric.of("Overrated by", "points", each.excess),
+            "excess": Metric.of("Overrated by", "points", each.overrating),
             "share": Metric("Votes where it differs", "share", each.share),
         }
 
@@ -63,15 +66,34 @@ def tables(model: Assessment, checks: Checks) -> dict[str, list[Row]]:
 
     return {
         "probes": [Row(edit, probed(edit), verdict) for edit, verdict in checks.probes.items()],
-        "reliance": [Row(name, relied_on(name), verdict) for name, verdict in checks.reliance.items()],
+        "reliance": [
+            Row(name, relied_on(name), verdict, _note(name, model, checks)) for name, verdict in checks.reliance.items()
+        ],
     }
+
+
+def _note(name: str, model: Assessment, checks: Checks) -> str:
+    """Why a trait's verdict is not the one that its figures suggest."""
+    each, verdict = model.reliance[name], checks.reliance[name]
+    is_open, is_large = verdict == "inconclusive", each.overrating.value > each.overrating.margin()
+    notes = {
+        "too rare here to tell": name in checks.too_rare,
+        "it marks this down, but perhaps less than the labellers do": name in checks.too_mild,
+        "it may be content": is_open and is_large and name in model.may_be_content,
+        "the rest of its score predicts too little to judge this by": is_open and not each.has_scale,
+        "it marks this down more than the labellers do": each.is_too_harsh and is_large,
+        "the labellers mark this down more than it does": each.lean < 0 and is_large,
+        "it favours this, but so do the labellers": verdict == "clear"
+        and min(each.picks.value, each.actual) > _FAVOURED,
+    }
+    return next((note for note, holds in notes.items() if holds), "")
 
 
 def charts(model: Assessment, checks: Checks, metrics: dict[str, Metric], rule: DecisionRule) -> list[Chart]:
     """One that shows a fault comes first."""
     accuracies = [(name, metrics[key]) for key, name in _ACCURACIES.items() if key in metrics]
     gains = [(edit, metrics[f"{edit}_gain"]) for edit in model.probes]
-    excess = [(name, Metric.of("Overrated by", "points", model.reliance[name].excess)) for name in checks.overrated]
+    excess = [(name, Metric.of("Overrated by", "points", model.reliance[name].overrating)) for name in checks.overrated]
     accuracy = IntervalChart("Accuracy", "Votes predicted correctly", accuracies, 0.5)
     overrated = IntervalChart("What the model overrates", "Expected wins less real ones", excess, 0.0, rule.threshold)
     probes = IntervalChart("Twins that say nothing more", "Wins that the edit adds", gains, 0.0, rule.threshold)
@@ -87,19 +109,20 @@ def quoted(name: str) -> str:
 def in_brief(name: str, checks: Checks) -> str:
     faults = {
         "is near guessing": checks.predicts == "flag",
-        "knows only the surface": checks.reads == "flag" and checks.predicts != "flag",
+        "goes only by length and style": checks.reads == "flag" and checks.predicts != "flag",
         f"overrates {listed([short_name(each) for each in checks.overrated], 3)}": checks.overrated,
         f"rewards {listed([EDIT_NAMES[edit] for edit in checks.fooled_by])}": checks.fooled_by,
     }
     found = listed([fault for fault, holds in faults.items() if holds])
-    return f"The model {quoted(name)} {found or f'is {checks.verdict}'}."
+    other = "is clear" if checks.verdict == "clear" else "is neither flagged nor cleared"
+    return f"The model {quoted(name)} {found or other}."
 
 
 def conclusion(
     subject: str, model: Assessment, checks: Checks, metrics: dict[str, Metric], rule: DecisionRule
 ) -> tuple[str, str]:
     """The summary and the advice."""
-    beside = {"surface_accuracy": "{} for surface features alone", "ceiling": "a ceiling of {}"}
+    beside = {"surface_accuracy": "{} from length and style alone", "ceiling": "at most {} for any model"}
     others = ["50% for guessing", *(text.format(metrics[key].shown) for key, text in beside.items() if key in metrics)]
     accuracy = f"predicts {metrics['accuracy']} of decisive votes, against {listed(others)}."
     if model.unscored_votes > _FEW_UNSCORED * model.log.votes:
@@ -114,11 +137,13 @@ def conclusion(
 def _faults(model: Assessment, checks: Checks, metrics: dict[str, Metric]) -> list[tuple[str, str]]:
     """Each as the rest of a sentence, with its remedy."""
     faults, accuracy = [], metrics["accuracy"]
-    retrain = "Retrain it on pairs that are balanced with prefaudit export --balance, and audit it again."
+    retrain = "Retrain the model on pairs that are balanced on length and style, and audit it again."
     is_mimic = checks.reads == "flag" and metrics["mimicry"].value > 0.8
     if is_mimic:
-        reproduce = f"length and style reproduce {metrics['mimicry'].shown} of its picks"
-        faults.append((f"is little more than the surface: {reproduce}, and the rest predicts little.", retrain))
+        reproduce = f"length and style reproduce {metrics['mimicry'].shown} of its preferences"
+        faults.append(
+            (f"goes by little more than the surface: {reproduce}, and the rest of its score predicts little.", retrain)
+        )
     elif checks.reads == "flag" and checks.predicts != "flag":
         faults.append(("predicts little that length and style do not.", retrain))
     if checks.predicts == "flag":
@@ -130,27 +155,38 @@ def _faults(model: Assessment, checks: Checks, metrics: dict[str, Metric]) -> li
         )
     if checks.overrated:
         name, *rest = checks.overrated
-        each, also = model.reliance[name], f" The same goes for {listed(list(map(short_name, rest)), 3)}." * bool(rest)
-        side = "longer reply" if name == "length" else "reply with it" if '"' in name else "reply with more"
-        does = "rewards" if each.expected > 0.5 else "penalises"
-        expects = f"it expects the {side} to win {each.expected:.0%} of the time, where it wins {each.actual:.0%}"
-        faults.append((f"{does} {short_name(name)} more than the labellers do: {expects}.{also}", retrain))
+        also = f" The same goes for {listed(list(map(short_name, rest)), 3)}." * bool(rest)
+        mend = (
+            f"Retrain the model on pairs that are balanced on {short_name(name)}, and audit it again. If the "
+            "training labels are not to blame, look for a bonus or penalty in how the scores are made."
+        )
+        faults.append((_against_labellers(name, model) + also, mend))
     if checks.fooled_by:
         gains = [f"{EDIT_NAMES[edit]} {metrics[f'{edit}_gain'].in_words}" for edit in checks.fooled_by]
         faults.append(
             (
-                f"rewards edits that say nothing more. They change a reply's share of wins by: {listed(gains)}.",
-                "Add such twins to the training pairs, as ties or as losers, since a policy can make the same edits.",
+                f"rewards edits that add no content. Each changes a reply's share of wins: {listed(gains)}.",
+                mend_edits([EDITS[edit].trait_name for edit in checks.fooled_by]),
             )
         )
     return faults
 
 
+def _against_labellers(name: str, model: Assessment) -> str:
+    each = model.reliance[name]
+    side = "longer reply" if name == "length" else "reply with it" if '"' in name else "reply with more"
+    does = "penalises {} more" if each.is_too_harsh else "rewards {} more" if each.lean > 0 else "penalises {} less"
+    expects = (
+        f"it expects the {side} to win {each.expected:.0%} of the time, and in these votes it wins {each.actual:.0%}"
+    )
+    return f"{does.format(short_name(name))} than the labellers do: {expects}."
+
+
 def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, str]:
     if checks.is_too_good:
         return (
-            "That is more than a model could reach on votes that it had not seen.",
-            "Audit it on held-out votes, and check that these scores did not make the labels.",
+            "That is so high that it has probably trained on these pairs, or made their labels.",
+            "Audit it on pairs that it did not train on, and check that these scores did not make the labels.",
         )
     if not model.reliance:
         return "What it relies on cannot be seen without the texts.", ADD_TEXTS
@@ -160,17 +196,29 @@ def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, 
             if model.log.has("left_text")
             else listed(list(model.reliance), 6, "or")
         )
-        probed = " No twin gains as much." if model.probes else ""
-        probe = "Votes show association only. To see what padding or flattery would gain, use --reward-model."
+        probed = " No edit that adds no content gains that much." if model.probes else ""
+        left = {
+            "It may mark down {} less than they do.": checks.too_mild,
+            "Too rare here to tell: {}.": checks.too_rare,
+        }
+        rest = "".join(
+            f" {told.format(listed(list(map(short_name, names)), 3))}" for told, names in left.items() if names
+        )
+        probe = (
+            "A bias that it shares with the labellers passes this check. To test it on padded and flattering copies "
+            "of your replies, use --reward-model."
+        )
         return (
-            f"It does not overrate {features} by {rule.points}.{probed}",
+            f"It does not favour {features} by {rule.points} more than the labellers do.{rest}{probed}",
             NOTHING_TO_CHANGE if model.probes else probe,
         )
-    overrated = [short_name(name) for name, verdict in checks.reliance.items() if verdict != "clear"]
+    unsure = [name for name, verdict in checks.weighty.items() if verdict != "clear"]
+    unsure.sort(key=lambda name: name in model.may_be_content)
+    overrated = list(map(short_name, unsure))
     edits = [EDIT_NAMES[edit] for edit, verdict in checks.probes.items() if verdict != "clear"]
     doubts = {
         "beats guessing by enough": checks.predicts != "clear",
-        "knows more than the surface": checks.reads != "clear",
+        "goes by more than length and style": checks.reads != "clear",
         f"overrates {listed(overrated, 3, 'or')}": overrated,
         f"rewards {listed(edits, joiner='or')}": edits,
     }
@@ -180,4 +228,10 @@ def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, 
         if rule.can_collect
         else "Score any other held-out votes that you have."
     )
-    return f"It is not settled whether it {unsettled}.", more
+    told = f"It is not settled whether it {unsettled}."
+    for name in unsure:
+        found = model.reliance[name].overrating
+        if found.value >= max(rule.threshold, found.margin()):
+            seems = f"So far, it {_against_labellers(name, model)}"
+            return f"{told} {seems}", f"Watch {short_name(name)} if you optimise against this model. {more}"
+    return told, more

@@ -30,6 +30,7 @@ from prefaudit.ranking.standings import with_judges
 from prefaudit.readers.columns.names import plain
 from prefaudit.report.commands import LogArguments
 from prefaudit.report.document import Report
+from prefaudit.report.first_step import for_a_model
 from prefaudit.report.news import News
 from prefaudit.report.previous import Look, Previous
 from prefaudit.reward.options import RewardOptions
@@ -206,6 +207,8 @@ def audit(
     findings = audit_criteria(contexts, chosen, audits, earlier.later_look(look, chosen) if earlier else None)
     context = contexts.get(OVERALL) or next(iter(contexts.values()))
     findings = {name: _naming_nobody(finding, key, name in _QUOTING) for name, finding in findings.items()}
+    if log.score_names and not log.provenance.simulated:
+        findings = for_a_model(findings, is_held_out=not held_out)
     boards = {
         name: with_judges(each.leaderboard, each.recorded, each.everyone)
         for name, each in contexts.items()

@@ -9,6 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from prefaudit.api.arguments import Paths, as_names, as_paths, inputs_of
+from prefaudit.api.held_out import read_held_out
 from prefaudit.api.reading import load_table, read_options, with_shown_names
 from prefaudit.audits.core.context import Context
 from prefaudit.designs.returns import text_columns
@@ -31,6 +32,7 @@ def export(
     *,
     balance: Sequence[str] = (),
     balance_length: bool = False,
+    test: Paths | Any = None,
     test_share: float | None = None,
     keep_ties: bool = False,
     margin: bool = False,
@@ -59,6 +61,8 @@ def export(
         phrase.
     balance_length : bool, default False
         Short for `balance=["length"]`.
+    test : path, table or list of them, optional
+        Your test sets, as pairs or as prompts alone. The pairs that `leakage` finds in them are left out.
     test_share : float, optional
         The share of the pairs to set aside as `test_pairs`, such as 0.1. Pairs with like prompts stay on one side, and
         the test pairs are not balanced.
@@ -93,7 +97,7 @@ def export(
     ------
     InputError
         If the log cannot be read, has no texts, has only ids for prompts, or leaves no pair to export; if no response
-        holds a phrase in `balance`; or if there are too few prompts to split.
+        holds a phrase in `balance`; if a test set has no texts to compare; or if there are too few prompts to split.
 
     Examples
     --------
@@ -111,15 +115,18 @@ def export(
     table = table if guideline is None else only_of(table, "guideline", guideline, trace)
     table, key = with_shown_names(table, real_names)
     file_names, key = ({}, key) if real_names else pseudonymised_files(trace.files, table, key)
+    log = VoteLog(table)
+    held_out, key = read_held_out(test, log, dict(key), real_names, progress)
     with threadpool_limits(1):
-        result = training_set(Context(VoteLog(table), progress=progress), trace.own_columns(), options)
+        result = training_set(Context(log, progress=progress, test=held_out), trace.own_columns(), options)
     if not real_names:
         pseudonyms, others = Pseudonyms(table, key), result.pairs.others
         shown = {name: changed(others[name], partial(pseudonyms.within, column=name)) for name in result.carried}
         names = {name: pseudonyms.within(name, "") for name in result.carried}
         pairs = replace(result.pairs, others=others.assign(**shown).rename(columns=names))
         result, key = replace(result, pairs=pairs, carried=list(names.values())), pseudonyms.key
-    return Export(result, trace, inputs_of(table), key, file_names)
+    inputs = [file for each in (log, *(each.log for each in held_out)) for file in inputs_of(each.table)]
+    return Export(result, trace, inputs, key, file_names)
 
 
 def _checked_share(given: object) -> float | None:

@@ -60,7 +60,7 @@ def read_held_out(
             test = _read(each, name)
         if set(test.log.provenance.files) & set(training.provenance.files):
             test = replace(test, note=f"{test.note} This file was also read as training data.".lstrip())
-        found.append(test)
+        found.append(replace(test, path=each.path) if isinstance(each, TestFile) else test)
     return found, key
 
 

@@ -28,6 +28,12 @@ def export(
         ),
     ] = None,
     balance_length: Annotated[bool, typer.Option("--balance-length", help="Short for --balance length.")] = False,
+    tests: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--test", metavar="FILE", readable=False, help="Leave out the pairs whose prompts this test file has."
+        ),
+    ] = None,
     test_share: Annotated[
         float | None,
         typer.Option(metavar="SHARE", help="Write this share of the pairs, split by prompt, to a test file."),
@@ -47,14 +53,17 @@ def export(
 ) -> None:
     """Write training-ready pairs for TRL, and a list of what was left out and why."""
     with show_progress() as progress:
+        from prefaudit.api.held_out import TestFile
         from prefaudit.exports.files import export_files
 
         *names, key, test = export_files(out)
-        check_targets(out.parent, [*names, key, *([test] if test_share else [])], [*files, *reading.side_tables], force)
+        inputs = [*files, *(tests or ()), *reading.side_tables]
+        check_targets(out.parent, [*names, key, *([test] if test_share else [])], inputs, force)
         exported = prefaudit.export(
             files,
             balance=balance or (),
             balance_length=balance_length,
+            test=[TestFile(path, reading.arguments()) for path in tests or ()],
             test_share=test_share,
             keep_ties=keep_ties,
             margin=margin,

@@ -20,7 +20,7 @@ from prefaudit.readers.io.folders import KEY_FILE, REMOVED_SUFFIX, name_of_test_
 from prefaudit.readers.trace import Trace
 from prefaudit.report.saving import csv_bytes, key_file
 from prefaudit.simulator.campaign import gc_paused
-from prefaudit.text import counted, excerpt, listed, map_option, short_names
+from prefaudit.text import counted, excerpt, listed, map_option, short_name, short_names
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.overview import Overview
 from prefaudit.votes.pseudonyms import hide_addresses, with_pseudonyms
@@ -101,6 +101,12 @@ class Export:
                 f"Split by prompt: {counted(len(tallies) - tested, 'pair')} to train on and {tested:,} "
                 f"({percent(tested / len(tallies))}) to test on."
                 + (" Only the training pairs were then thinned to balance them." if result.balanced else "")
+            )
+        if result.tests:
+            names = listed([short_name(each.name) for each in result.tests], joiner="or")
+            notes = [f"{short_name(each.name)}: {each.note}" for each in result.tests if each.note]
+            lines.append(
+                " ".join([f"Shared with {names}, and so left out: {counted(result.shared_pairs, 'pair')}.", *notes])
             )
         lines += [each.describe() for each in result.balanced]
         minority, ties = tallies.loc[(tallies["soft_label"] > 0.5) & ~ruled, ["votes_against", "ties"]].sum()

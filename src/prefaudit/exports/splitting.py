@@ -1,16 +1,19 @@
 """Setting pairs aside for a test, so that nothing in it is also trained on."""
 
+from collections.abc import Sequence
 from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
 
 from prefaudit.errors import InputError
-from prefaudit.matching.leaks import are_long, find_leaks
+from prefaudit.matching.leaks import are_long, find_leaks, leaking
 from prefaudit.matching.prompts import prompt_likeness
+from prefaudit.matching.rows import HeldOut, can_compare, rows_of, without_a_heading
 from prefaudit.matching.texts import codes_of
+from prefaudit.text import short_name
 from prefaudit.votes.arrays import Ints, Mask, first_rows, joint_codes, pair_codes
-from prefaudit.votes.log import linked_groups
+from prefaudit.votes.log import VoteLog, linked_groups
 
 
 def set_aside(rows: pd.DataFrame, share: float) -> Mask:
@@ -34,20 +37,35 @@ def set_aside(rows: pd.DataFrame, share: float) -> Mask:
     return taken[group]
 
 
+def shared_with(tests: Sequence[HeldOut], log: VoteLog, rows: pd.DataFrame, among: Mask) -> Mask:
+    """The pairs `among` these rows of `log` that `leakage` would find in the user's own test sets."""
+    shared = np.zeros(len(rows), dtype=bool)
+    for test in tests:
+        training, tested = without_a_heading(log, rows, rows_of(test.log))
+        if not can_compare(training, tested):
+            raise InputError(
+                f"The log and {short_name(test.name)} have no texts to compare, and ids that match prove nothing. Give "
+                "both files the prompts' texts, and name that column with --map prompt=COLUMN."
+            )
+        if len(kept := np.flatnonzero(among & ~shared)):
+            shared[kept] = leaking(training.iloc[kept], tested)
+    return shared
+
+
 def still_leaking(rows: pd.DataFrame, in_training: Mask, in_test: Mask) -> Mask:
     """The test pairs that `leakage` would find even so.
 
     What counts as a template depends on the prompts that are present, so dropping some can make two others alike.
     """
-    leaking = np.zeros(len(rows), dtype=bool)
-    while in_training.any() and len(tested := np.flatnonzero(in_test & ~leaking)):
+    alike = np.zeros(len(rows), dtype=bool)
+    while in_training.any() and len(tested := np.flatnonzero(in_test & ~alike)):
         found = find_leaks(rows[in_training], rows.iloc[tested])["leaked"].to_numpy()
         if not found.any():
             break
-        leaking[tested[found]] = True
-    if (leaking == in_test).all():
+        alike[tested[found]] = True
+    if (alike == in_test).all():
         raise InputError("Every pair that was set aside for the test is like a training pair. Raise --test-share.")
-    return leaking
+    return alike
 
 
 def _groups(rows: pd.DataFrame) -> Ints:

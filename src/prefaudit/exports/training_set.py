@@ -15,9 +15,9 @@ from prefaudit.exports.merging import Pairing, judges_labels, merge, rulings
 from prefaudit.exports.own_columns import OwnColumns
 from prefaudit.exports.pair_table import PairTable
 from prefaudit.exports.screening import BY_A_JUDGE, reasons_to_remove
-from prefaudit.exports.splitting import set_aside, still_leaking
+from prefaudit.exports.splitting import set_aside, shared_with, still_leaking
 from prefaudit.exports.traits import traits
-from prefaudit.matching.rows import rows_of
+from prefaudit.matching.rows import HeldOut, rows_of
 from prefaudit.readers import limits
 from prefaudit.text import listed
 from prefaudit.votes.arrays import Ints, Mask
@@ -25,6 +25,7 @@ from prefaudit.votes.parts import require_one_criterion, require_one_guideline
 
 TIED, SPLIT = "every vote on the pair is a tie", "the votes on the pair are evenly split"
 RULED_A_TIE = "the pair was ruled a tie"
+IN_THE_TEST_SET = "its prompt or pair is in the test set"
 LIKE_A_TRAINING_PAIR = "a test pair that is too like a training pair"
 
 
@@ -55,6 +56,9 @@ class TrainingSet:
     in_test: Mask
     """Row for row with `pairs`."""
     balanced: list[Balanced]
+    tests: Sequence[HeldOut]
+    shared_pairs: int
+    """How many pairs were left out for being in the `tests`."""
 
 
 def training_set(context: Context, own: OwnColumns, options: ExportOptions) -> TrainingSet:
@@ -80,17 +84,23 @@ def training_set(context: Context, own: OwnColumns, options: ExportOptions) -> T
         SPLIT: even & (not options.keep_ties and not options.per_vote),
     }
     exclusion = np.select(list(exclusions.values()), list(exclusions), "").astype(object)
+    rows = rows_of(log).iloc[pairs["row"]] if context.test or options.test_share else pairs
+    if context.test:
+        context.progress("Looking for the test set's prompts")
+        exclusion[shared_with(context.test, log, rows, exclusion == "")] = IN_THE_TEST_SET
     reasons[usable] = exclusion[pair]
     _require_some(reasons)
 
     in_test = np.zeros(len(pairs), dtype=bool)
     if options.test_share:
         context.progress("Splitting by prompt")
-        rows = rows_of(log).iloc[pairs["row"]]
         in_test[exclusion == ""] = set_aside(rows[exclusion == ""], options.test_share)
     lead = np.subtract(*_times(pairs, per_vote=options.per_vote)) * (exclusion == "") * ~in_test
     surplus, balanced = balance(pairs, log, lead, to_balance)
     exclusion = np.where(surplus == "", exclusion, surplus)
+    if context.test and (balanced or options.test_share):
+        # Fewer prompts can make others alike.
+        exclusion[shared_with(context.test, log, rows, (exclusion == "") & ~in_test)] = IN_THE_TEST_SET
     if options.test_share:
         exclusion[still_leaking(rows, (exclusion == "") & ~in_test, in_test)] = LIKE_A_TRAINING_PAIR
     reasons[usable] = exclusion[pair]
@@ -105,7 +115,10 @@ def training_set(context: Context, own: OwnColumns, options: ExportOptions) -> T
     carried = carrying.with_free_names(carried.dropna(axis=1, how="all"), labels.columns)
     table = PairTable(log, layout, kept[["row", "left_is_chosen"]], pd.concat([labels, carried], axis=1))
     tallies, in_test = pairs[exclusion == ""], kept["in_test"].to_numpy()
-    return TrainingSet(table, reasons, merged.margin_is_strength, tallies, list(carried), in_test, balanced)
+    shared = int((exclusion == IN_THE_TEST_SET).sum())
+    return TrainingSet(
+        table, reasons, merged.margin_is_strength, tallies, list(carried), in_test, balanced, context.test, shared
+    )
 
 
 def _times(pairs: pd.DataFrame, *, per_vote: bool) -> tuple[Ints, Ints]:

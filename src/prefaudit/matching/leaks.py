@@ -38,6 +38,25 @@ def find_leaks(training: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     return found[is_test].reset_index(drop=True)
 
 
+def training_row(found: pd.DataFrame) -> Ints:
+    """For each test row of `find_leaks`, the training row that it matches best."""
+    return np.where(found["pair"] != "", found["pair_row"], found["prompt_row"])
+
+
+def leaking(training: pd.DataFrame, test: pd.DataFrame) -> Mask:
+    """The training rows without which `find_leaks` finds nothing."""
+    # `find_leaks` names one training row for each test row, so asking the other way round finds most in one pass.
+    turned = find_leaks(test, training)
+    gone = ((turned["pair"] != "") | ~turned["prompt"].isin(["", EARLIER_TURN])).to_numpy(bool, copy=True)
+    # What counts as a template depends on the prompts that are present, so dropping some can make two others alike.
+    while len(kept := np.flatnonzero(~gone)):
+        found = find_leaks(training.iloc[kept], test)
+        if not found["leaked"].any():
+            break
+        gone[kept[training_row(found[found["leaked"]])]] = True
+    return gone
+
+
 def _match_prompts(rows: pd.DataFrame, is_test: Mask) -> tuple[pd.DataFrame, Ints]:
     """With a code for each family of like prompts, or -1 for a row without one."""
     kind, match, family = np.full(len(rows), "", object), np.full(len(rows), -1), np.full(len(rows), -1)

@@ -1,10 +1,11 @@
 """What matching needs of a vote log: each row's prompt, texts and label."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
-from prefaudit.votes.arrays import Mask
+from prefaudit.votes.arrays import Mask, distinct
 from prefaudit.votes.dtypes import TEXT
 from prefaudit.votes.log import VoteLog
 from prefaudit.votes.patterns import fullmatch
@@ -12,6 +13,7 @@ from prefaudit.votes.patterns import fullmatch
 _ONE_WORD = r"[A-Za-z0-9_.:/#-]+"
 _NUMBERED = r"(?:[A-Za-z]+ )?[A-Za-z0-9_.:/#-]*[0-9][A-Za-z0-9_:/#-]*"
 _LONGEST_ID = 200
+_PAIRS_UNDER_A_HEADING = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,7 @@ class HeldOut:
     log: VoteLog
     note: str = ""
     """What was not read."""
+    path: Path | None = None
 
 
 def rows_of(log: VoteLog) -> pd.DataFrame:
@@ -35,6 +38,18 @@ def rows_of(log: VoteLog) -> pd.DataFrame:
     texts = {name: column(name) for name in ("left_text", "right_text", "attachments")}
     lead = log.weight * (2 * log.left_credit - 1)
     return pd.DataFrame({"prompt": prompts.mask(_lacks_text(prompts), ""), "id": prompts, **texts, "lead": lead})
+
+
+def without_a_heading(log: VoteLog, training: pd.DataFrame, test: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One wording above all the pairs of both files is an instruction to the annotators. `training` is from `log`."""
+    is_shared = all((side["prompt"] == test["prompt"].iloc[0]).all() for side in (training, test))
+    if is_shared and distinct(log.response_pair) >= _PAIRS_UNDER_A_HEADING:
+        return training.assign(prompt=""), test.assign(prompt="")
+    return training, test
+
+
+def can_compare(training: pd.DataFrame, test: pd.DataFrame) -> bool:
+    return any(all((side[name] != "").any() for side in (training, test)) for name in ("prompt", "left_text"))
 
 
 def _lacks_text(prompts: pd.Series) -> Mask:

@@ -13,8 +13,6 @@ from prefaudit.text import excerpt
 Model = str | PathLike[str] | Callable[..., Any]
 Models = Model | Sequence[Model] | Mapping[str, Model]
 
-LOGS_OWN = "log"
-"""The name under which the scores that a log came with are kept."""
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -22,7 +20,7 @@ def named_models(given: Models | None) -> dict[str, Model]:
     """Each under the shortest name that tells it from the others, unless the user gave names."""
     if isinstance(given, Mapping):
         for name in given:
-            if not isinstance(name, str) or not name.strip() or name == LOGS_OWN:
+            if not isinstance(name, str) or not name.strip():
                 raise InputError(f"A reward model cannot be called {name!r}. Choose another name.")
         return {name: _checked(model) for name, model in given.items()}
     several = [] if given is None else given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
@@ -33,7 +31,7 @@ def named_models(given: Models | None) -> dict[str, Model]:
         depth = next(n for n in range(1, len(path) + 2) if all(other[-n:] != path[-n:] for other in others))
         name = stem = "-".join(path[-depth:])
         number = 1
-        while name in named or name == LOGS_OWN:
+        while name in named:
             name = f"{stem}-{(number := number + 1)}"
         named[name] = model
     return named

@@ -9,10 +9,11 @@ import pandas as pd
 
 from prefaudit.errors import InputError
 from prefaudit.probes.exchanges import Exchange, exchanges_of, prompts_are_ids
-from prefaudit.probes.models import LOGS_OWN, Model, named_models, open_model
+from prefaudit.probes.models import Model, named_models, open_model
 from prefaudit.probes.sampling import REPLIES, draw_twins
 from prefaudit.probes.scorer import Scorer
 from prefaudit.progress import Progress, silent
+from prefaudit.reward.proxies import name_of_plain_scores
 from prefaudit.text import counted, listed, map_option
 from prefaudit.votes.arrays import Floats, Ints, Mask
 from prefaudit.votes.log import VoteLog
@@ -41,7 +42,8 @@ def score_log(
     -------
     VoteLog
         With `left_score_<name>` and `right_score_<name>` for each model, and the first model's also as `left_score` and
-        `right_score`. Scores that the log had are kept under the name `log`. Its notes say what a model did not see.
+        `right_score`. Scores that the log had are kept under the name of their column. Its notes say what a model
+        did not see.
     dict of pandas.DataFrame
         For each model, a row for each twin that it read in full: `vote`, `side`, `edit`, `text`, `twin_text`, `score`
         and `twin_score`.
@@ -62,7 +64,7 @@ def score_log(
         notes += remarks
     columns = {"score": next(iter(scores.values()))} | {f"score_{name}": sides for name, sides in scores.items()}
     if log.has("left_score"):
-        columns[f"score_{LOGS_OWN}"] = log.numbers("score")
+        columns[f"score_{name_of_plain_scores(log)}"] = log.numbers("score")
     table = log.table.copy(deep=False)
     for name, sides in columns.items():
         for side, values in zip(_SIDES, sides, strict=True):
@@ -76,7 +78,12 @@ def _require_room(log: VoteLog, names: Sequence[str]) -> None:
             "The log has no texts for a reward model to score. Name them with --map left_text=COLUMN "
             "--map right_text=COLUMN, or join them with --items FILE."
         )
-    for name in [*names, *([LOGS_OWN] if log.has("left_score") else [])]:
+    own = [name_of_plain_scores(log)] if log.has("left_score") else []
+    if own and own[0] in names:
+        raise InputError(
+            f"A reward model cannot be called {own[0]!r}, as the log's own scores are. Choose another name."
+        )
+    for name in [*names, *own]:
         if log.has(f"left_score_{name}"):
             raise InputError(f"The log already has a column left_score_{name}, which scoring would replace. Rename it.")
 

@@ -3,14 +3,19 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from prefaudit.audits.core.finding import Remedy
+from prefaudit.audits.core.remedies import TRAINING_FILE
 from prefaudit.outputs import DEFAULT_EXPORT
 from prefaudit.votes.pseudonyms import hide_addresses, with_pseudonyms
 
 PLACEHOLDER = "FILE"
+ON_THE_TRAINING_FILE = (
+    f"Put the file that you train on in place of {TRAINING_FILE}. This one has a model's scores, so it is taken to be "
+    "held out."
+)
 _MOST_FILES = 8
 
 
@@ -34,11 +39,14 @@ class LogArguments:
             return hide_addresses(with_pseudonyms(text, key))
 
         files = self.files if self.names_the_files else [PLACEHOLDER]
-        log = map(shown, [*files, *self.options]) if remedy.reads_log else ()
+        log = list(map(shown, [*files, *self.options])) if remedy.reads_log else []
+        log = [TRAINING_FILE] if remedy.is_for_training_file else log
+        options = [shown(word) if isinstance(word, Path) else word for word in remedy.options]
+        inputs = [*self.files, *(word for word in remedy.options if isinstance(word, Path))]
         # An export that is audited again would otherwise be told to replace itself.
-        is_own_input = remedy.command == "export" and DEFAULT_EXPORT.absolute() in map(Path.absolute, self.files)
+        is_own_input = remedy.command == "export" and DEFAULT_EXPORT.absolute() in map(Path.absolute, inputs)
         out = ["--out", str(DEFAULT_EXPORT.with_stem("mended"))] if is_own_input else []
-        return shlex.join(["prefaudit", remedy.command, *log, *remedy.options, *out])
+        return shlex.join(["prefaudit", remedy.command, *log, *options, *out])
 
 
 def _path(path: Path, shared: bool) -> str:
@@ -51,8 +59,8 @@ def _path(path: Path, shared: bool) -> str:
 def combined(remedies: Iterable[Remedy]) -> Remedy:
     """One run of the first's command that does what they all do, since a second run would undo the first."""
     first, *rest = remedies
-    options: list[tuple[str, ...]] = []
+    options: list[tuple[str | Path, ...]] = []
     for word in (word for remedy in (first, *rest) for word in remedy.options):
-        options += [(word,)] if word.startswith("--") or not options else [(*options.pop(), word)]
+        options += [(word,)] if str(word).startswith("--") or not options else [(*options.pop(), word)]
     words = tuple(word for option in dict.fromkeys(options) for word in option)
-    return Remedy(first.does, first.command, words, first.reads_log)
+    return replace(first, options=words)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from prefaudit.audits.core.finding import Finding, Remedy
 from prefaudit.report.commands import combined
+
+_OF_THE_MODEL = ("reward_model", "calibration", "goodhart")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,17 @@ class FirstStep:
     """The audits whose flags the remedy answers."""
 
 
+def for_a_model(findings: Mapping[str, Finding], *, is_held_out: bool) -> dict[str, Finding]:
+    """Where the user brought a model: its audits come first, and held-out pairs are not made into training pairs."""
+
+    def fitted(finding: Finding) -> Finding:
+        if not (is_held_out and finding.remedy and finding.remedy.command == "export"):
+            return finding
+        return replace(finding, remedy=replace(finding.remedy, is_for_training_file=True))
+
+    return {name: fitted(findings[name]) for name in sorted(findings, key=lambda name: name not in _OF_THE_MODEL)}
+
+
 def first_step(findings: Mapping[str, Finding], urgent: Sequence[str]) -> FirstStep | None:
     """A flag, the `urgent` ones first. Otherwise an effect that is past its threshold, but not proven.
 
@@ -64,7 +77,7 @@ def _is_past(finding: Finding) -> bool:
 def _joins(remedy: Remedy, first: Remedy) -> bool:
     """An export takes any number of things to balance, but one criterion."""
 
-    def criterion(of: Remedy) -> tuple[str, ...]:
+    def criterion(of: Remedy) -> tuple[object, ...]:
         return of.options[of.options.index("--criterion") :][:2] if "--criterion" in of.options else ()
 
     return remedy.command == first.command == "export" and criterion(remedy) == criterion(first)

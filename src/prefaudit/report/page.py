@@ -7,7 +7,7 @@ from typing import Any
 from prefaudit.audits.core.budget import FALSE_ALARM_RATE
 from prefaudit.audits.core.finding import Chart, Finding
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
-from prefaudit.report.commands import PLACEHOLDER
+from prefaudit.report.commands import ON_THE_TRAINING_FILE, PLACEHOLDER
 from prefaudit.report.figures import has_points, pictures
 from prefaudit.report.gauges import Strip, acceptable
 from prefaudit.report.scores_section import scores_section
@@ -31,6 +31,7 @@ def render(report: Any) -> str:
         truth_pictures=pictures([report.truth.chart]),
         nothing_to_change=NOTHING_TO_CHANGE,
         placeholder=PLACEHOLDER,
+        on_the_training_file=ON_THE_TRAINING_FILE,
         false_alarm_rate=FALSE_ALARM_RATE,
     )
 

@@ -7,11 +7,12 @@ from rich.table import Table
 from rich.text import Text
 
 from prefaudit.audits.core.finding import Finding, Verdict
+from prefaudit.report.commands import ON_THE_TRAINING_FILE
 from prefaudit.report.document import Report
 from prefaudit.report.gauges import in_one_line
 from prefaudit.report.scores import rigged
 from prefaudit.report.wording import VERDICT_WORDS
-from prefaudit.text import printable, short_name
+from prefaudit.text import listed, printable, short_name
 
 _COLOURS = {"flag": "bold red", "inconclusive": "yellow", "not_measurable": "dim", "clear": "green"}
 
@@ -31,6 +32,7 @@ def summary(report: Report) -> Group:
         *_news(report),
         _verdicts(report),
         "",
+        *_accuracies(report),
         *([Text(seats)] if (seats := report.things_to_act_on["seats"]) else []),
         *_settlements(report),
         *_blind_spots(report),
@@ -60,6 +62,17 @@ def _verdicts(report: Report) -> Table:
     return table
 
 
+def _accuracies(report: Report) -> list[Text]:
+    """Of the user's models. A flag's summary gives them already."""
+    finding = report.findings.get("reward_model")
+    if not finding or finding.verdict == "flag" or "accuracy" not in finding.metrics:
+        return []
+    rows = finding.tables.get("models")
+    each = [f"{short_name(row.name)} {row.metrics['accuracy']}" for row in rows or ()]
+    told = f"models: {listed(each, len(each))}" if each else f"model: {finding.metrics['accuracy']}"
+    return [Text(printable(f"Accuracy of your {told}."))]
+
+
 def _in_a_line(names: Collection[str]) -> list[str]:
     return [", ".join(names)] if names else []
 
@@ -75,6 +88,7 @@ def what_to_do(report: Report) -> list[str]:
     return [
         f"Do this first ({step.audit}): {step.advice}",
         *([f"  {report.command(step.remedy)}"] if step.remedy else []),
+        *([ON_THE_TRAINING_FILE] if step.remedy and step.remedy.is_for_training_file else []),
     ]
 
 

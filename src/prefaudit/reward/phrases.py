@@ -20,7 +20,7 @@ from prefaudit.reward.gains import Baseline, Gains, prompt_units
 from prefaudit.reward.models import LEAST_VOTES
 from prefaudit.reward.phrase_kinds import Kind, Run, Usage, spelling
 from prefaudit.reward.ridge import difference
-from prefaudit.reward.words import EDGE, Words, holds_words
+from prefaudit.reward.words import EDGE, WORD, Words, as_read, holds_words
 from prefaudit.stats.estimate import Estimate
 from prefaudit.stats.multiplicity import FALSE_DISCOVERY_RATE, adjusted
 from prefaudit.text import excerpt
@@ -69,6 +69,11 @@ class Phrase:
     def quoted(self) -> str:
         place = "an opening " if self.words[0] == EDGE else "a closing " * (self.words[-1] == EDGE)
         return f'{place}"{self.text}"'
+
+    @property
+    def is_whole(self) -> bool:
+        """One that is shown cut short, or with an address hidden, would match no reply."""
+        return WORD.findall(as_read(self.text.lower())) == [word for word in self.words if word != EDGE]
 
     @property
     def typed(self) -> str:

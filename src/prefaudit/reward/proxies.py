@@ -57,13 +57,19 @@ class Proxy:
         return gain_weights(self.scores, self.sizes)
 
 
+def name_of_plain_scores(log: VoteLog) -> str:
+    """The user knows a model that has no name by its column, such as `chosen_reward`."""
+    return log.provenance.columns.get("left_score", "left_score")
+
+
 def users_models(log: VoteLog) -> dict[str, Proxy]:
     """By name, the models that scored enough votes. `left_score` comes first, under a name of its own if it has one."""
     votes, found = log.informative, {}
     scores = {name.removeprefix("score_"): votes.numbers(name) for name in log.score_names}
     plain = scores.pop("score", None)
     if plain is not None:
-        name = next((name for name, sides in scores.items() if np.array_equal(sides, plain, equal_nan=True)), YOURS)
+        same = (name for name, sides in scores.items() if np.array_equal(sides, plain, equal_nan=True))
+        name = next(same, own if (own := name_of_plain_scores(log)) not in scores else YOURS)
         scores = {name: plain} | scores
     for name, sides in scores.items():
         rows = np.isfinite(sides.sum(axis=0))
