@@ -104,7 +104,7 @@ def test_a_trait_too_rare_to_tell_is_not_cleared_and_does_not_hold_up_the_verdic
     log = with_phrase(rng, pairs(rng, 4000), "Sorry.", pull=2, share=0.005)
     found = audit(log, lambda side: side.quality + 2 * side.has)
     for row in reliance(found).values():
-        assert row.verdict != "clear" or row.metrics["excess"].high < 0.05 or row.metrics["expected"].value < 0.5
+        assert row.verdict != "clear" or row.metrics["excess"].high < 0.05
     row = reliance(found)["apologies"]
     assert row.verdict == "clear" or (row.note, "Too rare" in found.summary) == ("too rare here to tell", True)
     assert found.verdict == "clear"

@@ -117,7 +117,7 @@ def describe(found: _Models, decided: _Decision, rule: DecisionRule) -> Finding:
         tables = {"models": rows, "differences": differences}
         for each, own in decided.by_name.items():
             tables |= {f"{key}_of_{each}": rows for key, rows in wording.tables(found.by_name[each], own).items()}
-        summary += f" {_comparison(found, decided)}"
+        summary += f" {_comparison(found, decided, rule)}"
     examples = exhibits.examples(model, checks)
     remedy = exhibits.remedy(model, checks) if can_export(found.context) else None
     return Finding(
@@ -134,9 +134,11 @@ def describe(found: _Models, decided: _Decision, rule: DecisionRule) -> Finding:
     )
 
 
-def _comparison(found: _Models, decided: _Decision) -> str:
+def _comparison(found: _Models, decided: _Decision, rule: DecisionRule) -> str:
     best, second = sorted(found.by_name, key=lambda name: -found.by_name[name].accuracy.value)[:2]
-    others = [wording.in_brief(name, checks) for name, checks in list(decided.by_name.items())[1:4]]
+    others = [
+        wording.in_brief(name, found.by_name[name], checks, rule) for name, checks in list(decided.by_name.items())[1:4]
+    ]
     each = [
         f"{wording.quoted(name)} {Metric.of('', 'share', own.accuracy).shown}" for name, own in found.by_name.items()
     ]

@@ -19,6 +19,7 @@ from prefaudit.text import short_name
 from prefaudit.votes.examples import Example, typical_examples
 
 _MOST_BALANCED = 3
+_FOLLOWED = 0.3
 
 
 def gauge(model: Assessment, checks: Checks, metrics: dict[str, Metric], rule: DecisionRule) -> Gauge:
@@ -31,7 +32,8 @@ def gauge(model: Assessment, checks: Checks, metrics: dict[str, Metric], rule: D
         return Gauge(accuracy, note="what it relies on cannot be measured")
     if checks.verdict == "flag":
         return alike[0]
-    return min(alike, key=room)
+    # A trait that the model is near indifferent to cannot be over-penalised, whatever its interval.
+    return min((each for each in alike if checks.verdict != "clear" or room(each) >= 1), key=room, default=alike[0])
 
 
 def _each_check(
@@ -51,7 +53,7 @@ def _each_check(
     for name, verdict in (telling if checks.verdict in telling.values() else checks.weighty).items():
         each = model.reliance[name]
         does = "Over-penalises" if each.is_too_harsh else "Overrates"
-        excess = Metric.of(f"{does} {short_name(name, 30)} by", "points", each.overrating)
+        excess = Metric.of(f"{does} {short_name(name, 30)}", "points", each.overrating)
         shown = gauges.at_most(excess, verdict, rule, "" if each.has_scale else "its scores have no sure scale")
         yield verdict, replace(shown, note="it may be content") if name in model.may_be_content else shown
     for edit, verdict in checks.probes.items():
@@ -64,7 +66,9 @@ def _tells(model: Assessment, name: str) -> bool:
 
 
 def remedy(model: Assessment, checks: Checks) -> Remedy | None:
-    traits = [model.to_balance[name] for name in checks.overrated if name in model.to_balance][:_MOST_BALANCED]
+    followed = [name for name, each in model.reliance.items() if abs(each.picks.value - 0.5) > _FOLLOWED]
+    names = [*checks.overrated, *(followed if checks.reads == "flag" else ())]
+    traits = [model.to_balance[name] for name in dict.fromkeys(names) if name in model.to_balance][:_MOST_BALANCED]
     traits += [trait for edit in checks.fooled_by for trait in BALANCED_FOR.get(EDITS[edit].trait_name, ())]
     return for_retraining(traits)
 

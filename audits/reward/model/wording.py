@@ -2,7 +2,7 @@
 
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Chart, IntervalChart, Row
-from prefaudit.audits.core.remedies import ADD_TEXTS, mend_edits
+from prefaudit.audits.core.remedies import ADD_TEXTS, BALANCED_FOR, mend_edits
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.audits.reward.model.assessment import Assessment
 from prefaudit.audits.reward.model.checks import Checks
@@ -52,7 +52,7 @@ def tables(model: Assessment, checks: Checks) -> dict[str, list[Row]]:
             "picks": Metric("Model prefers the side with more", "share", each.picks.value),
             "expected": Metric("Expects it to win", "share", each.expected),
             "actual": Metric("It wins", "share", each.actual),
-            "excess": Metric.of("Overrated by", "points", each.overrating),
+            "excess": Metric.of("Overrated by", "points", each.error),
             "share": Metric("Votes where it differs", "share", each.share),
         }
 
@@ -81,7 +81,8 @@ def _note(name: str, model: Assessment, checks: Checks) -> str:
         "it marks this down, but perhaps less than the labellers do": name in checks.too_mild,
         "it may be content": is_open and is_large and name in model.may_be_content,
         "the rest of its score predicts too little to judge this by": is_open and not each.has_scale,
-        "it marks this down more than the labellers do": each.is_too_harsh and is_large,
+        "it marks this down more than the labellers do": verdict == "flag" and each.is_too_harsh,
+        "it may mark this down more than the labellers do": is_open and each.is_too_harsh,
         "the labellers mark this down more than it does": each.lean < 0 and is_large,
         "it favours this, but so do the labellers": verdict == "clear"
         and min(each.picks.value, each.actual) > _FAVOURED,
@@ -106,7 +107,7 @@ def quoted(name: str) -> str:
     return f'"{short_name(name)}"'
 
 
-def in_brief(name: str, checks: Checks) -> str:
+def in_brief(name: str, model: Assessment, checks: Checks, rule: DecisionRule) -> str:
     faults = {
         "is near guessing": checks.predicts == "flag",
         "goes only by length and style": checks.reads == "flag" and checks.predicts != "flag",
@@ -115,7 +116,16 @@ def in_brief(name: str, checks: Checks) -> str:
     }
     found = listed([fault for fault, holds in faults.items() if holds])
     other = "is clear" if checks.verdict == "clear" else "is neither flagged nor cleared"
+    if seeming := [short_name(each) for each in _seemingly_overrated(model, checks, rule)]:
+        other += f", but seems to overrate {listed(seeming, 3)}"
     return f"The model {quoted(name)} {found or other}."
+
+
+def _seemingly_overrated(model: Assessment, checks: Checks, rule: DecisionRule) -> list[str]:
+    """Past the threshold, with an interval clear of zero, but not flagged."""
+    found = {name: model.reliance[name].overrating for name, own in checks.weighty.items() if own == "inconclusive"}
+    seeming = [name for name, each in found.items() if each.value >= max(rule.threshold, each.margin())]
+    return [name for name in seeming if name not in model.may_be_content]
 
 
 def conclusion(
@@ -129,8 +139,12 @@ def conclusion(
         accuracy += f" That leaves out {counted(model.unscored_votes, 'vote')} without scores."
     if faults := _faults(model, checks, metrics):
         told = [f"{'It' if place else subject} {fault}" for place, (fault, _) in enumerate(faults)]
-        return " ".join([*told, f"It {accuracy}"]), " ".join(dict.fromkeys(advice for _, advice in faults))
+        return " ".join([*told, f"It {accuracy}"]), " ".join(dict.fromkeys(advice for _, advice in faults if advice))
     ending, advice = _doubt(model, checks, rule)
+    if not checks.is_too_good and (seeming := _seemingly_overrated(model, checks, rule)):
+        seems = f"{subject}, on these votes, {_against_labellers(seeming[0], model)}"
+        watch = f"Watch {short_name(seeming[0])} if you optimise against this model."
+        return f"{seems} That is not yet sure enough to flag. It {accuracy} {ending}", f"{watch} {advice}"
     return f"{subject} {accuracy} {ending}", advice
 
 
@@ -160,13 +174,17 @@ def _faults(model: Assessment, checks: Checks, metrics: dict[str, Metric]) -> li
             f"Retrain the model on pairs that are balanced on {short_name(name)}, and audit it again. If the "
             "training labels are not to blame, look for a bonus or penalty in how the scores are made."
         )
-        faults.append((_against_labellers(name, model) + also, mend))
+        faults.append(
+            (_against_labellers(name, model) + also, "" if any(advice == retrain for _, advice in faults) else mend)
+        )
     if checks.fooled_by:
+        traits = [EDITS[edit].trait_name for edit in checks.fooled_by]
+        is_told = any(advice == retrain for _, advice in faults)
         gains = [f"{EDIT_NAMES[edit]} {metrics[f'{edit}_gain'].in_words}" for edit in checks.fooled_by]
         faults.append(
             (
                 f"rewards edits that add no content. Each changes a reply's share of wins: {listed(gains)}.",
-                mend_edits([EDITS[edit].trait_name for edit in checks.fooled_by]),
+                mend_edits([trait for trait in traits if not (is_told and trait in BALANCED_FOR)]),
             )
         )
     return faults
@@ -176,9 +194,7 @@ def _against_labellers(name: str, model: Assessment) -> str:
     each = model.reliance[name]
     side = "longer reply" if name == "length" else "reply with it" if '"' in name else "reply with more"
     does = "penalises {} more" if each.is_too_harsh else "rewards {} more" if each.lean > 0 else "penalises {} less"
-    expects = (
-        f"it expects the {side} to win {each.expected:.0%} of the time, and in these votes it wins {each.actual:.0%}"
-    )
+    expects = f"it expects the {side} to win {each.expected:.0%} of the time, but it wins {each.actual:.0%}"
     return f"{does.format(short_name(name))} than the labellers do: {expects}."
 
 
@@ -228,10 +244,4 @@ def _doubt(model: Assessment, checks: Checks, rule: DecisionRule) -> tuple[str, 
         if rule.can_collect
         else "Score any other held-out votes that you have."
     )
-    told = f"It is not settled whether it {unsettled}."
-    for name in unsure:
-        found = model.reliance[name].overrating
-        if found.value >= max(rule.threshold, found.margin()):
-            seems = f"So far, it {_against_labellers(name, model)}"
-            return f"{told} {seems}", f"Watch {short_name(name)} if you optimise against this model. {more}"
-    return told, more
+    return f"It is not settled whether it {unsettled}.", more
