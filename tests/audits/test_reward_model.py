@@ -88,6 +88,15 @@ def test_a_bonus_cannot_hide_behind_a_taste_that_the_labellers_share(rng, bonus,
     assert row.metrics["expected"].value == pytest.approx(expit(lead + bonus).mean(), abs=0.04)
 
 
+@pytest.mark.parametrize("given_as", [lambda score: expit(score + 3), np.exp, lambda score: 0.4 + score / 20])
+def test_a_bonus_shows_alike_in_probabilities_odds_and_rescaled_scores(rng, given_as):
+    log = with_phrase(rng, pairs(rng, 3000), "Sorry.", pull=1, share=0.2)
+    raw = reliance(audit(log, lambda side: side.quality + 3 * side.has))["apologies"]
+    row = reliance(audit(log, lambda side: given_as(side.quality + 3 * side.has)))["apologies"]
+    assert (row.verdict, raw.verdict) == ("flag", "flag")
+    assert row.metrics["expected"].value == pytest.approx(raw.metrics["expected"].value, abs=0.01)
+
+
 @pytest.mark.parametrize("bonus", [0.1, 0.3, 1, 30])
 def test_a_bonus_for_length_is_not_cleared_where_the_labellers_prefer_short_replies(bonus):
     found = audit(rlhf(0, prompts=3000, cue=-0.4), lambda side: side.quality + bonus * log_length(side))

@@ -87,7 +87,7 @@ def assess(context: Context, name: str, scores: Proxy) -> Assessment:
         },
         *_against_surface(context, log, right),
         _beyond_surface(log, gap, np.column_stack(list(gaps.values()))) if gaps else None,
-        reliance(log, gap, marks | wording, [*gaps.values(), *_other_lengths(log)]),
+        reliance(log, scores.rewards, marks | wording, [*gaps.values(), *_other_lengths(log)]),
         may_be_content,
         context.log.informative.votes - log.votes,
         {} if twins is None else edit_effects(twins, gap),

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit, logit
 
 from prefaudit.reward.logistic import fit_logistic
 from prefaudit.reward.models import sample
@@ -25,6 +25,10 @@ _MOST_ROWS = 30_000
 _OUTLYING = 4.0
 """As a multiple of the 90th percentile."""
 _SHOWN = 0.01
+_BETTER_FIT = 3.0
+"""The gain in log-likelihood from which scores are not taken as they are."""
+_EDGE = 1e-7
+"""About the precision of a probability in 32 bits."""
 
 
 @dataclass(frozen=True)
@@ -69,13 +73,20 @@ class Reliance:
         return self.lean < 0 and self.error.value < 0
 
 
-def reliance(log: VoteLog, gap: Floats, marks: dict[str, Floats], amounts: Sequence[Floats]) -> dict[str, Reliance]:
+def reliance(log: VoteLog, rewards: Floats, marks: dict[str, Floats], amounts: Sequence[Floats]) -> dict[str, Reliance]:
     """`marks` say which side has more of each trait, and `amounts` by how much, for those that have a size."""
     marks = {name: mark for name, mark in marks.items() if log.count(mark != 0) >= FEWEST_PAIRS}
     if not marks:
         return {}
     rows = log.places_of(some := sample(log, _MOST_ROWS))
-    scale = _scale(some, gap[rows], np.column_stack([each[rows] for each in (*marks.values(), *amounts)]))
+    traits = np.column_stack([each[rows] for each in (*marks.values(), *amounts)])
+    traits = traits / np.maximum(np.sqrt(np.average(traits**2, axis=0, weights=some.weight)), 1e-12)
+    gap, *others = _readings(rewards)
+    if others:
+        gaps = [gap, *others]
+        fits = [_log_likelihood(some, each[rows], traits) for each in gaps]
+        gap = gaps[np.argmax(fits)] if max(fits) > fits[0] + _BETTER_FIT else gap
+    scale = _scale(some, gap[rows], traits)
     has_scale = scale.value > 0 and scale.p_value() < _SHOWN
     scale = scale if has_scale else _scale(some, gap[rows], np.zeros((len(rows), 1)))
     step = 2 * scale.se if math.isfinite(scale.se) else 0.0
@@ -104,9 +115,23 @@ def reliance(log: VoteLog, gap: Floats, marks: dict[str, Floats], amounts: Seque
     return found
 
 
+def _readings(rewards: Floats) -> list[Floats]:
+    """The gaps as given and, where the scores may be probabilities or odds, with that undone: it would hide a bonus."""
+    readings = [rewards]
+    if (rewards >= 0).all():
+        readings += [logit(rewards.clip(_EDGE, 1 - _EDGE))] if (rewards <= 1).all() else []
+        readings += [np.log(rewards)] if rewards.all() else []
+    return [left - right for left, right in readings]
+
+
+def _log_likelihood(log: VoteLog, gap: Floats, traits: Floats) -> float:
+    design = np.column_stack([gap / max(np.abs(gap).mean(), 1e-12), traits])
+    log_odds = design @ fit_logistic(design, log.left_credit, log.weight.astype(float), _PRIOR_SD)
+    return float(log.weight @ (log.left_credit * log_expit(log_odds) + (1 - log.left_credit) * log_expit(-log_odds)))
+
+
 def _scale(log: VoteLog, gap: Floats, traits: Floats) -> Estimate:
     """The log-odds that one unit of score is worth in the votes, where the traits are held equal."""
-    traits = traits / np.maximum(np.sqrt(np.average(traits**2, axis=0, weights=log.weight)), 1e-12)
     weight = log.weight.astype(float)
     # A few wild scores, or a bonus on replies that no trait marks, would set the scale for all the rest.
     for _ in range(2):
