@@ -16,7 +16,7 @@ from error_rates import table
 from joblib import Parallel, delayed
 from numpy.random import Generator
 from outside.shared_worlds import load_worlds
-from scipy.special import expit
+from scipy import special
 
 import prefaudit
 from prefaudit.ranking.leaderboard import leaderboard
@@ -59,7 +59,7 @@ def arena(rng: Generator, scores: np.ndarray, votes: int) -> pd.DataFrame:
     own = scores + rng.normal(0, 0.2, (votes, items))[who] + rng.normal(0, 0.3, (votes, items))[prompt]
     gap = own[np.arange(votes), left] - own[np.arange(votes), right]
     log_odds = rng.lognormal(0, 0.2, votes)[who] * gap + rng.normal(0, 0.1, votes)[who]
-    winner = np.where(rng.random(votes) < expit(log_odds), "left", "right")
+    winner = np.where(rng.random(votes) < special.expit(log_odds), "left", "right")
     return dated(pd.DataFrame({"prompt": prompt, "left": left, "right": right, "annotator": who, "winner": winner}))
 
 
