@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from scipy.special import ndtri, stdtrit
 
 from prefaudit.stats.metric import Metric
-from prefaudit.studies.log_measures import LOG_MEASURES
 
 FALSE_ALARM_RATE, POWER = 0.05, 0.8
 ACCURACY, PERSON_SD, PAIR_SD = 0.8, 0.08, 0.15
@@ -86,5 +85,8 @@ def times_as_large(found: Metric, alpha: float, gap: float) -> int | None:
 
 
 def _standard_errors(arms: int, df: float) -> float:
+    # It brings scikit-learn, which a design of one guideline has no other use for.
+    from prefaudit.studies.log_measures import LOG_MEASURES
+
     alpha, df = FALSE_ALARM_RATE / (len(LOG_MEASURES) * math.comb(arms, 2)), max(df, 1)
     return float(stdtrit(df, 1 - alpha / 2) + stdtrit(df, POWER))
