@@ -129,6 +129,14 @@ def test_a_forgotten_map_is_refused_and_a_lost_column_lifts_no_flag(cli, tmp_pat
     assert "Flagged before, and not checked this time" in later.headline
 
 
+def test_a_column_that_only_a_later_batch_leaves_unused_is_no_forgotten_map(tmp_path):
+    gold(50, 10, worker="ann").to_csv(tmp_path / "day-1.csv", index=False)
+    first = prefaudit.audit(tmp_path, only="controls")
+    gold(50, 10, 100, annotator="bo", worker="agency").to_csv(tmp_path / "day-2.csv", index=False)
+    second = prefaudit.audit(tmp_path, only="controls", previous=first)
+    assert (second.overview.unused_columns, second.news.new_votes) == (["worker"], 60)
+
+
 def test_earlier_votes_are_known_again_where_ids_come_from_the_texts():
     talks = [{side: f"\n\nHuman: q{n}\n\nAssistant: {side} {n}" for side in ("chosen", "rejected")} for n in range(60)]
     first = prefaudit.audit(pd.DataFrame(talks[:30]), only="ties")

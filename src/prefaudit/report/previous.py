@@ -130,7 +130,7 @@ class Previous:
 
     def _check_columns(self, log: VoteLog) -> None:
         """A forgotten --map would take away the flags that rest on its column."""
-        unused = set(log.provenance.unused)
+        unused = set(log.provenance.unused) - set(log.provenance.columns.values())
         if dropped := {role: name for role, name in self.report.log.columns.items() if name in unused}:
             uses = listed([f"{excerpt(name)} as {excerpt(role)}" for role, name in dropped.items()])
             options = " ".join(map_option(excerpt(role), name) for role, name in dropped.items())
