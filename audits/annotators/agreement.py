@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from prefaudit.audits.annotators.dissent import Dissent, filled
-from prefaudit.audits.annotators.lacks import ADD_OVERLAP, ADD_PROMPTS
+from prefaudit.audits.annotators.lacks import ADD_OVERLAP
 from prefaudit.audits.annotators.reliability import DIFFERENT_PROMPTS, gauge_of, reliability_advice, what_a_clear_takes
 from prefaudit.audits.annotators.remedies import export_without_judges
 from prefaudit.audits.core import gauges
@@ -13,7 +13,7 @@ from prefaudit.audits.core.audit import ANNOTATOR, SUBSETS, Audit, has_several_v
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import SMALL_PANEL, DecisionRule
 from prefaudit.audits.core.finding import Finding, IntervalChart, Row, Verdict, worst
-from prefaudit.audits.core.remedies import if_collecting
+from prefaudit.audits.core.remedies import ADD_PROMPTS, if_collecting
 from prefaudit.errors import NotMeasurable
 from prefaudit.numerals import fixed
 from prefaudit.stats.agreement import agreement, answers, comparisons, from_others, krippendorff_alpha

@@ -2,4 +2,3 @@
 
 ADD_GOLD = "Give each annotator 20 or more pairs whose answer no one would dispute, noted in a column named gold."
 ADD_OVERLAP = "Have two or three people each vote on the same few hundred pairs."
-ADD_PROMPTS = "Add a prompt column."

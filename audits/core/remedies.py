@@ -13,6 +13,7 @@ TRAINING_FILE = "TRAINING_FILE"
 BALANCED_FOR = {"length": ("length",), "formatting": ("lists", "headers", "bold")}
 """What `export --balance` calls the traits that twins add."""
 ADD_TEXTS = "Add the responses' texts, as left_text and right_text."
+ADD_PROMPTS = "Add a prompt column."
 ADD_VOTES = "Collect more votes that pick a side, on new prompts."
 SCORE_MORE = "Score more of the log with your reward model."
 

@@ -9,7 +9,7 @@ from prefaudit.audits.core.audit import SUBSETS, Audit, Need
 from prefaudit.audits.core.context import Context
 from prefaudit.audits.core.decision import DecisionRule
 from prefaudit.audits.core.finding import Finding, Gauge, IntervalChart, Remedy, Row, Verdict
-from prefaudit.audits.core.remedies import ADD_TEXTS, ADD_VOTES, balancing, can_export, if_collecting
+from prefaudit.audits.core.remedies import ADD_PROMPTS, ADD_TEXTS, ADD_VOTES, balancing, can_export, if_collecting
 from prefaudit.audits.core.wording import NOTHING_TO_CHANGE
 from prefaudit.errors import NotMeasurable
 from prefaudit.probes.exchanges import prompts_are_ids
@@ -58,7 +58,7 @@ def measure(context: Context) -> _Search:
         is_enough = context.log.informative.votes >= LEAST_VOTES and not context.log.has("prompt")
         raise NotMeasurable(
             f"It takes {LEAST_VOTES} decisive votes, on {ENOUGH_UNITS} or more prompts or unrelated pairs.",
-            "Add a prompt column." if is_enough else ADD_VOTES,
+            ADD_PROMPTS if is_enough else ADD_VOTES,
             takes_labelling=not is_enough,
         )
     return _Search(context.phrases, len(context.phrases.log) < len(context.log.informative), context)

@@ -6,8 +6,9 @@ from prefaudit.audits.annotators.collusion.cases import CopyingCase, RingCase
 from prefaudit.audits.annotators.collusion.copying import LEAST_SHARED, Overlaps, find_copiers
 from prefaudit.audits.annotators.collusion.honest_explanations import LEAST_ITEMS
 from prefaudit.audits.annotators.collusion.rings import find_rings
-from prefaudit.audits.annotators.lacks import ADD_OVERLAP, ADD_PROMPTS
+from prefaudit.audits.annotators.lacks import ADD_OVERLAP
 from prefaudit.audits.core.context import Context
+from prefaudit.audits.core.remedies import ADD_PROMPTS
 from prefaudit.errors import NotMeasurable
 from prefaudit.stats.gold import gold_results
 from prefaudit.votes.arrays import distinct

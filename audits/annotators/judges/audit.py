@@ -3,9 +3,9 @@
 from prefaudit.audits.annotators.judges.comparisons import Compared, compare_judges
 from prefaudit.audits.annotators.judges.verdicts import decide
 from prefaudit.audits.annotators.judges.wording import SHARE_PAIRS, describe
-from prefaudit.audits.annotators.lacks import ADD_PROMPTS
 from prefaudit.audits.core.audit import Audit, Need
 from prefaudit.audits.core.context import Context
+from prefaudit.audits.core.remedies import ADD_PROMPTS
 from prefaudit.errors import NotMeasurable
 
 _A_JUDGE = Need(

@@ -15,14 +15,12 @@ from prefaudit.readers.values.written import as_python
 from prefaudit.text import excerpt, listed, map_option
 from prefaudit.votes.arrays import Ints, Mask, first_rows
 from prefaudit.votes.log import VoteLog
-from prefaudit.votes.patterns import LIKE_AN_ID
 from prefaudit.votes.texts import same_once_folded
 
 LAYOUTS = ("plain", "conversational")
 _MESSAGES = ("prompt_messages", "left_messages", "right_messages")
 _STARTS_WITH_A_GAP = re.compile(r"(?! \S)\s")
 _SPEAKERS = ("system", "developer", "user", "assistant")
-_FIRST_PROMPTS = 100
 
 Said = str | list[Message]
 """A string stands for one message that holds only this text, or for none if it is empty."""
@@ -35,13 +33,12 @@ def require_texts(log: VoteLog) -> None:
             "or join them with --items FILE."
         )
     provenance = log.provenance
-    may_be_ids = log.has("prompt") and not provenance.simulated and not _was_split(log)
-    prompts = log.column("prompt") if may_be_ids else pd.Series([""])
-    if all(each.dropna().str.fullmatch(LIKE_AN_ID).all() for each in (prompts.head(_FIRST_PROMPTS), prompts)):
+    if not provenance.simulated and not _was_split(log) and log.numbers_its_prompts:
+        first = log.column("prompt").dropna().iloc[0]
         likely = provenance.could_fill.get("prompt") or ["COLUMN"]
         ways = listed([map_option("prompt", name) for name in likely[:4]], joiner="or")
         raise InputError(
-            f"The prompts are ids, such as '{excerpt(prompts.dropna().iloc[0])}', which a model should not be trained "
+            f"The prompts are ids, such as '{excerpt(first)}', which a model should not be trained "
             f"on. Name their texts with {ways}, or export without prompts with --map prompt=."
         )
 
