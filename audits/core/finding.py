@@ -106,9 +106,8 @@ class Remedy:
     command : str
         Such as "export".
     options : tuple of str or pathlib.Path
-        Its options, one word each and unquoted. A path is shown as the report shows the log's.
-    reads_log : bool, default True
-        Whether the report puts the user's files and reading options before the options.
+        Its options, one word each and unquoted. The report puts the user's files and reading options before
+        them, and shows a path as it shows the log's.
     is_for_training_file : bool, default False
         Whether the log is a held-out file, so that the command is for the user's training file in its place.
     """
@@ -116,7 +115,6 @@ class Remedy:
     does: str
     command: str
     options: tuple[str | Path, ...] = ()
-    reads_log: bool = True
     is_for_training_file: bool = False
 
 

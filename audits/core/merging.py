@@ -211,7 +211,7 @@ def over_criteria(audit: AnyAudit, each: dict[str, Finding]) -> Finding:
     gauge, remedy = _of_part(each[gauged].gauge, short_name(gauged)), worst.remedy
     if each[gauged].verdict != verdict:
         gauge = _noted(gauge, f"not measurable on {short_name(order[0])}")
-    if remedy and remedy.reads_log:
+    if remedy:
         remedy = replace(remedy, options=("--criterion", order[0], *remedy.options))
     return replace(
         worst,

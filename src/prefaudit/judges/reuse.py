@@ -23,6 +23,7 @@ class Reuse:
 
     @classmethod
     def of(cls, calls: Iterable[Call], endpoint: Endpoint, named: Sequence[Endpoint], store: ReplyStore) -> "Reuse":
+        """`named` have the settings of `endpoint`, as `Endpoint.at` gives them."""
         replies, sources, others, on_offer = {}, Counter[str](), Counter[str](), 0
         for call in dict.fromkeys(calls):
             if store.saved(call, endpoint):
@@ -30,7 +31,7 @@ class Reuse:
             found = store.saved_anywhere(call, endpoint)
             for source in named:
                 # A file from before origins were kept has the reply under its key alone.
-                if reply := store.saved(call, endpoint.at(source.url)) or found.get(source.shown):
+                if reply := store.saved(call, source) or found.get(source.shown):
                     replies[call] = reply
                     sources[source.shown] += 1
                     break

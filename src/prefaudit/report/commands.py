@@ -39,8 +39,7 @@ class LogArguments:
             return hide_addresses(with_pseudonyms(text, key))
 
         files = self.files if self.names_the_files else [PLACEHOLDER]
-        log = list(map(shown, [*files, *self.options])) if remedy.reads_log else []
-        log = [TRAINING_FILE] if remedy.is_for_training_file else log
+        log = [TRAINING_FILE] if remedy.is_for_training_file else list(map(shown, [*files, *self.options]))
         options = [shown(word) if isinstance(word, Path) else word for word in remedy.options]
         inputs = [*self.files, *(word for word in remedy.options if isinstance(word, Path))]
         # An export that is audited again would otherwise be told to replace itself.

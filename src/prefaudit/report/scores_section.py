@@ -6,6 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from prefaudit.audits.core.finding import Finding, IntervalChart
+from prefaudit.numerals import fixed
 from prefaudit.ranking.chances import WIDEST, win_chances
 from prefaudit.ranking.leaderboard import Leaderboard
 from prefaudit.ranking.settled import TOLERANCE, beside_ranks
@@ -45,7 +46,7 @@ def _scores_without(collusion: Finding) -> dict[str, float]:
 
 
 def _score(value: float) -> str:
-    return f"{value:.2f}".replace("-0.00", "0.00") if math.isfinite(value) else ""
+    return fixed(value, 2) if math.isfinite(value) else ""
 
 
 def _which(leaderboard: Leaderboard, shown: int) -> str:

@@ -146,7 +146,7 @@ def _stretches(standings: list[Standing]) -> str:
 
 
 def _unchanged(standings: list[Standing]) -> str:
-    values = [f"{plain(each.at)}" for each in standings]
+    values = [plain(each.at) for each in standings]
     if standings[0].leader:
         return f"{standings[0].leader} leads at {listed(values)}."
     return f"No arm has a clear lead at {listed(values, joiner='or')}."
